@@ -1,0 +1,72 @@
+import { existsSync } from "node:fs";
+import { chmod, rm, writeFile } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { resolve } from "node:path";
+import { type BuildOptions, build, type Plugin } from "esbuild";
+
+/** Large packages get a file each, so that a command or an activation parses only those that it uses. */
+const VENDORS = ["openai", "@pydantic/genai-prices", "ajv", "yaml", "nunjucks"];
+
+const vendorFile = (name: string) => `vendor-${name.replace(/^.*\//, "")}`;
+
+const splitVendors: Plugin = {
+  name: "split-vendors",
+  setup(bundler) {
+    bundler.onResolve({ filter: new RegExp(`^(${VENDORS.join("|")})$`) }, ({ path }) => ({
+      path: `./${vendorFile(path)}.js`,
+      external: true,
+    }));
+  },
+};
+
+const forNode: BuildOptions = {
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  format: "cjs",
+  outdir: "dist",
+  minify: true,
+  mainFields: ["module", "main"],
+  define: { DIST_DIR: "__dirname" },
+  supported: { "dynamic-import": false },
+  logLevel: "warning",
+};
+
+const require = createRequire(import.meta.url);
+const present = (entries: Record<string, string>) =>
+  Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
+
+await rm("dist", { recursive: true, force: true });
+await Promise.all([
+  build({
+    ...forNode,
+    entryPoints: present({
+      cli: "src/cli/main.ts",
+      index: "src/index.ts",
+      extension: "src/extension/activate.ts",
+      "script-host": "src/targets/scripts/script-host.ts",
+    }),
+    external: ["vscode"],
+    plugins: [splitVendors],
+  }),
+  build({
+    ...forNode,
+    entryPoints: Object.fromEntries(VENDORS.map((name) => [vendorFile(name), require.resolve(name)])),
+  }),
+  build({
+    entryPoints: present({ viewer: "webview/main.tsx" }),
+    bundle: true,
+    minify: true,
+    outdir: "dist",
+    target: "es2022",
+    loader: { ".ttf": "dataurl", ".svg": "text" },
+    logLevel: "warning",
+  }),
+]);
+
+if (existsSync("dist/index.js")) {
+  // ESM users get the CommonJS bundle by name, so a program that loads both has one copy of the engine.
+  const names = Object.keys(require(resolve("dist/index.js"))).join(", ");
+  await writeFile("dist/index.mjs", `import library from "./index.js";\nexport const { ${names} } = library;\n`);
+}
+if (existsSync("dist/cli.js")) await chmod("dist/cli.js", 0o755);

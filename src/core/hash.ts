@@ -1,0 +1,31 @@
+import { hash } from "node:crypto";
+import type { Case, CaseHashes } from "./suite.js";
+import type { Request, Target } from "./target.js";
+
+/** Names a call, so that a stored reply stands in only for the very same one. */
+export function hashRequest(target: Pick<Target, "identity">, request: Request, repeat: number): string {
+  return hashOf([target.identity, request, repeat], 32);
+}
+
+export function hashCase(testCase: Case): CaseHashes {
+  if (testCase.hashes) return testCase.hashes;
+  const { input, vars, templated, history, expected, checks, threshold, system, tools, maxSteps, params } = testCase;
+  const criteria = checks?.map(({ name, definition, weight }) => ({ name, definition, weight }));
+  criteria?.sort((a, b) => (a.name < b.name ? -1 : 1));
+  return {
+    case_hash: hashOf(sortKeys([templated ? null : [input, history], vars, expected, criteria, threshold])),
+    prompt_hash: hashOf([input, system, history, tools, maxSteps, params]),
+  };
+}
+
+export function hashOf(data: unknown, length = 12): string {
+  return hash("sha256", JSON.stringify(data)).slice(0, length);
+}
+
+/** The order of keys in a file means nothing, so it must not make a case look edited. */
+function sortKeys(data: unknown): unknown {
+  if (Array.isArray(data)) return data.map(sortKeys);
+  if (typeof data !== "object" || data === null) return data;
+  const entries = Object.entries(data).sort(([a], [b]) => (a < b ? -1 : 1));
+  return Object.fromEntries(entries.map(([key, value]) => [key, sortKeys(value)]));
+}

@@ -1,0 +1,67 @@
+import type { ErrorKind } from "./errors.js";
+import type { CaseHashes, Message } from "./suite.js";
+import type { Reply } from "./target.js";
+
+/** One case, asked once: a line of a results file. The first eleven fields are those of Pulze Evals. */
+export interface Result extends CaseHashes, Omit<Reply, "output"> {
+  question_id: string;
+  question: string;
+  model_answer: string;
+  expected_answer: string | null;
+  /** The weighted mean of `scores`; 0 for an error. */
+  score: number;
+  benchmark: string;
+  subject: string | null;
+  model: string;
+  /** The rating template, or for a test file the prompt variant. */
+  template: string;
+  rater_model: string | null;
+  timestamp: string;
+
+  status: Status;
+  scores: Record<string, ScoreEntry>;
+  error?: ResultError;
+  /** Counts from 0. */
+  repeat: number;
+  request_hash: string;
+  name?: string;
+  tags?: string[];
+  must_pass?: boolean;
+  system?: string;
+  history?: Message[];
+  /** The judges' and embedders' share, apart from `cost_usd`. Absent when none was asked. */
+  judge_cost_usd?: number | null;
+  /** Other replies that this row paid for, kept so that they are not bought twice. */
+  side_calls?: SideCall[];
+}
+
+export type Status = "passed" | "failed" | "error";
+
+export interface ScoreEntry {
+  value: number;
+  passed: boolean;
+  reason?: string;
+  dimensions?: Record<string, number>;
+  /** Present when it is not 1. */
+  weight?: number;
+  /** A judge gave this score. Names the rubric and the rater, so that a label on the verdict can go stale. */
+  judged?: string;
+}
+
+export interface ResultError {
+  kind: ErrorKind;
+  message: string;
+  /** The check that failed to score. The reply itself is good, and can be scored again. */
+  scorer?: string;
+}
+
+export interface SideCall extends Reply {
+  hash: string;
+  /** A judge's or embedder's reply, or a step of a tool loop that did not finish. */
+  role: "judge" | "embedder" | "step";
+}
+
+/** A later row with the same key replaces an earlier one. */
+export function resultKey({ question_id, repeat }: Pick<Result, "question_id" | "repeat">): string {
+  return `${repeat}:${question_id}`;
+}

@@ -1,0 +1,67 @@
+import type { ErrorKind } from "./errors.js";
+import type { Result } from "./result.js";
+import type { Summary } from "./summary.js";
+
+/** One target's pass over one suite. */
+export interface Run extends RunHeader {
+  results: Result[];
+}
+
+/** What is known of a run without reading its rows: the content of a `.run.json`. */
+export interface RunHeader {
+  format_version: number;
+  /** The path under the results folder, with `/` and no extension. */
+  id: string;
+  suite: {
+    kind: "file" | "benchmark";
+    /** A benchmark's id, or a test file's path from the workspace root. */
+    name: string;
+  };
+  model: string;
+  /** The rating template, or for a test file the prompt variant. */
+  template: string;
+  rater: string | null;
+  scope: Scope;
+  /** The number of rows in the finished run: cases × repeats. */
+  planned: number;
+  repeat: number;
+  /** Endpoint and parameters, without secrets. */
+  settings: Record<string, unknown>;
+  /** Runs with the same key ask the same target for the same selection, so one can resume another. */
+  key: string;
+  state: RunState;
+  /** Why a `stopped` run ended. */
+  stop?: Stop;
+  started_at: string;
+  finished_at?: string;
+  summary: Summary;
+  /** Provider batches that are paid for and not yet collected. */
+  batches?: string[];
+  /** The tool that wrote the rows, where it is not EvalLens. */
+  source?: string;
+}
+
+export const FORMAT_VERSION = 1;
+
+/** `interrupted` is never stored: it is a `running` header whose process is gone. */
+export type RunState = "running" | "complete" | "stopped" | "interrupted";
+
+export interface Stop {
+  kind: ErrorKind | "cancelled" | "storage";
+  message: string;
+}
+
+export interface Scope {
+  /** `cases` is the standing file that collects single cases and re-run failures. */
+  kind: "full" | "sample" | "shard" | "cases";
+  subjects?: string[];
+  tags?: string[];
+  limit?: number;
+  shard?: {
+    /** Counts from 1. */
+    index: number;
+    count: number;
+    /** The same for shards that split the same cases between them. */
+    of: string;
+  };
+}

@@ -1,0 +1,52 @@
+import type { Case } from "./suite.js";
+import type { Reply, Request } from "./target.js";
+import type { ScriptRef } from "./target-spec.js";
+
+/** Any function of a case and its output. A throw or NaN is an error, never a score. */
+export type Scorer = (testCase: Case, output: string, context: ScoreContext) => Score | Promise<Score>;
+
+/** A bare number passes at 1. */
+export type Score = number | boolean | Verdict;
+
+export interface Verdict {
+  /** From 0 to 1. Taken from `pass` when absent. */
+  score?: number;
+  /** Whether `score` reaches 1, when absent. */
+  pass?: boolean;
+  reason?: string;
+  /** A rating's parts, each from 0 to 1. */
+  dimensions?: Record<string, number>;
+}
+
+export interface ScoreContext {
+  reply: Reply;
+  /** Calls a judge or an embedding model. The call is paced, priced, stored and reused like any other. */
+  ask(grader: Grader, request: Request): Promise<Reply>;
+  /** Calls a function in the user's code, in a process that can be killed. */
+  runScript(script: ScriptRef, args: unknown[]): Promise<unknown>;
+}
+
+/**
+ * A model that a scorer relies on. An embedder is sent two user messages, and its output is their cosine, so that a
+ * row stores one number and not two vectors.
+ */
+export interface Grader {
+  role: "judge" | "embedder";
+  /** The run's rater or embedding model, when absent. */
+  model?: string;
+}
+
+/** A scorer as one case uses it. */
+export interface Check {
+  /** The key in a row's `scores`; unique within the case. */
+  name: string;
+  scorer: Scorer;
+  /** The data that the scorer was made from: hashed to notice edits, and shown as what was expected. */
+  definition?: unknown;
+  /** 1 when absent. At 0 the check is recorded and decides nothing. */
+  weight?: number;
+  /** One entry per call that the scorer makes, so that keys and prices are known before the run. */
+  graders?: Grader[];
+  /** The scorer runs the user's code, so it must not be tried out on open. */
+  runsCode?: boolean;
+}

@@ -1,0 +1,23 @@
+import type { Static, TSchema } from "@sinclair/typebox";
+import type { Check } from "../scorer.js";
+
+/** A scorer as a file names it. `schema` gives the type, the validation and the editor's completion and hover. */
+export interface Criterion<Schema extends TSchema = TSchema> {
+  schema: Schema;
+  /**
+   * Gets a value that fits `schema`. Throws a `UsageError` for one that is wrong all the same, such as a broken
+   * pattern. It runs for every case on every edit, so it must be cheap, and it never runs the user's code.
+   */
+  build(value: Static<Schema>, context: BuildContext): BuiltCheck;
+}
+
+export type BuiltCheck = Pick<Check, "scorer" | "graders" | "runsCode">;
+
+export interface BuildContext {
+  /** The absolute path of a file that a criterion names. Throws a `UsageError` when there is none. */
+  resolvePath(path: string): string;
+  /** Builds nested criteria. */
+  buildAll(criteria: Record<string, unknown>): Check[];
+}
+
+export const defineCriterion = <Schema extends TSchema>(criterion: Criterion<Schema>) => criterion;

@@ -1,0 +1,80 @@
+import type { Check, Scorer } from "./scorer.js";
+
+/** Cases, and the scorers that apply to every one of them. A benchmark is a suite whose cases have subjects. */
+export interface Suite {
+  name: string;
+  cases: CaseList;
+  scorers?: Record<string, Scorer>;
+}
+
+/** An array, or a list that reads its cases again on each pass so that a large benchmark is never held whole. */
+export type CaseList = Iterable<Case> & { readonly length: number };
+
+export interface Case {
+  id: string;
+  /** The user's last message, with its variables filled in. */
+  input: string;
+  /** The right answer, or several that are all acceptable. */
+  expected?: string | string[];
+  name?: string;
+  system?: string;
+  /** The turns before `input`. */
+  history?: Message[];
+  vars?: Record<string, unknown>;
+  /** `input` was made from a prompt that is itself under test, so rewording it is not an edit of the case. */
+  templated?: boolean;
+  tags?: string[];
+  subject?: string;
+  tools?: Tool[];
+  /** The most model calls in the tool loop. */
+  maxSteps?: number;
+  params?: ModelParams;
+  /** This case's own checks, run beside the suite's scorers. */
+  checks?: Check[];
+  /** Pass when the weighted mean reaches this, in place of "every check passes". */
+  threshold?: number;
+  /** The gate fails whenever this case does. */
+  mustPass?: boolean;
+  /** Why the case cannot run. It is recorded as an error and costs no call. */
+  invalid?: string;
+  /** Set by formats whose cases change between listing and running; see `hashCase`. */
+  hashes?: CaseHashes;
+}
+
+export interface CaseHashes {
+  /** What is asked and what counts as right. The gate calls a case edited when this changes. */
+  case_hash: string;
+  /** The words, tools and parameters that are sent. A result is stale when either hash changes. */
+  prompt_hash: string;
+}
+
+export interface Message {
+  role: "system" | "user" | "assistant" | "tool";
+  content: string;
+  tool_calls?: ToolCall[];
+  tool_call_id?: string;
+}
+
+export interface ToolCall {
+  id?: string;
+  name: string;
+  /** Parsed JSON; the raw text where the model wrote something else. */
+  arguments: unknown;
+}
+
+export interface Tool {
+  name: string;
+  description?: string;
+  /** JSON Schema of the arguments. */
+  parameters?: Record<string, unknown>;
+  /** The first whose `when` is a subset of the call's arguments answers it. With none, the call ends the loop. */
+  replies?: { when?: Record<string, unknown>; reply: unknown }[];
+}
+
+export interface ModelParams {
+  temperature?: number;
+  max_tokens?: number;
+  /** `${NAME}` in a value is filled from the environment or `.env` when the request is sent. */
+  headers?: Record<string, string>;
+  extra_body?: Record<string, unknown>;
+}

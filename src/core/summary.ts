@@ -1,0 +1,184 @@
+import { ERROR_KINDS } from "./errors.js";
+import type { Result } from "./result.js";
+
+/** A run's figures, small enough for its header and enough for a leaderboard. */
+export interface Summary extends Totals {
+  /** Each scorer's per-case values, over the cases that use it. */
+  scorers: Record<string, Moments>;
+  subjects: Record<string, Totals>;
+  truncated: number;
+  /** Rows whose reply came from another run. */
+  reused: number;
+  /** What those replies cost when they were bought; it is part of `cost`. */
+  reused_cost_usd: number;
+  /** Cases that passed some repeats and not others. */
+  flaky: string[];
+  judge_cost: Measured;
+  input_tokens: Measured;
+  output_tokens: Measured;
+}
+
+export interface Totals {
+  /** Rows: errors are among them. */
+  total: number;
+  passed: number;
+  failed: number;
+  errors: number;
+  transport_errors: number;
+  /** One value per case, its mean over repeats, because repeats of a case are not independent. */
+  score: Moments;
+  /** Likewise, of the share of each case's repeats that passed. */
+  pass: Moments;
+  cost: Measured;
+  latency: Measured;
+}
+
+export interface Moments {
+  n: number;
+  sum: number;
+  squares: number;
+}
+
+/** A sum over the rows that have the figure, and how many do not. */
+export interface Measured {
+  sum: number;
+  known: number;
+  unknown: number;
+}
+
+/** Sums rows one at a time. It holds a case only until its last repeat is in, so memory does not grow with the run. */
+export class Tally {
+  private readonly summary: Summary = {
+    ...emptyTotals(),
+    scorers: Object.create(null),
+    subjects: Object.create(null),
+    truncated: 0,
+    reused: 0,
+    reused_cost_usd: 0,
+    flaky: [],
+    judge_cost: measured(),
+    input_tokens: measured(),
+    output_tokens: measured(),
+  };
+  private readonly openCases = new Map<string, Sample[]>();
+
+  constructor(private readonly repeat = 1) {}
+
+  /** Each case and repeat must be added once. */
+  add(row: Result): void {
+    const { summary } = this;
+    for (const totals of totalsFor(summary, row.subject)) countRow(totals, row);
+    if (row.truncated) summary.truncated++;
+    if (row.reused) {
+      summary.reused++;
+      summary.reused_cost_usd += row.cost_usd ?? 0;
+    }
+    if (row.judge_cost_usd !== undefined) measure(summary.judge_cost, row.judge_cost_usd);
+    measure(summary.input_tokens, row.tokens?.input ?? null);
+    measure(summary.output_tokens, row.tokens?.output ?? null);
+
+    const { question_id: id, subject, score, status, scores } = row;
+    const samples = [...(this.openCases.get(id) ?? []), { subject, score, status, scores }];
+    if (samples.length < this.repeat) {
+      this.openCases.set(id, samples);
+    } else {
+      this.openCases.delete(id);
+      countCase(summary, id, samples);
+    }
+  }
+
+  /** The figures so far; a case that still lacks repeats counts by those that it has. */
+  snapshot(): Summary {
+    const summary = structuredClone(this.summary);
+    for (const [id, samples] of this.openCases) countCase(summary, id, samples);
+    return summary;
+  }
+}
+
+export function summarize(rows: Iterable<Result>): Summary {
+  const tally = new Tally(Number.POSITIVE_INFINITY);
+  for (const row of rows) tally.add(row);
+  return tally.snapshot();
+}
+
+/** The totals of several subjects, or of runs that share no case. */
+export function sumTotals(parts: Iterable<Totals>): Totals {
+  const sum = emptyTotals();
+  for (const part of parts) {
+    for (const key of ["total", "passed", "failed", "errors", "transport_errors"] as const) sum[key] += part[key];
+    for (const key of ["score", "pass"] as const) addFields(sum[key], part[key]);
+    for (const key of ["cost", "latency"] as const) addFields(sum[key], part[key]);
+  }
+  return sum;
+}
+
+export function meanOf({ n, sum }: Moments): number | null {
+  return n === 0 ? null : sum / n;
+}
+
+export function momentsOf(values: Iterable<number>): Moments {
+  const result = moments();
+  for (const value of values) observe(result, value);
+  return result;
+}
+
+type Sample = Pick<Result, "subject" | "score" | "status" | "scores">;
+
+function countRow(totals: Totals, row: Result): void {
+  totals.total++;
+  totals[row.status === "error" ? "errors" : row.status]++;
+  if (row.error && ERROR_KINDS[row.error.kind].transport) totals.transport_errors++;
+  measure(totals.cost, row.cost_usd);
+  measure(totals.latency, row.latency_ms);
+}
+
+function countCase(summary: Summary, id: string, samples: Sample[]): void {
+  const mean = (value: (sample: Sample) => number) => samples.reduce((sum, s) => sum + value(s), 0) / samples.length;
+  const score = mean((sample) => sample.score);
+  const passRate = mean((sample) => Number(sample.status === "passed"));
+  for (const totals of totalsFor(summary, samples[0]?.subject ?? null)) {
+    observe(totals.score, score);
+    observe(totals.pass, passRate);
+  }
+  for (const name of Object.keys(samples[0]?.scores ?? {})) {
+    summary.scorers[name] ??= moments();
+    observe(
+      summary.scorers[name],
+      mean((sample) => sample.scores[name]?.value ?? 0),
+    );
+  }
+  if (passRate > 0 && passRate < 1) summary.flaky.push(id);
+}
+
+function totalsFor(summary: Summary, subject: string | null): Totals[] {
+  if (subject === null) return [summary];
+  summary.subjects[subject] ??= emptyTotals();
+  return [summary, summary.subjects[subject]];
+}
+
+function emptyTotals(): Totals {
+  const counts = { total: 0, passed: 0, failed: 0, errors: 0, transport_errors: 0 };
+  return { ...counts, score: moments(), pass: moments(), cost: measured(), latency: measured() };
+}
+
+const moments = (): Moments => ({ n: 0, sum: 0, squares: 0 });
+const measured = (): Measured => ({ sum: 0, known: 0, unknown: 0 });
+
+function observe(into: Moments, value: number): void {
+  into.n++;
+  into.sum += value;
+  into.squares += value * value;
+}
+
+function measure(into: Measured, value: number | null): void {
+  if (value === null) {
+    into.unknown++;
+  } else {
+    into.known++;
+    into.sum += value;
+  }
+}
+
+function addFields<Key extends string>(into: Record<Key, number>, part: Record<Key, number>): void {
+  for (const key in into) into[key] += part[key];
+}

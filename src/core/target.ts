@@ -1,0 +1,72 @@
+import type { Message, ModelParams, Tool, ToolCall } from "./suite.js";
+
+/** Whatever answers: a model, a judge or the user's own system. */
+export interface Target {
+  name: string;
+  /** A model is driven through the tool loop; a system runs its own tools and reports the calls. */
+  kind: "model" | "system";
+  /** Everything but the request that decides the reply (endpoint, parameters, file hashes). Holds no secret. */
+  identity: string;
+  /** Whether `identity` is complete enough for another run's reply to stand in for a call. */
+  reusable: boolean;
+  /** Rejects with a `CaseError`, or with the signal's reason. */
+  call(request: Request, options: CallOptions): Promise<Reply>;
+  close?(): void | Promise<void>;
+}
+
+export interface Request {
+  messages: Message[];
+  tools?: Tool[];
+  params?: ModelParams;
+  vars?: Record<string, unknown>;
+  /** Ask for JSON of this shape, where the server can promise it. */
+  schema?: { name: string; schema: Record<string, unknown> };
+}
+
+export interface CallOptions {
+  /** Cancels the call even when it is in flight. */
+  signal: AbortSignal;
+  /** Cancels the call only while it is still waiting to be sent: a reply that is being paid for is waited for. */
+  halt: AbortSignal;
+  /** The request's hash: the same in every process, and different for each repeat. */
+  hash: string;
+  /** The call finishes a case whose reply is already bought, so it goes ahead of new cases. */
+  urgent?: boolean;
+}
+
+export interface Reply {
+  /** The answer alone, without thinking. */
+  output: string;
+  thinking?: string;
+  /** The token cap cut the reply short. */
+  truncated?: boolean;
+  tool_calls?: ToolCall[];
+  /** The assistant and tool turns between the question and the answer. */
+  steps?: Message[];
+  /** What a retrieval system looked at. */
+  context?: ContextDocument[];
+  /** The model that a router chose. */
+  answered_by?: string;
+  /** Null, here and below, is unknown and never zero. */
+  tokens: Tokens | null;
+  cost_usd: number | null;
+  latency_ms: number | null;
+  /** Taken from another run's results. */
+  reused?: boolean;
+  /** Taken from an earlier attempt at this run. */
+  resumed?: boolean;
+}
+
+export interface Tokens {
+  input: number;
+  output: number;
+  /** Part of `input`. */
+  cached?: number;
+  /** Part of `output`. */
+  reasoning?: number;
+}
+
+export interface ContextDocument {
+  id?: string;
+  text: string;
+}

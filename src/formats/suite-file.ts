@@ -1,0 +1,58 @@
+import type { Problem, Span } from "../core/problem.js";
+import type { ScoreContext } from "../core/scorer.js";
+import type { Case, ModelParams } from "../core/suite.js";
+import type { TargetSpec } from "../core/target-spec.js";
+
+/** A test file, whatever its format. Reading one never throws and never runs the user's code. */
+export interface SuiteFile {
+  /** Absolute, like every path here. */
+  path: string;
+  settings: FileSettings;
+  /** One per prompt, each with the same case ids in the same order. There is always at least one. */
+  variants: Variant[];
+  problems: Problem[];
+  /** Every other file that was read: the suite changes when one of them does. */
+  dependencies: string[];
+}
+
+export interface FileSettings {
+  targets?: TargetSpec[];
+  baseUrl?: string;
+  rater?: string;
+  embeddingModel?: string;
+  /** For every model of the file; a case's own `params` win over these. */
+  params?: ModelParams;
+  repeat?: number;
+  concurrency?: number;
+}
+
+export interface Variant {
+  /** `default` where the file has no list of prompts. */
+  label: string;
+  cases: FileCase[];
+  /** For formats whose templates can run code: the cases as they are sent. Called only to run or preview. */
+  prepare?(cases: FileCase[], host: PrepareHost): Promise<Case[]>;
+}
+
+export interface PrepareHost extends Pick<ScoreContext, "runScript"> {
+  /** The value of an environment or `.env` variable. */
+  variable(name: string): string | undefined;
+}
+
+export interface FileCase extends Case {
+  /** Where the case is written, which may be a file that the suite takes its cases from. */
+  span: Span;
+  /** Where the check of this name is written. */
+  spanOfCheck(name: string): Span | undefined;
+  /** The prompt files and scripts that this case uses. */
+  files: string[];
+}
+
+/** How formats reach the disk, so that the editor can put unsaved text in its place. */
+export interface Files {
+  /** Throws a `UsageError` for a file that is missing, too large or not text. */
+  read(path: string): string;
+  exists(path: string): boolean;
+  /** Sorted absolute paths. */
+  glob(pattern: string, directory: string): string[];
+}

@@ -1,0 +1,33 @@
+/** What targets need to know of the user's settings. */
+export interface Environment {
+  /** A variable's first value in the order of precedence, with where it was set. */
+  variable(name: string): Variable | undefined;
+  /** A key that the editor keeps for exactly this origin. */
+  storedKey(origin: string): Promise<string | undefined>;
+  /** `--base-url`, or the library's `baseUrl`. */
+  baseUrl?: string;
+  /** Hosts that the user has agreed may get their keys. */
+  allowedHosts: readonly string[];
+  maxRetries: number;
+  timeoutMs: number;
+  /** The most calls in flight per endpoint. */
+  concurrency?: number;
+  /** US dollars per million tokens, by model name. */
+  prices: Record<string, PriceOverride>;
+  /** Every key and header value that is sent is reported here, so that it can be kept out of results. */
+  noteSecret(value: string): void;
+  /** For `-v` and the editor's output channel. Secrets are taken out of what is logged. */
+  log(line: string): void;
+}
+
+export interface Variable {
+  value: string;
+  /** `.env` and `workspace settings` are workspace files; the rest are the user's own word. */
+  source: "flag" | "environment" | ".env" | "user settings" | "workspace settings";
+}
+
+export interface PriceOverride {
+  input: number;
+  output: number;
+  cached?: number;
+}

@@ -1,0 +1,21 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+
+const project = (name: string, test: object) => ({
+  extends: true as const,
+  test: { name, include: [`test/${name}/**/*.test.ts`], ...test },
+});
+
+export default defineConfig({
+  define: { DIST_DIR: JSON.stringify(fileURLToPath(new URL("dist", import.meta.url))) },
+  test: {
+    testTimeout: 60_000,
+    hookTimeout: 180_000,
+    projects: [
+      project("unit", {}),
+      project("cli", {}),
+      // A browser and an editor fill a small machine, so these run alone, after the rest.
+      project("editor", { fileParallelism: false, testTimeout: 180_000, sequence: { groupOrder: 1 } }),
+    ],
+  },
+});

@@ -1,0 +1,82 @@
+import { Type } from "@sinclair/typebox";
+import { readChoice } from "../answers/read-choice.js";
+import { UsageError } from "../errors.js";
+import type { Verdict } from "../scorer.js";
+import type { Case } from "../suite.js";
+import { plural, quote } from "../wording.js";
+import { defineCriterion } from "./criterion.js";
+
+export interface ChoiceSpec {
+  options: readonly (string | number)[];
+  /** The label of the right option, or its exact text. */
+  answer: string | number;
+  /** A, B, C… when absent. */
+  labels?: readonly (string | number)[];
+}
+
+/** Passes when the option that the reply finally commits to is the right one. */
+export function choice(spec: ChoiceSpec): (testCase: Case, output: string) => 1 | Verdict {
+  const options = spec.options.map(String);
+  const labels = labelsOf(spec);
+  const right = indexOfAnswer(String(spec.answer), labels, options);
+  const describe = (index: number) => `${labels[index]} (${quote(options[index] ?? "")})`;
+
+  return (_testCase, output) => {
+    const chosen = readChoice(output, { options, labels });
+    // Some published questions list the right option twice.
+    if (chosen !== undefined && options[chosen] === options[right]) return 1;
+    const read = chosen === undefined ? "commits to no single option" : `chose ${describe(chosen)}`;
+    return { score: 0, reason: `The reply ${read}; expected ${describe(right)}` };
+  };
+}
+
+const textOrNumber = (description: string) => Type.Union([Type.String(), Type.Number()], { description });
+
+export const choiceCriterion = defineCriterion({
+  schema: Type.Object(
+    {
+      options: Type.Array(textOrNumber("The text of an option, without its label."), {
+        minItems: 2,
+        description: "The options, in the order that the prompt lists them.",
+      }),
+      answer: textOrNumber('The label of the right option, such as "B", or its exact text.'),
+      labels: Type.Optional(
+        Type.Array(textOrNumber("A label, as the prompt shows it."), {
+          description: "One label for each option. A, B, C… by default.",
+        }),
+      ),
+    },
+    {
+      additionalProperties: false,
+      description: "The reply finally commits to the right option of a multiple-choice question.",
+    },
+  ),
+  build: (spec) => ({ scorer: choice(spec) }),
+});
+
+const LETTERS = [..."ABCDEFGHIJKLMNOPQRSTUVWXYZ"];
+
+function labelsOf({ options, labels }: ChoiceSpec): string[] {
+  if (!labels) {
+    if (options.length > LETTERS.length) throw new UsageError(`choice needs "labels" for more than 26 options`);
+    return LETTERS.slice(0, options.length);
+  }
+  if (labels.length !== options.length) {
+    throw new UsageError(`choice has ${plural(options.length, "option")} but ${plural(labels.length, "label")}`);
+  }
+  const names = labels.map((label) => String(label).trim());
+  if (names.includes("") || new Set(names).size < names.length) {
+    throw new UsageError("choice needs a different, non-empty label for each option");
+  }
+  return names;
+}
+
+function indexOfAnswer(answer: string, labels: string[], options: string[]): number {
+  let index = labels.indexOf(answer);
+  if (index < 0) index = options.indexOf(answer);
+  if (index < 0) index = labels.findIndex((label) => label.toLowerCase() === answer.trim().toLowerCase());
+  if (index >= 0) return index;
+  throw new UsageError(
+    `The answer ${quote(answer)} names no option. Use one of ${labels.join(", ")}, or the exact text of an option`,
+  );
+}

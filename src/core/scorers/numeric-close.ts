@@ -1,0 +1,115 @@
+import { Type } from "@sinclair/typebox";
+import { askedScale, parseQuantity, type Quantity, SCALES, type Scale } from "../answers/quantities.js";
+import { readNumber } from "../answers/read-number.js";
+import { CaseError, UsageError } from "../errors.js";
+import type { Verdict } from "../scorer.js";
+import type { Case } from "../suite.js";
+import { quote } from "../wording.js";
+import { defineCriterion } from "./criterion.js";
+
+export { askedScale, type Scale };
+
+export interface NumericCloseSpec {
+  /** A number, or text such as "$1,577.00" or "12.4%". The case's `expected` when absent. */
+  value?: number | string;
+  /** The largest difference, as a share of the value. */
+  relative?: number;
+  /** The largest difference, in the units of the value. */
+  tolerance?: number;
+  /** What the value is counted in. */
+  scale?: Scale;
+}
+
+/** Passes when the number that the reply finally commits to is within either bound. A bare number is `tolerance`. */
+export function numericClose(
+  toleranceOrSpec: number | NumericCloseSpec = {},
+): (testCase: Case, output: string) => 1 | Verdict {
+  const spec = typeof toleranceOrSpec === "number" ? { tolerance: toleranceOrSpec } : toleranceOrSpec;
+  const { value, scale, relative = 0, tolerance = 0 } = spec;
+  if (!(relative >= 0 && tolerance >= 0)) throw new UsageError("The bounds of numeric_close must be 0 or more");
+  if (scale !== undefined && !Object.hasOwn(SCALES, scale)) {
+    throw new UsageError(`The scale of numeric_close must be one of ${Object.keys(SCALES).join(", ")}`);
+  }
+  const given = value === undefined ? undefined : parseQuantity(String(value));
+  if (value !== undefined && !given) {
+    throw new UsageError(`numeric_close needs one number as its value, not ${quote(String(value))}`);
+  }
+
+  return (testCase, output) => {
+    const keys = (given ? [given] : expectedOf(testCase)).map((key) =>
+      scale && !key.unit ? { ...key, unit: scale, text: `${key.text} ${scale}` } : key,
+    );
+    const answer = readNumber(output);
+    const isClose = (key: Quantity, reading: number) => {
+      const bound = Math.max(tolerance, relative * Math.abs(key.value));
+      return Math.abs(reading - key.value) <= bound + ROUNDING * Math.max(Math.abs(key.value), bound);
+    };
+    if (answer && keys.some((key) => inUnitsOf(key, answer, testCase.input).some((each) => isClose(key, each)))) {
+      return 1;
+    }
+    const read = answer ? `gives ${answer.text}` : "commits to no number";
+    const bounds = [tolerance, relative && `${Number((relative * 100).toPrecision(12))}%`].filter(Boolean);
+    const within = bounds.length > 0 ? `, within ${bounds.join(" or ")}` : "";
+    return { score: 0, reason: `The reply ${read}; expected ${keys.map((key) => key.text).join(" or ")}${within}` };
+  };
+}
+
+/** Whether an expected answer is one number and nothing else, as "$1,577.00" is and "Yes, by 2%" is not. */
+export function isNumericAnswer(expected: string): boolean {
+  return parseQuantity(expected) !== undefined;
+}
+
+const VALUE = 'The right number, or text such as "$1,577.00" or "12.4%".';
+
+export const numericCloseCriterion = defineCriterion({
+  schema: Type.Union(
+    [
+      Type.Number({ description: VALUE }),
+      Type.String({ description: VALUE }),
+      Type.Object(
+        {
+          value: Type.Optional(
+            Type.Union([Type.Number(), Type.String()], { description: `${VALUE} The case's "expected" by default.` }),
+          ),
+          relative: Type.Optional(
+            Type.Number({ minimum: 0, description: "The largest difference as a share of the value: 0.01 is 1%." }),
+          ),
+          tolerance: Type.Optional(
+            Type.Number({ minimum: 0, description: "The largest difference, in the units of the value." }),
+          ),
+          scale: Type.Optional(
+            Type.Union(
+              (Object.keys(SCALES) as Scale[]).map((scale) => Type.Literal(scale)),
+              { description: 'What the value is counted in. 1577 with "million" matches "$1.577 billion".' },
+            ),
+          ),
+        },
+        { additionalProperties: false },
+      ),
+    ],
+    { description: "The number that the reply finally commits to is within either bound of the value." },
+  ),
+  build: (spec) => ({ scorer: numericClose(typeof spec === "object" ? spec : { value: spec }) }),
+});
+
+/** A few units in the last place of a double, so that 1.1 is within 0.1 of 1. */
+const ROUNDING = 4 * Number.EPSILON;
+
+function expectedOf({ expected = [] }: Case): Quantity[] {
+  const texts = [expected].flat().map(String);
+  const keys = texts.flatMap((text) => parseQuantity(text) ?? []);
+  if (keys.length > 0) return keys;
+  const found = texts[0] === undefined ? "" : `, not ${quote(texts[0])}`;
+  throw new CaseError("invalid_case", `numeric_close needs a "value", or a number as the case's "expected"${found}`);
+}
+
+/** What the answer may mean in the key's units. There are two meanings when only one of them names a unit. */
+function inUnitsOf(key: Quantity, { value, unit }: Quantity, question: string): number[] {
+  if (unit === key.unit) return [value];
+  if (unit === "percent") return key.unit ? [] : [value, value / 100];
+  if (key.unit === "percent") return unit ? [] : [value, value * 100];
+  const full = unit ? value * SCALES[unit] : value;
+  if (key.unit) return unit ? [full / SCALES[key.unit]] : [value, value / SCALES[key.unit]];
+  const asked = askedScale(question);
+  return asked ? [full, full / SCALES[asked]] : [full];
+}

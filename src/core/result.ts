@@ -21,7 +21,8 @@ export interface Result extends CaseHashes, Omit<Reply, "output"> {
   status: Status;
   scores: Record<string, ScoreEntry>;
   error?: ResultError;
-  /** Counts from 0. */
+  /** The case's place in the run, and which repeat this is; both count from 0. Rows are stored as they finish. */
+  index: number;
   repeat: number;
   request_hash: string;
   name?: string;
@@ -29,7 +30,7 @@ export interface Result extends CaseHashes, Omit<Reply, "output"> {
   must_pass?: boolean;
   system?: string;
   history?: Message[];
-  /** The judges' and embedders' share, apart from `cost_usd`. Absent when none was asked. */
+  /** What this run paid judges and embedders, apart from `cost_usd`. Absent when none was asked. */
   judge_cost_usd?: number | null;
   /** Other replies that this row paid for, kept so that they are not bought twice. */
   side_calls?: SideCall[];

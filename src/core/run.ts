@@ -7,6 +7,26 @@ export interface Run extends RunHeader {
   results: Result[];
 }
 
+/** A run whose rows are read on demand, in the order that they finished, as often as needed. */
+export interface StreamedRun {
+  header: RunHeader;
+  rows(): AsyncIterable<Result> | Iterable<Result>;
+}
+
+export function streamed({ results, ...header }: Run): StreamedRun {
+  return { header, rows: () => results };
+}
+
+export async function collect({ header, rows }: StreamedRun): Promise<Run> {
+  const results: Result[] = [];
+  for await (const row of rows()) results.push(row);
+  return { ...header, results: results.sort(inCaseOrder) };
+}
+
+export function inCaseOrder(a: Pick<Result, "index" | "repeat">, b: Pick<Result, "index" | "repeat">): number {
+  return a.index - b.index || a.repeat - b.repeat;
+}
+
 /** What is known of a run without reading its rows: the content of a `.run.json`. */
 export interface RunHeader {
   format_version: number;

@@ -6,7 +6,7 @@ import type { ScriptRef } from "./target-spec.js";
 export type Scorer = (testCase: Case, output: string, context: ScoreContext) => Score | Promise<Score>;
 
 /** A bare number passes at 1. */
-export type Score = number | boolean | Verdict;
+export type Score = number | boolean | Verdict | [pass: boolean, reason?: string];
 
 export interface Verdict {
   /** From 0 to 1. Taken from `pass` when absent. */

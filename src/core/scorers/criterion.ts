@@ -7,8 +7,9 @@ export interface Criterion<Schema extends TSchema = TSchema> {
   /**
    * Gets a value that fits `schema`. Throws a `UsageError` for one that is wrong all the same, such as a broken
    * pattern. It runs for every case on every edit, so it must be cheap, and it never runs the user's code.
+   * Returns nothing for a value that asks for nothing, such as an empty list.
    */
-  build(value: Static<Schema>, context: BuildContext): BuiltCheck;
+  build(value: Static<Schema>, context: BuildContext): BuiltCheck | undefined;
 }
 
 export type BuiltCheck = Pick<Check, "scorer" | "graders" | "runsCode">;

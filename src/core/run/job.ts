@@ -1,0 +1,42 @@
+import type { Result } from "../result.js";
+import type { Check, Grader, ScoreContext } from "../scorer.js";
+import type { Secrets } from "../secrets.js";
+import type { Case, Message, Suite } from "../suite.js";
+import type { CallOptions, Reply, Request, Target } from "../target.js";
+
+/** One target and one suite, with all that is needed to answer and score a case. */
+export interface Job extends Pick<ScoreContext, "runScript"> {
+  suite: Suite;
+  target: Target;
+  labels: Pick<Result, "benchmark" | "model" | "template" | "rater_model">;
+  repeat: number;
+  /** The most cases open at once. A model's pacer decides how many of them are sent. */
+  window: number;
+  grader(grader: Grader): Promise<Target>;
+  secrets: Secrets;
+  /** Present only when the user asked for stored replies. */
+  stored?: StoredReplies;
+  /** Make no call: a reply that is not stored is an error. */
+  replay?: boolean;
+}
+
+export interface StoredReplies {
+  /** `fromOtherRuns` is false for a target that may have changed unnoticed. */
+  find(hash: string, fromOtherRuns: boolean): Reply | undefined;
+}
+
+export type Signals = Pick<CallOptions, "signal" | "halt">;
+
+export function requestFor({ system, history = [], input, tools, params, vars }: Case, target: Pick<Target, "kind">) {
+  const messages: Message[] = [...history, { role: "user", content: input }];
+  if (system) messages.unshift({ role: "system", content: system });
+  // A model never sees the variables, so one that only a check uses must not change the request's hash.
+  const request: Request = { messages, tools, params, vars: target.kind === "system" ? vars : undefined };
+  return request;
+}
+
+export function checksFor({ checks = [] }: Case, { scorers }: Suite): Check[] {
+  if (!scorers) return checks;
+  const shared = Object.entries(scorers).filter(([name]) => !checks.some((check) => check.name === name));
+  return [...shared.map(([name, scorer]) => ({ name, scorer })), ...checks];
+}

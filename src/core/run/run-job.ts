@@ -1,0 +1,90 @@
+import { setMaxListeners } from "node:events";
+import { breathe, outOfBreath } from "../breathe.js";
+import { messageOf } from "../errors.js";
+import type { Result } from "../result.js";
+import type { Stop } from "../run.js";
+import type { Case } from "../suite.js";
+import type { Job } from "./job.js";
+import { runCase } from "./run-case.js";
+
+export interface JobOptions {
+  /** Starts nothing more. Calls in flight are paid for, so they get a moment to arrive. */
+  signal?: AbortSignal;
+  /** Leaves out what an earlier attempt finished. */
+  isDone?(testCase: Case, repeat: number): boolean;
+  /** Gets each case and repeat once, as it finishes. A throw stops the run. */
+  onResult(result: Result): void;
+  /** Gets a row for a reply whose scoring will take time, so that a crash meanwhile does not lose it. */
+  onUnscored?(result: Result): void;
+}
+
+/** The one runner. Resolves when no case is open, with the reason if it ended early. */
+export async function runJob(job: Job, options: JobOptions): Promise<Stop | undefined> {
+  const halt = new AbortController();
+  const abort = new AbortController();
+  setMaxListeners(0, halt.signal, abort.signal);
+  let stop: Stop | undefined;
+  const stopWith = (reason: Stop) => {
+    stop ??= job.secrets.redact(reason);
+    halt.abort();
+  };
+  let grace: NodeJS.Timeout | undefined;
+  const cancel = () => {
+    stopWith({ kind: "cancelled", message: "The run was cancelled." });
+    grace = setTimeout(() => abort.abort(), GRACE_MS);
+  };
+  if (options.signal?.aborted) cancel();
+  options.signal?.addEventListener("abort", cancel, { once: true });
+
+  const keeping = (keep?: (result: Result) => void) => (result: Result) => {
+    try {
+      keep?.(result);
+    } catch (thrown) {
+      stopWith({ kind: "storage", message: `Results could not be saved: ${messageOf(thrown)}` });
+    }
+  };
+  const onResult = keeping(options.onResult);
+  const control = { signal: abort.signal, halt: halt.signal, stopWith, onUnscored: keeping(options.onUnscored) };
+
+  let open = 0;
+  let unfinished = false;
+  let wake = () => {};
+  const fewerThan = async (count: number) => {
+    while (open >= count) await new Promise<void>((resolve) => (wake = resolve));
+  };
+  const finish = (result: Result | undefined) => {
+    if (result) onResult(result);
+    if (!result || result.error?.kind === "unscored") unfinished = true;
+    open--;
+    wake();
+  };
+
+  try {
+    for (const turn of turnsOf(job)) {
+      if (outOfBreath()) await breathe();
+      if (options.isDone?.(turn.testCase, turn.repeat)) continue;
+      if (open >= job.window) await fewerThan(job.window);
+      if (stop) {
+        unfinished = true;
+        break;
+      }
+      open++;
+      void runCase(job, turn, control).then(finish);
+    }
+  } finally {
+    await fewerThan(1);
+    clearTimeout(grace);
+    options.signal?.removeEventListener("abort", cancel);
+  }
+  return stop?.kind === "cancelled" && !unfinished ? undefined : stop;
+}
+
+const GRACE_MS = 2000;
+
+function* turnsOf({ suite, repeat: repeats }: Job) {
+  let index = 0;
+  for (const testCase of suite.cases) {
+    for (let repeat = 0; repeat < repeats; repeat++) yield { testCase, index, repeat };
+    index++;
+  }
+}

@@ -1,0 +1,92 @@
+import { hashCase } from "../hash.js";
+import type { Result, ResultError, ScoreEntry, SideCall } from "../result.js";
+import type { Check } from "../scorer.js";
+import { reaches } from "../scorers/verdict.js";
+import type { Case } from "../suite.js";
+import type { Reply } from "../target.js";
+import type { Job } from "./job.js";
+
+export interface Turn {
+  testCase: Case;
+  index: number;
+  repeat: number;
+}
+
+export interface Outcome {
+  hash: string;
+  checks: Check[];
+  reply?: Reply;
+  scores: Record<string, ScoreEntry>;
+  error?: ResultError;
+  sideCalls: SideCall[];
+  /** Graders' replies that were paid for and held no verdict. */
+  discarded?: Reply[];
+}
+
+/** The stored form of a case's outcome, with its overall score and without secrets. */
+export function toRow({ labels, secrets }: Job, { testCase, index, repeat }: Turn, outcome: Outcome): Result {
+  const { reply, error, sideCalls } = outcome;
+  const { scores, score, passed } = combine(outcome, testCase.threshold);
+  const graded = [...sideCalls.filter((call) => call.role !== "step"), ...(outcome.discarded ?? [])];
+  const paidFor = reply ? [reply] : sideCalls;
+  return {
+    question_id: testCase.id,
+    name: testCase.name,
+    question: secrets.redact(testCase.input),
+    model_answer: secrets.redact(reply?.output ?? ""),
+    expected_answer: secrets.redact([testCase.expected ?? []].flat().join(" | ") || null),
+    score: error ? 0 : score,
+    status: error ? "error" : passed ? "passed" : "failed",
+    scores: secrets.redact(scores),
+    error: secrets.redact(error),
+    benchmark: labels.benchmark,
+    subject: testCase.subject ?? null,
+    model: labels.model,
+    template: labels.template,
+    rater_model: labels.rater_model,
+    timestamp: new Date().toISOString(),
+    index,
+    repeat,
+    request_hash: outcome.hash,
+    ...hashCase(testCase),
+    tokens: reply?.tokens ?? null,
+    cost_usd: paidFor.length > 0 ? sumKnown(paidFor.map((paid) => paid.cost_usd)) : null,
+    judge_cost_usd: graded.length > 0 ? sumKnown(graded.map((call) => (call.reused ? 0 : call.cost_usd))) : undefined,
+    latency_ms: reply?.latency_ms ?? null,
+    tags: testCase.tags,
+    must_pass: testCase.mustPass,
+    system: secrets.redact(testCase.system),
+    history: secrets.redact(testCase.history),
+    thinking: secrets.redact(reply?.thinking),
+    truncated: reply?.truncated,
+    tool_calls: secrets.redact(reply?.tool_calls),
+    steps: secrets.redact(reply?.steps),
+    context: secrets.redact(reply?.context),
+    answered_by: reply?.answered_by,
+    reused: reply?.reused,
+    resumed: reply?.resumed,
+    side_calls: sideCalls.length > 0 ? secrets.redact(sideCalls) : undefined,
+  };
+}
+
+/** A sum with an unknown part is unknown. */
+export function sumKnown(parts: (number | null)[]): number | null {
+  return parts.reduce((sum, part) => (sum === null || part === null ? null : sum + part), 0);
+}
+
+function combine({ checks, scores: given }: Outcome, threshold: number | undefined) {
+  const scores: Record<string, ScoreEntry> = {};
+  let sum = 0;
+  let weights = 0;
+  let allPassed = true;
+  for (const { name, weight = 1 } of checks) {
+    // A check that never ran counts as 0, so that a crash lowers every scorer's mean.
+    const entry = given[name] ?? { value: 0, passed: false };
+    scores[name] = weight === 1 ? entry : { ...entry, weight };
+    sum += entry.value * weight;
+    weights += weight;
+    allPassed &&= entry.passed || weight === 0;
+  }
+  const score = weights > 0 ? sum / weights : 0;
+  return { scores, score, passed: threshold === undefined ? allPassed : reaches(score, threshold) };
+}

@@ -1,0 +1,50 @@
+import type { Static } from "@sinclair/typebox";
+import { UsageError } from "../errors.js";
+import { suggestName } from "../nearest-name.js";
+import type { Check } from "../scorer.js";
+import { choiceCriterion } from "./choice.js";
+import { containsAnyCriterion, containsCriterion, notContainsCriterion } from "./contains.js";
+import type { BuildContext, Criterion } from "./criterion.js";
+import { customCriterion, scorerCriterion } from "./custom.js";
+import { equalsCriterion, exactCriterion } from "./equals.js";
+import { jsonValidCriterion } from "./json-valid.js";
+import { maxLengthCriterion, minLengthCriterion } from "./length.js";
+import { numericCloseCriterion } from "./numeric-close.js";
+import { regexCriterion } from "./regex.js";
+import { rubricCriterion } from "./rubric.js";
+
+/** Every criterion that a file can name. */
+export const CRITERIA = {
+  contains: containsCriterion,
+  contains_any: containsAnyCriterion,
+  not_contains: notContainsCriterion,
+  regex: regexCriterion,
+  min_length: minLengthCriterion,
+  max_length: maxLengthCriterion,
+  equals: equalsCriterion,
+  exact: exactCriterion,
+  json_valid: jsonValidCriterion,
+  choice: choiceCriterion,
+  numeric_close: numericCloseCriterion,
+  rubric: rubricCriterion,
+  custom: customCriterion,
+  scorer: scorerCriterion,
+};
+
+export type Criteria = { [Name in keyof typeof CRITERIA]?: Static<(typeof CRITERIA)[Name]["schema"]> | null };
+
+/**
+ * The check for a criterion whose value fits its schema; nothing, when the value asks for nothing. Throws a
+ * `UsageError` for an unknown name or a value that is wrong all the same.
+ */
+export function buildCheck(name: string, value: unknown, resolvePath: BuildContext["resolvePath"]): Check | undefined {
+  if (!Object.hasOwn(CRITERIA, name)) {
+    throw new UsageError(`Unknown criterion "${name}".${suggestName(name, Object.keys(CRITERIA))}`);
+  }
+  if (value === null || value === undefined) return undefined;
+  const buildAll = (criteria: Record<string, unknown>) =>
+    Object.entries(criteria).flatMap(([inner, innerValue]) => buildCheck(inner, innerValue, resolvePath) ?? []);
+  const criterion: Criterion = CRITERIA[name as keyof typeof CRITERIA];
+  const built = criterion.build(value, { resolvePath, buildAll });
+  return built && { name, definition: value, ...built };
+}

@@ -1,0 +1,43 @@
+import { join } from "node:path";
+import { hashOf } from "../core/hash.js";
+import type { RunHeader } from "../core/run.js";
+
+/** The files of a run. */
+export function pathsOf(resultsDir: string, id: string) {
+  const base = join(resultsDir, id);
+  return { base, rows: `${base}.jsonl`, header: `${base}${HEADER_ENDING}`, report: `${base}.html` };
+}
+
+export const HEADER_ENDING = ".run.json";
+
+/** `support.eval.json` and `support.eval.yaml` read alike without their endings, so a file's folder has a hash. */
+export function folderOf({ kind, name }: RunHeader["suite"]): string {
+  if (kind === "benchmark") return safeName(name);
+  return `${readable(name.replace(/(\.eval)?\.\w+$/, ""), 48)}-${hashOf(name, 6)}`;
+}
+
+type Naming = Pick<RunHeader, "suite" | "model" | "template" | "rater" | "scope">;
+
+/** Without a time, the id of the standing file for single cases. */
+export function runId({ suite, model, template, rater, scope }: Naming, time?: Date): string {
+  const subject = scope.subjects?.length === 1 ? scope.subjects : [];
+  const parts = [model, template, rater ?? "none", ...subject].map(safeName);
+  // The standing file has no time to set it apart from a name that differs only in letter case.
+  const last = time?.toISOString().replace(/[-:.]/g, "") ?? `cases-${hashOf([model, template, rater], 4)}`;
+  return `${folderOf(suite)}/${[...parts, last].join("_")}`;
+}
+
+/** Legal on Windows and short enough for its paths. A name that had to change gets a hash of what it was. */
+function safeName(name: string): string {
+  const safe = readable(name, 40);
+  const reserved = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(safe);
+  if (reserved || safe === "") return `${hashOf(name, 6)}-${safe}`;
+  return safe === name ? safe : `${safe}-${hashOf(name, 6)}`;
+}
+
+function readable(name: string, length: number): string {
+  return name
+    .replace(/[^\w.-]+/g, "_")
+    .slice(-length)
+    .replace(/^[._-]+|\.+$/g, "");
+}

@@ -1,0 +1,53 @@
+import { randomUUID } from "node:crypto";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { hostname, uptime } from "node:os";
+import { basename, dirname, join } from "node:path";
+
+/**
+ * Claims a run for this process, and returns the function that lets it go; nothing, if it is already being written.
+ * Each claimant has a file of its own and then looks for others, so no two can both win, and the claim of a process
+ * that was killed is void at once.
+ */
+export function lockRun(base: string): (() => void) | undefined {
+  const mine = `${base}.${process.pid}-${randomUUID().slice(0, 8)}.lock`;
+  writeFileSync(mine, JSON.stringify({ host: hostname(), uptime: uptime() }));
+  held.add(mine);
+  const release = () => {
+    held.delete(mine);
+    rmSync(mine, { force: true });
+  };
+  for (const other of locksOf(base).filter((lock) => lock !== mine)) {
+    if (isLive(other)) {
+      release();
+      return undefined;
+    }
+    rmSync(other, { force: true });
+  }
+  return release;
+}
+
+export function isLocked(base: string): boolean {
+  return locksOf(base).some(isLive);
+}
+
+const held = new Set<string>();
+const LOCK_ENDING = /\.(\d+)-\w+\.lock$/;
+
+function locksOf(base: string): string[] {
+  return readdirSync(dirname(base))
+    .filter((file) => LOCK_ENDING.test(file) && file.replace(LOCK_ENDING, "") === basename(base))
+    .map((file) => join(dirname(base), file));
+}
+
+function isLive(lock: string): boolean {
+  const pid = Number(LOCK_ENDING.exec(lock)?.[1]);
+  if (pid === process.pid) return held.has(lock);
+  try {
+    const owner = JSON.parse(readFileSync(lock, "utf8") || "{}");
+    // The folder came from another machine, as from a CI cache, or this one has restarted: the pid means nothing.
+    if ((owner.host && owner.host !== hostname()) || owner.uptime > uptime()) return false;
+    return process.kill(pid, 0);
+  } catch (thrown) {
+    return (thrown as NodeJS.ErrnoException).code === "EPERM";
+  }
+}

@@ -1,0 +1,130 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { UsageError } from "../core/errors.js";
+import type { Result } from "../core/result.js";
+import { FORMAT_VERSION, type RunHeader, type Stop } from "../core/run.js";
+import { summarize, Tally } from "../core/summary.js";
+import { folderOf, pathsOf, runId } from "./names.js";
+import { latestRows } from "./read-rows.js";
+import { openRowFile, type RowFile, tidyRowFile } from "./row-file.js";
+import { writeHeader } from "./run-headers.js";
+import { lockRun } from "./run-lock.js";
+
+export interface RunWriter {
+  header: RunHeader;
+  append(row: Result): void;
+  /** Stores a row that a later one will replace. */
+  appendProvisional(row: Result): void;
+  addBatch(id: string): void;
+  /** Leaves one row per case and repeat, of those in `keys` if given. A run with nothing in it leaves no file. */
+  finish(stop?: Stop, keys?: ReadonlySet<string>): Promise<RunHeader>;
+}
+
+export type NewRun = Omit<RunHeader, "format_version" | "id" | "state" | "started_at" | "summary">;
+
+export function createRun(resultsDir: string, run: NewRun): RunWriter {
+  mkdirSync(join(resultsDir, folderOf(run.suite)), { recursive: true });
+  const start = (id: string, time: Date): RunHeader => {
+    const started_at = time.toISOString();
+    return { format_version: FORMAT_VERSION, id, ...run, state: "running", started_at, summary: summarize([]) };
+  };
+  if (run.scope.kind === "cases") return standingWriter(resultsDir, start(runId(run), new Date()));
+  for (let time = new Date(); ; time = new Date(time.getTime() + 1)) {
+    try {
+      return soleWriter(resultsDir, start(runId(run, time), time), "ax+");
+    } catch (thrown) {
+      if ((thrown as NodeJS.ErrnoException).code !== "EEXIST") throw thrown;
+    }
+  }
+}
+
+export function reopenRun(resultsDir: string, header: RunHeader): RunWriter {
+  return soleWriter(resultsDir, { ...header, state: "running", stop: undefined, finished_at: undefined }, "a+");
+}
+
+function soleWriter(resultsDir: string, header: RunHeader, mode: "a+" | "ax+"): RunWriter {
+  const paths = pathsOf(resultsDir, header.id);
+  const release = lockRun(paths.base);
+  if (!release && mode === "ax+") throw Object.assign(new Error("The name is taken."), { code: "EEXIST" });
+  if (!release) throw new UsageError(`${header.id} is being written by another run. Wait for it to end, or stop it.`);
+  let file: RowFile;
+  try {
+    file = openRowFile(paths.rows, mode);
+    writeHeader(resultsDir, header);
+  } catch (thrown) {
+    release();
+    throw thrown;
+  }
+  const tally = new Tally(header.repeat);
+  let untidy = mode === "a+";
+  return {
+    header,
+    append(row) {
+      file.append(row);
+      tally.add(row);
+    },
+    appendProvisional(row) {
+      untidy = true;
+      file.append(row);
+    },
+    addBatch(id) {
+      header.batches = [...(header.batches ?? []), id];
+      writeHeader(resultsDir, header);
+    },
+    async finish(stop, keys) {
+      const ended = { ...endOf(header, tally, stop), batches: stop && header.batches };
+      try {
+        if (file.close() === 0 && !ended.batches) {
+          await Promise.all([paths.header, paths.rows].map((path) => rm(path, { force: true })));
+          return ended;
+        }
+        // On a full disk nothing more is written. The header still says "running", which will read as interrupted.
+        if (stop?.kind === "storage") return { ...ended, state: "interrupted" };
+        if (untidy) ended.summary = await tidyRowFile(paths.rows, header.repeat, keys);
+        writeHeader(resultsDir, ended);
+        return ended;
+      } finally {
+        release();
+      }
+    },
+  };
+}
+
+/** Any number of runs may add to the standing file at once, since it is only ever appended to. */
+function standingWriter(resultsDir: string, header: RunHeader): RunWriter {
+  const paths = pathsOf(resultsDir, header.id);
+  const describe = (rows: Result[]) =>
+    writeHeader(resultsDir, { ...endOf(header, tally), planned: rows.length, summary: summarize(rows) });
+  const tally = new Tally(header.repeat);
+  let file: RowFile | undefined;
+  const write = (row: Result) => {
+    if (!file && !existsSync(paths.header)) describe([]);
+    file ??= openRowFile(paths.rows, "a+");
+    file.append(row);
+  };
+  return {
+    header,
+    append(row) {
+      write(row);
+      tally.add(row);
+    },
+    appendProvisional: write,
+    addBatch() {
+      throw new Error("Single cases are never sent as a batch.");
+    },
+    async finish(stop) {
+      if (file?.close() && stop?.kind !== "storage") {
+        const rows: Result[] = [];
+        for await (const { row } of latestRows(paths.rows)) rows.push(row);
+        describe(rows);
+      }
+      return endOf(header, tally, stop);
+    },
+  };
+}
+
+function endOf(header: RunHeader, tally: Tally, stop?: Stop): RunHeader {
+  const finished_at = new Date().toISOString();
+  return { ...header, state: stop ? "stopped" : "complete", stop, finished_at, summary: tally.snapshot() };
+}

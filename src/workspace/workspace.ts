@@ -1,0 +1,58 @@
+import { relative, resolve, sep } from "node:path";
+import { Secrets } from "../core/secrets.js";
+import type { Target } from "../core/target.js";
+import type { Files } from "../formats/suite-file.js";
+import type { Environment } from "../targets/environment.js";
+import { diskFiles } from "./disk-files.js";
+import { readSettings, type SettingSources, type Settings } from "./read-settings.js";
+
+/** A folder and the user's settings for it, as they are now. It is cheap, so open one for each action. */
+export interface Workspace extends Settings {
+  root: string;
+  resultsDir: string;
+  files: Files;
+  environment: Environment;
+  secrets: Secrets;
+  hostTarget: NonNullable<WorkspaceOptions["hostTarget"]>;
+}
+
+export interface WorkspaceOptions extends SettingSources {
+  root: string;
+  /** `--base-url`. */
+  baseUrl?: string;
+  allowedHosts?: readonly string[];
+  /** The editor's text of a file that is open, which is used in place of the disk's. */
+  openText?(path: string): string | undefined;
+  storedKey?: Environment["storedKey"];
+  /** A target that only this front can make, such as one of the editor's own language models. */
+  hostTarget?(name: string): Promise<Target | undefined>;
+  log?(line: string): void;
+}
+
+/** Never throws: a bad setting is among `problems`, so that results can still be browsed. */
+export function openWorkspace(options: WorkspaceOptions): Workspace {
+  const root = resolve(options.root);
+  const files = diskFiles(options.openText);
+  const read = readSettings(root, files, options);
+  const { settings } = read;
+  const secrets = new Secrets();
+  const environment: Environment = {
+    variable: read.variable,
+    storedKey: options.storedKey ?? (async () => undefined),
+    baseUrl: options.baseUrl,
+    allowedHosts: options.allowedHosts ?? [],
+    maxRetries: settings.maxRetries,
+    timeoutMs: settings.requestTimeout * 1000,
+    concurrency: settings.concurrency,
+    prices: settings.prices ?? {},
+    noteSecret: (value) => secrets.add(value),
+    log: (line) => options.log?.(secrets.redact(line)),
+  };
+  const hostTarget = options.hostTarget ?? (async () => undefined);
+  return { ...read, root, resultsDir: resolve(root, settings.resultsDir), files, environment, secrets, hostTarget };
+}
+
+/** A path as results name it: from the root, with `/` on every system. */
+export function relativeName({ root }: Pick<Workspace, "root">, path: string): string {
+  return relative(root, resolve(root, path)).split(sep).join("/");
+}

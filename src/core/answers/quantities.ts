@@ -1,30 +1,125 @@
+import type { Span } from "./context.js";
+import { withoutMarkup } from "./prose.js";
+
 export const SCALES = { thousand: 1e3, million: 1e6, billion: 1e9, trillion: 1e12 } as const;
 export type Scale = keyof typeof SCALES;
 
 /** A number as someone wrote it. */
-export interface Quantity {
+export interface Quantity extends Span {
   value: number;
   unit?: Scale | "percent";
   text: string;
+  /** The place of the last digit: 0.01 for 6.25, and 0 for a fraction. */
+  step: number;
+  /** In brackets, as accountants write a negative. Only the words around it can tell, so `value` is left positive. */
+  bracketed: boolean;
 }
 
+/** Every number in a text that has no markup. */
 export function findQuantities(text: string): Quantity[] {
-  return [...text.matchAll(/(-?)\$?(\d[\d,]*(?:\.\d+)?) ?(%|thousand|million|billion|trillion)?/g)].map((match) => ({
-    value: Number(`${match[1]}${match[2]?.replaceAll(",", "")}`),
-    unit: match[3] === "%" ? "percent" : (match[3] as Scale | undefined),
-    text: match[0].trim(),
-  }));
+  return Array.from(text.matchAll(QUANTITY), toQuantity).filter(({ value }) => Number.isFinite(value));
 }
 
 /** The number that a text is, when it is one number and nothing else. */
-export function parseQuantity(text: string): Quantity | undefined {
+export function parseQuantity(written: string): Quantity | undefined {
+  const text = withoutMarkup(written);
   const [first] = findQuantities(text);
-  return first?.text === text.trim() ? first : undefined;
+  if (first?.start !== 0 || !/^(?:\.|x| ?(?:USD|EUR|GBP|[€£$]))?$/.test(text.slice(first.end))) return undefined;
+  return first.bracketed ? { ...first, value: -first.value } : first;
 }
 
 /** The scale that a question asks for, as in "Answer in USD millions". */
 export function askedScale(question: string): Scale | undefined {
-  return /\bin (?:\S{1,8} )?(thousand|million|billion|trillion)/i.exec(question)?.[1]?.toLowerCase() as
-    | Scale
-    | undefined;
+  const asked = [
+    ...question.matchAll(/\b(?:in|how many) \(?(?:[A-Z]{3} |US ?\$ ?|[$€£] ?)?(thousand|million|billion|trillion)/gi),
+  ];
+  return asked.at(-1)?.[1]?.toLowerCase() as Scale | undefined;
+}
+
+const SMALL =
+  "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split(
+    " ",
+  );
+const TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
+const WORD = `(?:${[...TENS, ...SMALL].join("|")})\\b`;
+const CURRENCY = String.raw`(?:(?:US|[AC])?[$€£¥₹] ?|(?:USD|EUR|GBP) ?\$?)`;
+const UNIT = String.raw`(?: ?(?:%|per ?cent(?:age points?)?\b|(?:thousand|million|billion|trillion)s?\b|(?:bn|mn|mln|tn|bps|basis points)\b)|(?:k|mm|[mbt])\b| (?:mm|[mb])\b)`;
+
+const QUANTITY = new RegExp(
+  [
+    String.raw`(?<![\p{L}\d_^.])(?<sign>(?<![)%])[-–+]|negative |minus )?`,
+    String.raw`(?<prefix>${CURRENCY}?(?<open>\()(?=${CURRENCY}?[\d.,]{1,30}${UNIT}?\))${CURRENCY}?|${CURRENCY}-?)?`,
+    String.raw`(?:(?:(?<whole>\d{1,3}) )?(?<over>\d{1,9})/(?<under>\d{1,9})(?![.,/]?\d)|(?<vulgar>\d{0,3} ?[½¼¾⅓⅔])(?<=\S)`,
+    String.raw`|(?<digits>\d{1,3}(?: \d{3}){1,5}(?:[.,]\d+)?(?![.,]?\d)|\d+(?:[.,]\d+){0,8}|\.\d+)`,
+    String.raw`(?:e(?<e>[-+]?\d{1,3})| ?[×x*] ?10(?:\^\(?(?<power>-?\d{1,3})\)?|(?<raised>⁻?[⁰¹²³⁴-⁹]{1,3})))?`,
+    `|(?<words>${WORD}(?:[ -]${WORD}| hundred(?: and(?= ${WORD}))?){0,4}))`,
+    String.raw`(?<close>(?<=\(\D{0,5}[\d.,]{1,30})\))?(?<unit>${UNIT}|(?: USD)?,? \(?in (?:USD |\$ ?)?(?:thousand|million|billion)s\)?)?`,
+  ].join(""),
+  "giu",
+);
+
+function toQuantity(match: RegExpExecArray): Quantity {
+  const {
+    sign = "",
+    prefix = "",
+    open,
+    close,
+    whole,
+    over,
+    under,
+    vulgar,
+    digits,
+    e,
+    power,
+    raised,
+    words,
+    unit = "",
+  } = match.groups ?? {};
+  const decimal = digits === undefined ? "" : toDecimal(digits);
+  const isBasisPoints = /bps|basis/i.test(unit);
+  const exponent = Number(e ?? power ?? raised?.normalize("NFKC").replace("−", "-") ?? 0) - (isBasisPoints ? 2 : 0);
+  let size = Number(`${decimal}e${exponent}`);
+  if (over) size = Number(whole ?? 0) + Number(over) / Number(under);
+  if (vulgar) size = Number(vulgar.slice(0, -1)) + (VULGAR[vulgar.slice(-1)] ?? 0);
+  if (words) size = fromWords(words);
+  const negative = /^[-–nm]/i.test(sign) || prefix.endsWith("-");
+  const end = match.index + match[0].length + (open && !close ? 1 : 0);
+  return {
+    value: negative ? -size : size,
+    unit: isBasisPoints ? "percent" : unitOf(unit.trim(), /[^(]/.test(prefix)),
+    text: match.input.slice(match.index, end),
+    step: over || vulgar ? 0 : 10 ** (exponent - (decimal.split(".")[1]?.length ?? 0)),
+    bracketed: open !== undefined && !negative,
+    start: match.index,
+    end,
+  };
+}
+
+const VULGAR: Record<string, number> = { "½": 1 / 2, "¼": 1 / 4, "¾": 3 / 4, "⅓": 1 / 3, "⅔": 2 / 3 };
+
+/** A comma groups thousands wherever it can, and is otherwise a decimal comma: 1,577 but 3,5 and 1.577,25. */
+function toDecimal(written: string): string {
+  const digits = written.replaceAll(" ", "");
+  if (/^[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}(?:\.\d+)?$/.test(digits)) return digits.replaceAll(",", "");
+  if (/^\d{1,3}(?:\.\d{3})+(?:,\d+|\.\d{3})$/.test(digits)) return digits.replaceAll(".", "").replace(",", ".");
+  return digits.replace(",", ".");
+}
+
+function fromWords(words: string): number {
+  let total = 0;
+  for (const word of words.toLowerCase().split(/[ -]/)) {
+    if (word === "hundred") total *= 100;
+    else total += TENS.includes(word) ? 20 + 10 * TENS.indexOf(word) : Math.max(0, SMALL.indexOf(word));
+  }
+  return total;
+}
+
+function unitOf(written: string, isMoney: boolean): Quantity["unit"] {
+  if (/%|cent/i.test(written)) return "percent";
+  // Without a currency, 5m and 5mm are lengths and 300K is a temperature.
+  if (!isMoney && /^(?:mm?|K|[btT])$/.test(written)) return undefined;
+  if (/thousand|^k$/i.test(written)) return "thousand";
+  if (/million|^m/i.test(written)) return "million";
+  if (/billion|^b/i.test(written)) return "billion";
+  return /^t/i.test(written) ? "trillion" : undefined;
 }

@@ -4,7 +4,7 @@ import { readNumber } from "../answers/read-number.js";
 import { CaseError, UsageError } from "../errors.js";
 import type { Verdict } from "../scorer.js";
 import type { Case } from "../suite.js";
-import { quote } from "../wording.js";
+import { clip, quote } from "../wording.js";
 import { defineCriterion } from "./criterion.js";
 
 export { askedScale, type Scale };
@@ -39,15 +39,14 @@ export function numericClose(
     const keys = (given ? [given] : expectedOf(testCase)).map((key) =>
       scale && !key.unit ? { ...key, unit: scale, text: `${key.text} ${scale}` } : key,
     );
-    const answer = readNumber(output);
+    const forms = readNumber(output, testCase.input);
     const isClose = (key: Quantity, reading: number) => {
       const bound = Math.max(tolerance, relative * Math.abs(key.value));
       return Math.abs(reading - key.value) <= bound + ROUNDING * Math.max(Math.abs(key.value), bound);
     };
-    if (answer && keys.some((key) => inUnitsOf(key, answer, testCase.input).some((each) => isClose(key, each)))) {
-      return 1;
-    }
-    const read = answer ? `gives ${answer.text}` : "commits to no number";
+    const readings = (key: Quantity) => forms.flatMap((form) => inUnitsOf(key, form, testCase.input));
+    if (keys.some((key) => readings(key).some((reading) => isClose(key, reading)))) return 1;
+    const read = forms[0] ? `gives ${clip(forms[0].text, 80)}` : "commits to no single number";
     const bounds = [tolerance, relative && `${Number((relative * 100).toPrecision(12))}%`].filter(Boolean);
     const within = bounds.length > 0 ? `, within ${bounds.join(" or ")}` : "";
     return { score: 0, reason: `The reply ${read}; expected ${keys.map((key) => key.text).join(" or ")}${within}` };

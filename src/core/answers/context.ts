@@ -1,0 +1,77 @@
+import type { Prose } from "./prose.js";
+
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** The words around something that may be the answer. They are clipped, so a rule costs the same in any reply. */
+export interface Context {
+  /** From the start of the sentence. */
+  before: string;
+  /** To the end of the sentence. */
+  after: string;
+  /** `before`, or for something that opens its line, the line above: "The answer is:" or a heading. */
+  lead: string;
+  opensLine: boolean;
+  bold: boolean;
+}
+
+const REACH = 240;
+const SENTENCE_END = /(?<!\b(?:vs|e\.g|i\.e|approx|Inc|Corp|Co|No|U\.S|Mr|Dr))[.!?]["')]? (?![a-z])|\n/;
+
+export function contextOf({ text, bold }: Prose, { start, end }: Span): Context {
+  const earlier = text.slice(Math.max(0, start - REACH), start);
+  const sentences = earlier.split(SENTENCE_END);
+  const before = sentences.at(-1) ?? "";
+  const opensLine = /^[^\p{L}\d=≈]*$/u.test(earlier.slice(earlier.lastIndexOf("\n") + 1));
+  const lead = opensLine ? (sentences.findLast((sentence) => /[\p{L}\d]/u.test(sentence)) ?? "") : before;
+  const after = text.slice(end, end + REACH).split(SENTENCE_END, 1)[0] ?? "";
+  return { before, after, lead: lead.trimEnd(), opensLine, bold: bold[start] === 1 || bold[end - 1] === 1 };
+}
+
+/** An answer is near the start or the end, so the middle of a reply with thousands of candidates is passed over. */
+export function firstAndLast<Item>(items: Item[]): Item[] {
+  return items.length <= 1000 ? items : [...items.slice(0, 500), ...items.slice(-500)];
+}
+
+/** A pattern from its parts, which keeps a long one readable. It ignores letter case. */
+export function pattern(...parts: string[]): RegExp {
+  return new RegExp(parts.join(""), "iu");
+}
+
+export const IS = String.raw`(?:is|are|was|were|remains|becomes|(?:would|should|must|will|could|might|may|has to|seems to|appears to) (?:\w+ly |then |still )?be)`;
+
+/** What may stand between "is" and the answer, to the end of the text. */
+export const FILLER = String.raw`(?:[^\p{L}\d]{0,6}(?:\w{2,12}ly|therefore|thus|then|indeed|still|most|to be|that|the|an?|about|around|equal to)\b){0,4}[^\p{L}\d]{0,8}$`;
+
+const ANSWER = String.raw`(?:(?<![\p{L}])(?:answer|ans|finalanswer|respuesta|réponse|antwort|resposta|risposta)|答案是?)`;
+const NAMES_ANSWER = pattern(
+  ANSWER,
+  String.raw`(?:(?: (?:to|for|here|from|among|based|of|that|in)\b.{0,120}?|, \w+,| choice| option| letter)? (?:${IS}|es|est|ist))?`,
+  FILLER,
+);
+const DISOWNS_ANSWER =
+  /\b(?:incorrect|wrong|tempting|common|naive|intuitive|each|every|other|possible|previous|initial|earlier|original|first|your|student's|to|(?:not|n't) (?:the|an|\w+ the)) (?:\w+ )?answer(?!.*answer)/i;
+
+/** "The answer is", "Final answer:", an "Answer" heading or JSON key; not "a tempting answer is". */
+export function announcesAnswer(lead: string): boolean {
+  return NAMES_ANSWER.test(lead) && !DISOWNS_ANSWER.test(lead.replace(/\bto (?:the|your|this)\b/gi, ""));
+}
+
+/** What would be the answer to another question, or what someone else might say. */
+export const SUPPOSES =
+  /\b(?:if(?! (?:I|we) (?:had to|must|have to|round)| forced| rounded)|unless|otherwise|suppose|had (?:the|it|we|you)|(?:might|may|could|would) (?:think|say|argue|assume|guess|expect)|(?:first|initially) (?:glance|thought)|for (?:example|instance)|e\.g)\b/i;
+
+export const CONCLUDES =
+  /\b(?:therefore|thus|hence|consequently|in (?:conclusion|summary|short)|conclusion|overall|as a result)\b|(?:^|[,;:] |• |and )so\b|∴/i;
+
+/** The reply takes back what it said. */
+export const CORRECTS =
+  /\b(?:wait|actually,|correction|on (?:second thought|reflection)|I (?:made an? (?:mistake|error)|was wrong|meant?|misread)|my (?:mistake|bad)|oops|scratch that|let me (?:re-?\w+|correct))/i;
+
+export const REFUSES = pattern(
+  String.raw`\b(?:can ?not|can't|couldn't|unable to|not able to|impossible to|not possible to|no way to)`,
+  String.raw` (?:\w+ly )?(?:be )?(?:\w+ly )?(?:determin|calculat|comput|answer|provid|giv|tell|say|choos|decid|perform|help)`,
+  String.raw`|\bI (?:do not|don't) know|\b(?:not|n't have|n't) enough (?:information|data)|\binsufficient (?:information|data)`,
+);

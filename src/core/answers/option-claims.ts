@@ -1,0 +1,74 @@
+import { type Context, contextOf, firstAndLast, type Span } from "./context.js";
+import { type Choices, findMentions, type Mention } from "./option-mentions.js";
+import type { Prose } from "./prose.js";
+
+/** Mentions that stand together, such as "Rome (option B)" or "A or C", with the words around them. */
+export interface Claim extends Span, Context {
+  /** More than one in a hedge, and in "A and C are wrong". */
+  options: number[];
+  form: Mention["form"];
+  /** What is said under this label, when it is one item in a walk through the options. */
+  item?: string;
+}
+
+export function findClaims(prose: Prose, choices: Choices): Claim[] {
+  const { text } = prose;
+  const groups: (Span & Pick<Claim, "options" | "form">)[] = [];
+  const mentions = firstAndLast(findMentions(text, choices));
+  for (const [index, mention] of mentions.entries()) {
+    const { start, end, form } = mention;
+    const option = meantBy(mention, mentions.slice(0, index), text);
+    const last = groups.at(-1);
+    if (last && joins(text.slice(last.end, start), text.slice(end, end + 12), last.options, option)) {
+      last.end = end;
+      if (!last.options.includes(option)) last.options.push(option);
+      else if (form !== last.form) last.form = "label";
+    } else groups.push({ start, end, form, options: [option] });
+  }
+  const claims: Claim[] = groups.map((group) => ({ ...group, ...contextOf(prose, group) }));
+  markWalkThroughs(claims, text);
+  return claims;
+}
+
+/** A bare "2" that is both a label and an option's text is the label, unless the reply has just worked out 2. */
+function meantBy({ option, form, orText }: Mention, earlier: Mention[], text: string): number {
+  if (form !== "bare" || orText === undefined) return option;
+  const last = earlier.findLast((each) =>
+    [option, orText].includes(each.form === "bare" ? (each.orText ?? -1) : each.option),
+  );
+  if (!last || (last.form !== "bare" && last.option === option)) return option;
+  if (last.form === "bare" && last.orText === option) return option;
+  return /(?:^|\n)(?:• )?$/.test(text.slice(Math.max(0, last.start - 3), last.start)) ? option : orText;
+}
+
+function joins(gap: string, after: string, options: number[], option: number): boolean {
+  if (gap.length > 24) return false;
+  if (options.at(-1) === option) return /^[ .,:"'(–—%-]*(?:(?:which is|i\.e\.,?|or) )?$/.test(gap) && !/\. $/.test(gap);
+  if (/^[)"%]?,? \(?(?:or|and\/or)(?: maybe| possibly| perhaps)? "?$|^ ?\/ ?$/i.test(gap)) return true;
+  // In "B, and A is wrong" the second mention starts a clause of its own.
+  if (options.length === 1 && /^ (?:is|was|would|does)\b/.test(after)) return false;
+  return /^[)"]?(?:,|,? (?:and|&|nor)) "?$/.test(gap);
+}
+
+const TURNS_TO_OTHERS =
+  /^(?:explanation|why\b|(?!• ).{0,40}\b(?:other|remaining|incorrect|wrong) (?:option|choice|answer|one)s|.{0,20}the (?:others|rest)\b)/im;
+
+/** Lines that open with one option after another, in order, discuss them. Opening such a line says nothing. */
+function markWalkThroughs(claims: Claim[], text: string): void {
+  const heads = claims.filter(
+    ({ opensLine, form, before, after }) =>
+      (opensLine || /^\d{1,2}[.)] $/.test(before)) && (form === "label" || /^[."]? ?(?:[:|–—(-]|$)/.test(after)),
+  );
+  for (const [index, head] of heads.entries()) {
+    const next = heads[index + 1];
+    const previous = heads[index - 1];
+    const said = text.slice(head.end, next?.start).slice(0, 2000);
+    const follows = (first?: Claim, second?: Claim) =>
+      first &&
+      second &&
+      (first.options[0] ?? 0) < (second.options[0] ?? 0) &&
+      (first.form === "label") === (second.form === "label");
+    if (follows(head, next) && (previous?.item !== undefined || !TURNS_TO_OTHERS.test(said))) head.item = said;
+    else if (previous?.item !== undefined && follows(previous, head)) head.item = said.split(/\n\n(?!•)/, 1)[0];
+  }
+}

@@ -1,0 +1,61 @@
+/** A reply with its thinking and its Markdown, LaTeX and tags taken out, so that one rule reads every style. */
+export interface Prose {
+  text: string;
+  /** 1 at each position of `text` that was in bold. */
+  bold: Uint8Array;
+}
+
+export function toProse(reply: string): Prose {
+  const pieces = withoutMarkup(withoutThinking(reply)).split(/(?:\*\*|__)([^\n]{1,600}?)(?:\*\*|__)/);
+  const text = pieces.join("");
+  const bold = new Uint8Array(text.length);
+  let at = 0;
+  for (const [index, piece] of pieces.entries()) {
+    if (index % 2 === 1) bold.fill(1, at, at + piece.length);
+    at += piece.length;
+  }
+  return { text, bold };
+}
+
+export function withoutMarkup(text: string): string {
+  return REWRITES.reduce((result, [pattern, plain]) => result.replace(pattern, plain), text).trim();
+}
+
+function withoutThinking(reply: string): string {
+  // Some servers drop the opening tag, and a reply that was cut off has no closing one.
+  const afterThinking = reply.split(/<\/(?:think|thinking|thought)>/i).at(-1) ?? "";
+  return afterThinking.split(/<(?:think|thinking|thought)>/i, 1)[0] ?? "";
+}
+
+/** In order. Every repetition is bounded or cannot overlap another, which keeps the time linear. */
+const REWRITES: [RegExp, string][] = [
+  [/\r\n?/g, "\n"],
+  [/[\u200b-\u200d\ufeff\ufe0f`]/g, ""],
+  [/(?<=\d)(?:[\u00a0\u2009\u202f]|\\,)(?=\d{3}(?!\d))|\{,\}/g, ","],
+  [/[‐‑‒−－]/g, "-"],
+  [/[‘’]/g, "'"],
+  [/[“”]/g, '"'],
+  [/：/g, ":"],
+  [/（/g, "("],
+  [/）/g, ")"],
+  [/(?<![\w$\\])\$(?![\s$])((?:\\.|[^$\\\n]){1,200}?)(?<![\s(\\])\$(?![\d(])/g, "$1"],
+  [/<(?:final_)?answer>|\\(?:boxed|fbox) ?\{|^#### (?=[-$\d.,]+\s*$(?![\s\S]))/gim, " Answer: "],
+  [/<\/?(?:b|strong)>/gi, "**"],
+  [/<\/[a-z_]{1,20}>|<(?:br ?\/?|p|li)>/gi, "\n"],
+  [/\\[dt]?frac ?\{([^{}]{1,80})\} ?\{([^{}]{1,80})\}|\\[dt]?frac(\d)(\d)/g, "$1$3/$2$4"],
+  [/\\(?:text(?:bf|it|rm)?|math(?:bf|rm|it)|mbox|displaystyle|left|right)\b|\\[()[\]!]|\$\$|[{}]/g, ""],
+  [/\\(?:times|cdot)\b/g, "×"],
+  [/\\div\b/g, "÷"],
+  [/\\approx\b/g, "≈"],
+  [/\\pi\b/g, "π"],
+  [/\\sqrt\b/g, "√"],
+  [/\\(?:[ ,;:]|q?quad\b)|&(?==)/g, " "],
+  [/\\([%$_])/g, "$1"],
+  [/[^\S\n]+/g, " "],
+  [/ ?\n ?/g, "\n"],
+  [/\n{3,}/g, "\n\n"],
+  [/^ ?(?:#{1,6}|>) /gm, ""],
+  [/^ ?[-*•◦] /gm, "• "],
+  [/\*{3,}/g, "**"],
+  [/(?<![\w*)])([*_])([^\s*_](?:[^*_\n]{0,200}[^\s*_])?)\1(?![\w*])/g, "$2"],
+];

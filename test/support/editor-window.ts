@@ -1,0 +1,119 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import type { FrameLocator, Locator, Page } from "playwright-core";
+
+/** A VS Code window, driven as a user would. Every step waits for what it needs. */
+export class EditorWindow {
+  constructor(readonly page: Page) {}
+
+  /** Runs a command by its title in the palette, such as "EvalLens: Show Results". */
+  async command(title: string): Promise<void> {
+    await this.retry(async () => {
+      await this.page.keyboard.press("Escape");
+      await this.page.keyboard.press("F1");
+      await this.quickInput.fill(`>${title}`, SOON);
+      await this.quickPickRow(title).click(SOON);
+    });
+  }
+
+  /** Opens a file by its path in the workspace. */
+  async openFile(path: string): Promise<void> {
+    const name = path.replace(/^.*\//, "");
+    await this.retry(async () => {
+      await this.page.keyboard.press("Escape");
+      await this.page.keyboard.press("F1");
+      await this.quickInput.fill(path, SOON);
+      await this.quickPickRow(name).click(SOON);
+    });
+    await this.page.locator(".tab.active", { hasText: name }).first().waitFor();
+  }
+
+  get quickInput(): Locator {
+    return this.page.locator(".quick-input-box input");
+  }
+
+  /** The first entry of the open picker whose label is, or matches, this. */
+  quickPickRow(label: string | RegExp): Locator {
+    const has = this.page.locator(".label-name").filter({ hasText: exactly(label) });
+    return this.page.locator(".quick-input-list .monaco-list-row").filter({ has }).first();
+  }
+
+  /** The CodeLenses with this text, from the top of the file. */
+  lens(text: string | RegExp): Locator {
+    return this.page.locator(".codelens-decoration a").filter({ hasText: exactly(text) });
+  }
+
+  /** Each line of lenses as text, from the top of the file. */
+  async lensLines(): Promise<string[]> {
+    const lines = await this.page
+      .locator(".codelens-decoration")
+      .evaluateAll((all) =>
+        all.map((line) => ({ top: line.getBoundingClientRect().top, text: line.textContent ?? "" })),
+      );
+    return lines.sort((a, b) => a.top - b.top).map(({ text }) => text.replace(/\s+/g, " ").trim());
+  }
+
+  async showSideBar(): Promise<void> {
+    const tab = this.page.locator('.activitybar li:has(a[aria-label^="EvalLens"])');
+    if ((await tab.getAttribute("aria-expanded")) !== "true") await tab.click();
+  }
+
+  treeRow(label: string | RegExp): Locator {
+    const has = this.page.locator(".label-name").filter({ hasText: exactly(label) });
+    return this.page.locator(".part.sidebar .monaco-list-row").filter({ has }).first();
+  }
+
+  /** Clicks the button that a tree row shows under the pointer. */
+  async treeAction(label: string | RegExp, action: string): Promise<void> {
+    await this.retry(async () => {
+      await this.treeRow(label).hover(SOON);
+      await this.treeRow(label).locator(`a.action-label[aria-label^="${action}"]`).first().click(SOON);
+    });
+  }
+
+  /** A notification, or a modal question, with this text. */
+  message(text: string | RegExp): Locator {
+    return this.page.locator(".notification-toast, .monaco-dialog-box").filter({ hasText: text }).first();
+  }
+
+  /** The page inside the visible webview. */
+  get panel(): FrameLocator {
+    return this.page.frameLocator("iframe.webview:visible").frameLocator("#active-frame");
+  }
+
+  async setTheme(colorScheme: "light" | "dark"): Promise<void> {
+    await this.page.emulateMedia({ colorScheme });
+    await this.page.locator(`.monaco-workbench.${colorScheme === "dark" ? "vs-dark" : "vs"}`).waitFor();
+  }
+
+  /** Saves the window in both themes when `EVALLENS_SCREENSHOTS` names a folder. */
+  async screenshots(name: string): Promise<void> {
+    const folder = process.env.EVALLENS_SCREENSHOTS;
+    if (!folder) return;
+    mkdirSync(folder, { recursive: true });
+    for (const theme of ["light", "dark"] as const) {
+      await this.setTheme(theme);
+      await this.page.waitForTimeout(700);
+      await this.page.screenshot({ path: join(folder, `${name}-${theme}.png`) });
+    }
+  }
+
+  /** A picker closes when something else takes the focus, as happens while a window is still starting. */
+  private async retry(steps: () => Promise<void>): Promise<void> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await steps();
+      } catch (thrown) {
+        if (attempt === 8) throw thrown;
+      }
+    }
+  }
+}
+
+const SOON = { timeout: 6000 };
+
+/** Lenses pad their text with spaces that do not break. */
+function exactly(text: string | RegExp): RegExp {
+  if (typeof text !== "string") return text;
+  return new RegExp(`^\\s*${text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replace(/ /g, "\\s")}\\s*$`);
+}

@@ -1,0 +1,167 @@
+import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { type BrowserContext, chromium } from "playwright-core";
+import which from "which";
+import { CODE_SERVER } from "../../scripts/test-tools.js";
+import { EditorWindow } from "./editor-window.js";
+import { type MockHandler, startMockServer } from "./mock-server.js";
+import { PROJECT } from "./paths.js";
+
+const NODE = join(CODE_SERVER.prefix, CODE_SERVER.program);
+const ENTRY = join(CODE_SERVER.prefix, "share/code-server/out/node/entry.js");
+
+export const CHROMIUM = which.sync("chromium", { nothrow: true });
+
+/** Use as `describe.skipIf(!HAS_EDITOR)`. */
+export const HAS_EDITOR = existsSync(NODE) && CHROMIUM !== null;
+
+/** Real VS Code with the packaged extension in a clean profile. It is heavy: share one per test file. */
+export interface Editor {
+  /** Opens a folder or a `.code-workspace` file, and closes the window that was open before. */
+  open(path: string, options?: OpenOptions): Promise<EditorWindow>;
+  /** An empty folder that is removed with the editor. */
+  newFolder(name: string): string;
+  close(): Promise<void>;
+}
+
+export interface EditorOptions {
+  /** Keep Workspace Trust on, so that folders open restricted. */
+  restricted?: boolean;
+  /** User settings. */
+  settings?: Record<string, unknown>;
+  env?: Record<string, string>;
+  /** Answers for the local providers, under `/ollama/v1` and so on, and for the download mirror, under `/mirror`. */
+  services?: MockHandler;
+}
+
+export interface OpenOptions {
+  /** The absolute path of a file to show. */
+  file?: string;
+  /** A module to run inside the extension host, as `@vscode/test-electron` would. */
+  hostTests?: { extension: string; module: string };
+}
+
+export async function startEditor(options: EditorOptions = {}): Promise<Editor> {
+  const vsix = join(PROJECT, "evallens.vsix");
+  if (!existsSync(vsix)) throw new Error("There is no evallens.vsix. Run `npm run bundle` and `npm run package`.");
+  const home = realpathSync(mkdtempSync(join(tmpdir(), "evallens-editor-")));
+  const services = await startMockServer(options.services ?? (() => ({ status: 404, json: {} })));
+  const env = {
+    PATH: process.env.PATH,
+    HOME: home,
+    XDG_CONFIG_HOME: join(home, "config"),
+    EXTENSIONS_GALLERY: "{}",
+    // The model picker asks local servers what they have, and must never find one of this machine's.
+    ...Object.fromEntries(LOCAL.map((name) => [`${name.toUpperCase()}_BASE_URL`, `${services.origin}/${name}/v1`])),
+    ...options.env,
+  };
+  const profile = [ENTRY, "--user-data-dir", join(home, "user"), "--extensions-dir", join(home, "extensions")];
+  writeSettings(home, { ...QUIET, "evallens.mirror": `${services.origin}/mirror`, ...options.settings });
+  await promisify(execFile)(NODE, [...profile, "--install-extension", vsix], { env });
+
+  const flags = ["--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check"];
+  if (!options.restricted) flags.push("--disable-workspace-trust");
+  const server = spawn(NODE, [...profile, ...flags], { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
+  const stopServer = () => killGroup(server);
+  process.once("exit", stopServer);
+  const [port, browser] = await Promise.all([
+    listeningPort(server),
+    chromium.launch({
+      executablePath: CHROMIUM ?? undefined,
+      args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost"],
+    }),
+  ]);
+  const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, deviceScaleFactor: SCALE });
+  context.setDefaultTimeout(60_000);
+
+  return {
+    open: (path, openOptions = {}) => openWindow(context, `localhost:${port}`, path, openOptions),
+    newFolder(name) {
+      const folder = join(mkdtempSync(join(home, "work-")), name);
+      mkdirSync(folder);
+      return folder;
+    },
+    async close() {
+      await browser.close();
+      process.off("exit", stopServer);
+      stopServer();
+      await services.close();
+      rmSync(home, { recursive: true, force: true, maxRetries: 10 });
+    },
+  };
+}
+
+const LOCAL = ["ollama", "lmstudio", "llamacpp", "vllm"];
+
+/** `EVALLENS_SCREEN_SCALE=2` gives sharp screenshots, and a slower editor. */
+const SCALE = Number(process.env.EVALLENS_SCREEN_SCALE ?? 1);
+
+const QUIET = {
+  "workbench.startupEditor": "none",
+  "workbench.tips.enabled": false,
+  "workbench.reduceMotion": "on",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.welcomePage.walkthroughs.openOnInstall": false,
+  // The theme follows the page's colour scheme, which a test can switch at once.
+  "window.autoDetectColorScheme": true,
+  "workbench.preferredDarkColorTheme": "Dark Modern",
+  "workbench.preferredLightColorTheme": "Light Modern",
+  "security.workspace.trust.startupPrompt": "never",
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  "files.autoSave": "off",
+  "files.hotExit": "off",
+  "git.enabled": false,
+  "json.schemaDownload.enable": false,
+  "extensions.ignoreRecommendations": true,
+};
+
+async function openWindow(context: BrowserContext, host: string, path: string, { file, hostTests }: OpenOptions) {
+  const remote = (absolute: string) => `vscode-remote://${host}${absolute}`;
+  const payload = [
+    ...(file ? [["openFile", remote(file)]] : []),
+    ...(hostTests ? [["extensionDevelopmentPath", remote(hostTests.extension)]] : []),
+    ...(hostTests ? [["extensionTestsPath", remote(hostTests.module)]] : []),
+  ];
+  const query = new URLSearchParams({
+    [path.endsWith(".code-workspace") ? "workspace" : "folder"]: path,
+    payload: JSON.stringify(payload),
+  });
+  const earlier = context.pages();
+  const page = await context.newPage();
+  for (const old of earlier) {
+    // Leaving the page ends its extension host, which would otherwise wait hours for it to come back.
+    old.on("dialog", (dialog) => void dialog.accept());
+    await old.goto("about:blank").catch(() => {});
+    await old.close();
+  }
+  await page.emulateMedia({ colorScheme: "dark" });
+  await page.goto(`http://${host}/?${query}`);
+  if (!hostTests) await page.locator('.activitybar a[aria-label^="EvalLens"]').waitFor();
+  return new EditorWindow(page);
+}
+
+function writeSettings(home: string, settings: object): void {
+  mkdirSync(join(home, "user", "User"), { recursive: true });
+  writeFileSync(join(home, "user", "User", "settings.json"), JSON.stringify(settings));
+}
+
+function listeningPort(server: ChildProcess): Promise<number> {
+  return new Promise((resolve, reject) => {
+    let output = "";
+    server.stdout?.on("data", (chunk) => {
+      output += chunk;
+      const port = /listening on http:\/\/127\.0\.0\.1:(\d+)/.exec(output)?.[1];
+      if (port) resolve(Number(port));
+    });
+    server.on("exit", () => reject(new Error(`code-server ended before it listened:\n${output}`)));
+  });
+}
+
+/** code-server starts extension hosts and watchers of its own, all in its process group. */
+function killGroup({ pid, exitCode }: ChildProcess): void {
+  if (pid && exitCode === null) process.kill(-pid, "SIGKILL");
+}

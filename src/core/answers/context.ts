@@ -18,16 +18,24 @@ export interface Context {
 }
 
 const REACH = 240;
-const SENTENCE_END = /(?<!\b(?:vs|e\.g|i\.e|approx|Inc|Corp|Co|No|U\.S|Mr|Dr))[.!?]["')]? (?![a-z])|\n/;
+const SENTENCE_END = /(?<!\b(?:vs|Ans|e\.g|i\.e|approx|Inc|Corp|Co|No|U\.S|Mr|Dr))[.!?]["')]? (?![a-z])|\n/;
 
 export function contextOf({ text, bold }: Prose, { start, end }: Span): Context {
   const earlier = text.slice(Math.max(0, start - REACH), start);
   const sentences = earlier.split(SENTENCE_END);
   const before = sentences.at(-1) ?? "";
   const opensLine = /^[^\p{L}\d=≈]*$/u.test(earlier.slice(earlier.lastIndexOf("\n") + 1));
-  const lead = opensLine ? (sentences.findLast((sentence) => /[\p{L}\d]/u.test(sentence)) ?? "") : before;
+  const lead = opensLine ? (sentences.findLast(hasWords) ?? "") : before;
   const after = text.slice(end, end + REACH).split(SENTENCE_END, 1)[0] ?? "";
   return { before, after, lead: lead.trimEnd(), opensLine, bold: bold[start] === 1 || bold[end - 1] === 1 };
+}
+
+export function sentencesOf(text: string): string[] {
+  return text.split(SENTENCE_END).filter(hasWords);
+}
+
+export function hasWords(text: string): boolean {
+  return /[\p{L}\d]/u.test(text);
 }
 
 /** An answer is near the start or the end, so the middle of a reply with thousands of candidates is passed over. */
@@ -43,9 +51,9 @@ export function pattern(...parts: string[]): RegExp {
 export const IS = String.raw`(?:is|are|was|were|remains|becomes|(?:would|should|must|will|could|might|may|has to|seems to|appears to) (?:\w+ly |then |still )?be)`;
 
 /** What may stand between "is" and the answer, to the end of the text. */
-export const FILLER = String.raw`(?:[^\p{L}\d]{0,6}(?:\w{2,12}ly|therefore|thus|then|indeed|still|most|to be|that|the|an?|about|around|equal to)\b){0,4}[^\p{L}\d]{0,8}$`;
+export const FILLER = String.raw`(?:[^\p{L}\d]{0,6}(?:\w{2,12}ly|therefore|thus|then|indeed|still|most|to be|that|the|an?|about|around|equal to|of course)\b){0,4}[^\p{L}\d]{0,8}$`;
 
-const ANSWER = String.raw`(?:(?<![\p{L}])(?:answer|ans|finalanswer|respuesta|réponse|antwort|resposta|risposta)|答案是?)`;
+const ANSWER = String.raw`(?<!\p{L})(?:answer(?:s(?= are))?|ans|finalanswer|respuesta|réponse|antwort|resposta|risposta)`;
 const NAMES_ANSWER = pattern(
   ANSWER,
   String.raw`(?:(?: (?:to|for|here|from|among|based|of|that|in)\b.{0,120}?|, \w+,| choice| option| letter)? (?:${IS}|es|est|ist))?`,
@@ -61,7 +69,7 @@ export function announcesAnswer(lead: string): boolean {
 
 /** What would be the answer to another question, or what someone else might say. */
 export const SUPPOSES =
-  /\b(?:if(?! (?:I|we) (?:had to|must|have to|round)| forced| rounded)|unless|otherwise|suppose|had (?:the|it|we|you)|(?:might|may|could|would) (?:think|say|argue|assume|guess|expect)|(?:first|initially) (?:glance|thought)|for (?:example|instance)|e\.g)\b/i;
+  /\b(?:if(?! (?:I|we) (?:had to|must|have to|round)| forced| rounded)|unless|otherwise|suppose|had (?:the|it|we|you)|(?:might|may|could|would) (?:think|say|argue|assume|guess|expect)|(?:first|initially) (?:glance|thought)|(?:some|many|others)(?: \w+)? (?:think|say|argue|believe)|for (?:example|instance)|e\.g)\b/i;
 
 export const CONCLUDES =
   /\b(?:therefore|thus|hence|consequently|in (?:conclusion|summary|short)|conclusion|overall|as a result)\b|(?:^|[,;:] |• |and )so\b|∴/i;
@@ -73,5 +81,5 @@ export const CORRECTS =
 export const REFUSES = pattern(
   String.raw`\b(?:can ?not|can't|couldn't|unable to|not able to|impossible to|not possible to|no way to)`,
   String.raw` (?:\w+ly )?(?:be )?(?:\w+ly )?(?:determin|calculat|comput|answer|provid|giv|tell|say|choos|decid|perform|help)`,
-  String.raw`|\bI (?:do not|don't) know|\b(?:not|n't have|n't) enough (?:information|data)|\binsufficient (?:information|data)`,
+  String.raw`|\bsorry,? but .{0,80}(?:\bnot|n't)\b|\bI (?:do not|don't) know|\b(?:not|n't have|n't) enough (?:information|data)|\binsufficient (?:information|data)`,
 );

@@ -1,6 +1,6 @@
-import { type Context, contextOf, firstAndLast, IS, pattern } from "./context.js";
+import { type Context, contextOf, firstAndLast, hasWords, IS, pattern } from "./context.js";
 import type { Prose } from "./prose.js";
-import { findQuantities, type Quantity } from "./quantities.js";
+import { findQuantities, type Quantity, SCALES } from "./quantities.js";
 
 /** A number in a reply, with the part that it plays in its sentence. */
 export interface Figure extends Quantity, Context {
@@ -8,14 +8,17 @@ export interface Figure extends Quantity, Context {
 }
 
 /**
- * `name`: part of a date, a reference or a name. `operand`: goes into a calculation. `aside`: a comparison, a premise
+ * `operand`: goes into a calculation, or is denied. `aside`: a comparison, a premise
  * or a remark. `range`: one end of a range or a hedge. `result`: comes out of a calculation. `stated`: what something
  * is said to be. `loose`: any other.
  */
-export type Role = "name" | "operand" | "aside" | "range" | "result" | "stated" | "loose";
+export type Role = "operand" | "aside" | "range" | "result" | "stated" | "loose";
 
-export function findFigures(prose: Prose): Figure[] {
-  const figures = firstAndLast(findQuantities(prose.text)).map((quantity): Figure => {
+/** The amounts in a reply. Numbers in dates, references, names and list markers are left out, unless a year is wanted. */
+export function findFigures(prose: Prose, wantsYear: boolean): Figure[] {
+  const quantities = findQuantities(prose.text);
+  const years = wantsYear ? quantities.filter(({ text }) => /^\d{4}$/.test(text)) : [];
+  const figures = firstAndLast(years.length > 0 ? years : quantities).flatMap((quantity): Figure[] => {
     const context = contextOf(prose, quantity);
     const { bracketed, text, value } = quantity;
     // "(3.7)%" and "was (3.7)" are negative. "Half of it (3.7)" is a remark.
@@ -26,12 +29,13 @@ export function findFigures(prose: Prose): Figure[] {
       context.opensLine &&
       /^\(?\d{1,2}[.)] \S/.test(prose.text.substr(quantity.start, 6)) &&
       isInList(prose.text, quantity);
-    const role = isListNumber ? "name" : roleOf(quantity, context, bracketed && !negative);
-    return { ...quantity, ...context, role, value: negative ? -value : value };
+    if (years.length === 0 && (isListNumber || isName(quantity, context, prose.text))) return [];
+    const role = roleOf(context, bracketed && !negative);
+    return [{ ...quantity, ...context, role, value: negative ? -value : value }];
   });
   for (const [index, figure] of figures.entries()) {
     const next = figures[index + 1];
-    if (next && figure.role !== "name" && figure.role !== "operand" && isRange(figure, next, prose.text)) {
+    if (next && figure.role !== "operand" && isRange(figure, next, prose.text)) {
       figure.role = next.role = "range";
     }
   }
@@ -40,7 +44,9 @@ export function findFigures(prose: Prose): Figure[] {
 
 /** Whether two figures are one amount, perhaps rounded or in other units: 0.1652 and 16.5%. */
 export function restates(one: Quantity, other: Quantity): boolean {
-  const factors = one.unit === other.unit ? [1] : [1, 1e2, 1e3, 1e6, 1e9, 1e-2, 1e-3, 1e-6, 1e-9];
+  const ratio = sizeOf(one) / sizeOf(other);
+  // A figure without a unit may be copied from a table that is in thousands or millions.
+  const factors = Boolean(one.unit) === Boolean(other.unit) ? [ratio] : [ratio, 1, 1e3, 1e-3];
   return factors.some((factor) => {
     const gap = Math.abs(Math.abs(one.value) * factor - Math.abs(other.value));
     const rounding = 0.5 * Math.max(one.step * factor, other.step);
@@ -48,19 +54,30 @@ export function restates(one: Quantity, other: Quantity): boolean {
   });
 }
 
-function roleOf({ text }: Quantity, { before, after, lead, opensLine }: Context, inBrackets: boolean): Role {
-  const stated = STATES.test(lead) && (!opensLine || !/\p{L}{2}.* .* /u.test(after));
-  const isYear = /^\(?(?:19|20)\d\d(?:\/\d+)?\)?$/.test(text);
-  const isWord = !/[\d½¼¾⅓⅔]/.test(text);
-  const standsAlone = /^[^\p{L}\d]*$/u.test(after) && (stated || opensLine || COMPUTES.test(before));
-  if (NAMED_BEFORE.test(before) && /^\(?\d[\d.]*\)?$/.test(text)) return "name";
-  if (NAMED_AFTER.test(after) || (isYear && (!standsAlone || / of $/.test(before) || after[0] === ":"))) return "name";
-  if (isWord && !standsAlone && !(stated && !/^ of\b/.test(after))) return "name";
-  if (/^\d[A-Z]$/.test(text) && !standsAlone) return "name";
-  if (OPERATOR_AFTER.test(after) || OPERATOR_BEFORE.test(before)) return "operand";
-  if (COMPUTES.test(before)) return "result";
+function sizeOf({ unit }: Quantity): number {
+  return unit === "percent" ? 0.01 : unit ? SCALES[unit] : 1;
+}
+
+function isName({ text }: Quantity, { before, after, lead, opensLine, bold }: Context, reply: string): boolean {
+  if (NAMED_AFTER.test(after) || (NAMED_BEFORE.test(before) && /^\(?\d[\d.]*\)?$/.test(text))) return true;
+  const isGiven = STATES.test(lead) || COMPUTES.test(before);
+  if (!hasWords(after) && (isGiven || opensLine) && !after.startsWith(":") && !/ (?:of|by) $/.test(before))
+    return false;
+  if (/^\(?(?:19|20)\d\d(?:\/\d+)?\)?$/.test(text)) {
+    // A year is the answer when the reply is one short sentence that holds no other number.
+    const isSole = reply.length < 120 && /^\D*\d{4}\D*$/.test(reply) && !/\b(?:not|no|sorry|fiscal)\b|n't/i.test(reply);
+    return !isSole && !(bold && !hasWords(after)) && !AMOUNT_BEFORE.test(before);
+  }
+  if (/^\p{L}[\p{L} -]*$/u.test(text)) return !isGiven || /^(?: of\b|-)/.test(after);
+  return /^\d[A-Z]$/.test(text);
+}
+
+function roleOf({ before, after, lead, opensLine }: Context, inBrackets: boolean): Role {
+  if (OPERATOR_AFTER.test(after) || OPERATOR_BEFORE.test(before) || /(?:\bnot|n't(?: be)?) $/.test(before))
+    return "operand";
+  if (COMPUTES.test(before)) return /\([^)]*$/.test(before) ? "aside" : "result";
   if (inBrackets || /\([^)]*$/.test(before) || REMARKS.test(before) || isPremise(before)) return "aside";
-  return stated ? "stated" : "loose";
+  return STATES.test(lead) && (!opensLine || !/\p{L}{2}.* .* /u.test(after)) ? "stated" : "loose";
 }
 
 function isInList(text: string, { value, start, end }: Quantity): boolean {
@@ -81,7 +98,7 @@ function isRange(low: Figure, high: Figure, text: string): boolean {
   const gap = text.slice(low.end, high.start).slice(0, 30);
   if (/^ and $/.test(gap)) return /between $/i.test(low.before);
   if (/^(?: to |[-–])$/.test(gap)) return !/from $/.test(low.before) || /rang\w+ from $/.test(low.before);
-  const isOther = (low.unit === high.unit || !low.unit) && high.role !== "name" && !restates(low, high);
+  const isOther = (low.unit === high.unit || !low.unit) && !restates(low, high);
   return (
     /^,? or (?:maybe |possibly |perhaps )?$/.test(gap) && isOther && !/^ (?:per|an?|each|if|when)\b/.test(high.after)
   );
@@ -89,28 +106,31 @@ function isRange(low: Figure, high: Figure, text: string): boolean {
 
 const ROUGHLY = String.raw`(?:[ :,"'~|]{0,4}(?:\w{2,12}ly|about|around|approx\.?|just|only|therefore|thus|then|now|equal to|an?|the|USD)\b){0,3}[ :,"'~|$]{0,6}$`;
 const STATES = pattern(
-  String.raw`(?:\b(?:${IS}|it's|that's|be|of|at|by|totall?(?:ed|ing|s)|amount(?:s|ed|ing) to|reached|ha[sd]|answer)|[:|])`,
+  String.raw`(?:\b(?:${IS}|it's|that's|be|an? (?:\w+ ){1,3}of|st(?:ood|ands) at|by|totall?(?:ed|ing|s)|amount(?:s|ed|ing) to|reached|contains|returns|ha[sd]|answer)|[:|])`,
   ROUGHLY,
 );
 const COMPUTES = pattern(
-  String.raw`(?:[=≈→]|\b(?:equals?|gives?(?: us)?|giving|gets?|yield(?:s|ing)?|leav(?:es|ing)|result(?:s|ing) in|(?:comes?|works?) (?:out )?to|(?:for|giving|making) a total of|round(?:s|ed)?(?: up| down| off)? to|simplifies to|arrive at))`,
+  String.raw`(?:(?<![<>!])=|[≈→]|\b(?:equals?|gives?(?: us)?|giving|makes|gets?|yield(?:s|ing)?|leav(?:es|ing)|result(?:s|ing) in|(?:comes?|works?) (?:out )?to|(?:for|giving|making) a total of|round(?:s|ed)?(?: up| down| off)? to|simplifies to|arrive at))`,
   ROUGHLY,
 );
+/** After these, 2000 is an amount and not a year. */
+const AMOUNT_BEFORE =
+  /(?:[=≈+×*]|\b(?:is|are|was|were|be|ha(?:s|ve|d)|about|approximately|total of|pays?|costs?|needs?|earns?|makes?|gets?)) $/;
 const MONTH = String.raw`(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?`;
 const NAMED_BEFORE = pattern(
   String.raw`(?:\b(?:${MONTH}|pages?|pp?\.|step|note|item|section|part|table|exhibit|form|chapter|line|question|method|case|FY|ASC|IFRS|no\.) |[#[]|\p{L}-|\d[/:]|\bFY ?')$`,
 );
 const NAMED_AFTER = pattern(
-  String.raw`^(?:(?:st|nd|rd|th|'s)\b|-(?:[KQ]|year|month|day|week|digit|step)\b|[/:]\d| (?:decimal|significant|d\.p|s\.f)| (?:${MONTH}) \d| (?:fiscal )?(?:months|weeks|years) end)`,
+  String.raw`^(?:(?:st|nd|rd|th|'s)\b|-(?:[KQ]|year|month|day|week|digit|step)\b|\/\d|:(?!1\b)\d| (?:decimal|significant|d\.p|s\.f)| (?:${MONTH}) \d| (?:fiscal )?(?:months|weeks|years) end)`,
 );
 const TERM = String.raw`(?: ?[\p{L}/]{1,12}){0,2}[)\]]{0,3}`;
 const OPERATOR_AFTER = pattern(
-  String.raw`^(?:${TERM} ?(?:[+×*÷=^]|/ ?[($\d]|[-–x] [($\d])|[)\]]{0,3} [-/] \p{L}[^.]*=| (?:plus|minus|divided by|multiplied by|times \d))`,
+  String.raw`^(?:${TERM} ?(?:[+×*÷]|/ ?[($\d]|[-–x] [($\d])|[)\]]?[√π^]|[)\]]{0,3} [-/] \p{L}[^.]*=| (?:plus|minus|divided by|multiplied by|times \d))`,
 );
 const OPERATOR_BEFORE = pattern(
-  String.raw`(?:\S ?[+×*÷/^]|[\d)%] [-–x]|illion [-–]|=.* -|\b(?:plus|minus|(?:divid|multipl)\w+ (?:\w+ ){0,3}by)) ?[([]{0,3}$`,
+  String.raw`(?:\S ?[+×*÷/^]|√|[\d)%] [-–x]|illion [-–]|=.* -|\b(?:plus|minus|(?:divid|multipl)\w+ (?:\w+ ){0,3}by)) ?[([]{0,3}$`,
 );
 const REMARKS = pattern(
-  String.raw`(?:\b(?:from|than|versus|vs\.?|compared (?:to|with)|against|not|n't|instead of|out of|includ(?:es|ing)|excluding|of which|(?<=, )(?:up|down|an? (?:in|de)crease of))|\bconfidence\b.{0,12}|±)`,
+  String.raw`(?:\b(?:from|than|versus|vs\.?|compared (?:to|with)|against|instead of|out of|^of the|includ(?:es|ing)|excluding|of which|(?<=, )(?:up|down)|(?<!(?:is|was) (?:just )?)(?:above|below))|\bconfidence\b.{0,12}|±)`,
   ROUGHLY,
 );

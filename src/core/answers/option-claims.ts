@@ -25,9 +25,18 @@ export function findClaims(prose: Prose, choices: Choices): Claim[] {
       else if (form !== last.form) last.form = "label";
     } else groups.push({ start, end, form, options: [option] });
   }
-  const claims: Claim[] = groups.map((group) => ({ ...group, ...contextOf(prose, group) }));
+  // A list of all the options only repeats the question.
+  const claims: Claim[] = groups
+    .filter(({ options }) => options.length < choices.options.length)
+    .map((group) => ({ ...group, ...contextOf(prose, group) }));
   markWalkThroughs(claims, text);
   return claims;
+}
+
+/** Where the last walk through the options ends, or 0. */
+export function endOfWalk(claims: Claim[]): number {
+  const last = claims.findLast(({ item }) => item !== undefined);
+  return last ? last.end + (last.item?.length ?? 0) : 0;
 }
 
 /** A bare "2" that is both a label and an option's text is the label, unless the reply has just worked out 2. */
@@ -41,15 +50,19 @@ function meantBy({ option, form, orText }: Mention, earlier: Mention[], text: st
   return /(?:^|\n)(?:• )?$/.test(text.slice(Math.max(0, last.start - 3), last.start)) ? option : orText;
 }
 
+/** Whether a mention belongs with the ones before it: the same option again, the next in a bare list, or a hedge. */
 function joins(gap: string, after: string, options: number[], option: number): boolean {
   if (gap.length > 24) return false;
   if (options.at(-1) === option) return /^[ .,:"'(–—%-]*(?:(?:which is|i\.e\.,?|or) )?$/.test(gap) && !/\. $/.test(gap);
-  if (/^[)"%]?,? \(?(?:or|and\/or)(?: maybe| possibly| perhaps)? "?$|^ ?\/ ?$/i.test(gap)) return true;
+  if (/^\.?\n(?:• )?$/.test(gap)) return option > (options.at(-1) ?? 0) && /^\.?(?:\n|$)/.test(after);
+  if (HEDGES.test(gap)) return true;
   // In "B, and A is wrong" the second mention starts a clause of its own.
   if (options.length === 1 && /^ (?:is|was|would|does)\b/.test(after)) return false;
   return /^[)"]?(?:,|,? (?:and|&|nor)) "?$/.test(gap);
 }
 
+const HEDGES =
+  /^[)"%]?,? \(?(?:(?:and\/)?or(?: maybe| \w+ly| perhaps)?|and (?:possibly|potentially|maybe)) "?$|^ ?\/ ?$/i;
 const TURNS_TO_OTHERS =
   /^(?:explanation|why\b|(?!• ).{0,40}\b(?:other|remaining|incorrect|wrong) (?:option|choice|answer|one)s|.{0,20}the (?:others|rest)\b)/im;
 
@@ -68,7 +81,11 @@ function markWalkThroughs(claims: Claim[], text: string): void {
       second &&
       (first.options[0] ?? 0) < (second.options[0] ?? 0) &&
       (first.form === "label") === (second.form === "label");
-    if (follows(head, next) && (previous?.item !== undefined || !TURNS_TO_OTHERS.test(said))) head.item = said;
-    else if (previous?.item !== undefined && follows(previous, head)) head.item = said.split(/\n\n(?!•)/, 1)[0];
+    const continues = previous?.item !== undefined && follows(previous, head);
+    // The answer may stand above the list of the others, or be repeated below the list of all.
+    const isAbove = !continues && (TURNS_TO_OTHERS.test(said) || head.before !== next?.before);
+    const isBelow = continues && head.before !== previous.before;
+    if (follows(head, next) && !isAbove) head.item = said;
+    else if (continues && !isBelow) head.item = said.split(/\n\n(?!•)/, 1)[0];
   }
 }

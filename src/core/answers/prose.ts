@@ -6,7 +6,9 @@ export interface Prose {
 }
 
 export function toProse(reply: string): Prose {
-  const pieces = withoutMarkup(withoutThinking(reply)).split(/(?:\*\*|__)([^\n]{1,600}?)(?:\*\*|__)/);
+  const pieces = withoutNextQuestion(withoutMarkup(withoutThinking(reply))).split(
+    /(?:\*\*|__)([^\n]{1,600}?)(?:\*\*|__)/,
+  );
   const text = pieces.join("");
   const bold = new Uint8Array(text.length);
   let at = 0;
@@ -27,15 +29,22 @@ function withoutThinking(reply: string): string {
   return afterThinking.split(/<(?:think|thinking|thought)>/i, 1)[0] ?? "";
 }
 
+/** A base model answers and then makes up the next question, and answers that too. */
+function withoutNextQuestion(text: string): string {
+  const next = text.search(/\n(?:Question|Q): /);
+  return next > 0 && /^\w{1,3}\.?\n|\banswer(?::| is) ?\S/i.test(text.slice(0, next + 1)) ? text.slice(0, next) : text;
+}
+
 /** In order. Every repetition is bounded or cannot overlap another, which keeps the time linear. */
 const REWRITES: [RegExp, string][] = [
   [/\r\n?/g, "\n"],
-  [/[\u200b-\u200d\ufeff\ufe0f`]/g, ""],
+  [/[\u200b\ufeff`]|\ufe0f/g, ""],
   [/(?<=\d)(?:[\u00a0\u2009\u202f]|\\,)(?=\d{3}(?!\d))|\{,\}/g, ","],
   [/[‐‑‒−－]/g, "-"],
   [/[‘’]/g, "'"],
   [/[“”]/g, '"'],
   [/：/g, ":"],
+  [/答案[是为]?/g, " Answer: "],
   [/（/g, "("],
   [/）/g, ")"],
   [/(?<![\w$\\])\$(?![\s$])((?:\\.|[^$\\\n]){1,200}?)(?<![\s(\\])\$(?![\d(])/g, "$1"],

@@ -20,12 +20,13 @@ export function findQuantities(text: string): Quantity[] {
   return Array.from(text.matchAll(QUANTITY), toQuantity).filter(({ value }) => Number.isFinite(value));
 }
 
-/** The number that a text is, when it is one number and nothing else. */
-export function parseQuantity(written: string): Quantity | undefined {
+/** The number that a text is, when it is one number with at most a word after it, as in "42 days". */
+export function parseQuantity(written: string): (Quantity & { after: string }) | undefined {
   const text = withoutMarkup(written);
   const [first] = findQuantities(text);
-  if (first?.start !== 0 || !/^(?:\.|x| ?(?:USD|EUR|GBP|[€£$]))?$/.test(text.slice(first.end))) return undefined;
-  return first.bracketed ? { ...first, value: -first.value } : first;
+  const after = text.slice(first?.end).replace(/\.$/, "");
+  if (first?.start !== 0 || !/^ ?[\p{L}\p{Sc}°/]*$/u.test(after)) return undefined;
+  return { ...first, after, value: first.bracketed ? -first.value : first.value };
 }
 
 /** The scale that a question asks for, as in "Answer in USD millions". */
@@ -43,7 +44,8 @@ const SMALL =
 const TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
 const WORD = `(?:${[...TENS, ...SMALL].join("|")})\\b`;
 const CURRENCY = String.raw`(?:(?:US|[AC])?[$€£¥₹] ?|(?:USD|EUR|GBP) ?\$?)`;
-const UNIT = String.raw`(?: ?(?:%|per ?cent(?:age points?)?\b|(?:thousand|million|billion|trillion)s?\b|(?:bn|mn|mln|tn|bps|basis points)\b)|(?:k|mm|[mbt])\b| (?:mm|[mb])\b)`;
+const UNIT = String.raw`(?: ?(?:%|per ?cent(?:age points?)?\b|(?:thousand|million|billion|trillion)s?\b|(?:bn|mn|mln|tn|bps|basis points)\b)|(?:k|t| ?(?:mm|m|b))\b(?![\^/]))`;
+const IN_SCALE = String.raw`in (?:USD |\$ ?)?(?:thousand|million|billion)s(?: of (?:US )?(?:dollars|USD)| USD)?`;
 
 const QUANTITY = new RegExp(
   [
@@ -52,8 +54,8 @@ const QUANTITY = new RegExp(
     String.raw`(?:(?:(?<whole>\d{1,3}) )?(?<over>\d{1,9})/(?<under>\d{1,9})(?![.,/]?\d)|(?<vulgar>\d{0,3} ?[½¼¾⅓⅔])(?<=\S)`,
     String.raw`|(?<digits>\d{1,3}(?: \d{3}){1,5}(?:[.,]\d+)?(?![.,]?\d)|\d+(?:[.,]\d+){0,8}|\.\d+)`,
     String.raw`(?:e(?<e>[-+]?\d{1,3})| ?[×x*] ?10(?:\^\(?(?<power>-?\d{1,3})\)?|(?<raised>⁻?[⁰¹²³⁴-⁹]{1,3})))?`,
-    `|(?<words>${WORD}(?:[ -]${WORD}| hundred(?: and(?= ${WORD}))?){0,4}))`,
-    String.raw`(?<close>(?<=\(\D{0,5}[\d.,]{1,30})\))?(?<unit>${UNIT}|(?: USD)?,? \(?in (?:USD |\$ ?)?(?:thousand|million|billion)s\)?)?`,
+    `|(?<words>${WORD}(?:[ -]${WORD}| (?:hundred|thousand(?= (?:and )?${WORD}))(?: and(?= ${WORD}))?){0,9}))`,
+    String.raw`(?<close>(?<=\(\D{0,5}[\d.,]{1,30})\))?(?<unit>${UNIT}|(?: USD)?(?:,? ${IN_SCALE}| \(${IN_SCALE}\)))?`,
   ].join(""),
   "giu",
 );
@@ -86,7 +88,7 @@ function toQuantity(match: RegExpExecArray): Quantity {
   const end = match.index + match[0].length + (open && !close ? 1 : 0);
   return {
     value: negative ? -size : size,
-    unit: isBasisPoints ? "percent" : unitOf(unit.trim(), /[^(]/.test(prefix)),
+    unit: isBasisPoints ? "percent" : unitOf(unit, /[^(]/.test(prefix)),
     text: match.input.slice(match.index, end),
     step: over || vulgar ? 0 : 10 ** (exponent - (decimal.split(".")[1]?.length ?? 0)),
     bracketed: open !== undefined && !negative,
@@ -106,20 +108,22 @@ function toDecimal(written: string): string {
 }
 
 function fromWords(words: string): number {
+  let thousands = 0;
   let total = 0;
   for (const word of words.toLowerCase().split(/[ -]/)) {
     if (word === "hundred") total *= 100;
+    else if (word === "thousand") [thousands, total] = [total * 1000, 0];
     else total += TENS.includes(word) ? 20 + 10 * TENS.indexOf(word) : Math.max(0, SMALL.indexOf(word));
   }
-  return total;
+  return thousands + total;
 }
 
 function unitOf(written: string, isMoney: boolean): Quantity["unit"] {
   if (/%|cent/i.test(written)) return "percent";
   // Without a currency, 5m and 5mm are lengths and 300K is a temperature.
-  if (!isMoney && /^(?:mm?|K|[btT])$/.test(written)) return undefined;
+  if (!isMoney && /^(?:mm?|K|[btT]| (?:mm|[mMbB]))$/.test(written)) return undefined;
   if (/thousand|^k$/i.test(written)) return "thousand";
-  if (/million|^m/i.test(written)) return "million";
-  if (/billion|^b/i.test(written)) return "billion";
-  return /^t/i.test(written) ? "trillion" : undefined;
+  if (/million|^ ?m/i.test(written)) return "million";
+  if (/billion|^ ?b/i.test(written)) return "billion";
+  return /trillion|^ ?t/i.test(written) ? "trillion" : undefined;
 }

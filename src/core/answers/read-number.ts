@@ -1,7 +1,7 @@
 import { announcesAnswer, CONCLUDES, CORRECTS, REFUSES, SUPPOSES } from "./context.js";
 import { type Figure, findFigures, restates } from "./figures.js";
 import { toProse } from "./prose.js";
-import type { Quantity } from "./quantities.js";
+import { findQuantities, type Quantity } from "./quantities.js";
 
 /**
  * The number that a reply finally commits to, first as written and then in any other form that it may take: "16.52%,
@@ -10,25 +10,34 @@ import type { Quantity } from "./quantities.js";
 export function readNumber(reply: string, question = ""): Quantity[] {
   const prose = toProse(reply);
   const { text } = prose;
-  const figures = findFigures(prose).filter(({ role }) => role !== "name");
-  const asked = keywords(question.slice(-600));
-  let best: Figure | undefined;
-  let bestWeight = 0;
-  for (const figure of figures) {
-    const weight = weigh(figure, figure === figures[0], text);
-    if (weight === 0) continue;
-    if (!best || overrides(figure, weight, best, bestWeight, text, asked)) [best, bestWeight] = [figure, weight];
+  const asked = question.slice(-600);
+  const figures = findFigures(prose, /\b(?:what|which) year\b|^when (?:did|was)\b/i.test(asked));
+  const givens = findQuantities(asked).map(({ value }) => value);
+  const askedWords = keywords(asked);
+
+  let best: Point | undefined;
+  for (const sentence of bySentence(figures)) {
+    const figure = pointOf(sentence, givens, text);
+    if (!figure) continue;
+    const relevance = [...keywords(`${figure.lead} ${figure.after}`)].filter((word) => askedWords.has(word)).length;
+    const point = { figure, sentence, relevance, weight: weigh(figure, !best, figures, text) };
+    if (!best || overrides(point, best, text)) best = point;
   }
-  if (!best || best.role === "range" || isRefused(best, bestWeight, text)) return [];
-  const chosen = best;
-  const forms = figures.filter(
-    (each) => each !== chosen && each.role !== "operand" && inOneSentence(each, chosen) && restates(each, chosen),
-  );
-  return [chosen, ...forms].flatMap(withEitherSign);
+  if (!best || best.figure.role === "range" || isRefused(best, text)) return [];
+  return formsOf(best, text).flatMap(withEitherSign);
 }
 
-/** How firmly the words around a figure commit to it. The firmest wins, and mostly the later of two that are equal. */
-const WEIGHT = {
+/** The figure that a sentence is there to give. */
+interface Point {
+  figure: Figure;
+  sentence: Figure[];
+  weight: number;
+  /** How many of the question's words the sentence repeats. */
+  relevance: number;
+}
+
+/** How firmly a sentence commits to its figure. */
+const FIRMNESS = {
   /** "The answer is 42", `\boxed{42}`. */
   declared: 6,
   /** The reply starts with it and then explains it. */
@@ -37,117 +46,147 @@ const WEIGHT = {
   derived: 4,
   /** "It is 42". */
   stated: 3,
-  /** An entry in a list, or a figure in a closing remark. */
+  /** An entry in a list, or a figure in a note. */
   listed: 2,
   aside: 1,
 };
 
-function weigh(figure: Figure, isFirst: boolean, text: string): number {
-  const { role, before, after, lead, bold, opensLine, start, end } = figure;
-  if (/(?:\bnot|n't(?: be)?) $/.test(before) || after.endsWith("?")) return 0;
-  const supposed = SUPPOSES.test(before) || SIDE_NOTE.test(before);
-  if (role === "operand") return 0;
-  const underAnswer = /^\W*(?:final )?answer\W/i.test(before) && (role === "result" || role === "stated");
-  if ((announcesAnswer(lead) && !before.startsWith("•")) || underAnswer)
-    return supposed ? WEIGHT.stated : WEIGHT.declared;
-  if (role === "aside") return WEIGHT.aside;
-  if (supposed) return WEIGHT.listed;
-
-  const alone = opensLine && !before.startsWith("•") && /^[^\p{L}\d:]*(?:\p{L}+\.?)?$/u.test(after);
-  if (isFirst && role !== "result") {
-    const explained =
-      EXPLAINS.test(text.substr(end + after.length, 80)) &&
-      !/\d{3}|\d\.\d|[$%]/.test(after.replace(/(?:19|20)\d\d|\(.*\)/g, ""));
-    if ((alone && start < 3) || (start - before.length === 0 && (explained || (bold && role === "stated"))))
-      return WEIGHT.opening;
+function bySentence(figures: Figure[]): Figure[][] {
+  const sentences: Figure[][] = [];
+  for (const [index, figure] of figures.entries()) {
+    const previous = figures[index - 1];
+    if (previous && figure.start < previous.end + previous.after.length) sentences.at(-1)?.push(figure);
+    else sentences.push([figure]);
   }
-  if (role === "result" || CONCLUDES.test(before) || (alone && end + after.length >= text.length - 1))
-    return WEIGHT.derived;
-  if (bold) return WEIGHT.derived;
-  if (before.startsWith("•") || before.startsWith("|")) return WEIGHT.listed;
-  return WEIGHT.stated;
+  return sentences;
+}
+
+const SALIENCE = { result: 3, stated: 2, range: 2, loose: 1, aside: 0 };
+const MOVES_ON = /\b(?:so|therefore|thus|hence|then|wait|actually)\b|\b(?:and|but)\b.*\b(?:now|total)\b/i;
+
+/** A sentence gives its point first and its details after, unless it goes on to work something out. */
+function pointOf(sentence: Figure[], givens: number[], text: string): Figure | undefined {
+  let point: Figure | undefined;
+  let highest = Number.NEGATIVE_INFINITY;
+  for (const figure of sentence) {
+    const { role, bold, lead, after, value, unit } = figure;
+    if (role === "operand" || after.endsWith("?")) continue;
+    const between = point ? text.slice(point.end, figure.start) : "";
+    if (point?.role !== "aside" && /\b(?:because|since)\b/.test(between) && !MOVES_ON.test(between)) break;
+    const isAmount = unit !== undefined || /[$€£.]/.test(figure.text);
+    const salience =
+      SALIENCE[role] +
+      (announcesAnswer(lead) ? 5 : 0) +
+      (bold ? 1.5 : 0) +
+      (role === "loose" && isAmount ? 0.5 : 0) -
+      (role !== "result" && givens.includes(value) ? 1.25 : 0);
+    const continues = (role !== "aside" && MOVES_ON.test(between)) || /^ ?[=≈] ?$/.test(between);
+    if (continues || salience > highest || (salience === highest && role === "result"))
+      [point, highest] = [figure, salience];
+  }
+  return point;
+}
+
+function weigh(figure: Figure, isFirst: boolean, figures: Figure[], text: string): number {
+  const { role, before, after, lead, bold, opensLine, start, end } = figure;
+  const isEntry = /^[•|]/.test(before);
+  const supposed = SUPPOSES.test(before) || SIDE_NOTE.test(before);
+  const isUnderAnswer = (role === "result" || bold) && /\banswer(?::| is\b)/i.test(before);
+  if ((announcesAnswer(lead) && !(isEntry && /\p{L}/u.test(after))) || isUnderAnswer)
+    return supposed ? FIRMNESS.stated : FIRMNESS.declared;
+  if (role === "aside") return FIRMNESS.aside;
+  if (supposed && !/^(?:so|therefore|thus),? if/i.test(before)) return FIRMNESS.listed;
+
+  const alone = opensLine && !isEntry && /^[^\p{L}\d:]*(?:\p{L}+\.?)?$/u.test(after);
+  if (isFirst && alone && start < 3) return FIRMNESS.opening;
+  if (isFirst && role !== "result" && !isEntry) {
+    const explained = EXPLAINS.test(text.slice(end + after.length, end + after.length + 80));
+    const isInput = figures.some((other) => other.role === "operand" && other.value === figure.value);
+    if ((explained || (bold && start === before.length && !before.endsWith(": "))) && !isInput) return FIRMNESS.opening;
+  }
+  const closes = alone && end + after.length >= text.length - 1;
+  if (role === "result" || CONCLUDES.test(before) || /^\W*answer:/i.test(before) || closes || bold)
+    return FIRMNESS.derived;
+  return isEntry ? FIRMNESS.listed : FIRMNESS.stated;
 }
 
 const EXPLAINS =
   /^[.!\s]*(?:(?:this|that|it)\b.{0,30}\b(?:calculated|computed|derived|found|obtained|based|comes|taken|reported|shown)|here(?:'s| is) (?:how|why|the)|explanation|calculation|breakdown|working)/i;
 const SIDE_NOTE =
-  /^\W*(?:(?:please )?note\b|for (?:comparison|context|reference)|(?:by|in) (?:comparison|contrast)|alternatively|keep in mind|(?:to |let's |let me )?(?:double-)?(?:check|verif)|source)|\b(?:previous|prior|last) year\b/i;
+  /^\W*(?:(?:please )?note\b|for (?:comparison|context|reference)|(?:by|in) (?:comparison|contrast)|alternatively|keep in mind|(?:to |let's |let me )?(?:double-)?(?:check|verif)|source)|\b(?:previous|prior) year\b/i;
+const CHECKS = /\b(?:check|verif(?:y|ication))(?::| (?:the|this|our) (?:answer|result|solution))|\bback into\b/i;
+const COMMENTS =
+  /^\W*(?:this|that|these|it (?:was|rose|fell|grew|is (?:up|down))|specifically|in other words|(?:in|for) (?:FY ?)?(?:19|20)\d\d)\b|\b(?:also|typical\w*|industry|benchmark)\b/i;
 
-function overrides(
-  later: Figure,
-  weight: number,
-  best: Figure,
-  bestWeight: number,
-  text: string,
-  asked: Set<string>,
-): boolean {
-  const between = text.slice(Math.max(best.end, later.start - 1500), later.start);
-  if (weight >= WEIGHT.stated && CORRECTS.test(between)) return true;
-  if (inOneSentence(best, later)) {
-    // A sentence gives its point first and its details after, unless it goes on to work something out.
-    const goesOn =
-      later.role === "result" ||
-      CONCLUDES.test(` ${between}`) ||
-      /\b(?:and|but|then|now)\b.* (?:now|total|left|remain)/.test(between + later.after);
-    if (goesOn)
-      return (
-        weight >= Math.min(bestWeight, WEIGHT.derived) && (bestWeight < WEIGHT.opening || weight === WEIGHT.declared)
-      );
-    if (weight !== bestWeight) return weight > bestWeight;
-    if (later.bold !== best.bold) return later.bold;
-    return later.role === "stated" && best.role === "loose";
+function overrides(later: Point, best: Point, text: string): boolean {
+  const { before, start, role } = later.figure;
+  const between = text.slice(Math.max(best.figure.end, start - 1500), start);
+  if (later.weight >= FIRMNESS.stated && CORRECTS.test(between)) return true;
+  const concludes = CONCLUDES.test(before) && later.weight === FIRMNESS.derived;
+  const isCheck =
+    CHECKS.test(between) ||
+    (/^ ?[✓✔]/.test(later.figure.after) &&
+      later.sentence.some(({ role, value }) => role === "operand" && value === best.figure.value));
+  if (isCheck && best.weight >= FIRMNESS.derived && later.weight < FIRMNESS.declared && !concludes) return false;
+  if (best.weight === FIRMNESS.opening && concludes) return !best.figure.opensLine && later.relevance >= best.relevance;
+  if (!concludes && later.weight < FIRMNESS.declared && isEvidence(later, best, between)) return false;
+  if (later.weight === FIRMNESS.stated && best.weight <= FIRMNESS.derived && best.weight >= FIRMNESS.stated) {
+    // A sentence after the working is its conclusion, unless it only comments on what came before.
+    if (COMMENTS.test(before) || role === "range") return later.relevance > best.relevance + 1;
+    if (best.weight === FIRMNESS.stated) return later.relevance >= best.relevance;
+    const settled = CONCLUDES.test(best.figure.before) || (best.figure.bold && !best.figure.before.endsWith(": "));
+    return !settled || later.relevance > best.relevance;
   }
-  if (bestWeight === WEIGHT.opening && weight === WEIGHT.derived)
-    return CONCLUDES.test(later.before) && relevance(later, asked) > relevance(best, asked);
-  if (bestWeight === WEIGHT.derived && weight === WEIGHT.stated) {
-    // A closing sentence after the working is its conclusion, unless it only comments on the result.
-    return (
-      !COMMENTS.test(later.before) &&
-      later.role !== "range" &&
-      (relevance(later, asked) > relevance(best, asked) || (!CONCLUDES.test(best.before) && !best.bold))
-    );
-  }
-  if (weight !== bestWeight) return weight > bestWeight;
-  if (weight !== WEIGHT.stated) return true;
-  return !COMMENTS.test(later.before) && relevance(later, asked) >= relevance(best, asked);
+  return later.weight >= best.weight;
 }
 
-const COMMENTS =
-  /^\W*(?:this|that|these|it (?:was|rose|fell|grew|is (?:up|down))|specifically|(?:in|for) (?:FY ?)?(?:19|20)\d\d)\b|\b(?:also|typical\w*|industry|benchmark)\b/i;
-
-/** How many of the question's words a figure's sentence repeats. */
-function relevance({ lead, after }: Figure, asked: Set<string>): number {
-  return asked.size === 0 ? 0 : [...keywords(`${lead} ${after}`)].filter((word) => asked.has(word)).length;
+/** Lines such as "Revenue: 200" below an opening statement back it up, as long as nothing is worked out from them. */
+function isEvidence({ figure, sentence }: Point, best: Point, between: string): boolean {
+  const opens = best.figure.start === best.figure.before.length && best.figure.role === "stated";
+  const isLine =
+    figure.before !== "" && !figure.bold && !/\b(?:is|are|was|were|be|has|have|had)\b|^total:/i.test(figure.before);
+  const isWorking = /[+×*÷/]| - /.test(between) || sentence.some(({ role }) => role === "operand");
+  return (
+    opens &&
+    isLine &&
+    !isWorking &&
+    between.includes("\n\n") &&
+    (/[:=] $/.test(figure.before) || (sentence.length > 1 && !/\p{L}/u.test(figure.after)))
+  );
 }
 
 function keywords(text: string): Set<string> {
   return new Set(text.toLowerCase().match(/\p{L}{4,}|\d{4}/gu));
 }
 
-function inOneSentence(one: Figure, other: Figure): boolean {
-  const [first, second] = one.start < other.start ? [one, other] : [other, one];
-  return second.start < first.end + first.after.length;
+/** A refusal may quote figures. It is lifted only by an answer that is declared, concluded or offered all the same. */
+function isRefused({ figure: { start, end, before, bold }, weight }: Point, text: string): boolean {
+  if (weight >= FIRMNESS.opening) return false;
+  if (/\bonly (?:lists|shows|gives|provides|includes|mentions|covers)\b/.test(before)) return true;
+  if (REFUSES.test(text.slice(end))) return !CONCLUDES.test(before) && !bold;
+  const offered = weight === FIRMNESS.derived || /\b(?:however|but|estimat|approximat|guess)/i.test(before);
+  return !offered && REFUSES.test(text.slice(Math.max(0, start - 600), start));
 }
 
-/** A refusal may quote figures. It is lifted only by an answer that is declared, or worked out afterwards. */
-function isRefused({ start, end, before, bold }: Figure, weight: number, text: string): boolean {
-  if (weight >= WEIGHT.opening) return false;
-  if (REFUSES.test(text.slice(end))) return !CONCLUDES.test(before) && !bold;
-  return (
-    weight < WEIGHT.derived &&
-    !/\b(?:estimat|approximat|guess|about|around)/i.test(before) &&
-    REFUSES.test(text.slice(0, start))
-  );
+function formsOf({ figure, sentence }: Point, text: string): Figure[] {
+  const others = sentence.filter((other) => {
+    if (other === figure || other.role === "operand" || !restates(other, figure)) return false;
+    const between = text.slice(Math.min(other.end, figure.end), Math.max(other.start, figure.start));
+    return /[=≈(]|\b(?:or|round\w*|approx\w*|about|roughly|which is|that is|i\.e|equivalent)\b/.test(between);
+  });
+  return [figure, ...others];
 }
 
 const FALLS =
-  /\b(?:decreas|declin|f[ae]ll|drop|reduc|shr[aiu]nk|contract(?:ed|ion)|loss|lost|deficit|down\b|lower\b|below zero|negative|outflow)/i;
+  /\b(?:decreas|declin|f[ae]ll|drop|reduc|shr[aiu]nk|contract(?:ed|ion)|loss|lost|deficit|down\b|lower\b|below zero|outflow)/i;
 const PAYMENT = /\b(?:outflow|expenditure|capex|purchases|paid|spent|cash used)/i;
 
 /** The size of a fall or a payment is written with and without a minus sign. */
 function withEitherSign(figure: Figure): Quantity[] {
   const { value, before, after } = figure;
-  const near = `${before.split(/[,;] /).at(-1)?.slice(-50)} ${/^(?: \p{L}+){0,2}/u.exec(after)?.[0]}`;
-  const either = FALLS.test(near) || (value < 0 && PAYMENT.test(before + after));
-  return either ? [figure, { ...figure, value: -value }] : [figure];
+  const clause = before.split(/[,;] /).at(-1) ?? "";
+  const near = `${clause.slice(-50)} ${/^(?: \p{L}+){0,2}/u.exec(after)?.[0]}`;
+  // "Fell to 12" gives a level, which has its own sign.
+  const isFall = FALLS.test(near) && !/\b(?:to|from) (?:\w+ly |about )?$/.test(clause);
+  return isFall || (value < 0 && PAYMENT.test(before + after)) ? [figure, { ...figure, value: -value }] : [figure];
 }

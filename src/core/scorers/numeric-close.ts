@@ -34,6 +34,9 @@ export function numericClose(
   if (value !== undefined && !given) {
     throw new UsageError(`numeric_close needs one number as its value, not ${quote(String(value))}`);
   }
+  if (scale && given?.unit && given.unit !== scale) {
+    throw new UsageError(`The value ${quote(given.text)} of numeric_close cannot also have the scale "${scale}"`);
+  }
 
   return (testCase, output) => {
     const keys = (given ? [given] : expectedOf(testCase)).map((key) =>
@@ -55,7 +58,7 @@ export function numericClose(
 
 /** Whether an expected answer is one number and nothing else, as "$1,577.00" is and "Yes, by 2%" is not. */
 export function isNumericAnswer(expected: string): boolean {
-  return parseQuantity(expected) !== undefined;
+  return parseQuantity(expected)?.after === "";
 }
 
 const VALUE = 'The right number, or text such as "$1,577.00" or "12.4%".';
@@ -102,10 +105,15 @@ function expectedOf({ expected = [] }: Case): Quantity[] {
   throw new CaseError("invalid_case", `numeric_close needs a "value", or a number as the case's "expected"${found}`);
 }
 
+/** A key of 25 may be 25%. One such as 0.66 is a ratio, unless the question asks for a percentage. */
+function isPercentage({ value }: Quantity, question: string): boolean {
+  return Math.abs(value) >= 1 || /percent|%/i.test(question);
+}
+
 /** What the answer may mean in the key's units. There are two meanings when only one of them names a unit. */
 function inUnitsOf(key: Quantity, { value, unit }: Quantity, question: string): number[] {
   if (unit === key.unit) return [value];
-  if (unit === "percent") return key.unit ? [] : [value, value / 100];
+  if (unit === "percent") return key.unit ? [] : [value / 100, ...(isPercentage(key, question) ? [value] : [])];
   if (key.unit === "percent") return unit ? [] : [value, value * 100];
   const full = unit ? value * SCALES[unit] : value;
   if (key.unit) return unit ? [full / SCALES[key.unit]] : [value, value / SCALES[key.unit]];

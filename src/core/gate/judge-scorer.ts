@@ -1,0 +1,119 @@
+import { reaches } from "../scorers/verdict.js";
+import { casesToSettle } from "../statistics/cases-to-settle.js";
+import { pairedDifference, pairedInterval, spanOf } from "../statistics/paired-difference.js";
+import type { GateOptions, ScorerChange } from "./gate-result.js";
+import { credited, type Pair, type Pairing } from "./pair-cases.js";
+
+export interface ScorerVerdict {
+  change: ScorerChange;
+  /** Why it is `unsettled`. */
+  doubt?: "other-judge" | "unanswered" | "changed-cases" | "too-few-cases";
+  casesNeeded?: number | null;
+}
+
+/** One verdict for each scorer of the baseline. */
+export function judgeScorers(pairing: Pairing, options: Required<GateOptions>): ScorerVerdict[] {
+  const uses = new Map<string, Use[]>();
+  for (const pair of pairing.pairs) {
+    for (const [scorer, { value, counts }] of pair.before.scorers) {
+      if (!uses.has(scorer)) uses.set(scorer, []);
+      uses.get(scorer)?.push({ pair, counts, before: value, after: candidateValue(pair, scorer, value) });
+    }
+  }
+  const gating = [...uses.values()].filter((all) => all.some((use) => use.counts)).length;
+  // Bonferroni's correction, so that more scorers do not mean more false alarms.
+  const rules = { ...options, alpha: 0.05 / Math.max(1, gating) };
+  const present = new Set(pairing.candidates.flatMap(({ scorers }) => [...scorers.keys()]));
+  return [...uses].map(([scorer, all]) => {
+    const counted = all.filter((use) => use.counts);
+    if (counted.length === 0) return { change: { ...measure(scorer, all), status: "informational" } };
+    const change = measure(scorer, counted);
+    const tried = !pairing.partial || counted.some(({ pair }) => pair.after);
+    if (!present.has(scorer) && tried && pairing.compared.length > 0) {
+      const baseline = meanOf(counted, (use) => use.before);
+      return { change: { scorer, baseline, candidate: null, drop: baseline, difference: null, status: "missing" } };
+    }
+    const { status, ...why } = decide(change, counted, rules);
+    return { change: { ...change, status }, ...why };
+  });
+}
+
+/** One case's values for one scorer. `after` is absent when the candidate gives no evidence. */
+interface Use {
+  pair: Pair;
+  counts: boolean;
+  before: number;
+  after?: number;
+}
+
+function candidateValue(pair: Pair, scorer: string, before: number): number | undefined {
+  if (!pair.after) return undefined;
+  const after = pair.after.scorers.get(scorer);
+  // Taking a check off one case is like removing the case; a crash may leave a row with no scores at all.
+  if (!after && pair.fate === "edited" && pair.after.scorers.size > 0) return undefined;
+  return credited(pair, before, after?.value ?? 0);
+}
+
+type Measured = Omit<ScorerChange, "status">;
+
+function measure(scorer: string, uses: Use[]): Measured {
+  const known = uses.filter((use) => use.after !== undefined);
+  const baseline = meanOf(known.length > 0 ? known : uses, (use) => use.before);
+  if (known.length === 0) return { scorer, baseline, candidate: null, drop: 0, difference: null };
+  const candidate = meanOf(known, (use) => use.after ?? 0);
+  const difference = pairedDifference(known.map(gain), spanOfUses(uses));
+  return { scorer, baseline, candidate, drop: baseline - candidate, difference };
+}
+
+type Decision = Pick<ScorerChange, "status"> & Omit<ScorerVerdict, "change">;
+
+function decide(
+  { scorer, difference }: Measured,
+  uses: Use[],
+  rules: Required<GateOptions> & { alpha: number },
+): Decision {
+  const { maxDrop, significant, alpha } = rules;
+  const holds = (change: number) => reaches(change, -maxDrop);
+  const unsettled = (doubt: Decision["doubt"]): Decision => ({ status: "unsettled", doubt });
+  if (uses.some(({ pair }) => hasOtherJudge(pair, scorer))) return unsettled("other-judge");
+
+  // A regression must stand even if every unanswered case is as it was.
+  const staying = uses.filter((use) => use.after !== undefined || use.pair.fate === "unanswered");
+  const dropped = difference !== null && !holds(meanOf(staying, gain));
+  if (dropped && (!significant || difference.p < alpha)) return { status: "regressed" };
+
+  // A pass must stand even if every case without evidence is lost.
+  const worst = uses.map(worstGain);
+  if (!dropped && !holds(meanOf(uses, worstGain))) {
+    const changed = ({ pair }: Use) => pair.fate === "edited" || pair.fate === "removed";
+    return unsettled(
+      holds(meanOf(uses, (use) => (changed(use) ? worstGain(use) : gain(use)))) ? "unanswered" : "changed-cases",
+    );
+  }
+  const span = spanOfUses(uses);
+  if (!significant || (!dropped && holds(pairedInterval(worst, span)[0]))) return { status: "held" };
+  const casesNeeded = casesToSettle(dropped ? staying.map(gain) : worst, { span, maxDrop, alpha });
+  return { ...unsettled("too-few-cases"), casesNeeded };
+}
+
+function hasOtherJudge({ fate, before, after }: Pair, scorer: string): boolean {
+  const [was, is] = [before, after].map((outcome) => outcome?.scorers.get(scorer)?.judged);
+  return fate === "same" && was !== undefined && is !== undefined && was !== is;
+}
+
+function gain({ before, after = before }: Use): number {
+  return after - before;
+}
+
+function worstGain({ pair, before, after = 0 }: Use): number {
+  if (pair.fate === "same") return Math.min(after, after * pair.after.answered) - before;
+  return Math.min(0, after, before) - before;
+}
+
+function spanOfUses(uses: Use[]): number {
+  return spanOf(uses.flatMap(({ before, after = 0 }) => [before, after]));
+}
+
+function meanOf(uses: Use[], value: (use: Use) => number): number {
+  return uses.reduce((sum, use) => sum + value(use), 0) / uses.length;
+}

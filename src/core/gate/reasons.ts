@@ -1,0 +1,129 @@
+import type { Run } from "../run.js";
+import { formatCount, plural } from "../wording.js";
+import { lostInTransport } from "./case-outcomes.js";
+import type { CaseChange, ScorerChange } from "./gate-result.js";
+import { formatP, formatScore, listSome } from "./gate-wording.js";
+import type { ScorerVerdict } from "./judge-scorer.js";
+import { isFinished, type Pairing } from "./pair-cases.js";
+
+interface Findings {
+  baseline: Run;
+  candidate: Run;
+  pairing: Pairing;
+  verdicts: ScorerVerdict[];
+  mustPassFailed: CaseChange[];
+  maxDrop: number;
+}
+
+/** Why nothing can be measured against this run: its gaps would let any candidate look good. */
+export function baselineFaults(baseline: Run): string[] {
+  if (!isFinished(baseline)) return [`The baseline is unfinished (${progressOf(baseline)}). Finish it with --resume.`];
+  const lost = baseline.results.filter(lostInTransport).length;
+  return lost > 0 ? [`The baseline has ${plural(lost, "transport error")}. Retry with --resume.`] : [];
+}
+
+export function failuresOf({ verdicts, mustPassFailed, maxDrop }: Findings): string[] {
+  const failures = verdicts.flatMap(({ change }) => {
+    if (change.status === "missing") return `${change.scorer} is missing from the candidate.`;
+    return change.status === "regressed" ? `${describeDrop(change, maxDrop)}; the limit is ${maxDrop}.` : [];
+  });
+  const names = mustPassFailed.map(({ name }) => name);
+  if (names.length > 0) failures.push(`${plural(names.length, "must-pass case")} failed: ${listSome(names)}.`);
+  return failures;
+}
+
+/** What keeps the gate from passing, short of a failure. */
+export function doubtsAbout(findings: Findings): string[] {
+  const { baseline, candidate, pairing } = findings;
+  const { pairs, compared, candidates, partial } = pairing;
+  if (!isFinished(candidate)) {
+    return [`The candidate is unfinished (${progressOf(candidate)}). Finish it with --resume.`];
+  }
+  if (candidates.length > 0 && candidates.every(({ answered }) => answered === 0)) {
+    return [`Every case of the candidate met a transport error. ${RETRY}`];
+  }
+  if (compared.length === 0) {
+    const [was, is] = [baseline.suite.name, candidate.suite.name];
+    return [`The runs share no case${was === is ? "" : `: the baseline ran ${was} and the candidate ${is}`}.`];
+  }
+  const ids = new Set(candidates.map(({ id }) => id));
+  const absent = pairs.filter(({ before }) => !ids.has(before.id)).length;
+  if (partial && absent > 0) {
+    const advice = candidate.scope.kind === "shard" ? "Merge the shards first." : "Run them all.";
+    return [
+      `The candidate left out ${formatCount(absent)} of the baseline's ${plural(pairs.length, "case")}. ${advice}`,
+    ];
+  }
+  if (findings.verdicts.every(({ change }) => change.status === "informational")) {
+    return ["The baseline has no scorer that counts, so nothing was checked."];
+  }
+  return [...mustPassDoubts(pairing), ...scorerDoubts(findings)];
+}
+
+export function notesOn({ baseline, candidate, pairing, verdicts }: Findings): string[] {
+  const notes: string[] = [];
+  if (baseline.suite.name !== candidate.suite.name && pairing.compared.length > 0) {
+    notes.push(`The baseline ran ${baseline.suite.name} and the candidate ${candidate.suite.name}.`);
+  }
+  if (baseline.id === candidate.id && baseline.started_at === candidate.started_at && baseline.id) {
+    notes.push("The baseline and the candidate are the same run.");
+  }
+  const lost = candidate.results.filter(lostInTransport).length;
+  if (lost > 0) notes.push(`The candidate has ${plural(lost, "transport error")}, left out of the means.`);
+  const known = new Set(verdicts.map(({ change }) => change.scorer));
+  const fresh = new Set(pairing.candidates.flatMap(({ scorers }) => [...scorers.keys()]).filter((s) => !known.has(s)));
+  if (fresh.size > 0) notes.push(`Not in the baseline, so not gated: ${listSome([...fresh])}.`);
+  const failing = pairing.added
+    .filter(({ passRate, answered }) => answered > 0 && passRate < 1)
+    .map(({ name }) => name);
+  if (failing.length > 0) notes.push(`${plural(failing.length, "added case")} did not pass: ${listSome(failing)}.`);
+  return notes;
+}
+
+const RETRY = "Retry with --resume.";
+const NEW_BASELINE = "If the change is intended, set a new baseline.";
+
+function mustPassDoubts({ pairs, candidates }: Pairing): string[] {
+  const changed = pairs
+    .filter(({ fate, before }) => before.mustPass && (fate === "removed" || fate === "edited"))
+    .map(({ before }) => before.name);
+  const marked = new Set(pairs.filter(({ before }) => before.mustPass).map(({ before }) => before.id));
+  const lost = candidates.filter(({ id, mustPass, answered }) => answered < 1 && (mustPass || marked.has(id)));
+  const doubts: string[] = [];
+  if (changed.length > 0) doubts.push(`Must-pass cases were removed or edited: ${listSome(changed)}. ${NEW_BASELINE}`);
+  if (lost.length > 0) {
+    doubts.push(`Must-pass cases met transport errors: ${listSome(lost.map(({ name }) => name))}. ${RETRY}`);
+  }
+  return doubts;
+}
+
+function scorerDoubts({ baseline, candidate, verdicts, maxDrop }: Findings): string[] {
+  const raters = baseline.rater === candidate.rater ? "" : ` (${baseline.rater}, then ${candidate.rater})`;
+  const sentences = {
+    "other-judge": (names: string) =>
+      `The rater or rubric of ${names} changed${raters}, so the scores cannot be compared. ${NEW_BASELINE}`,
+    "changed-cases": (names: string) => `Removed or edited cases could hide a regression in ${names}. ${NEW_BASELINE}`,
+    unanswered: (names: string) => `Transport errors could hide a regression in ${names}. ${RETRY}`,
+  };
+  const doubts = Object.entries(sentences).flatMap(([kind, sentence]) => {
+    const names = verdicts.filter(({ doubt }) => doubt === kind).map(({ change }) => change.scorer);
+    return names.length > 0 ? sentence(listSome(names)) : [];
+  });
+  for (const { change, doubt } of verdicts) {
+    if (doubt !== "too-few-cases") continue;
+    doubts.push(
+      change.drop > maxDrop + 1e-9 && change.difference
+        ? `${describeDrop(change, maxDrop)}, which chance could explain (${formatP(change.difference.p)}).`
+        : `There are too few cases to rule out a drop of more than ${maxDrop} in ${change.scorer}.`,
+    );
+  }
+  return doubts;
+}
+
+function describeDrop({ scorer, baseline, candidate, drop }: ScorerChange, maxDrop: number): string {
+  return `${scorer} dropped by ${formatScore(drop, maxDrop)}, from ${formatScore(baseline)} to ${formatScore(candidate)}`;
+}
+
+function progressOf({ results, planned }: Run): string {
+  return `${formatCount(results.length)} of ${plural(planned, "result")}`;
+}

@@ -1,0 +1,63 @@
+import betaQuantile from "@stdlib/stats-base-dists-beta-quantile";
+import type { Interval } from "./intervals.js";
+import { type PairedTest, pairedTest } from "./paired-test.js";
+
+export interface PairedDifference extends PairedTest {
+  /** Cases, not rows. */
+  n: number;
+  mean: number;
+  /** 95%. */
+  interval: Interval;
+}
+
+/** `differences` has one value per case; `span` is the most by which a case's score can change. */
+export function pairedDifference(differences: number[], span = 1): PairedDifference | null {
+  const n = differences.length;
+  if (n === 0) return null;
+  const mean = differences.reduce((sum, value) => sum + value, 0) / n;
+  return { n, mean, interval: pairedInterval(differences, span), ...pairedTest(differences) };
+}
+
+/** The width of the scale from 0 to 1, widened to hold every score. */
+export function spanOf(scores: number[]): number {
+  return scores.reduce((a, b) => Math.max(a, b), 1) - scores.reduce((a, b) => Math.min(a, b), 0);
+}
+
+/**
+ * Gaffke's bounds: quantiles of a randomly weighted mean of the differences and of one more case that changed by the
+ * whole span. For 0/1 scores they leave out 0 exactly when McNemar's exact test rejects.
+ * `copies` asks what the interval would be with that many times the cases.
+ */
+export function pairedInterval(differences: number[], span = 1, copies = 1): Interval {
+  const counts = new Map<number, number>();
+  for (const value of differences) counts.set(value, (counts.get(value) ?? 0) + copies);
+  const mirrored = [...counts].map(([value, count]): Counted => [-value, count]);
+  return [lowerBound([...counts], span), -lowerBound(mirrored, span)];
+}
+
+type Counted = [value: number, count: number];
+
+function lowerBound(values: Counted[], span: number): number {
+  const all: Counted[] = [...values, [-span, 1]];
+  let [low, high] = [-span, span];
+  for (let step = 0; step < 40; step++) {
+    const middle = (low + high) / 2;
+    if (rulesOut(all, middle)) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
+/** With exponential weights, the sums above and below `mean` are each close to a gamma, so their ratio is a beta. */
+function rulesOut(values: Counted[], mean: number): boolean {
+  const above = { sum: 0, squares: 0 };
+  const below = { sum: 0, squares: 0 };
+  for (const [value, count] of values) {
+    const side = value > mean ? above : below;
+    side.sum += count * Math.abs(value - mean);
+    side.squares += count * (value - mean) ** 2;
+  }
+  if (above.sum <= below.sum) return false;
+  const [scaleAbove, scaleBelow] = [above.squares / above.sum, below.squares / below.sum];
+  return scaleBelow / (scaleAbove + scaleBelow) < betaQuantile(0.025, above.sum / scaleAbove, below.sum / scaleBelow);
+}

@@ -1,0 +1,58 @@
+import { whyNotPassed } from "../core/gate/case-outcomes.js";
+import { formatScore, listSome } from "../core/gate/gate-wording.js";
+import { inCaseOrder, type RunHeader, type StreamedRun } from "../core/run.js";
+import { meanInterval } from "../core/statistics/intervals.js";
+import { meanOf } from "../core/summary.js";
+import { describeTotals, formatCount, formatMeasured, formatUsd, plural } from "../core/wording.js";
+import { literal, markdownTable } from "./markdown-text.js";
+import { describeUnfinished, runLabel } from "./run-label.js";
+
+/** A summary of runs and their first failures, short enough for a comment on a pull request. */
+export async function* markdownReport(runs: StreamedRun[]): AsyncIterable<string> {
+  yield "## EvalLens results\n\n";
+  yield markdownTable(
+    ["Run", "Result", "Score", "95% interval", "Cost"],
+    runs.map(({ header }) => summaryRow(header)),
+  );
+  for (const run of runs) {
+    const { header } = run;
+    const { flaky, failed, errors } = header.summary;
+    const unfinished = describeUnfinished(header);
+    if (!unfinished && failed + errors === 0) continue;
+    yield `\n### ${literal(runLabel(header))}\n`;
+    if (unfinished) yield `\n${literal(unfinished, 400)}\n`;
+    if (flaky.length > 0) yield `\nFlaky: ${listSome(flaky.map((id) => literal(id)))}.\n`;
+    if (failed + errors > 0) yield* failures(run, Math.ceil(MOST_FAILURES / runs.length));
+  }
+}
+
+/** GitHub refuses a comment of over 65,536 characters. */
+const MOST_FAILURES = 50;
+
+function summaryRow(header: RunHeader): string[] {
+  const { summary, state } = header;
+  const interval = meanInterval(summary.score)?.map((end) => formatScore(end));
+  return [
+    literal(runLabel(header)),
+    `${describeTotals(summary)}${state === "complete" ? "" : ", **unfinished**"}`,
+    formatScore(meanOf(summary.score)),
+    interval?.join(" to ") ?? "–",
+    formatMeasured(summary.cost, formatUsd),
+  ];
+}
+
+async function* failures({ header, rows }: StreamedRun, most: number): AsyncIterable<string> {
+  const all: { index: number; repeat: number; cells: string[] }[] = [];
+  for await (const row of rows()) {
+    if (row.status === "passed") continue;
+    const name = `${literal(row.name ?? row.question_id, 80)}${header.repeat > 1 ? ` (repeat ${row.repeat + 1})` : ""}`;
+    const cells = [name, row.status, literal(whyNotPassed(row)), literal(row.model_answer)];
+    all.push({ index: row.index, repeat: row.repeat, cells });
+  }
+  const shown = all.sort(inCaseOrder).slice(0, most);
+  yield `\n${markdownTable(
+    ["Case", "Status", "Why", "Reply"],
+    shown.map(({ cells }) => cells),
+  )}`;
+  if (all.length > most) yield `\nThe first ${formatCount(most)} of ${plural(all.length, "failure")}.\n`;
+}

@@ -16,10 +16,10 @@ interface Findings {
 }
 
 /** Why nothing can be measured against this run: its gaps would let any candidate look good. */
-export function baselineFaults(baseline: Run): string[] {
-  if (!isFinished(baseline)) return [`The baseline is unfinished (${progressOf(baseline)}). Finish it with --resume.`];
+export function baselineFaults(baseline: Run, subject = "The baseline"): string[] {
+  if (!isFinished(baseline)) return [`${subject} is unfinished (${progressOf(baseline)}). Finish it with --resume.`];
   const lost = baseline.results.filter(lostInTransport).length;
-  return lost > 0 ? [`The baseline has ${plural(lost, "transport error")}. Retry with --resume.`] : [];
+  return lost > 0 ? [`${subject} has ${plural(lost, "transport error")}. Retry with --resume.`] : [];
 }
 
 export function failuresOf({ verdicts, mustPassFailed, maxDrop }: Findings): string[] {

@@ -1,0 +1,80 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { messageOf, UsageError } from "../core/errors.js";
+import type { Result } from "../core/result.js";
+import { collect, FORMAT_VERSION, type Run, type RunHeader } from "../core/run.js";
+import { summarize } from "../core/summary.js";
+import { HEADER_ENDING } from "../store/names.js";
+import { openRunAt } from "../store/stored-run.js";
+import { BASELINE_KEY, expandBaseline } from "./baseline-file.js";
+import { diskFiles } from "./disk-files.js";
+
+/** The runs in a file: several in a JSON report, one in anything else. */
+export async function loadRuns(path: string): Promise<Run[]> {
+  const file = resolve(path);
+  if (!existsSync(file)) throw new UsageError(`${path} does not exist.`);
+  if (/\.(jsonl|html)$/.test(file)) {
+    if (existsSync(file.replace(/\.\w+$/, HEADER_ENDING))) return [await collect(await openRunAt(file))];
+    throw new UsageError(`${path} has no ${HEADER_ENDING} file beside it. ${EXPECTED}`);
+  }
+  const data = readJson(path);
+  if (isObject(data)) {
+    if (BASELINE_KEY in data) return [checked(expandBaseline(data), path)];
+    if (Array.isArray(data.runs)) return data.runs.map((run) => checked(run, path));
+    if ("results" in data && "format_version" in data) return [checked(data, path)];
+    if (file.endsWith(HEADER_ENDING)) return [await collect(await openRunAt(file))];
+  }
+  throw new UsageError(`${path} is not a run. ${EXPECTED}`);
+}
+
+/** `place` is where the runs were found. */
+export function onlyRun<Header extends RunHeader>(runs: Header[], place: string): Header {
+  const [run] = runs;
+  if (!run) throw new UsageError(`${place} holds no run.`);
+  if (runs.length === 1) return run;
+  const choices = runs.map(({ suite, model, template }) => `  ${suite.name} --model ${model} --template ${template}`);
+  throw new UsageError(`${place} has ${runs.length} runs, and one is needed. Choose from:\n${choices.join("\n")}`);
+}
+
+const EXPECTED = "Give a baseline, a JSON report, or a run's file in the results folder.";
+
+function readJson(path: string): unknown {
+  const text = diskFiles().read(resolve(path));
+  try {
+    return JSON.parse(text);
+  } catch (thrown) {
+    throw new UsageError(`${path} is not valid JSON (${messageOf(thrown)}). ${EXPECTED}`);
+  }
+}
+
+/** These files are committed, merged and edited, and a missing score must not pass for an unchanged one. */
+function checked(data: unknown, path: string): Run {
+  const run = (isObject(data) ? data : {}) as Partial<Run>;
+  if (Number(run.format_version) > FORMAT_VERSION) {
+    throw new UsageError(`${path} was written by a newer EvalLens. Update EvalLens to open it.`);
+  }
+  const { results, suite, scope } = run;
+  if (!Array.isArray(results) || typeof suite?.name !== "string" || !isObject(scope)) {
+    throw new UsageError(`${path} is damaged: a run needs its suite, scope and results.`);
+  }
+  for (const [at, row] of results.entries()) {
+    const field = badField(isObject(row) ? row : {});
+    if (field) throw new UsageError(`${path} is damaged: result ${at + 1} has no valid ${field}.`);
+  }
+  return { ...run, summary: run.summary ?? summarize(results) } as Run;
+}
+
+function badField({ question_id, status, score, scores, tags = [] }: Partial<Result>): string | undefined {
+  const valid = {
+    question_id: typeof question_id === "string",
+    status: status === "passed" || status === "failed" || status === "error",
+    score: Number.isFinite(score),
+    scores: isObject(scores) && Object.values(scores).every((entry) => Number.isFinite(entry?.value)),
+    tags: Array.isArray(tags),
+  };
+  return Object.entries(valid).find(([, ok]) => !ok)?.[0];
+}
+
+function isObject(data: unknown): data is Record<string, unknown> {
+  return typeof data === "object" && data !== null && !Array.isArray(data);
+}

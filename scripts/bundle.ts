@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { chmod, rm, writeFile } from "node:fs/promises";
+import { chmod, cp, rm, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
@@ -16,6 +16,13 @@ const splitVendors: Plugin = {
       path: `./${vendorFile(path)}.js`,
       external: true,
     }));
+  },
+};
+
+const splitBabel: Plugin = {
+  name: "split-babel",
+  setup(bundler) {
+    bundler.onResolve({ filter: /babel\.cjs$/ }, () => ({ path: "./vendor-babel.js", external: true }));
   },
 };
 
@@ -44,7 +51,6 @@ await Promise.all([
       cli: "src/cli/main.ts",
       index: "src/index.ts",
       extension: "src/extension/activate.ts",
-      "script-host": "src/targets/scripts/script-host.ts",
     }),
     external: ["vscode"],
     plugins: [splitVendors],
@@ -53,6 +59,16 @@ await Promise.all([
     ...forNode,
     entryPoints: Object.fromEntries(VENDORS.map((name) => [vendorFile(name), require.resolve(name)])),
   }),
+  build({
+    ...forNode,
+    entryPoints: { "script-host": "src/targets/scripts/script-host.ts" },
+    // The user's ES modules need a real import(), and jiti's CommonJS entry loads Babel only on a cache miss.
+    supported: { "dynamic-import": true },
+    alias: { jiti: require.resolve("jiti") },
+    plugins: [splitBabel],
+  }),
+  cp(resolve(require.resolve("jiti"), "../../dist/babel.cjs"), "dist/vendor-babel.js"),
+  cp("src/targets/scripts/script-host.py", "dist/script-host.py"),
   build({
     entryPoints: present({ viewer: "webview/main.tsx" }),
     bundle: true,

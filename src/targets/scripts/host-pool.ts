@@ -1,0 +1,79 @@
+import { CaseError } from "../../core/errors.js";
+import type { CallOptions } from "../../core/target.js";
+import type { ScriptRef } from "../../core/target-spec.js";
+import type { ChildEnvironment } from "./child-process.js";
+import { type Call, HostProcess, type Returned } from "./host-process.js";
+import type { Language } from "./languages.js";
+
+/** Hands calls to host processes: one process while it keeps up, and more while the user's code blocks it. */
+export class HostPool {
+  private readonly hosts = new Set<HostProcess>();
+  private readonly waiting: Call[] = [];
+  private allowed = 1;
+  private lastId = 0;
+
+  constructor(
+    private readonly language: Language,
+    private readonly environment: ChildEnvironment,
+  ) {}
+
+  call(script: ScriptRef, args: unknown[] | null, signals?: Pick<CallOptions, "signal" | "halt">): Promise<Returned> {
+    const id = ++this.lastId;
+    let abandon = () => {};
+    return new Promise<Returned>((resolve, reject) => {
+      signals?.signal.throwIfAborted();
+      const line = `${JSON.stringify({ id, script, args, timeoutMs: this.environment.timeoutMs })}\n`;
+      abandon = () => reject(signals?.signal.reason);
+      signals?.signal.addEventListener("abort", abandon);
+      this.waiting.push({ id, script, line, halt: signals?.halt, resolve, reject });
+      this.dispatch();
+    }).finally(() => signals?.signal.removeEventListener("abort", abandon));
+  }
+
+  async close(): Promise<void> {
+    const closed = new CaseError("unscored", "The run ended before this call did.");
+    for (const call of this.waiting.splice(0)) call.reject(closed);
+    await Promise.all([...this.hosts].map((host) => host.close(closed)));
+  }
+
+  private dispatch(): void {
+    for (let call = this.waiting[0]; call; call = this.waiting[0]) {
+      if (call.halt?.aborted) call.reject(call.halt.reason);
+      else {
+        const host = call.alone ? this.start() : this.freeHost();
+        if (!host) return;
+        host.send(call);
+      }
+      this.waiting.shift();
+    }
+  }
+
+  private freeHost(): HostProcess | undefined {
+    let serving = 0;
+    for (const host of this.hosts) {
+      if (host.retired) continue;
+      if (host.free) return host;
+      serving++;
+    }
+    return serving < this.allowed ? this.start() : undefined;
+  }
+
+  private start(): HostProcess {
+    const host: HostProcess = new HostProcess(this.language, this.environment, {
+      onChange: () => this.dispatch(),
+      onBlocked: () => {
+        this.allowed = Math.min(this.allowed + 2, MOST_PROCESSES);
+        this.dispatch();
+      },
+      onEnd: (unfinished) => {
+        this.hosts.delete(host);
+        this.waiting.unshift(...unfinished);
+        this.dispatch();
+      },
+    });
+    this.hosts.add(host);
+    return host;
+  }
+}
+
+const MOST_PROCESSES = 32;

@@ -1,0 +1,174 @@
+import type { Socket } from "node:net";
+import { basename } from "node:path";
+import { CaseError } from "../../core/errors.js";
+import type { ScriptRef } from "../../core/target-spec.js";
+import { type Child, type ChildEnvironment, type Ending, logLines } from "./child-process.js";
+import type { Language } from "./languages.js";
+import type { HostMessage } from "./protocol.js";
+import { timedOut } from "./time-limit.js";
+
+/** One process that runs the user's functions, and the account of whose fault it is when it hangs or dies. */
+export class HostProcess {
+  free = true;
+  /** It takes no more calls, and is killed once its last is over. */
+  retired = false;
+  private readonly child: Child;
+  private readonly requests: Socket | undefined;
+  private readonly calls = new Map<number, Call>();
+  private latest: Call | undefined;
+  private running: number | undefined;
+  private hung = false;
+  private silence: NodeJS.Timeout | undefined;
+  private blocked: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly language: Language,
+    private readonly environment: ChildEnvironment,
+    private readonly events: HostEvents,
+  ) {
+    this.child = language.start(environment);
+    const { process: child, ended } = this.child;
+    const pipes = (child.stdio ?? []) as unknown as (Socket | undefined)[];
+    this.requests = pipes[language.requestFd];
+    logLines(pipes[language.messageFd], (line) => this.receive(line));
+    // Only a call in flight, through its timer, keeps our own process alive.
+    for (const handle of [child, ...pipes]) handle?.unref();
+    void ended.then((ending) => this.end(ending));
+  }
+
+  send(call: Call): void {
+    this.free = false;
+    this.retired = call.alone === true;
+    this.latest = call;
+    call.stage = undefined;
+    this.calls.set(call.id, call);
+    this.requests?.write(call.line);
+    if (this.calls.size === 1) this.expectProgress();
+  }
+
+  async close(reason: CaseError): Promise<void> {
+    for (const call of this.calls.values()) call.reject(reason);
+    this.calls.clear();
+    this.kill();
+    await this.child.ended;
+  }
+
+  private receive(line: string): void {
+    const message = parseMessage(line);
+    if (!message || this.hung) return;
+    const call = this.calls.get(message.id);
+    if (message.event === "running") this.running = message.id;
+    else if (message.event === "free") {
+      this.free = true;
+      clearTimeout(this.blocked);
+      this.events.onChange();
+    } else if (call && (message.event === "loading" || message.event === "started")) {
+      this.running = call.id;
+      call.stage = message.event;
+      if (call.stage === "started") this.blocked = setTimeout(this.events.onBlocked, this.language.blockedMs).unref();
+      this.expectProgress();
+    } else if (call) this.settle(call, message);
+  }
+
+  private settle(call: Call, message: HostMessage): void {
+    this.calls.delete(call.id);
+    call.stage = undefined;
+    if (message.event === "returned") call.resolve({ value: message.value, ms: message.ms });
+    else if (message.event === "threw") call.reject(new CaseError("crash", message.message));
+    else if (message.event === "unloadable") call.reject(unloadable(call, message.message));
+    else {
+      call.reject(timedOut(this.environment.timeoutMs));
+      // The function may be running still, and spending money.
+      this.retired = true;
+      this.events.onChange();
+    }
+    if (this.calls.size > 0) this.expectProgress();
+    else if (this.retired) this.kill();
+    else clearTimeout(this.silence);
+  }
+
+  /** A healthy host ends or times out every call within the limit, so one that stays silent for longer is stuck. */
+  private expectProgress(): void {
+    const loading = this.running === undefined || this.latest?.stage === "loading";
+    const { timeoutMs } = this.environment;
+    const limit = loading ? Math.max(timeoutMs, LOAD_LIMIT_MS) : timeoutMs + this.language.graceMs;
+    clearTimeout(this.silence);
+    const silence = setTimeout(() => {
+      // If it was we who were busy, the host's answer is waiting to be read.
+      setImmediate(() => {
+        if (this.silence !== silence || this.calls.size === 0) return;
+        this.hung = true;
+        this.kill();
+      });
+    }, limit);
+    this.silence = silence;
+  }
+
+  private kill(): void {
+    this.retired = true;
+    clearTimeout(this.silence);
+    for (const handle of [this.child.process, ...(this.child.process.stdio ?? [])]) (handle as Socket | null)?.ref();
+    this.child.kill();
+  }
+
+  private end({ description }: Ending): void {
+    clearTimeout(this.silence);
+    clearTimeout(this.blocked);
+    const calls = [...this.calls.values()];
+    const culprit = calls.find(({ id, alone }) => alone || id === this.running || this.running === undefined);
+    if (culprit?.stage !== "started") {
+      const why = this.hung ? "It did not finish loading in time." : `${this.language.name} ${description}`;
+      culprit?.reject(unloadable(culprit, this.running === undefined ? `${why}${this.language.advice}` : why));
+    } else if (this.hung) culprit.reject(timedOut(this.environment.timeoutMs));
+    else culprit.reject(new CaseError("crash", `The process ${description}`));
+
+    const others = calls.filter((call) => call !== culprit);
+    // Where no call can be blamed, each gets a process to itself, so that a second failure is surely its own.
+    for (const call of others) call.alone = !culprit && call.stage !== undefined;
+    this.events.onEnd(others);
+  }
+}
+
+export interface Call {
+  id: number;
+  script: ScriptRef;
+  line: string;
+  halt?: AbortSignal;
+  stage?: "loading" | "started";
+  alone?: boolean;
+  resolve(returned: Returned): void;
+  reject(reason: unknown): void;
+}
+
+export interface Returned {
+  value: unknown;
+  /** Null when another call's endless loop held this one up. */
+  ms: number | null;
+}
+
+interface HostEvents {
+  /** The host has become free, or has retired. */
+  onChange(): void;
+  /** The user's code is keeping the host from taking the next call. */
+  onBlocked(): void;
+  /** Gets the calls that were lost through no fault of their own. */
+  onEnd(unfinished: Call[]): void;
+}
+
+/** Importing a large app can take far longer than answering with it. */
+const LOAD_LIMIT_MS = 120_000;
+
+function unloadable({ script }: Call, why: string): CaseError {
+  const name = script.source === undefined ? basename(script.path) : "An inline script";
+  // An inline script belongs to one case or check, so the rest of the run can go on.
+  return new CaseError(script.source === undefined ? "setup" : "crash", `${name} cannot be used. ${why}`);
+}
+
+/** Nothing, for the half line of a host that was killed or the greeting of an interpreter's wrapper. */
+function parseMessage(line: string): HostMessage | undefined {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,27 @@
+import type { ScriptRef } from "../../core/target-spec.js";
+
+/** To a host, as a line of JSON. The next is sent only once the host has said `free`. */
+export interface HostRequest {
+  id: number;
+  script: ScriptRef;
+  /** Null only loads the script and finds the function. */
+  args: unknown[] | null;
+  timeoutMs: number;
+}
+
+/** From a host, as a line of JSON. */
+export type HostMessage = { id: number } & (
+  | { event: "loading" | "started" | "free" }
+  /** This call's code runs next, so it is the one to blame if the host hangs or dies. */
+  | { event: "running" }
+  | { event: "returned"; value?: unknown; ms: number | null }
+  | { event: "threw" | "unloadable"; message: string }
+  | { event: "timeout" }
+);
+
+/** The JavaScript host's pipes. Its standard streams belong to the user's code. */
+export const REQUEST_FD = 3;
+export const MESSAGE_FD = 4;
+
+/** The most that a system may return for one case. */
+export const MAX_OUTPUT_MB = 32;

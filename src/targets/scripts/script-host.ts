@@ -1,0 +1,144 @@
+// The entry of the process that runs the user's JavaScript. Calls share it, so every fault is traced to its own call.
+import { AsyncLocalStorage, createHook } from "node:async_hooks";
+import { writeFileSync } from "node:fs";
+import { Socket } from "node:net";
+import { createInterface } from "node:readline";
+import { inspect } from "node:util";
+import { Script } from "node:vm";
+import { loadFunction, type UserFunction } from "./load-function.js";
+import { type HostMessage, type HostRequest, MAX_OUTPUT_MB, MESSAGE_FD, REQUEST_FD } from "./protocol.js";
+import { wholeValue } from "./whole-value.js";
+
+interface OpenCall {
+  id: number;
+  timer?: NodeJS.Timeout;
+  heldUp?: boolean;
+}
+
+const open = new Set<OpenCall>();
+const owner = new AsyncLocalStorage<OpenCall>();
+const functions = new Map<string, UserFunction>();
+let running: OpenCall | undefined;
+
+const input = new Socket({ fd: REQUEST_FD, readable: true, writable: false });
+const exit = process.exit.bind(process);
+createInterface({ input })
+  .on("line", (line) => {
+    const request: HostRequest = JSON.parse(line);
+    const call = { id: request.id };
+    open.add(call);
+    running = call;
+    void owner.run(call, serve, call, request);
+  })
+  .on("close", () => exit(0));
+
+createHook({
+  before() {
+    const call = owner.getStore();
+    if (call === running || !call) return;
+    running = call;
+    send({ id: call.id, event: "running" });
+  },
+}).enable();
+
+process.on("uncaughtException", (thrown) => blame(thrown, "Uncaught "));
+process.on("unhandledRejection", (thrown) => blame(thrown, "Unhandled rejection: "));
+process.exit = (code) => {
+  const error = new Error(`The code called process.exit(${code ?? ""}).`);
+  // Blamed here, since the user's code might catch the error and carry on.
+  blame(error);
+  throw error;
+};
+
+async function serve(call: OpenCall, { id, script, args, timeoutMs }: HostRequest): Promise<void> {
+  try {
+    const key = JSON.stringify(script);
+    let fn = functions.get(key);
+    if (!fn) {
+      send({ id, event: "loading" });
+      fn = await loadFunction(script);
+      functions.set(key, fn);
+    }
+    if (!args) finish(call, { id, event: "returned", ms: null });
+    else if (open.has(call)) start(call, fn, args, timeoutMs);
+  } catch (thrown) {
+    blame(thrown);
+  }
+  setImmediate(() => send({ id, event: "free" }));
+}
+
+function start(call: OpenCall, fn: UserFunction, args: unknown[], timeoutMs: number): void {
+  const { id } = call;
+  send({ id, event: "started" });
+  call.timer = setTimeout(() => finish(call, { id, event: "timeout" }), timeoutMs);
+  let began = 0;
+  const work = () => {
+    began = performance.now();
+    return fn(...args);
+  };
+  let returned: unknown;
+  try {
+    returned = open.size > 1 ? interruptibly(work, timeoutMs) : work();
+  } catch (thrown) {
+    if ((thrown as NodeJS.ErrnoException | undefined)?.code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw thrown;
+    finish(call, { id, event: "timeout" });
+    for (const other of open) {
+      other.heldUp = true;
+      other.timer?.refresh();
+    }
+    return;
+  }
+  wholeValue(returned).then((value) => {
+    const ms = performance.now() - began;
+    if (!call.heldUp && ms > timeoutMs) return finish(call, { id, event: "timeout" });
+    clearTimeout(call.timer);
+    // A rejection that the function left unhandled is reported before this runs.
+    setImmediate(() => finish(call, { id, event: "returned", value, ms: call.heldUp ? null : ms }));
+  }, blame);
+}
+
+const WORK = Symbol.for("evallens.work");
+const trampoline = new Script('globalThis[Symbol.for("evallens.work")]()', { filename: __filename });
+
+/** Breaks out of an endless loop without ending the process, in which other calls may be waiting for paid replies. */
+function interruptibly(work: () => unknown, timeoutMs: number): unknown {
+  Object.assign(globalThis, { [WORK]: work });
+  return trampoline.runInThisContext({ timeout: Math.ceil(timeoutMs), displayErrors: false });
+}
+
+function blame(thrown: unknown, prefix = ""): void {
+  const call = owner.getStore();
+  if (!call || !open.has(call)) console.error(`${prefix}${inspect(thrown)}`);
+  else finish(call, { id: call.id, event: call.timer ? "threw" : "unloadable", message: prefix + describe(thrown) });
+}
+
+function finish(call: OpenCall, message: HostMessage): void {
+  if (!open.delete(call)) return;
+  clearTimeout(call.timer);
+  try {
+    send(message);
+  } catch (thrown) {
+    send({ id: call.id, event: "threw", message: `What the function returned cannot be stored. ${describe(thrown)}` });
+  }
+}
+
+/** Written at once, so that the message is out even if the next thing that runs never returns. */
+function send(message: HostMessage): void {
+  const line = JSON.stringify(message, message.event === "returned" ? keepNumbers : undefined);
+  if (line.length > MAX_OUTPUT_MB * 2 ** 20) throw new Error(`It is over the limit of ${MAX_OUTPUT_MB} MB.`);
+  writeFileSync(MESSAGE_FD, `${line}\n`);
+}
+
+/** JSON would turn NaN into null, and a score of NaN would then pass for one that was left out. */
+function keepNumbers(_key: string, value: unknown): unknown {
+  return typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value)) ? String(value) : value;
+}
+
+/** The message, and the first place in the user's own code. */
+function describe(thrown: unknown): string {
+  if (!(thrown instanceof Error)) return typeof thrown === "string" ? thrown : inspect(thrown);
+  const places = [...(thrown.stack ?? "").matchAll(/^\s+at .*?([^/\\(\s]+:\d+):\d+\)?$/gm)];
+  const own = places.find(([frame]) => !frame.includes(__dirname) && !/node_modules|node:/.test(frame));
+  const message = thrown.name === "Error" ? thrown.message : `${thrown.name}: ${thrown.message}`;
+  return own ? `${message} (${own[1]})` : message;
+}

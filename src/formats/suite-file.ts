@@ -7,12 +7,26 @@ import type { TargetSpec } from "../core/target-spec.js";
 export interface SuiteFile {
   /** Absolute, like every path here. */
   path: string;
+  name?: string;
+  description?: string;
   settings: FileSettings;
   /** One per prompt, each with the same case ids in the same order. There is always at least one. */
   variants: Variant[];
-  problems: Problem[];
+  problems: FileProblem[];
   /** Every other file that was read: the suite changes when one of them does. */
   dependencies: string[];
+}
+
+export interface FileProblem extends Problem {
+  /** Where it is unclear which column is meant: one entry per column, for a picker. */
+  choices?: ColumnChoice[];
+}
+
+export interface ColumnChoice {
+  /** Such as `Use "question" as the prompt`. */
+  label: string;
+  /** Each span is to be replaced by its text. */
+  edits: (Span & { text: string })[];
 }
 
 export interface FileSettings {
@@ -56,3 +70,6 @@ export interface Files {
   /** Sorted absolute paths. */
   glob(pattern: string, directory: string): string[];
 }
+
+/** What a format makes of a document. */
+export type SuiteContent = Omit<SuiteFile, "path" | "problems" | "dependencies">;

@@ -1,0 +1,39 @@
+import { hashOf } from "../core/hash.js";
+import { isRecord } from "./syntax/document.js";
+
+export interface Identity {
+  id?: string;
+  name?: string;
+  /** What the case itself asks, without any prompt that is under test. */
+  input: unknown;
+}
+
+/**
+ * A case's id is its `id`, else its name, else a hash of its input. A repeated name gets a hash of the input and not a
+ * count, so that adding a third case of that name does not renumber the second.
+ */
+export function assignIds(cases: readonly Identity[]): string[] {
+  const reserved = new Set(cases.map(({ id }) => id));
+  const uses = new Map<string, number>();
+  return cases.map(({ id, name, input }) => {
+    const isFree = (candidate: string) => !uses.has(candidate) && (candidate === id || !reserved.has(candidate));
+    let base = id ?? (name || hashOf(canonical(input)));
+    if (!isFree(base) && (id ?? name)) base = `${base} (${hashOf(canonical(input), 6)})`;
+    let unique = base;
+    while (!isFree(unique)) {
+      const count = (uses.get(base) ?? 1) + 1;
+      uses.set(base, count);
+      unique = `${base} (${count})`;
+    }
+    uses.set(unique, 1);
+    return unique;
+  });
+}
+
+/** The same for a case in every format: a spreadsheet has no numbers, and the order of keys means nothing. */
+function canonical(input: unknown): unknown {
+  if (Array.isArray(input)) return input.map(canonical);
+  if (!isRecord(input)) return String(input ?? "");
+  const keys = Object.keys(input).filter((key) => input[key] !== "");
+  return keys.map((key) => [key.toLowerCase(), canonical(input[key])]).sort();
+}

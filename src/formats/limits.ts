@@ -1,0 +1,15 @@
+/** Each is far above real use, and low enough that a file past it is refused before it can exhaust memory. */
+export const LIMITS = {
+  /** Lists and objects inside one another. */
+  depth: 100,
+  /** Cases times prompts. */
+  cases: 1_000_000,
+  /** Values that YAML aliases or `$ref`s add to a file by repeating others. */
+  repeatedValues: 2_000_000,
+  /** The YAML parser needs about a hundred times a file's size in memory. */
+  yamlMegabytes: 4,
+  /** Past this many, the rest of a file's problems are counted and not placed. */
+  problems: 1000,
+};
+
+export const TOO_DEEP = `Lists and objects are nested more than ${LIMITS.depth} deep, which is the limit.`;

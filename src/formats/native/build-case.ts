@@ -1,0 +1,87 @@
+import type { ModelParams, Tool } from "../../core/suite.js";
+import type { Fault, Reading } from "../reading.js";
+import type { FileCase } from "../suite-file.js";
+import type { TestCase } from "../test-file-schema.js";
+import { choice } from "./assign-keys.js";
+import { buildChecks } from "./build-checks.js";
+import { buildInput, type Layers } from "./build-input.js";
+import { type Draft, placeOf } from "./read-draft.js";
+
+/** One case under one variant of the prompt. A case with a problem is still listed, and marked `invalid`. */
+export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Layers, reading: Reading): FileCase {
+  const faults = [...draft.faults];
+  const { input, system, history, vars, templated } = buildInput(draft, layers, faults);
+  if (faults.length === 0 && defaults.faults.length === 0 && input.trim() === "") faults.push(noPrompt(draft));
+  const { checks, expected, files, placeOfCheck } = buildChecks(draft, defaults, vars, faults, reading);
+  for (const fault of faults) reading.report(fault, id);
+
+  const { fields: own, place } = draft;
+  const { fields: shared } = defaults;
+  const tags =
+    own.tags || shared.tags ? [shared.tags ?? [], own.tags ?? []].flat().map((tag) => tag.trim()) : undefined;
+  const tools = own.tools ?? shared.tools;
+  return {
+    id,
+    name: own.name || undefined,
+    input,
+    system,
+    history,
+    vars,
+    templated,
+    expected,
+    checks,
+    tags: tags && [...new Set(tags)].filter(Boolean),
+    tools: tools?.length ? tools.map(toTool) : undefined,
+    maxSteps: own.max_steps ?? shared.max_steps,
+    params: paramsOf(own, shared),
+    threshold: own.threshold ?? shared.threshold,
+    mustPass: own.must_pass ?? shared.must_pass,
+    invalid: (faults[0] ?? defaults.faults[0])?.message,
+    files: [...new Set([...layers.variant.files, ...layers.defaults.files, ...layers.own.files, ...files])],
+    get span() {
+      return place.document.locate(place.path);
+    },
+    spanOfCheck(name) {
+      const at = placeOfCheck(name);
+      return at?.document.locate(at.path);
+    },
+  };
+}
+
+/** Headers and body fields are merged key by key. */
+export function paramsOf(own: ModelParams, shared: ModelParams = {}): ModelParams | undefined {
+  let params: ModelParams | undefined;
+  for (const key of PARAMETERS) {
+    const [mine, theirs] = [own[key], shared[key]];
+    const value = typeof mine === "object" && typeof theirs === "object" ? { ...theirs, ...mine } : (mine ?? theirs);
+    if (value !== undefined) params = { ...params, [key]: value };
+  }
+  return params;
+}
+
+const PARAMETERS = ["temperature", "max_tokens", "headers", "extra_body"] as const;
+
+function toTool({ reply, replies, ...tool }: NonNullable<TestCase["tools"]>[number]): Tool {
+  const scripted = [...(replies ?? []), ...(reply === undefined ? [] : [{ reply }])];
+  return scripted.length > 0 ? { ...tool, replies: scripted } : tool;
+}
+
+function noPrompt(draft: Draft): Fault {
+  const { place, fields, keys, written } = draft;
+  if (keys.prompt) return { ...placeOf(draft, "prompt"), message: "The prompt is empty." };
+  if (fields.messages) return { ...placeOf(draft, "messages"), message: "The last message must be the user's." };
+  const columns = Object.keys(written);
+  if (!place.document.table || columns.some((column) => /^(prompt|input|question|messages)$/i.test(column))) {
+    return { ...place, message: 'This case has no "prompt".' };
+  }
+  const names = columns.map((column) => `"${column}"`).join(", ");
+  return {
+    document: place.document,
+    path: [...place.path, columns[0] ?? ""],
+    part: "key",
+    shared: true,
+    message: `It is unclear which of the columns ${names} is the prompt. Name it "prompt", "input" or "question".`,
+    choices: () =>
+      Object.keys(fields.vars ?? {}).map((column) => choice(place, column, "prompt", [[column, "prompt"]])),
+  };
+}

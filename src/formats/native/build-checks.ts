@@ -1,0 +1,88 @@
+import { suggestName } from "../../core/nearest-name.js";
+import type { Check } from "../../core/scorer.js";
+import { buildCheck, CRITERIA } from "../../core/scorers/criteria.js";
+import { attempt, type Fault, type Reading } from "../reading.js";
+import { inside, type Place } from "../syntax/document.js";
+import { type Draft, placeOf } from "./read-draft.js";
+import { fill, lookUp, mapTemplates } from "./variables.js";
+
+export interface Checks {
+  checks: Check[];
+  expected?: string | string[];
+  /** The scripts and schemas that the checks use. */
+  files: string[];
+  placeOfCheck(name: string): Place | undefined;
+}
+
+/** Criteria that a wrong answer can pass, so that beside them `expected` still means `equals`. */
+const MERE_LIMITS = /^(min_|max_|not_contains$)/;
+
+/** The checks of one case: the defaults' criteria, then its own. */
+export function buildChecks(
+  draft: Draft,
+  defaults: Draft,
+  vars: Record<string, unknown> | undefined,
+  faults: Fault[],
+  reading: Reading,
+): Checks {
+  const criteria = defaults.criteria.size > 0 ? new Map([...defaults.criteria, ...draft.criteria]) : draft.criteria;
+  const withVars = (value: unknown, protect = (text: string) => text) => {
+    const textFor = (name: string) => {
+      const text = vars && lookUp(vars, name);
+      return text && protect(text);
+    };
+    return vars ? mapTemplates(value, (template) => fill(template, textFor)) : value;
+  };
+  const answers = withVars(draft.fields.expected ?? defaults.fields.expected);
+  const expected = Array.isArray(answers) ? answers.map(String) : answers === undefined ? undefined : String(answers);
+
+  const files: string[] = [];
+  const checks: Check[] = [];
+  const add = (name: string, value: unknown, place: Place, shared: boolean) => {
+    const resolvePath = (path: string) => {
+      files.push(reading.resolve(path, place));
+      return files.at(-1) as string;
+    };
+    const before = faults.length;
+    const check = attempt(place, faults, () => buildCheck(name, value, resolvePath));
+    if (shared) for (const fault of faults.slice(before)) fault.shared = true;
+    const weight = draft.fields.weights?.[name] ?? defaults.fields.weights?.[name];
+    if (check) checks.push(weight === undefined ? check : { ...check, weight });
+  };
+  for (const [name, { value, place }] of criteria) {
+    const filled = withVars(value, name === "regex" ? asPattern : undefined);
+    add(name, filled, place, filled === value && !draft.criteria.has(name));
+  }
+  const expectedPlace = () => placeOf(draft.fields.expected === undefined ? defaults : draft, "expected");
+  if (expected !== undefined && checks.every(({ name }) => MERE_LIMITS.test(name))) {
+    add("equals", expected, expectedPlace(), false);
+  }
+
+  if (faults.length === 0) {
+    faults.push(
+      ...strayWeights(
+        draft,
+        checks.map(({ name }) => name),
+      ),
+    );
+    if (defaults.faults.length === 0 && checks.every(({ weight }) => weight === 0)) {
+      const advice = checks.length > 0 ? "Every weight is 0." : 'Give it "criteria" or an "expected" answer.';
+      faults.push({ ...draft.place, message: `This case checks nothing. ${advice}` });
+    }
+  }
+  const placeOfCheck = (name: string) =>
+    checks.some((check) => check.name === name) ? (criteria.get(name)?.place ?? expectedPlace()) : undefined;
+  return { checks, expected, files, placeOfCheck };
+}
+
+export function strayWeights(draft: Draft, names = Object.keys(CRITERIA)): Fault[] {
+  return Object.keys(draft.fields.weights ?? {})
+    .filter((name) => !names.includes(name))
+    .map((name) => ({
+      ...inside(placeOf(draft, "weights"), name),
+      part: "key",
+      message: `There is no criterion "${name}" to weigh.${suggestName(name, names)}`,
+    }));
+}
+
+const asPattern = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");

@@ -1,0 +1,25 @@
+import { allowsType, type Schema, typeOf } from "../schema-mistakes.js";
+import { parseJson } from "../syntax/json.js";
+
+/**
+ * A cell is text. It is read as a number or a yes or no only where text cannot stand, and as JSON only where it is a
+ * list or object that its column takes.
+ */
+export function fromCell(schema: Schema, cell: unknown): unknown {
+  if (typeof cell !== "string") return cell;
+  const text = cell.trim();
+  if (/^(\{|\[\s*["{])/.test(text) || (text.startsWith("[") && !allowsType(schema, "string"))) {
+    const { data } = parseJson(text);
+    const ofObjects = Array.isArray(data) && data.some((item) => typeof item === "object");
+    const fits =
+      allowsType(schema, typeOf(data)) && !(ofObjects && schema.items && !allowsType(schema.items, "object"));
+    if (fits) return data;
+  }
+  if (allowsType(schema, "string")) return cell;
+  // "1,000" is a thousand in one country and 1 in another, so it stays text and is refused.
+  if (allowsType(schema, "number") && /^-?(\d+|\d*\.\d+|0,\d+|\d+,\d\d?)$/.test(text))
+    return Number(text.replace(",", "."));
+  if (allowsType(schema, "boolean") && /^(true|yes|y|x|1)$/i.test(text)) return true;
+  if (allowsType(schema, "boolean") && /^(false|no|n|0)$/i.test(text)) return false;
+  return cell;
+}

@@ -1,0 +1,131 @@
+import { caseEntries, type Entry, TOO_MANY } from "../case-entries.js";
+import { assignIds } from "../case-ids.js";
+import { LIMITS } from "../limits.js";
+import { type Fault, isFileLink, type Reading } from "../reading.js";
+import { loadValidator, type Schema, show } from "../schema-mistakes.js";
+import type { SuiteContent } from "../suite-file.js";
+import { type Document, inside, isRecord, type Place } from "../syntax/document.js";
+import { defaultsSchema, type TestFile, testFileSchema } from "../test-file-schema.js";
+import { buildCase, paramsOf } from "./build-case.js";
+import { strayWeights } from "./build-checks.js";
+import { meaningOf, misspelt, plainName } from "./key-names.js";
+import { type Draft, placeOf, readDraft } from "./read-draft.js";
+import { readPrompts } from "./read-prompts.js";
+import { readTargets } from "./read-targets.js";
+import { readTexts, type Texts } from "./read-texts.js";
+import { type Context, readValue } from "./read-value.js";
+import { variablesIn } from "./variables.js";
+
+/** Our own format, which is ModelArena's and more: a whole file, or a bare list of cases. */
+export async function readNative(document: Document, reading: Reading): Promise<SuiteContent> {
+  const context: Context = { reading, validate: await loadValidator() };
+  const root: Place = { document, path: [] };
+  const whole = isRecord(document.data) ? document.data : {};
+  const faults: Fault[] = [];
+  const file = readSettings(whole, root, faults, context);
+  const targets = readTargets(file.models ?? [], inside(root, "models"), faults);
+  const prompts = readPrompts(file.prompts, inside(root, "prompts"), faults, reading);
+
+  const defaults = readDraft(file.defaults ?? {}, inside(root, "defaults"), new Set(), context);
+  defaults.faults.push(...strayWeights(defaults));
+  const shared = readTexts(defaults, defaults.faults, reading);
+  const used = variablesUsed([shared, ...prompts], defaults);
+
+  const entries = await readEntries({ data: document.data, place: root }, faults, reading);
+  if (entries.length * prompts.length > LIMITS.cases) {
+    faults.push({ ...inside(root, "test_cases"), part: "key", message: TOO_MANY });
+    entries.length = 0;
+  }
+  for (const fault of [...faults, ...defaults.faults]) reading.report(fault);
+
+  const drafts = entries.map(({ data, place }) => readDraft(data, place, used, context));
+  const texts = drafts.map((draft) => readTexts(draft, draft.faults, reading));
+  const ids = identify(drafts);
+  const variants = prompts.map((variant) => ({
+    label: variant.label,
+    cases: drafts.map((draft, at) =>
+      buildCase(ids[at] as string, draft, defaults, { own: texts[at] as Texts, defaults: shared, variant }, reading),
+    ),
+  }));
+  const { name, description, base_url: baseUrl, embedding_model: embeddingModel, rater, repeat, concurrency } = file;
+  const settings = { baseUrl, rater, embeddingModel, repeat, concurrency, params: paramsOf(file) };
+  return { name, description, settings: { ...settings, targets: targets.length > 0 ? targets : undefined }, variants };
+}
+
+const KEYS: Record<string, Schema> = { ...testFileSchema.properties, defaults: { type: "object" } };
+const DECISIVE = Object.keys(KEYS).filter((key) => !["$schema", "name", "description"].includes(key));
+
+function readSettings(whole: Record<string, unknown>, root: Place, faults: Fault[], context: Context) {
+  const file: Record<string, unknown> = {};
+  for (const [key, value] of Object.entries(whole)) {
+    const place = inside(root, key);
+    if (key === "test_cases" || value === null || value === undefined) continue;
+    if (Object.hasOwn(KEYS, key)) {
+      file[key] = readValue(KEYS[key] as Schema, value, place, faults, context);
+      continue;
+    }
+    const meant = misspelt(key, DECISIVE);
+    if (meant) faults.push({ ...place, part: "key", message: `Unknown key "${key}". Did you mean "${meant}"?` });
+    else if (Object.hasOwn(defaultsSchema.properties, key) && key !== "tags" && "test_cases" in whole) {
+      faults.push({ ...place, part: "key", message: `"${key}" does nothing here. Put it under "defaults".` });
+    }
+  }
+  return file as Omit<TestFile, "test_cases">;
+}
+
+async function readEntries(file: Entry, faults: Fault[], reading: Reading): Promise<Entry[]> {
+  const before = faults.length + reading.problems.length;
+  const list = isRecord(file.data) ? casesOf(file) : file;
+  if (!Array.isArray(list.data) && !isFileLink(list.data) && list.data !== null && list.data !== undefined) {
+    const message = `The cases must be a list, or "file://" and a path, not ${show(list.data)}.`;
+    faults.push({ ...list.place, message });
+    return [];
+  }
+  const listIn = (linked: Entry) => (isRecord(linked.data) && "test_cases" in linked.data ? casesOf(linked) : linked);
+  const entries = await caseEntries(list, listIn, faults, reading);
+  const explained = faults.length + reading.problems.length > before || faults.some(isAboutCases);
+  if (entries.length === 0 && !explained && file.place.document.problems.length === 0) {
+    const advice = file.place.document.table ? "Add a row under the header." : 'List them under "test_cases".';
+    faults.push({ ...list.place, message: `This file has no cases. ${advice}` });
+  }
+  return entries;
+}
+
+const isAboutCases = ({ message }: Fault) => message.endsWith('"test_cases"?');
+
+function casesOf({ data, place }: Entry): Entry {
+  return { data: (data as Record<string, unknown>).test_cases, place: inside(place, "test_cases") };
+}
+
+/** The plain names of the variables that the file's templates and default criteria take from each case. */
+function variablesUsed(layers: Texts[], { fields, criteria }: Draft): Set<string> {
+  const templates = layers.flatMap(({ prompt, system, messages = [] }) => [
+    prompt,
+    system,
+    ...messages.map((m) => m.content),
+  ]);
+  const checked = JSON.stringify([fields.expected, [...criteria.values()].map(({ value }) => value)]);
+  const names = [...templates.map((template) => template?.text), checked].flatMap(variablesIn);
+  return new Set(names.filter((name) => name !== "prompt").map(plainName));
+}
+
+function identify(drafts: Draft[]): string[] {
+  const identities = drafts.map(({ fields: { id, name, prompt, messages, vars }, written }) => ({
+    id: id === undefined ? undefined : String(id),
+    name,
+    // A data set's record may have nothing but its own keys, for a template to name.
+    input: (prompt ?? messages ?? vars) === undefined ? notesOf(written) : [prompt, messages, vars ?? {}],
+  }));
+  const ids = assignIds(identities);
+  identities.forEach(({ id }, at) => {
+    if (id === undefined || id === ids[at]) return;
+    const draft = drafts[at] as Draft;
+    draft.faults.push({ ...placeOf(draft, "id"), message: `Another case has the id "${id}".` });
+  });
+  return ids;
+}
+
+function notesOf(written: Record<string, unknown>): unknown {
+  const notes = Object.entries(written).filter(([key]) => meaningOf(key).kind === "other");
+  return [undefined, undefined, Object.fromEntries(notes)];
+}

@@ -1,0 +1,38 @@
+import type { Fault, Reading } from "../reading.js";
+import { allowsType, type Schema, typeOf, type Validate } from "../schema-mistakes.js";
+import { inside, isRecord, type Place } from "../syntax/document.js";
+import { fromCell } from "./cell-values.js";
+
+/** What every step of reading a file in our own format needs. */
+export interface Context {
+  reading: Reading;
+  validate: Validate;
+}
+
+/** A value in the type that its schema wants. One that does not fit gives faults, and nothing. */
+export function readValue(schema: Schema, written: unknown, place: Place, faults: Fault[], { validate }: Context) {
+  const value = place.document.table ? fromCell(schema, written) : keepSpelling(schema, written, place);
+  const mistakes = validate(schema, value, String(place.path.findLast((step) => typeof step === "string")));
+  for (const { path, part, message } of mistakes) faults.push({ ...inside(place, ...path), part, message });
+  return mistakes.length === 0 ? value : undefined;
+}
+
+/** Where text may stand, `1.10`, `007` and YAML's `True` are the text that the user wrote. */
+function keepSpelling(schema: Schema, value: unknown, place: Place): unknown {
+  if (typeof value === "string" || value === null || !place.document.spelling) return value;
+  if (typeof value === "number" || typeof value === "boolean") {
+    if (!allowsType(schema, "string")) return value;
+    const spelt = place.document.spelling(place.path, value);
+    return spelt === undefined || (spelt === String(value) && allowsType(schema, typeof value)) ? value : spelt;
+  }
+  const { items, properties, additionalProperties } =
+    schema.anyOf?.find((branch) => allowsType(branch, typeOf(value))) ?? schema;
+  const within = (inner: Schema | boolean | undefined, item: unknown, key: string | number) =>
+    typeof inner === "object" && typeof item !== "string" ? keepSpelling(inner, item, inside(place, key)) : item;
+  if (Array.isArray(value)) return value.map((item, at) => within(items, item, at));
+  if (!isRecord(value)) return value;
+  const entries = Object.entries(value);
+  return Object.fromEntries(
+    entries.map(([key, item]) => [key, within(properties?.[key] ?? additionalProperties, item, key)]),
+  );
+}

@@ -1,0 +1,43 @@
+import { isRecord } from "../syntax/document.js";
+import { plainName } from "./key-names.js";
+
+const PLACEHOLDER = /\{\{([^{}\n]{1,100})\}\}/g;
+const NAME = /^[\p{L}_][\p{L}\p{N}_. -]*$/u;
+
+/** Puts each variable in once: what a value holds is never read as a template. One without a value stays as written. */
+export function fill(template: string, textFor: (name: string) => string | undefined): string {
+  if (!template.includes("{{")) return template;
+  return template.replace(PLACEHOLDER, (written, name: string) => textFor(name.trim()) ?? written);
+}
+
+/** The variables that a template names. Other text in double braces, such as JSON, is none. */
+export function variablesIn(template: unknown): string[] {
+  if (typeof template !== "string" || !template.includes("{{")) return [];
+  return [...template.matchAll(PLACEHOLDER)].map(([, name = ""]) => name.trim()).filter((name) => NAME.test(name));
+}
+
+/** A variable as text. As with columns, letter case is free; `user.name` reaches into an object. */
+export function lookUp(vars: Record<string, unknown>, name: string): string | undefined {
+  let value = own(vars, name);
+  if (value === undefined && name.includes(".")) value = name.split(".").reduce(own, vars);
+  if (value === undefined) return undefined;
+  return typeof value === "object" && value !== null ? JSON.stringify(value) : String(value ?? "");
+}
+
+function own(container: unknown, name: string): unknown {
+  if (Array.isArray(container)) return container[Number(name)];
+  if (!isRecord(container)) return undefined;
+  if (Object.hasOwn(container, name)) return container[name];
+  const key = Object.keys(container).find((candidate) => plainName(candidate) === plainName(name));
+  return key === undefined ? undefined : container[key];
+}
+
+/** Applies `change` to every text in the data, and returns the very same data when none has a placeholder. */
+export function mapTemplates(data: unknown, change: (template: string) => string): unknown {
+  if (typeof data === "string") return data.includes("{{") ? change(data) : data;
+  if (typeof data !== "object" || data === null) return data;
+  const entries = Object.entries(data);
+  const values = entries.map(([, value]) => mapTemplates(value, change));
+  if (values.every((value, at) => value === entries[at]?.[1])) return data;
+  return Array.isArray(data) ? values : Object.fromEntries(entries.map(([key], at) => [key, values[at]]));
+}

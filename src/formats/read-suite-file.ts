@@ -1,0 +1,26 @@
+import { messageOf } from "../core/errors.js";
+import { readNative } from "./native/read-native.js";
+import { Reading } from "./reading.js";
+import type { Files, SuiteContent, SuiteFile } from "./suite-file.js";
+import type { Document } from "./syntax/document.js";
+
+/** A test file in any format. Never throws and never runs the user's code: what is wrong is in `problems`. */
+export async function readSuiteFile(path: string, files: Files): Promise<SuiteFile> {
+  const reading = new Reading(files);
+  return suiteOf(await reading.document(path), reading);
+}
+
+export async function suiteOf(document: Document, reading: Reading): Promise<SuiteFile> {
+  let content: SuiteContent = { settings: {}, variants: [{ label: "default", cases: [] }] };
+  try {
+    if (document.data !== undefined) content = await readNative(document, reading);
+  } catch (thrown) {
+    reading.report({ document, path: [], message: `This file could not be read: ${messageOf(thrown)}` });
+  }
+  const path = document.file;
+  const order = (file: string) => (file === path ? "" : file);
+  const problems = reading.problems.sort((a, b) =>
+    a.file === b.file ? a.line - b.line || a.column - b.column : order(a.file) < order(b.file) ? -1 : 1,
+  );
+  return { path, ...content, problems, dependencies: [...reading.dependencies].filter((file) => file !== path) };
+}

@@ -1,0 +1,109 @@
+import { dirname, resolve } from "node:path";
+import { messageOf, UsageError } from "../core/errors.js";
+import { type Problem, ProblemsError } from "../core/problem.js";
+import { formatCount } from "../core/wording.js";
+import { LIMITS } from "./limits.js";
+import type { ColumnChoice, FileProblem, Files } from "./suite-file.js";
+import { type Document, type Place, unreadable } from "./syntax/document.js";
+import { readDocument } from "./syntax/read-document.js";
+
+/** A problem before it has a line and column, which cost a scan of the file. */
+export interface Fault extends Place {
+  part?: "key";
+  message: string;
+  severity?: Problem["severity"];
+  /** It is in a table's header, and so is about every row. */
+  shared?: boolean;
+  choices?: () => ColumnChoice[];
+}
+
+/** One pass over a test file and the files that it names: each is read once, and all problems end up here. */
+export class Reading {
+  readonly problems: FileProblem[] = [];
+  readonly dependencies = new Set<string>();
+  private readonly texts = new Map<string, string>();
+  private readonly found = new Set<string>();
+  private readonly told = new Set<string>();
+
+  constructor(private readonly files: Files) {}
+
+  report({ document, path, part, message, severity = "error", shared, choices }: Fault, caseId?: string): void {
+    const key = `${document.file}\n${message}\n${shared ? "" : `${caseId}\n${path.join("\n")}`}`;
+    if (this.told.has(key) || this.problems.length > LIMITS.problems) return;
+    this.told.add(key);
+    const span = document.locate(path, part);
+    if (this.problems.length === LIMITS.problems) {
+      const more = `There are more problems from here on; only the first ${formatCount(LIMITS.problems)} are shown.`;
+      this.problems.push({ ...span, severity, message: more });
+      return;
+    }
+    const about = shared || caseId === undefined ? {} : { caseId };
+    this.problems.push({ ...span, severity, message, ...about, ...(choices && { choices: choices() }) });
+  }
+
+  /** The absolute path of a file that is named at this place. Throws a `UsageError` when there is none. */
+  resolve(name: string, from: Place): string {
+    const path = resolve(directoryOf(from), withoutScheme(name));
+    if (!this.found.has(path)) {
+      // A missing file is a dependency too: the problem goes away when it is created.
+      this.dependencies.add(path);
+      if (!this.files.exists(path)) throw new UsageError(`There is no file ${withoutScheme(name)}.`);
+      this.found.add(path);
+    }
+    return path;
+  }
+
+  /** The files that a path or glob names. Throws a `UsageError` when there are none. */
+  expand(name: string, from: Place): string[] {
+    const pattern = withoutScheme(name);
+    const literal = !/[*?{[]/.test(pattern) || this.files.exists(resolve(directoryOf(from), pattern));
+    if (literal) return [this.resolve(name, from)];
+    const paths = this.files.glob(pattern, directoryOf(from)).filter((path) => path !== from.document.file);
+    if (paths.length === 0) throw new UsageError(`No file matches ${pattern}.`);
+    for (const path of paths) this.dependencies.add(path);
+    return paths;
+  }
+
+  /** With Unix line ends, so that a checkout on Windows sends the same prompt. Throws a `UsageError`. */
+  text(path: string): string {
+    const text = this.texts.get(path) ?? this.read(path).replaceAll("\r\n", "\n");
+    this.texts.set(path, text);
+    return text;
+  }
+
+  async document(path: string): Promise<Document> {
+    let document: Document;
+    try {
+      document = await readDocument(path, this.read(path));
+    } catch (thrown) {
+      const start = unreadable(path, []).locate([]);
+      const problem: Problem = { ...start, severity: "error", message: messageOf(thrown) };
+      document = unreadable(path, thrown instanceof ProblemsError ? thrown.problems : [problem]);
+    }
+    this.problems.push(...document.problems.slice(0, LIMITS.problems));
+    return document;
+  }
+
+  private read(path: string): string {
+    const text = this.files.read(path).replace(/^\uFEFF/, "");
+    if (text.includes("\0")) throw new UsageError(`${path} is not UTF-8 text. Save it as UTF-8.`);
+    return text;
+  }
+}
+
+/** The result of a step that may throw; what it throws becomes a fault at this place. */
+export function attempt<Result>(place: Place, faults: Fault[], step: () => Result): Result | undefined {
+  try {
+    return step();
+  } catch (thrown) {
+    faults.push({ ...place, message: messageOf(thrown) });
+    return undefined;
+  }
+}
+
+export const isFileLink = (value: unknown): value is `file://${string}` =>
+  typeof value === "string" && value.startsWith("file://");
+
+export const withoutScheme = (name: string) => name.replace(/^file:\/\/(\/(?=[A-Za-z]:))?/, "");
+
+export const directoryOf = ({ document }: Place) => dirname(document.file);

@@ -1,0 +1,60 @@
+import type { Problem, Span } from "../../core/problem.js";
+
+/** A file as plain data, whatever its syntax, and the way back from a value to where it is written. */
+export interface Document {
+  file: string;
+  /** Undefined when the text could not be read at all. */
+  data: unknown;
+  problems: Problem[];
+  /** Where the value or its key is; for a path that leads nowhere, the last value on the way. */
+  locate(path: Path, part?: "key"): Span;
+  /** How a number or boolean is spelt in the file, for when it stands for text: `1.10`, `007`. */
+  spelling?(path: Path, value: number | boolean): string | undefined;
+  /** The data is rows of text cells, whose keys are written once, in a header. */
+  table?: boolean;
+}
+
+export type Path = readonly (string | number)[];
+
+/** One value of a document. */
+export interface Place {
+  document: Document;
+  path: Path;
+}
+
+export function inside({ document, path }: Place, ...keys: Path): Place {
+  return { document, path: [...path, ...keys] };
+}
+
+export function unreadable(file: string, problems: Problem[]): Document {
+  return { file, data: undefined, problems, locate: () => ({ file, line: 1, column: 1, endLine: 1, endColumn: 2 }) };
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Turns offsets into lines and columns. The lines are counted on first use, which most runs never reach. */
+export function spansIn(file: string, text: string): (start: number, end: number) => Span {
+  let starts: number[] | undefined;
+  const point = (offset: number) => {
+    if (!starts) {
+      starts = [0];
+      for (const lineEnd = /\r\n?|\n/g; lineEnd.test(text); ) starts.push(lineEnd.lastIndex);
+    }
+    let low = 0;
+    for (let high = starts.length - 1; low < high; ) {
+      const middle = (low + high + 1) >> 1;
+      if ((starts[middle] as number) <= offset) low = middle;
+      else high = middle - 1;
+    }
+    return { line: low + 1, column: offset - (starts[low] as number) + 1 };
+  };
+  return (start, end) => {
+    const { line, column } = point(start);
+    const last = point(Math.max(start, end));
+    return { file, line, column, endLine: last.line, endColumn: last.column };
+  };
+}
+
+export const errorAt = (span: Span, message: string): Problem => ({ ...span, severity: "error", message });

@@ -1,0 +1,133 @@
+import { printParseErrorCode, visit } from "jsonc-parser";
+import { LIMITS, TOO_DEEP } from "../limits.js";
+import { type Document, errorAt, spansIn, unreadable } from "./document.js";
+import { findJson, type JsonNode } from "./json-positions.js";
+
+/** JSON, with comments and trailing commas allowed. */
+export function readJson(file: string, text: string): Document {
+  const { data, flaw } = parseJson(text);
+  if (flaw) return unreadable(file, [errorAt(spansIn(file, text)(flaw.start, flaw.end), flaw.message)]);
+  return jsonDocument(file, text, data, { start: Math.max(0, text.search(/\S/)), end: text.trimEnd().length });
+}
+
+export function jsonDocument(file: string, text: string, data: unknown, root: JsonNode): Document {
+  const span = spansIn(file, text);
+  let respelt: boolean | undefined;
+  return {
+    file,
+    data,
+    problems: [],
+    locate(path, part) {
+      const node = findJson(text, root, path);
+      const { start, end } = (part && node.key) || node;
+      return span(start, end);
+    },
+    spelling(path, value) {
+      if (typeof value === "boolean") return undefined;
+      respelt ??= RESPELT_NUMBER.test(text);
+      if (!respelt) return String(value);
+      const { start, end } = findJson(text, root, path);
+      return text.slice(start, end);
+    },
+  };
+}
+
+/** A number that JavaScript might write in another way. Most files have none, and so need no positions. */
+const RESPELT_NUMBER = /\.\d*0\b|\d[eE][+-]?\d|\d{16}|\.0{6}|-0\b/;
+
+interface Flaw {
+  start: number;
+  end: number;
+  message: string;
+}
+
+/** The data, or the first flaw: later ones mostly follow from it. */
+export function parseJson(text: string): { data?: unknown; flaw?: Flaw } {
+  try {
+    const data: unknown = OPENS_TOO_DEEP.test(text) ? undefined : JSON.parse(text);
+    // JSON.parse keeps the last of two equal keys without a word, which could drop a check.
+    if (data !== undefined && countKeys(data, 0) === countMatches(text, KEY_END)) return { data };
+  } catch {
+    // The slower parser allows comments, and says where a flaw is.
+  }
+  return parseLoosely(text);
+}
+
+const OPENS_TOO_DEEP = new RegExp(`\\[{${LIMITS.depth + 1}}`);
+const KEY_END = /(?<!\\)"\s*:/g;
+
+function countMatches(text: string, pattern: RegExp): number {
+  let count = 0;
+  while (pattern.test(text)) count++;
+  return count;
+}
+
+/** NaN for data that is nested too deep. */
+function countKeys(data: unknown, depth: number): number {
+  if (typeof data !== "object" || data === null) return 0;
+  if (depth >= LIMITS.depth) return Number.NaN;
+  const values = Array.isArray(data) ? data : Object.values(data);
+  let count = values === data ? 0 : values.length;
+  for (const value of values) count += countKeys(value, depth + 1);
+  return count;
+}
+
+function parseLoosely(text: string): { data?: unknown; flaw?: Flaw } {
+  const top: unknown[] = [];
+  const open: object[] = [top];
+  let key = "";
+  let flaw: Flaw | undefined;
+  const stop = (message: string, start: number, length: number) => {
+    flaw = { start, end: start + length, message };
+    throw new Error(message);
+  };
+  const add = (value: unknown) => {
+    const parent = open.at(-1) as Record<string, unknown>;
+    if (Array.isArray(parent)) parent.push(value);
+    else if (key !== "__proto__") parent[key] = value;
+  };
+  const begin = (container: object, start: number) => {
+    add(container);
+    if (open.push(container) > LIMITS.depth + 1) stop(TOO_DEEP, start, 1);
+  };
+  try {
+    visit(
+      text,
+      {
+        onObjectBegin: (start) => begin({}, start),
+        onArrayBegin: (start) => begin([], start),
+        onObjectEnd: () => open.pop(),
+        onArrayEnd: () => open.pop(),
+        onLiteralValue: add,
+        onObjectProperty(name, start, length) {
+          if (Object.hasOwn(open.at(-1) as object, name)) stop(repeatedKey(name), start, length);
+          key = name;
+        },
+        onError(code, start, length) {
+          const name = printParseErrorCode(code);
+          stop(`Not valid JSON: ${ADVICE[name] ?? name.replace(/\B[A-Z]/g, " $&").toLowerCase()}.`, start, length);
+        },
+      },
+      { allowTrailingComma: true, allowEmptyContent: true },
+    );
+  } catch (thrown) {
+    if (!flaw) throw thrown;
+  }
+  return flaw ? { flaw } : { data: top[0] ?? null };
+}
+
+export const repeatedKey = (name: string) => `"${name}" is given twice, and only one would count. Merge the two.`;
+
+const ADVICE: Record<string, string> = {
+  InvalidSymbol: "text and keys need straight double quotes",
+  PropertyNameExpected: "a key in double quotes belongs here",
+  ValueExpected: "a value is missing",
+  ColonExpected: "a colon is missing",
+  CommaExpected: "a comma is missing before this",
+  CloseBraceExpected: "a closing } is missing",
+  CloseBracketExpected: "a closing ] is missing",
+  EndOfFileExpected: "there is more after the end of the data (one case per line belongs in a .jsonl file)",
+  UnexpectedEndOfString: "this text has no closing quote on its line (write a line break as \\n)",
+  InvalidEscapeCharacter: "write a backslash in text twice, as in \\\\d",
+  InvalidCharacter: "write a tab or line break in text as \\t or \\n",
+};

@@ -1,0 +1,21 @@
+const ENDINGS = ["json", "jsonc", "jsonl", "yaml", "yml", "csv", "tsv"];
+
+/** The files that are found without being named or opened. */
+export const TEST_FILE_GLOBS = [
+  "**/test_cases.json",
+  `**/*.eval.{${ENDINGS.join(",")}}`,
+  "**/promptfooconfig.{yaml,yml,json}",
+];
+
+const TEST_FILE = new RegExp(
+  `(?:^|[/\\\\])(?:test_cases\\.json|promptfooconfig\\.(?:ya?ml|json))$|\\.eval\\.(?:${ENDINGS.join("|")})$`,
+  "i",
+);
+
+/** By its name or, given the text of a JSON or YAML file, by its `test_cases` key. */
+export function isTestFile(path: string, text?: string): boolean {
+  if (TEST_FILE.test(path)) return true;
+  if (text === undefined) return false;
+  if (/\.jsonc?$/i.test(path)) return /(?<!\\)"test_cases"\s*:\s*(?:\[|"file:)/.test(text);
+  return /\.ya?ml$/i.test(path) && /^test_cases:/m.test(text);
+}

@@ -1,0 +1,205 @@
+import { type Static, type TOptional, type TProperties, Type } from "@sinclair/typebox";
+import { CRITERIA, type Criteria } from "../core/scorers/criteria.js";
+import type { Message } from "../core/suite.js";
+
+export type TestFile = Static<typeof testFileSchema>;
+export type TestCase = Static<typeof caseSchema>;
+
+const text = (description: string) => Type.String({ description });
+const word = (description: string) => Type.String({ description, minLength: 1 });
+const count = (description: string) => Type.Integer({ description, minimum: 1 });
+const data = (description: string) => Type.Unsafe<Record<string, unknown>>({ type: "object", description });
+const anything = (description: string) => Type.Unknown({ description });
+const oneOf = <const Name extends string>(names: Name[], description: string) =>
+  Type.Unsafe<Name>({ enum: names, description });
+const mapOf = <Value>(values: object, description: string) =>
+  Type.Unsafe<Record<string, Value>>({ type: "object", additionalProperties: values, description });
+const words = (description: string) =>
+  Type.Unsafe<string | string[]>({ type: ["string", "array"], items: { type: "string", minLength: 1 }, description });
+const closed = <Keys extends TProperties>(keys: Keys, description: string) =>
+  Type.Object(keys, { description, additionalProperties: false });
+
+function optional<Keys extends TProperties>(keys: Keys) {
+  const entries = Object.entries(keys).map(([key, schema]) => [key, Type.Optional(schema)]);
+  return Object.fromEntries(entries) as { [Key in keyof Keys]: TOptional<Keys[Key]> };
+}
+
+const OR_FILE = 'It may hold {{variables}}, or be "file://path".';
+
+// biome-ignore lint/suspicious/noTemplateCurlyInString: this is the syntax that the text describes
+const headers = mapOf<string>({ type: "string" }, "More HTTP headers. ${NAME} is filled from the environment or .env.");
+
+const parameters = {
+  temperature: Type.Number({ minimum: 0, description: "The sampling temperature. The server's own by default." }),
+  max_tokens: count("The most tokens in a reply, thinking included."),
+  headers,
+  extra_body: data("More fields for the request's body, such as top_p or seed."),
+};
+
+const toolCall = closed(
+  {
+    name: word("The tool that was called."),
+    ...optional({ id: text("What the tool's message names as tool_call_id."), arguments: anything("Its arguments.") }),
+  },
+  "A call that the assistant made.",
+);
+
+const message = closed(
+  {
+    role: oneOf<Message["role"]>(["system", "user", "assistant", "tool"], "Who speaks."),
+    content: text(`What is said. ${OR_FILE}`),
+    ...optional({
+      tool_calls: Type.Array(toolCall, { description: "The calls of an assistant's turn." }),
+      tool_call_id: text("The call that a tool's turn answers."),
+    }),
+  },
+  "One turn of a conversation.",
+);
+
+const scriptedReply = closed(
+  {
+    when: Type.Optional(data("The arguments that the call must have. Without it, any call.")),
+    reply: anything("What the tool returns."),
+  },
+  "A reply to some calls.",
+);
+
+const tool = closed(
+  {
+    name: word("The tool's name."),
+    ...optional({
+      description: text("What the model is told about the tool."),
+      parameters: data("The JSON Schema of its arguments."),
+      reply: anything("What the tool returns to any call. With no reply, a call ends the case."),
+      replies: Type.Array(scriptedReply, { description: "Replies by arguments. The first that fits is used." }),
+    }),
+  },
+  "A tool that the model may call.",
+);
+
+const criteria = Type.Unsafe<Criteria>({
+  type: "object",
+  description: "The checks on the reply. All must pass, unless the case has a threshold.",
+  properties: Object.fromEntries(Object.entries(CRITERIA).map(([name, { schema }]) => [name, schema])),
+  additionalProperties: false,
+});
+
+type Answer = string | number | boolean;
+
+const sharedKeys = {
+  prompt: word(`The user's message. ${OR_FILE}`),
+  system_prompt: text(`The system message. ${OR_FILE}`),
+  messages: Type.Array(message, { description: "The turns before the prompt or, with no prompt, the whole chat." }),
+  vars: mapOf<unknown>(
+    { type: ["string", "number", "boolean", "object", "array", "null"] },
+    'The values of {{variables}}. "file://path" gives the text of a file.',
+  ),
+  tags: words("Labels to filter and group by."),
+  expected: Type.Unsafe<Answer | Answer[]>({
+    type: ["string", "number", "boolean", "array"],
+    items: { type: ["string", "number", "boolean"] },
+    description: 'The right answer, or several that are acceptable. With no criterion it means "equals".',
+  }),
+  criteria,
+  weights: mapOf<number>({ type: "number", minimum: 0 }, "Each criterion's weight in the score; 1 by default."),
+  threshold: Type.Number({
+    exclusiveMinimum: 0,
+    maximum: 1,
+    description: "Pass when the weighted mean of the checks reaches this, even if one of them fails.",
+  }),
+  must_pass: Type.Boolean({ description: "The gate fails whenever this case does." }),
+  tools: Type.Array(tool, { description: "The tools that the model may call, with scripted replies." }),
+  max_steps: count("The most model calls in the tool loop; 5 by default."),
+  ...parameters,
+};
+
+export const defaultsSchema = Type.Object(optional(sharedKeys), {
+  description: "What every case starts from. Criteria, vars and weights are merged key by key.",
+});
+
+export const caseSchema = Type.Object(
+  optional({
+    id: Type.Unsafe<string | number>({
+      type: ["string", "number"],
+      minLength: 1,
+      description: "Pairs the case across runs. Its name by default, else a hash of its input.",
+    }),
+    name: text("The name shown in the editor and in reports."),
+    description: text("A note for readers."),
+    ...sharedKeys,
+  }),
+  { description: "One input, and the checks on the reply to it." },
+);
+
+const request = {
+  method: word("The HTTP method; POST by default."),
+  headers,
+  body: anything("The JSON to send. Its strings may hold {{input}} and the case's variables."),
+  output: word('Where the answer is in a JSON response, such as "data.0.text".'),
+};
+
+const baseUrl = word("The URL of an OpenAI-compatible API, such as http://localhost:8080/v1.");
+
+export const targetSchema = closed(
+  optional({
+    name: word("The name in results and reports."),
+    model: word('A model, such as "openai/gpt-4o-mini".'),
+    base_url: baseUrl,
+    ...parameters,
+    function: word('A function of yours, as "./bot.ts#answer" or "./bot.py#answer".'),
+    command: words("A program and its arguments. It reads the case from standard input and prints the reply."),
+    input: oneOf<"text" | "json">(
+      ["text", "json"],
+      "What the command reads: the prompt, or the whole request as JSON.",
+    ),
+    http: Type.Union(
+      [word("The endpoint's URL."), closed({ url: word("The endpoint's URL."), ...optional(request) }, "A request.")],
+      { description: "An HTTP endpoint of yours." },
+    ),
+    ...request,
+    depends_on: words("The files or globs that decide this system's replies, so that replies can be reused."),
+  }),
+  "A model with its parameters, or your own function, command or endpoint.",
+);
+
+export const promptSchema = closed(
+  optional({
+    label: word("The variant's name in results and reports."),
+    system_prompt: sharedKeys.system_prompt,
+    prompt: word(`The user's message, where {{prompt}} is the case's own. ${OR_FILE}`),
+  }),
+  "A variant of the prompt.",
+);
+
+const modelName = word('A model, "./bot.ts#answer", "exec:command" or a URL.');
+const caseFiles = word('"file://" and the path or glob of files of cases: CSV, TSV, JSONL, JSON or YAML.');
+
+export const testFileSchema = Type.Object(
+  {
+    ...optional({
+      $schema: text("The schema that an editor checks this file against."),
+      name: text("The suite's name."),
+      description: text("A note for readers."),
+      models: Type.Union([modelName, Type.Array(Type.Union([modelName, targetSchema]))], {
+        description: "What answers. Each runs every case, with every prompt.",
+      }),
+      base_url: baseUrl,
+      rater: word("The model that judges rubrics."),
+      embedding_model: word("The model that measures similarity."),
+      ...parameters,
+      repeat: count("How many times each case runs."),
+      concurrency: count("The most calls at once."),
+      prompts: Type.Array(
+        Type.Union([word(`A prompt, where {{prompt}} is the case's own. ${OR_FILE}`), promptSchema]),
+        {
+          description: "Variants of the prompt. Each runs every case, with every model.",
+        },
+      ),
+      defaults: defaultsSchema,
+    }),
+    test_cases: Type.Union([Type.Array(Type.Union([caseSchema, caseFiles])), caseFiles], {
+      description: "The cases, or the files that hold them.",
+    }),
+  },
+  { $schema: "http://json-schema.org/draft-07/schema#", title: "EvalLens test file", description: "A suite of cases." },
+);

@@ -2,19 +2,28 @@ import type { Static } from "@sinclair/typebox";
 import { UsageError } from "../errors.js";
 import { suggestName } from "../nearest-name.js";
 import type { Check } from "../scorer.js";
+import { anyOfCriterion } from "./any-of.js";
 import { choiceCriterion } from "./choice.js";
 import { containsAnyCriterion, containsCriterion, notContainsCriterion } from "./contains.js";
+import { contextRecallCriterion } from "./context-recall.js";
 import type { BuildContext, Criterion } from "./criterion.js";
 import { customCriterion, scorerCriterion } from "./custom.js";
+import { editSimilarityCriterion } from "./edit-similarity.js";
 import { equalsCriterion, exactCriterion } from "./equals.js";
+import { faithfulnessCriterion } from "./faithfulness.js";
+import { jsonSchemaCriterion } from "./json-schema.js";
+import { jsonSubsetCriterion } from "./json-subset.js";
 import { jsonValidCriterion } from "./json-valid.js";
 import { maxLengthCriterion, minLengthCriterion } from "./length.js";
+import { maxCostCriterion, maxLatencyCriterion } from "./limits.js";
 import { numericCloseCriterion } from "./numeric-close.js";
 import { regexCriterion } from "./regex.js";
 import { rubricCriterion } from "./rubric.js";
+import { similarCriterion } from "./similar.js";
+import { tokenF1Criterion } from "./token-f1.js";
+import { notCalledCriterion, toolCallsCriterion } from "./tool-calls.js";
 
-/** Every criterion that a file can name. */
-export const CRITERIA = {
+const SINGLE_CRITERIA = {
   contains: containsCriterion,
   contains_any: containsAnyCriterion,
   not_contains: notContainsCriterion,
@@ -24,12 +33,26 @@ export const CRITERIA = {
   equals: equalsCriterion,
   exact: exactCriterion,
   json_valid: jsonValidCriterion,
+  json_schema: jsonSchemaCriterion,
+  json_subset: jsonSubsetCriterion,
   choice: choiceCriterion,
   numeric_close: numericCloseCriterion,
+  token_f1: tokenF1Criterion,
+  edit_similarity: editSimilarityCriterion,
+  similar: similarCriterion,
   rubric: rubricCriterion,
+  max_latency_ms: maxLatencyCriterion,
+  max_cost_usd: maxCostCriterion,
+  tool_calls: toolCallsCriterion,
+  not_called: notCalledCriterion,
+  context_recall: contextRecallCriterion,
+  faithfulness: faithfulnessCriterion,
   custom: customCriterion,
   scorer: scorerCriterion,
 };
+
+/** Every criterion that a file can name. */
+export const CRITERIA = { ...SINGLE_CRITERIA, any_of: anyOfCriterion(SINGLE_CRITERIA) };
 
 export type Criteria = { [Name in keyof typeof CRITERIA]?: Static<(typeof CRITERIA)[Name]["schema"]> | null };
 

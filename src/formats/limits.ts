@@ -4,6 +4,8 @@ export const LIMITS = {
   depth: 100,
   /** Cases times prompts. */
   cases: 1_000_000,
+  /** Rows times columns of one table. */
+  cells: 20_000_000,
   /** Values that YAML aliases or `$ref`s add to a file by repeating others. */
   repeatedValues: 2_000_000,
   /** The YAML parser needs about a hundred times a file's size in memory. */

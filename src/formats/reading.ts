@@ -85,6 +85,7 @@ export class Reading {
   }
 
   private read(path: string): string {
+    if (/\.(xlsx?|numbers|ods)$/i.test(path)) throw new UsageError('Save the sheet as "CSV UTF-8", and use that file.');
     const text = this.files.read(path).replace(/^\uFEFF/, "");
     if (text.includes("\0")) throw new UsageError(`${path} is not UTF-8 text. Save it as UTF-8.`);
     return text;

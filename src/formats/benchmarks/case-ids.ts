@@ -1,0 +1,23 @@
+import { hashOf } from "../../core/hash.js";
+import type { Question } from "./question.js";
+
+/** A row's own id; else one made from its subject and words, so that it survives the rows around it being edited. */
+export function plainId({ id, subject, text, options, context }: Question): string {
+  return id ?? `${subject}-${hashOf([text, options, context])}`;
+}
+
+/** Gives each question that it is called with an id of its own. The first to use an id keeps it. */
+export function idIssuer(): (question: Question) => string {
+  const taken = new Set<string>();
+  const twins = new Map<string, number>();
+  return (question) => {
+    let id = plainId(question);
+    if (taken.has(id)) {
+      const base = `${id}-${hashOf([question.subject, question.text, question.options], 6)}`;
+      let count = twins.get(base) ?? 1;
+      for (id = base; taken.has(id); id = `${base}-${count}`) twins.set(base, ++count);
+    }
+    taken.add(id);
+    return id;
+  };
+}

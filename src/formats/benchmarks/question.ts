@@ -1,0 +1,35 @@
+/** A line of a JSONL file. */
+export type Row = Record<string, unknown>;
+
+/** What is wrong with a row. Whoever reads the file adds the place. */
+export class BadRow extends Error {}
+
+/** A benchmark's row, whatever its fields were called. */
+export interface Question {
+  /** The row's own, which may be missing or repeated. */
+  id?: string;
+  subject: string;
+  /** Without the options. */
+  text: string;
+  context?: string;
+  /** For multiple choice, the letter of the right option. */
+  answer?: string | string[];
+  options?: string[];
+}
+
+export const ID_FIELDS = ["id", "question_id", "mmlu_id", "financebench_id", "dataset_item_id"];
+
+/** The first of these fields that holds something. */
+export function fieldOf(row: Row, names: string[]): unknown {
+  for (const name of names) {
+    const value = row[name];
+    if (value !== undefined && value !== null && value !== "") return value;
+  }
+  return undefined;
+}
+
+/** Likewise, as text. */
+export function textOf(row: Row, ...names: string[]): string | undefined {
+  const value = fieldOf(row, names);
+  return value === undefined ? undefined : typeof value === "object" ? JSON.stringify(value) : String(value);
+}

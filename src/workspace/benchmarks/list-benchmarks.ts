@@ -1,0 +1,72 @@
+import type { Problem } from "../../core/problem.js";
+import { type Scan, scanData } from "../../formats/benchmarks/scan-data.js";
+import { fileCache } from "../file-cache.js";
+import type { Workspace } from "../workspace.js";
+import { dataFilesOf, findBenchmarks, knownSubjects, type LocalBenchmark } from "./find-benchmarks.js";
+
+export interface BenchmarkInfo {
+  /** What `--benchmark` takes, and the name of its runs' suite. */
+  id: string;
+  title: string;
+  description: string;
+  /** Absolute. It may not exist yet. */
+  folder: string;
+  licence?: string;
+  /** Whether it has questions that need a template and a rater. */
+  rated: boolean;
+  /** `missing` and `partial` are what `downloadBenchmark` mends. */
+  data: "present" | "partial" | "missing";
+  cases: number;
+  subjects: SubjectInfo[];
+  /** Bad rows. A subject that has one does not run. */
+  problems: Problem[];
+}
+
+export interface SubjectInfo {
+  name: string;
+  present: boolean;
+  downloadable: boolean;
+  /** 0 when it is not here. */
+  cases: number;
+  /** The first file that holds its rows. */
+  path?: string;
+}
+
+export async function listBenchmarks(workspace: Workspace): Promise<BenchmarkInfo[]> {
+  const described: BenchmarkInfo[] = [];
+  for (const benchmark of await findBenchmarks(workspace))
+    described.push(await describeBenchmark(workspace, benchmark));
+  return described;
+}
+
+export async function describeBenchmark(workspace: Workspace, benchmark: LocalBenchmark): Promise<BenchmarkInfo> {
+  const { id, title, description, folder, licence, published } = benchmark;
+  const absent = (name: string): SubjectInfo => {
+    return { name, present: false, downloadable: published.some(({ subject }) => subject === name), cases: 0 };
+  };
+  const found = new Map(knownSubjects(benchmark).map((name) => [name, absent(name)]));
+  const problems: Problem[] = [];
+  let rated = published.length > 0 && !benchmark.unrated;
+  for (const file of dataFilesOf(workspace, benchmark)) {
+    const scan = await scans(file.path, id, () => scanData(file, benchmark));
+    problems.push(...scan.problems);
+    for (const [name, rows] of scan.subjects) {
+      const subject = found.get(name) ?? absent(name);
+      found.set(name, {
+        ...subject,
+        present: true,
+        cases: subject.cases + rows.cases,
+        path: subject.path ?? file.path,
+      });
+      problems.push(...rows.problems);
+      rated ||= rows.open > 0;
+    }
+  }
+  const subjects = [...found.values()].sort((a, b) => (a.name.toLowerCase() < b.name.toLowerCase() ? -1 : 1));
+  const lacking = subjects.some(({ present, downloadable }) => downloadable && !present);
+  const data = !lacking ? "present" : subjects.some(({ present }) => present) ? "partial" : "missing";
+  const cases = subjects.reduce((sum, subject) => sum + subject.cases, 0);
+  return { id, title, description, folder, licence, rated, data, cases, subjects, problems };
+}
+
+const scans = fileCache<Scan>();

@@ -1,14 +1,150 @@
+import { type Static, Type } from "@sinclair/typebox";
+import type { CasePage } from "../core/browse/case-pages.js";
+import type { CaseLine } from "../core/browse/case-table.js";
+import { SHOWS } from "../core/browse/filter-cases.js";
+import type { ShownRow } from "../core/browse/shown-row.js";
+import { LEADERBOARD_SORTS, type Leaderboard } from "../core/leaderboard/leaderboard.js";
 import type { RunHeader } from "../core/run.js";
+
+type Suite = RunHeader["suite"];
 
 /** A place in the panel. Run ids are `RunHeader.id`; case ids are `Result.question_id`. */
 export type Route =
   /** One run, or several side by side. `caseId` opens that case. */
   | { view: "run"; runIds: string[]; caseId?: string }
   /** The latest outcome of each case of a suite; of the suite that ran last, when none is named. */
-  | { view: "failures"; suite?: RunHeader["suite"]; caseId?: string }
+  | { view: "failures"; suite?: Suite; caseId?: string }
   /** Across benchmarks, when none is named. */
   | { view: "leaderboard"; benchmark?: string }
   /** By default the suite's latest run against its baseline file, or else against the run before it. */
-  | { view: "compare"; suite?: RunHeader["suite"]; baseline?: string; candidate?: string }
-  | { view: "reports"; suite?: RunHeader["suite"] }
-  | { view: "review"; suite?: RunHeader["suite"] };
+  | { view: "compare"; suite?: Suite; baseline?: string; candidate?: string }
+  | { view: "reports"; suite?: Suite }
+  | { view: "review"; suite?: Suite };
+
+/** What a standalone page holds. A report's rows follow it, in blocks. */
+export type ReportData = { kind: "runs"; runs: RunHeader[] } | { kind: "leaderboard"; leaderboard: Leaderboard };
+
+export interface ReportRow extends Omit<ShownRow, "question"> {
+  /** An index into the report's runs. */
+  run: number;
+  /** Absent when it is the same as in the case's first row. */
+  question?: string;
+}
+
+const text = Type.String({ maxLength: 4096 });
+const texts = Type.Array(text, { maxItems: 1000 });
+const oneOf = <Word extends string>(words: readonly Word[]) => Type.Union(words.map((word) => Type.Literal(word)));
+const suite = Type.Object({ kind: oneOf(["file", "benchmark"]), name: text });
+
+/** Which cases a list shows. */
+const source = Type.Union([
+  Type.Object({ kind: Type.Literal("runs"), runIds: texts }),
+  /** The cases behind a leaderboard's figure. */
+  Type.Object({
+    kind: Type.Literal("figure"),
+    parts: Type.Array(Type.Object({ id: text, subjects: Type.Optional(texts) }), { minItems: 1 }),
+  }),
+  /** `entrants` are the keys of the models to show; those of the suite's latest run, when absent. */
+  Type.Object({ kind: Type.Literal("latest"), suite, entrants: Type.Optional(texts) }),
+  /** Each side is a run's id, or `BASELINE_FILE`. */
+  Type.Object({ kind: Type.Literal("compare"), suite, baseline: text, candidate: text }),
+]);
+
+export type Source = Static<typeof source>;
+
+/** Run ids have a slash, so none can be this. */
+export type BaselineFile = "baseline";
+
+const ofCase = Type.Object({ source, key: Type.String() });
+const ofRun = Type.Object({ runId: text });
+const ofBoard = Type.Object({ suite: Type.Optional(suite), sort: oneOf(LEADERBOARD_SORTS) });
+
+/** Everything that the page may ask of the extension. A message that does not fit is refused. */
+export const REQUESTS = {
+  suites: Type.Object({}),
+  overview: Type.Object({ source }),
+  page: Type.Object({
+    source,
+    filter: Type.Object({
+      show: oneOf(SHOWS),
+      text: Type.Optional(text),
+      subject: Type.Optional(text),
+      tag: Type.Optional(text),
+      grouped: Type.Optional(Type.Boolean()),
+      collapsed: Type.Optional(texts),
+    }),
+    start: Type.Integer({ minimum: 0 }),
+    count: Type.Integer({ minimum: 0, maximum: 200 }),
+    find: Type.Optional(Type.String()),
+  }),
+  detail: ofCase,
+  leaderboard: ofBoard,
+  history: Type.Object({ suite }),
+  goToCase: ofCase,
+  runAgain: ofCase,
+  openReport: ofRun,
+  exportRun: ofRun,
+  deleteRun: ofRun,
+  setBaseline: ofRun,
+  exportLeaderboard: ofBoard,
+};
+
+export type Method = keyof typeof REQUESTS;
+export type Params<Name extends Method> = Static<(typeof REQUESTS)[Name]>;
+export type Answer<Name extends Method> = Name extends keyof Answers ? Answers[Name] : unknown;
+
+interface Answers {
+  /** The one that ran last comes first. */
+  suites: { suites: Suite[]; problems: string[] };
+  overview: Overview;
+  page: CasePage;
+  /** Null when the case is no longer among the results. */
+  detail: CaseLine | null;
+  leaderboard: Leaderboard;
+  history: History;
+}
+
+export interface Overview {
+  columns: string[];
+  /** With figures for just the rows that are listed. */
+  runs: (RunHeader & { label: string })[];
+  /** The models that a list of latest results could show. */
+  entrants?: { key: string; label: string; shown: boolean }[];
+  /** Some text is not held whole. */
+  clipped: boolean;
+}
+
+export interface History {
+  /** Newest first. */
+  runs: RunHeader[];
+  baseline: { path: string; runId: string; model: string; started_at: string } | null;
+}
+
+/** A run in progress. The counts cover the rows that this attempt has finished. */
+export interface LiveRun {
+  id: string;
+  suite: Suite;
+  model: string;
+  planned: number;
+  /** Rows finished by an earlier attempt. */
+  earlier: number;
+  total: number;
+  passed: number;
+  errors: number;
+}
+
+export interface PanelContext {
+  /** The workspace's folders, by URI. */
+  folders: { uri: string; name: string }[];
+  trusted: boolean;
+}
+
+export type ToHost =
+  { type: "ready" } | { type: "request"; id: number; folder: string; method: Method; params: unknown };
+
+export type ToPage =
+  | ({ type: "context" } & PanelContext)
+  | { type: "navigate"; folder: string; route: Route }
+  /** `stored` says that runs began, ended or were deleted, and not just that rows came in. */
+  | { type: "changed"; folder: string; live: LiveRun[]; stored: boolean }
+  | { type: "answer"; id: number; result?: unknown; error?: string };

@@ -1,0 +1,33 @@
+import type { ErrorKind } from "../errors.js";
+import type { ShownRow } from "./shown-row.js";
+
+/** Why a row did not pass, in words that are the same for rows with the same trouble. */
+export function causeOf(row: ShownRow): string {
+  if (row.status === "passed") return "Passed";
+  if (row.error) return `Error: ${ERROR_WORDS[row.error.kind] ?? row.error.kind.replaceAll("_", " ")}`;
+  if (row.truncated) return "Cut off by the token cap";
+  if (row.model_answer.trim() === "" && !row.tool_calls?.length) return "Empty reply";
+  const [first] = failedScores(row);
+  return first ? `Failed ${first[0]}` : "Score too low";
+}
+
+/** An error's message, or else each failing scorer's reason. */
+export function reasonsOf(row: ShownRow): { scorer?: string; text: string }[] {
+  if (row.error) return [{ scorer: row.error.scorer, text: row.error.message }];
+  if (row.status === "passed") return [];
+  return failedScores(row).map(([scorer, { reason, value }]) => ({ scorer, text: reason ?? `Scored ${value}.` }));
+}
+
+function failedScores({ scores }: ShownRow) {
+  return Object.entries(scores).filter(([, { passed, weight }]) => !passed && weight !== 0);
+}
+
+const ERROR_WORDS: Partial<Record<ErrorKind, string>> = {
+  auth: "key refused",
+  context_length: "prompt too long",
+  crash: "the target crashed",
+  filtered: "content filter",
+  scorer: "a scorer gave no score",
+  truncated: "cut off before the answer",
+  unscored: "not scored yet",
+};

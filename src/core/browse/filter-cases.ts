@@ -1,0 +1,94 @@
+import { breathe, outOfBreath } from "../breathe.js";
+import { type CaseLine, isFlaky, worstOf } from "./case-table.js";
+import { causeOf } from "./causes.js";
+import type { ShownRow } from "./shown-row.js";
+
+export interface CaseFilter {
+  show: Show;
+  /** Every word must occur somewhere in the case, in any letter case. */
+  text?: string;
+  subject?: string;
+  tag?: string;
+  grouped?: boolean;
+  /** Groups whose cases are hidden. */
+  collapsed?: string[];
+}
+
+export interface Listing {
+  entries: (CaseLine | Group)[];
+  /** How many cases each choice of `show` would list. */
+  counts: Record<Show, number>;
+}
+
+export interface Group {
+  group: string;
+  count: number;
+}
+
+export interface Grouping {
+  of(line: CaseLine): string;
+  /** Largest first, when absent. */
+  order?: string[];
+}
+
+export async function filterCases(lines: CaseLine[], filter: CaseFilter, grouping = BY_CAUSE): Promise<Listing> {
+  const words = (filter.text?.match(/\S+/g) ?? []).map((word) => new RegExp(word.replace(SPECIAL, "\\$&"), "iu"));
+  const counts = Object.fromEntries(SHOWS.map((show) => [show, 0])) as Listing["counts"];
+  const groups = new Map<string, CaseLine[]>();
+  for (const line of lines) {
+    if (outOfBreath()) await breathe();
+    const rows = ([] as ShownRow[]).concat(...line.cells);
+    if (filter.subject && !rows.some(({ subject }) => subject === filter.subject)) continue;
+    if (filter.tag && !rows.some(({ tags }) => tags?.includes(filter.tag as string))) continue;
+    if (!words.every((word) => rows.some((row) => textsOf(row).some((text) => text && word.test(text))))) continue;
+    for (const show of SHOWS) if (TESTS[show](rows, line)) counts[show]++;
+    if (!TESTS[filter.show](rows, line)) continue;
+    const group = filter.grouped ? grouping.of(line) : "";
+    if (!groups.get(group)?.push(line)) groups.set(group, [line]);
+  }
+  if (!filter.grouped) return { entries: groups.get("") ?? [], counts };
+  const place = ([group, members]: [string, CaseLine[]]) =>
+    grouping.order?.indexOf(group) ?? (group === "Passed" ? 0 : -members.length);
+  const entries = [...groups]
+    .sort((a, b) => place(a) - place(b))
+    .flatMap(([group, members]) => [
+      { group, count: members.length },
+      ...(filter.collapsed?.includes(group) ? [] : members),
+    ]);
+  return { entries, counts };
+}
+
+export const SHOWS = ["all", "failing", "error", "passed", "flaky", "differing"] as const;
+
+export type Show = (typeof SHOWS)[number];
+
+const passes = ({ status }: ShownRow) => status === "passed";
+
+const TESTS: Record<Show, (rows: ShownRow[], line: CaseLine) => boolean> = {
+  all: () => true,
+  failing: (rows) => !rows.every(passes),
+  error: (rows) => rows.some(({ status }) => status === "error"),
+  passed: (rows) => rows.every(passes),
+  flaky: (_, { cells }) => cells.some(isFlaky),
+  differing: (rows, { cells }) => !rows.every(passes) && cells.some((cell) => cell.length > 0 && cell.every(passes)),
+};
+
+const BY_CAUSE: Grouping = { of: ({ cells }) => causeOf(worstOf(cells.flat()) as ShownRow) };
+
+const SPECIAL = /[\\^$.*+?()[\]{}|]/g;
+
+function textsOf(row: ShownRow) {
+  return [
+    row.question,
+    row.model_answer,
+    row.name,
+    row.question_id,
+    row.subject,
+    row.expected_answer,
+    row.thinking,
+    row.error?.message,
+    row.tool_calls && JSON.stringify(row.tool_calls),
+    ...(row.tags ?? []),
+    ...Object.values(row.scores).map(({ reason }) => reason),
+  ];
+}

@@ -1,0 +1,71 @@
+import type { Result } from "../result.js";
+import { formatCount } from "../wording.js";
+
+/** What the viewer shows of a row: no hashes, no side calls, and nothing that its run's header already says. */
+export interface ShownRow extends Pick<Result, (typeof PLAIN_FIELDS)[number] | (typeof TEXT_FIELDS)[number]> {
+  /** Some text was shortened for the viewer. The results file has it whole. */
+  clipped?: boolean;
+}
+
+/** `limit` is the most characters to keep of any one text. `onText` hears each text's full length. */
+export function toShownRow(row: ShownRow, limit: number, onText?: (length: number) => void): ShownRow {
+  const shown: Record<string, unknown> = {};
+  const shorten = (value: unknown): unknown => {
+    if (typeof value === "string") {
+      onText?.(value.length);
+      if (value.length <= limit + GAP_LENGTH) return value;
+      shown.clipped = true;
+      return withoutMiddle(value, limit);
+    }
+    if (typeof value !== "object" || value === null) return value;
+    if (Array.isArray(value)) return value.map(shorten);
+    return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, shorten(inner)]));
+  };
+  for (const field of PLAIN_FIELDS) if (row[field] !== undefined) shown[field] = row[field];
+  for (const field of TEXT_FIELDS) if (row[field] !== undefined) shown[field] = shorten(row[field]);
+  return shown as unknown as ShownRow;
+}
+
+const PLAIN_FIELDS = [
+  "question_id",
+  "name",
+  "index",
+  "repeat",
+  "subject",
+  "tags",
+  "must_pass",
+  "status",
+  "score",
+  "truncated",
+  "reused",
+  "answered_by",
+  "tokens",
+  "cost_usd",
+  "judge_cost_usd",
+  "latency_ms",
+] as const;
+
+const TEXT_FIELDS = [
+  "question",
+  "model_answer",
+  "expected_answer",
+  "scores",
+  "error",
+  "system",
+  "history",
+  "thinking",
+  "tool_calls",
+  "steps",
+  "context",
+] as const;
+
+/** About the length of the note that stands for what was left out. */
+export const GAP_LENGTH = 40;
+
+/** The end is kept too, since that is where a long reply gives its answer. */
+function withoutMiddle(text: string, limit: number): string {
+  const head = text.slice(0, Math.ceil(limit * 0.7)).replace(/[\uD800-\uDBFF]$/, "");
+  const tail = text.slice(text.length - Math.floor(limit * 0.3)).replace(/^[\uDC00-\uDFFF]/, "");
+  // Joining copies the pieces; a concatenation would keep the whole text alive behind them.
+  return [head, `[… ${formatCount(text.length - head.length - tail.length)} characters clipped …]`, tail].join("\n");
+}

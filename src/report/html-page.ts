@@ -1,0 +1,60 @@
+import { hash, randomUUID } from "node:crypto";
+import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import type { ReportData } from "./viewer-messages.js";
+
+export interface PageContent {
+  title: string;
+  /** Paragraphs for a reader whose mail client or CI server runs no scripts. */
+  plain: string[];
+  data: ReportData;
+  /** Elements that hold the rows. */
+  blocks?: AsyncIterable<string>;
+}
+
+/** Writes the viewer and its data as one file. A reader sees the old file or the new, never half of one. */
+export async function writePage(path: string, content: PageContent): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  const draft = `${path}.${randomUUID().slice(0, 8)}.tmp`;
+  try {
+    await writeFile(draft, pageParts(content));
+    await rename(draft, path);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+/** JSON that cannot end, or change the parsing of, the script element that holds it. */
+export function inertJson(json: string): string {
+  return json.replaceAll("<", "\\u003c");
+}
+
+async function* pageParts({ title, plain, data, blocks }: PageContent): AsyncGenerator<string> {
+  const read = (file: string) => readFile(join(DIST_DIR, file), "utf8");
+  const [script, style] = await Promise.all([read("viewer.js"), read("viewer.css")]);
+  const allow = (code: string) => `'sha256-${hash("sha256", code, "base64")}'`;
+  const policy = `default-src 'none'; script-src ${allow(script)}; style-src ${allow(style)}; base-uri 'none'; form-action 'none'`;
+  yield `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${escapeHtml(title)}</title>
+<style>${style}</style>
+</head>
+<body>
+<div id="app"><main class="no-script">
+<h1>${escapeHtml(title)}</h1>
+${plain.map((line) => `<p>${escapeHtml(line)}</p>`).join("\n")}
+<noscript><p>The full report needs JavaScript.</p></noscript>
+</main></div>
+<script type="application/json" id="report">${inertJson(JSON.stringify(data))}</script>
+`;
+  if (blocks) yield* blocks;
+  yield `<script>${script}</script>\n</body>\n</html>\n`;
+}
+
+function escapeHtml(text: string): string {
+  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}

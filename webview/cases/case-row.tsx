@@ -1,0 +1,113 @@
+// biome-ignore-all lint/a11y: a virtual grid cannot be a table; it holds the focus and the keys for all of its rows.
+import type { CasePage, CasePreview, CellPreview } from "../../src/core/browse/case-pages.js";
+import { formatCount } from "../../src/core/wording.js";
+import { formatSpent } from "../parts/figures.js";
+import { Icon } from "../parts/icon.js";
+import { Marks, StatusWord } from "../parts/status.js";
+
+interface RowProps {
+  index: number;
+  /** Absent while its page is on the way. */
+  item: CasePage["items"][number] | undefined;
+  columns: string[];
+  selected: string;
+  active: boolean;
+  collapsed: string[];
+  activate(index: number): void;
+  measure(row: HTMLElement | null): void;
+}
+
+export function CaseRow({ index, item, columns, selected, active, collapsed, activate, measure }: RowProps) {
+  const kind = !item ? "case-row waiting" : "key" in item ? "case-row" : "group-row";
+  const open = item && "group" in item && !collapsed.includes(item.group);
+  return (
+    <div
+      id={`case-${index}`}
+      class={active ? `${kind} active` : kind}
+      role="row"
+      ref={measure}
+      data-index={index}
+      aria-rowindex={index + 2}
+      aria-selected={item && "key" in item ? item.key === selected : undefined}
+      // A drag to copy some text is not a click.
+      onClick={() => getSelection()?.type === "Range" || activate(index)}
+    >
+      {!item && <div role="gridcell" aria-label="Loading" />}
+      {item && "key" in item && <CaseCells item={item} columns={columns} />}
+      {item && "group" in item && (
+        <div role="gridcell" aria-expanded={open}>
+          <Icon name={open ? "chevronDown" : "chevronRight"} />
+          {item.group} <span class="count">{formatCount(item.count)}</span>
+        </div>
+      )}
+    </div>
+  );
+}
+
+function CaseCells({ item, columns }: { item: CasePreview; columns: string[] }) {
+  const [only] = columns.length === 1 ? item.cells : [];
+  return (
+    <>
+      <div role="gridcell">
+        <div class="case-title">
+          <strong>{item.title}</strong>
+          {item.subject && !item.title.includes(item.subject) && <span class="note">{item.subject}</span>}
+        </div>
+        <div class="text clamp">{item.prompt}</div>
+      </div>
+      {only ? (
+        <>
+          <div role="gridcell" class="reply-cell">
+            <Reply cell={only} />
+          </div>
+          <div role="gridcell">
+            <Outcome cell={only} />
+            <Reasons cell={only} />
+          </div>
+        </>
+      ) : (
+        item.cells.map((cell, column) => (
+          <div key={columns[column]} role="gridcell">
+            <div class="cell-model">{columns[column]}</div>
+            {cell ? (
+              <>
+                <Outcome cell={cell} />
+                <Reply cell={cell} />
+                <Reasons cell={cell} />
+              </>
+            ) : (
+              <span class="muted">Not run</span>
+            )}
+          </div>
+        ))
+      )}
+    </>
+  );
+}
+
+function Outcome({ cell }: { cell: CellPreview }) {
+  return (
+    <div class="outcome">
+      <StatusWord status={cell.status} />
+      <Marks {...cell} />
+      <span class="note">{formatSpent(cell)}</span>
+    </div>
+  );
+}
+
+function Reply({ cell }: { cell: CellPreview }) {
+  if (cell.reply.trim()) return <div class="text clamp">{cell.reply}</div>;
+  return <div class="muted">{cell.status === "error" ? "No reply" : "Empty reply"}</div>;
+}
+
+function Reasons({ cell }: { cell: CellPreview }) {
+  return (
+    <>
+      {cell.reasons.map(({ scorer, text }) => (
+        <div key={scorer} class="text clamp reason">
+          {scorer && <code>{scorer}</code>} {text}
+        </div>
+      ))}
+    </>
+  );
+}

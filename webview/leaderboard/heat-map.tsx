@@ -1,0 +1,98 @@
+import { useState } from "preact/hooks";
+import type { LeaderboardGroup } from "../../src/core/leaderboard/leaderboard.js";
+import { formatPercent, plural } from "../../src/core/wording.js";
+import { Wide } from "../cases/run-summary.js";
+import { Button } from "../parts/controls.js";
+import { formatInterval } from "../parts/figures.js";
+import type { OpenFigure } from "./board.js";
+
+/** More columns than fit a screen help nobody at first, and thousands of cells are slow to draw. */
+const FIRST_MODELS = 12;
+
+/** Subjects run down the page, since there are more of them than models. The whole map is one tab stop. */
+export function HeatMap({ group, kind, open }: { group: LeaderboardGroup; kind: string; open: OpenFigure }) {
+  const [all, setAll] = useState(false);
+  const models = all ? group.rows : group.rows.slice(0, FIRST_MODELS);
+  const averages = group.rows.flatMap(({ cells }) => cells.flatMap((cell) => cell?.average ?? []));
+  const [low, high] = [Math.min(...averages), Math.max(...averages)];
+  const first = models[0]?.cells.findIndex(Boolean);
+  return (
+    <>
+      <div class="chart-head">
+        <h3>Average score by {kind}</h3>
+        <span class="note legend">
+          {formatPercent(low)} <i /> {formatPercent(high)}
+        </span>
+        {models.length < group.rows.length && (
+          <Button label={`Show All ${group.rows.length} Models`} onClick={() => setAll(true)} />
+        )}
+      </div>
+      <Wide label={`Average score by ${kind}: ${group.label}`}>
+        <table class="heat-map" onKeyDown={moveFocus}>
+          <thead>
+            <tr>
+              <th scope="col">{kind}</th>
+              {models.map(({ label }) => (
+                <th key={label} scope="col">
+                  {label}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {group.columns.map((column, at) => (
+              <tr key={column}>
+                <th scope="row">{column}</th>
+                {models.map(({ label, cells }, model) => {
+                  const cell = cells[at];
+                  if (!cell) return <td class="muted">not run</td>;
+                  const name = `${label}, ${column}`;
+                  const average = formatPercent(cell.average);
+                  const title = `${name}: ${average} over ${plural(cell.count, "case")}, 95% interval ${formatInterval(cell.interval)}`;
+                  const tabIndex = model === 0 && at === first ? 0 : -1;
+                  return (
+                    <td
+                      key={label}
+                      title={title}
+                      style={{ "--heat": high > low ? (cell.average - low) / (high - low) : 1 }}
+                    >
+                      {open ? (
+                        <button type="button" aria-label={title} tabIndex={tabIndex} onClick={() => open(cell, name)}>
+                          {average}
+                        </button>
+                      ) : (
+                        average
+                      )}
+                    </td>
+                  );
+                })}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </Wide>
+    </>
+  );
+}
+
+const MOVES: Record<string, [down: number, right: number]> = {
+  ArrowDown: [1, 0],
+  ArrowUp: [-1, 0],
+  ArrowRight: [0, 1],
+  ArrowLeft: [0, -1],
+};
+
+function moveFocus(event: KeyboardEvent): void {
+  const move = MOVES[event.key];
+  const from = (event.target as HTMLElement).closest("td");
+  if (!move || !from) return;
+  event.preventDefault();
+  const { rows } = event.currentTarget as HTMLTableElement;
+  const { rowIndex } = from.parentElement as HTMLTableRowElement;
+  for (let steps = 1; ; steps++) {
+    const cell = rows[rowIndex + move[0] * steps]?.cells[from.cellIndex + move[1] * steps];
+    const button = cell?.querySelector("button");
+    button?.focus();
+    if (button || !cell) return;
+  }
+}

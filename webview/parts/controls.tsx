@@ -1,0 +1,60 @@
+import { Icon, type IconName } from "./icon.js";
+
+interface ButtonProps {
+  label: string;
+  icon?: IconName;
+  /** `icon` shows the label only as a tooltip. */
+  look?: "primary" | "secondary" | "icon";
+  /** Why the button cannot be used now. */
+  unavailable?: string | false;
+  shortcut?: string;
+  onClick(): void;
+}
+
+export function Button({ label, icon, look = "secondary", unavailable, shortcut, onClick }: ButtonProps) {
+  return (
+    <button
+      type="button"
+      class={`button ${look}-button`}
+      title={unavailable || (look === "icon" ? label : undefined)}
+      aria-label={label}
+      aria-keyshortcuts={shortcut}
+      aria-disabled={Boolean(unavailable)}
+      onClick={() => unavailable || onClick()}
+    >
+      {icon && <Icon name={icon} />}
+      {look !== "icon" && label}
+      {shortcut && <kbd>{shortcut}</kbd>}
+    </button>
+  );
+}
+
+interface SelectProps<Value extends string> {
+  label: string;
+  value: Value;
+  options: readonly (readonly [value: Value, text: string])[];
+  onChange(value: Value): void;
+}
+
+export function Select<Value extends string>({ label, value, options, onChange }: SelectProps<Value>) {
+  return (
+    <span class="select">
+      <select aria-label={label} value={value} onChange={(event) => onChange(event.currentTarget.value as Value)}>
+        {options.map(([option, text]) => (
+          <option key={option} value={option}>
+            {text}
+          </option>
+        ))}
+      </select>
+      <Icon name="chevronDown" />
+    </span>
+  );
+}
+
+export function Toggle(props: { label: string; count?: string; on: boolean; onClick(): void }) {
+  return (
+    <button type="button" class="toggle" aria-pressed={props.on} onClick={props.onClick}>
+      {props.label} {props.count !== undefined && <span class="count">{props.count}</span>}
+    </button>
+  );
+}

@@ -1,0 +1,37 @@
+import type { RunHeader } from "../../src/core/run.js";
+import { formatDuration, formatPercent, formatUsd } from "../../src/core/wording.js";
+
+export function formatInterval(interval: readonly [number, number] | null): string {
+  return interval ? `${formatPercent(interval[0]).replace("%", "")}–${formatPercent(interval[1])}` : "–";
+}
+
+export function formatScore(score: number): string {
+  // As with percentages, only a perfect score reads as 1.
+  return String(Number((score > 0 && score < 1 ? Math.min(Math.max(score, 0.001), 0.999) : score).toFixed(3)));
+}
+
+/** The time and cost of one reply, as far as they are known. */
+export function formatSpent({ latency_ms, cost_usd }: { latency_ms: number | null; cost_usd: number | null }): string {
+  return [latency_ms !== null && formatDuration(latency_ms), cost_usd !== null && formatUsd(cost_usd)]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+export function formatTime(iso: string): string {
+  const time = new Date(iso);
+  return Number.isNaN(time.getTime()) ? "" : TIME.format(time);
+}
+
+const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+/** What part of its suite a run covers; nothing, for all of it. */
+export function describeScope({ kind, subjects, tags, limit, shard }: RunHeader["scope"]): string {
+  if (kind === "cases") return "single cases";
+  const parts = [
+    subjects && (subjects.length > 2 ? `${subjects.length} subjects` : subjects.join(", ")),
+    tags && `tagged ${tags.join(", ")}`,
+    limit !== undefined && `sample of ${limit}`,
+    shard && `shard ${shard.index} of ${shard.count}`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}

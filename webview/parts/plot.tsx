@@ -1,0 +1,86 @@
+import type { ComponentChildren } from "preact";
+
+export interface PlotPoint {
+  /** From 0 to 1, across the plot. */
+  x: number;
+  /** A share, from 0 to 1. */
+  y: number;
+  interval: readonly [number, number] | null;
+  description: string;
+  /** Drawn beside the point where there is room. */
+  label?: string;
+  /** Points of one series share a colour and a shape, and are joined by a line. */
+  series?: number;
+  onClick?(): void;
+}
+
+interface PlotProps {
+  title: string;
+  points: PlotPoint[];
+  ticks: { x: number; text: string }[];
+  children?: ComponentChildren;
+}
+
+/** Shares with their intervals. It is laid out in percentages, so that it fits any width with text at full size. */
+export function Plot({ title, points, ticks, children }: PlotProps) {
+  const levels = levelsFor(points.flatMap(({ y, interval }) => interval ?? y));
+  const [low, high] = [levels[0] as number, levels.at(-1) as number];
+  const across = (x: number) => 4 + x * 92;
+  const up = (y: number) => ((y * 100 - low) / (high - low)) * 100;
+  const allSeries = [...new Set(points.flatMap(({ series }) => series ?? []))];
+  const labelled: PlotPoint[] = [];
+  for (const point of points) {
+    const crowded = labelled.some(({ x, y }) => Math.abs(x - point.x) < 0.45 && Math.abs(up(y) - up(point.y)) < 9);
+    if (point.label && !crowded) labelled.push(point);
+  }
+  return (
+    <figure class="chart">
+      <figcaption class="chart-head">
+        <h3>{title}</h3>
+        {children}
+      </figcaption>
+      <div class="plot">
+        {levels.map((level) => (
+          <div key={level} class="level" style={{ bottom: `${up(level / 100)}%` }}>
+            <span>{level}%</span>
+          </div>
+        ))}
+        {ticks.map(({ x, text }) => (
+          <span key={x} class="tick" style={{ left: `${across(x)}%`, translate: `${-x * 100}%` }}>
+            {text}
+          </span>
+        ))}
+        <svg viewBox="0 0 100 100" preserveAspectRatio="none" aria-hidden="true">
+          {points.map(({ x, interval, series = 0 }) => {
+            const ends = interval?.map((end) => `${across(x)},${100 - up(end)}`);
+            return ends && <polyline class={`range series-${series % 6}`} points={ends.join(" ")} />;
+          })}
+          {allSeries.map((series) => {
+            const line = points.filter((point) => point.series === series).map(({ x, y }) => [across(x), 100 - up(y)]);
+            return <polyline key={series} class={`series-${series % 6}`} points={line.join(" ")} />;
+          })}
+        </svg>
+        {points.map((point) => {
+          const { x, y, description, series = 0, onClick } = point;
+          const shared = {
+            class: `point series-${series % 6} ${x > 0.55 ? "label-left" : ""}`,
+            style: { left: `${across(x)}%`, bottom: `${up(y)}%` },
+            title: description,
+            "aria-label": description,
+            children: labelled.includes(point) && <span>{point.label}</span>,
+          };
+          return onClick ? <button type="button" onClick={onClick} {...shared} /> : <span role="img" {...shared} />;
+        })}
+      </div>
+    </figure>
+  );
+}
+
+/** Round percentages that take in every value. */
+function levelsFor(shares: number[]): number[] {
+  const [least, most] = [Math.min(...shares) * 100, Math.max(...shares) * 100];
+  const step = [1, 2, 5, 10, 20].find((size) => (most - least) / size <= 4) ?? 25;
+  const low = Math.min(Math.floor(least / step) * step, 100 - step);
+  const count = Math.max(1, Math.ceil((most - low) / step - 1e-9));
+  return Array.from({ length: count + 1 }, (_, at) => low + at * step);
+}

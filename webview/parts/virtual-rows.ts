@@ -1,0 +1,47 @@
+import { elementScroll, observeElementOffset, observeElementRect, Virtualizer } from "@tanstack/virtual-core";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { SHORT_LIST } from "../../src/core/browse/case-pages.js";
+
+/**
+ * Draws only the rows in sight of a list that scrolls with the rest of its view. Rows keep their natural height:
+ * give each `ref={measure}` and `data-index`, and give the list `ref={list}` and `style={padding}`.
+ */
+export function useVirtualRows(count: number, estimate: number) {
+  const list = useRef<HTMLDivElement>(null);
+  const [, redraw] = useState({});
+  const [scrollMargin, setScrollMargin] = useState(0);
+  const scroller = () => list.current?.closest<HTMLElement>(".scroll") ?? null;
+  const options = {
+    count,
+    scrollMargin,
+    // Clears the toolbar, which sticks to the top.
+    scrollPaddingStart: 96,
+    overscan: count <= SHORT_LIST ? SHORT_LIST : 6,
+    getScrollElement: scroller,
+    estimateSize: () => estimate,
+    initialOffset: () => scroller()?.scrollTop ?? 0,
+    scrollToFn: elementScroll,
+    observeElementRect,
+    observeElementOffset,
+    onChange: () => redraw({}),
+  };
+  const [virtualizer] = useState(() => new Virtualizer<HTMLElement, HTMLElement>(options));
+  virtualizer.setOptions(options);
+  useLayoutEffect(() => virtualizer._didMount(), [virtualizer]);
+  useLayoutEffect(() => {
+    virtualizer._willUpdate();
+    setScrollMargin(list.current?.offsetTop ?? 0);
+  });
+  const items = virtualizer.getVirtualItems();
+  const above = (items[0]?.start ?? scrollMargin) - scrollMargin;
+  const below = virtualizer.getTotalSize() - ((items.at(-1)?.end ?? scrollMargin) - scrollMargin);
+  return {
+    list,
+    indexes: items.map(({ index }) => index),
+    /** The first row that is really in sight. */
+    top: virtualizer.range?.startIndex ?? 0,
+    padding: { paddingTop: `${above}px`, paddingBottom: `${below}px` },
+    measure: virtualizer.measureElement,
+    scrollTo: (index: number, align: "auto" | "start" = "auto") => virtualizer.scrollToIndex(index, { align }),
+  };
+}

@@ -11,7 +11,7 @@ import { customCriterion, scorerCriterion } from "./custom.js";
 import { editSimilarityCriterion } from "./edit-similarity.js";
 import { equalsCriterion, exactCriterion } from "./equals.js";
 import { faithfulnessCriterion } from "./faithfulness.js";
-import { jsonSchemaCriterion } from "./json-schema.js";
+import { jsonSchemaCriterion, parseSchema } from "./json-schema.js";
 import { jsonSubsetCriterion } from "./json-subset.js";
 import { jsonValidCriterion } from "./json-valid.js";
 import { maxLengthCriterion, minLengthCriterion } from "./length.js";
@@ -60,14 +60,24 @@ export type Criteria = { [Name in keyof typeof CRITERIA]?: Static<(typeof CRITER
  * The check for a criterion whose value fits its schema; nothing, when the value asks for nothing. Throws a
  * `UsageError` for an unknown name or a value that is wrong all the same.
  */
-export function buildCheck(name: string, value: unknown, resolvePath: BuildContext["resolvePath"]): Check | undefined {
+export function buildCheck(
+  name: string,
+  value: unknown,
+  resolvePath: BuildContext["resolvePath"],
+  readText?: (path: string) => string,
+): Check | undefined {
   if (!Object.hasOwn(CRITERIA, name)) {
     throw new UsageError(`Unknown criterion "${name}".${suggestName(name, Object.keys(CRITERIA))}`);
   }
   if (value === null || value === undefined) return undefined;
   const buildAll = (criteria: Record<string, unknown>) =>
-    Object.entries(criteria).flatMap(([inner, innerValue]) => buildCheck(inner, innerValue, resolvePath) ?? []);
+    Object.entries(criteria).flatMap(
+      ([inner, innerValue]) => buildCheck(inner, innerValue, resolvePath, readText) ?? [],
+    );
   const criterion: Criterion = CRITERIA[name as keyof typeof CRITERIA];
-  const built = criterion.build(value, { resolvePath, buildAll });
-  return built && { name, definition: value, ...built };
+  // The schema itself is the definition, so that editing its file counts as editing the case.
+  const inFile = criterion === jsonSchemaCriterion && typeof value === "string" && readText;
+  const definition = inFile ? parseSchema(readText(resolvePath(value)), value) : value;
+  const built = criterion.build(definition, { resolvePath, buildAll });
+  return built && { name, definition, ...built };
 }

@@ -39,6 +39,14 @@ export const jsonSchemaCriterion = defineCriterion({
   },
 });
 
+export function parseSchema(text: string, file: string): object {
+  try {
+    return Object(JSON.parse(text));
+  } catch (thrown) {
+    throw new UsageError(`${file} is not valid JSON: ${messageOf(thrown)}`);
+  }
+}
+
 const MOST_SHOWN = 3;
 /** By the schema's text, since many cases have equal schemas and compiling one takes milliseconds. */
 const compiled = new Map<string, Promise<ValidateFunction>>();

@@ -1,0 +1,88 @@
+import { CaseError, type ErrorKind } from "../../core/errors.js";
+import { clip } from "../../core/wording.js";
+import type { HttpResponse } from "../network/http-fetch.js";
+import { fieldsOf, parseJson } from "./json-fields.js";
+
+/** The body of a successful response. Any other becomes a `CaseError` that says what to do. */
+export function readBody(
+  response: Pick<HttpResponse, "status" | "text" | "headers">,
+  asked: Asked,
+): Record<string, unknown> {
+  const { status, text, headers } = response;
+  const json = parseJson(text);
+  if (status >= 300 && status < 400) {
+    const to = String(headers.location).replace(/\?.*/, "");
+    throw new CaseError(
+      "setup",
+      `${asked.host} redirects to ${to}. Keys follow no redirect: use that address as the base URL.`,
+    );
+  }
+  if (status < 300 && (typeof json !== "object" || json === null)) {
+    throw new CaseError("server", `${asked.host} sent a reply that is not JSON: ${excerpt(text)}. Check the base URL.`);
+  }
+  return checkBody(status, json ?? text, asked);
+}
+
+/** `readBody` for a body that is already parsed. */
+export function checkBody(status: number, json: unknown, asked: Asked): Record<string, unknown> {
+  // Gemini wraps an error in an array, and OpenRouter sends one with status 200, at times inside the choice.
+  const body = fieldsOf(Array.isArray(json) ? json[0] : json);
+  const error = body.error || (Array.isArray(body.choices) && fieldsOf(body.choices[0]).error);
+  if (status < 300 && !error) return body;
+  const detail = fieldsOf(error || body);
+  const inner = Number(detail.code);
+  const code = status >= 300 ? status : inner >= 400 && inner < 600 ? inner : 500;
+  const said = [detail.message, error, body.detail, json].find((part) => typeof part === "string" && part);
+  const text = typeof said === "string" ? said : JSON.stringify(json);
+  const kind = kindOf(code, `${detail.type} ${detail.code} ${detail.status} ${text}`);
+  const param = typeof detail.param === "string" && !text.includes(detail.param) ? ` (${detail.param})` : "";
+  const advice = adviceFor(kind, text + param, asked);
+  throw new CaseError(kind, `${asked.host} answered ${status}: ${excerpt(text)}${param}.${advice && ` ${advice}`}`);
+}
+
+export interface Asked {
+  host: string;
+  model: string;
+  /** What to do about a refused key. */
+  keyAdvice: string;
+}
+
+const OUT_OF_CREDIT =
+  /insufficient_quota|credit.balance|spend.?limit|usage.limits?|insufficient (balance|credits?|funds)|billing_(hard|not)/i;
+const TOO_LONG =
+  /context.(length|size|window)|(prompt|input) is too long|maximum (prompt length|number of tokens)|string_above_max/i;
+const NO_SUCH_MODEL =
+  /model_not_found|DeploymentNotFound|(unknown|invalid|no such|not a valid).model\b|\bmodel\b.{0,100}(not found|not exist|decommissioned)/i;
+const FILTERED = /content.(filter|policy|management)|moderation|flagged|invalid_prompt/i;
+
+function kindOf(status: number, text: string): ErrorKind {
+  // Some hosts add a link to their spending limits to an ordinary throttle.
+  if (status === 402 || (status < 500 && OUT_OF_CREDIT.test(text) && !/rate_limit_exceeded|slow_down/.test(text)))
+    return "quota";
+  // A call larger than the whole token limit would wait for ever.
+  if (status === 429) return /request too large/i.test(text) ? "context_length" : "rate_limit";
+  if (status === 413 || TOO_LONG.test(text)) return "context_length";
+  if (status === 401) return "auth";
+  if (/model_not_found/.test(text)) return "unknown_model";
+  if (status >= 500 || status === 408 || status === 409) return /invalid_api_key/.test(text) ? "auth" : "server";
+  if (FILTERED.test(text)) return "filtered";
+  if (status === 404 || status === 405 || NO_SUCH_MODEL.test(text)) return "unknown_model";
+  if (status === 403 || status === 407 || /(valid|incorrect).api.key|api.key.(not.|in)valid/i.test(text)) return "auth";
+  return "bad_request";
+}
+
+function adviceFor(kind: ErrorKind, text: string, { model, keyAdvice }: Asked): string {
+  if (kind === "auth") return keyAdvice;
+  if (kind === "unknown_model")
+    return `Check the model name "${model}" and the base URL, which most often ends in /v1.`;
+  if (kind === "quota") return "Add credit or raise the account's limit, then resume the run.";
+  if (kind === "context_length") return "Shorten the prompt, lower max_tokens, or use a model with more room.";
+  if (kind === "bad_request" && /temperature/.test(text)) return "Remove the temperature setting for this model.";
+  return "";
+}
+
+/** Cut between words, since half of an echoed key would not be recognised and taken out. */
+function excerpt(text: string): string {
+  const line = text.slice(0, 4000).replace(/\s+/g, " ").trim().replace(/\.$/, "");
+  return clip(line, 500).replace(/[\w+/=.-]*…$/, "…") || "(no message)";
+}

@@ -1,0 +1,79 @@
+import { CaseError } from "../../core/errors.js";
+import type { Tokens } from "../../core/target.js";
+import { formatUsd } from "../../core/wording.js";
+import { type Stops, waitUnlessStopped } from "../network/on-abort.js";
+import { amountOf } from "./json-fields.js";
+import { capIn } from "./request-body.js";
+
+/** A hard cap on spending: a call is sent only once the most that it could cost has been set aside. */
+export class Budget {
+  private spent = 0;
+  private readonly held = new Set<{ usd: number }>();
+  private readonly waiting = new Set<Waiter>();
+
+  constructor(
+    private readonly usd: number,
+    /** The cap for a call that has none. */
+    readonly maxTokens: number,
+  ) {}
+
+  /** Waits while calls in flight may yet leave room. Rejects with a `budget` error once they cannot. */
+  reserve(usd: number, stops: Stops): Promise<Settle> {
+    return waitUnlessStopped<Settle>(stops, (resolve, reject) => {
+      const waiter = { usd, resolve, reject };
+      this.waiting.add(waiter);
+      this.admit();
+      return () => this.waiting.delete(waiter);
+    });
+  }
+
+  private reserved = 0;
+
+  private admit(): void {
+    for (const waiter of this.waiting) {
+      const { usd } = waiter;
+      const fits = usd === 0 || this.spent + this.reserved + usd <= this.usd;
+      if (!fits && this.held.size > 0) return;
+      this.waiting.delete(waiter);
+      if (fits) waiter.resolve(this.hold(usd));
+      else waiter.reject(this.exhausted(usd));
+    }
+  }
+
+  private hold(usd: number): Settle {
+    const hold = { usd };
+    this.held.add(hold);
+    this.reserved += usd;
+    return (cost) => {
+      if (!this.held.delete(hold)) return;
+      // Starting again from zero keeps rounding errors from adding up.
+      this.reserved = this.held.size === 0 ? 0 : this.reserved - usd;
+      this.spent += cost ?? usd;
+      this.admit();
+    };
+  }
+
+  private exhausted(next: number): CaseError {
+    const state = `up to ${formatUsd(this.spent)} is spent, and the next call could cost ${formatUsd(next)}`;
+    const advice = "Resume with a larger budget, or lower max_tokens.";
+    return new CaseError("budget", `Stopped within the budget of ${formatUsd(this.usd)}: ${state}. ${advice}`);
+  }
+}
+
+/** Ends a reservation with the real cost. Null is a bill that we never saw, and stays charged in full. */
+export type Settle = (cost: number | null) => void;
+
+/** The most tokens that a body can be billed for: no token is shorter than a byte. */
+export function mostTokens(body: Record<string, unknown>): Tokens {
+  const input = Buffer.byteLength(JSON.stringify(body)) + (body.tools ? TOOL_PREAMBLE_TOKENS : 0);
+  return { input, output: (capIn(body) ?? 0) * (amountOf(body.n) || 1) };
+}
+
+/** Providers add instructions of their own to a call with tools. */
+const TOOL_PREAMBLE_TOKENS = 600;
+
+interface Waiter {
+  usd: number;
+  resolve(settle: Settle): void;
+  reject(error: CaseError): void;
+}

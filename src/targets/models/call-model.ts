@@ -1,0 +1,110 @@
+import { CaseError } from "../../core/errors.js";
+import type { ModelParams } from "../../core/suite.js";
+import type { CallOptions, Reply, Request } from "../../core/target.js";
+import type { Environment } from "../environment.js";
+import type { Pacer } from "../network/pacer.js";
+import { sendWithRetries } from "../network/send-with-retries.js";
+import { type Asked, readBody } from "./api-errors.js";
+import { type Budget, mostTokens, type Settle } from "./budget.js";
+import { refuseCutPrompt } from "./cut-prompt.js";
+import { adaptDialect, type Dialect } from "./dialect.js";
+import type { Pricing } from "./prices.js";
+import { readReply, readTokens, reportedCost } from "./read-reply.js";
+import { type ApiCall, buildCall, capIn } from "./request-body.js";
+import type { Route } from "./route.js";
+import type { SdkCall } from "./sdk-client.js";
+
+/** A model that is ready to be called. */
+export interface Connection {
+  route: Route;
+  environment: Environment;
+  sdk: SdkCall;
+  pacer: Pacer;
+  pricing: Pricing;
+  budget?: Budget;
+  /** The key and the model's own headers. */
+  headers: Record<string, string>;
+  asked: Asked;
+  /** Changes as the server refuses our choices, so that only the first calls are refused. */
+  learned: { dialect: Dialect };
+}
+
+export interface ModelCall {
+  request: Request;
+  params: ModelParams;
+  headers: Record<string, string>;
+}
+
+/** Asks now, and not through a batch. */
+export async function callModel(connection: Connection, call: ModelCall, options: CallOptions): Promise<Reply> {
+  const { route, learned, environment } = connection;
+  for (let refusals = 0; ; refusals++) {
+    const used: Used = {};
+    try {
+      const reply = await ask(connection, call, used, refusals > 0 ? { ...options, urgent: true } : options);
+      if (route.provider?.cutsPrompts) refuseCutPrompt(call.request, reply);
+      return reply;
+    } catch (error) {
+      if (!(error instanceof CaseError) || !used.dialect || !used.call || refusals === MOST_REFUSALS) throw error;
+      const adapted = adaptDialect(used.dialect, used.call, error);
+      if (!adapted) throw error;
+      if (learned.dialect !== used.dialect) continue;
+      learned.dialect = adapted;
+      environment.log(`Writing requests to ${route.model} another way: ${error.message}`);
+    }
+  }
+}
+
+/** One for each of our choices. */
+const MOST_REFUSALS = 3;
+
+interface Used {
+  dialect?: Dialect;
+  call?: ApiCall;
+}
+
+function ask(connection: Connection, { request, params, headers }: ModelCall, used: Used, options: CallOptions) {
+  const { route, environment, sdk, pacer, pricing, budget, asked, learned } = connection;
+  const transport = { headers, timeoutMs: environment.timeoutMs, signal: options.signal };
+  const characters = request.messages.reduce((sum, { content }) => sum + content.length, 0);
+  let settle: Settle | undefined;
+  let api = learned.dialect.api;
+  return sendWithRetries(
+    {
+      tokens: characters / 4 + (params.max_tokens ?? capIn(params.extra_body) ?? 0),
+      async send() {
+        // Written only now, with all that was learned while this call was queued.
+        used.dialect = learned.dialect;
+        used.call = buildCall(route.model, request, params, used.dialect);
+        api = used.dialect.api;
+        const { path, body } = used.call;
+        if (budget && pricing.atMost) settle = await budget.reserve(pricing.atMost(mostTokens(body)), options);
+        try {
+          return await sdk(transport, (client, sending) => client.post(path, { ...sending, body }));
+        } catch (error) {
+          settle?.(error instanceof CaseError && error.kind === "unreachable" ? 0 : null);
+          throw error;
+        }
+      },
+      read(response) {
+        // A refusal is free. After a gateway's time-out, the model behind it may have finished and been billed.
+        let cost = response.status >= 300 && ![502, 504, 524].includes(response.status) ? 0 : null;
+        try {
+          const body = readBody(response, asked);
+          const tokens = readTokens(body);
+          cost = pricing.cost(tokens, reportedCost(body));
+          return readReply(body, api, route.model, {
+            tokens,
+            cost_usd: cost,
+            latency_ms: Math.round(response.latencyMs),
+          });
+        } finally {
+          settle?.(cost);
+        }
+      },
+    },
+    pacer,
+    environment,
+    options,
+  );
+}

@@ -1,0 +1,40 @@
+import type { CaseError } from "../../core/errors.js";
+import type { ApiCall } from "./request-body.js";
+import { makerOf, type Route } from "./route.js";
+
+/** The choices that are ours, not the user's, in how a request is written. */
+export interface Dialect {
+  api: "chat" | "responses" | "embeddings";
+  capField: "max_tokens" | "max_completion_tokens";
+  /** Whether to ask for structured output. */
+  schema: boolean;
+}
+
+export function firstDialect({ provider, model }: Route, embeds: boolean): Dialect {
+  const made = makerOf(model);
+  const name = made?.maker.prefix === "openai" ? made.model : "";
+  const direct = provider?.prefix === "openai" || provider?.prefix === "azure";
+  // Every server knows `max_tokens`, and some ignore the newer name, so that is only for models known to need it.
+  const reasons = !provider && /^(o\d|gpt-[5-9])/.test(name);
+  return {
+    api: embeds ? "embeddings" : direct && RESPONSES_ONLY.test(name || model) ? "responses" : "chat",
+    capField: provider?.capField ?? (reasons ? "max_completion_tokens" : "max_tokens"),
+    schema: !provider?.noSchema,
+  };
+}
+
+/** Another way to write a call that the server refused for one of our own choices. The user's are never changed. */
+export function adaptDialect(used: Dialect, { body }: ApiCall, { kind, message }: CaseError): Dialect | undefined {
+  if (kind !== "bad_request" && kind !== "unknown_model") return undefined;
+  if (used.api === "chat" && /v1\/responses|responses api/i.test(message)) return { ...used, api: "responses" };
+  if (kind !== "bad_request") return undefined;
+  if (used.capField in body && message.includes(used.capField) && REFUSED.test(message)) {
+    return { ...used, capField: used.capField === "max_tokens" ? "max_completion_tokens" : "max_tokens" };
+  }
+  const asked = used.schema && ("response_format" in body || "text" in body);
+  return asked && STRUCTURED.test(message) ? { ...used, schema: false } : undefined;
+}
+
+const RESPONSES_ONLY = /^(o\d|gpt-[\d.]+)-(pro|codex|(mini-)?deep-research)|^(computer-use|codex-mini)/;
+const REFUSED = /unsupported|not supported|unknown|unrecogni[sz]ed|unexpected|not (permitted|allowed)|extra|instead/i;
+const STRUCTURED = /response.?format|schema|structured|json mode|grammar|text\.format/i;

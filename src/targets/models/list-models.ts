@@ -1,0 +1,59 @@
+import type { Environment } from "../environment.js";
+import { isLoopback } from "../network/destination.js";
+import { httpFetch } from "../network/http-fetch.js";
+import { findCredentials } from "./credentials.js";
+import { fieldsOf, itemsOf, parseJson, textOf } from "./json-fields.js";
+import { PROVIDERS, type Provider } from "./providers.js";
+import { findEndpoint, routeAt } from "./route.js";
+
+/** The models on offer at each endpoint that is set up, named as a run takes them. One that fails lists nothing. */
+export async function listModels(environment: Environment): Promise<ListedModel[]> {
+  const lists = [undefined, ...PROVIDERS].map((provider) => listAt(provider, environment).catch(() => []));
+  return (await Promise.all(lists)).flat();
+}
+
+export interface ListedModel {
+  name: string;
+  /** A provider's prefix or, for the default endpoint, its host. */
+  provider: string;
+  local: boolean;
+}
+
+const TIMEOUT_MS = 3000;
+
+async function listAt(provider: Provider | undefined, environment: Environment): Promise<ListedModel[]> {
+  const endpoint = findEndpoint(provider, environment);
+  const url = new URL(endpoint.url);
+  // Where bare names and openai/… lead to one endpoint, it is listed once.
+  if (!provider && endpoint.namedBy === "provider") return [];
+  const custom = provider?.prefix === "openai" && endpoint.namedBy !== "provider";
+  if (custom && endpoint.url === findEndpoint(undefined, environment).url) return [];
+
+  const { headers, missing } = await findCredentials(
+    { ...endpoint, local: provider?.local || isLoopback(url) },
+    environment,
+  );
+  if (missing) return [];
+  if (provider?.prefix === "anthropic" && headers.authorization) {
+    // Its list of models is not part of its OpenAI-compatible API.
+    Object.assign(headers, {
+      "x-api-key": headers.authorization.replace("Bearer ", ""),
+      "anthropic-version": "2023-06-01",
+    });
+    delete headers.authorization;
+  }
+  const { status, text } = await httpFetch(`${endpoint.url}/models${endpoint.query}`, {
+    headers,
+    timeoutMs: TIMEOUT_MS,
+  });
+  const body = status === 200 ? parseJson(text) : undefined;
+  const ids = itemsOf(fieldsOf(body).data ?? body).map(({ id }) => textOf(id));
+  return ids
+    .filter(Boolean)
+    .sort()
+    .map((id) => ({
+      name: provider ? `${provider.prefix}/${provider.prefix === "gemini" ? id.replace(/^models\//, "") : id}` : id,
+      provider: provider?.prefix ?? url.host,
+      local: routeAt(endpoint, id).local,
+    }));
+}

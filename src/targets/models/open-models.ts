@@ -1,0 +1,171 @@
+import { CaseError, UsageError } from "../../core/errors.js";
+import { hashOf } from "../../core/hash.js";
+import { suggestName } from "../../core/nearest-name.js";
+import type { ModelParams } from "../../core/suite.js";
+import type { Request, Target, Tokens } from "../../core/target.js";
+import type { ModelSpec } from "../../core/target-spec.js";
+import type { Environment } from "../environment.js";
+import { isLoopback } from "../network/destination.js";
+import { Pacer } from "../network/pacer.js";
+import { Budget } from "./budget.js";
+import { type Connection, callModel } from "./call-model.js";
+import { findCredentials, modelHeaders } from "./credentials.js";
+import { firstDialect } from "./dialect.js";
+import { findPricing } from "./prices.js";
+import { PROVIDERS } from "./providers.js";
+import { buildCall, capIn } from "./request-body.js";
+import { type Route, routeModel } from "./route.js";
+import { connectSdk } from "./sdk-client.js";
+
+/** The models of one command. They share its budget and, per endpoint, its pace. */
+export function openModels(environment: Environment, options: ModelsOptions = {}): Models {
+  const budget = options.budget && new Budget(options.budget.usd, options.budget.maxTokens);
+  const shared = { environment, budget, pacers: new Map<string, Pacer>() };
+  return { open: (spec, opening = {}) => openModel(spec, opening, shared) };
+}
+
+export interface ModelsOptions {
+  budget?: { usd: number; maxTokens: number };
+}
+
+export interface Models {
+  /** Only routes: it needs no key and makes no call. */
+  open(spec: ModelSpec, options?: OpenOptions): Promise<ModelTarget>;
+}
+
+export interface OpenOptions {
+  role?: "model" | "judge" | "embedder";
+  batch?: BatchJournal;
+  /** The library's explicit key. */
+  apiKey?: string;
+}
+
+/** The batches that a run has submitted, kept so that a restart collects them and does not buy them again. */
+export interface BatchJournal {
+  ids: string[];
+  add(id: string): void;
+}
+
+export interface ModelTarget extends Target {
+  local: boolean;
+  /** The endpoint and parameters, with no secret. */
+  settings: Record<string, unknown>;
+  /** Throws a `UsageError` for whatever would keep every call from being made. */
+  authorize(): Promise<void>;
+  price(tokens: Tokens): Promise<number | null>;
+  preview(request: Request): { url: string; body: unknown };
+}
+
+interface Shared {
+  environment: Environment;
+  budget?: Budget;
+  pacers: Map<string, Pacer>;
+}
+
+async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared): Promise<ModelTarget> {
+  const { environment, budget } = shared;
+  const route = await routeModel(spec, environment, options.apiKey);
+  const { headers: ownHeaders = {}, ...ownParams } = spec.params ?? {};
+  const learned = { dialect: firstDialect(route, options.role === "embedder") };
+  const pricing = once(() => findPricing(route, [spec.name, spec.model], environment, options.batch !== undefined));
+  const free =
+    route.local && ![spec.name, spec.model, route.model].some((name) => Object.hasOwn(environment.prices, name));
+
+  const paramsFor = ({ params }: Request): ModelParams => {
+    const extra_body = { ...ownParams.extra_body, ...params?.extra_body };
+    const fallback = free || capIn(extra_body) ? undefined : budget?.maxTokens;
+    const max_tokens = params?.max_tokens ?? ownParams.max_tokens ?? fallback;
+    return { temperature: params?.temperature ?? ownParams.temperature, max_tokens, extra_body };
+  };
+
+  const connect = once(async (): Promise<Connection> => {
+    refuseMistypedProvider(route);
+    const credentials = await findCredentials(route, environment, options.apiKey);
+    const headers = { ...credentials.headers, ...modelHeaders(ownHeaders, route, environment) };
+    if (credentials.missing && !headers.authorization && !headers["api-key"]) throw credentials.missing;
+    const [prices, sdk] = await Promise.all([pricing(), connectSdk(route)]);
+    if (budget && !prices.atMost) {
+      const message = `No price is known for ${spec.model}, so a budget cannot be kept. Set its price, or run with no budget.`;
+      throw new UsageError(message, { action: "open-settings", setting: "prices" });
+    }
+    const asked = { host: new URL(route.url).host, model: route.model, keyAdvice: credentials.advice };
+    return {
+      route,
+      environment,
+      sdk,
+      pacer: pacerFor(route, shared),
+      pricing: prices,
+      budget,
+      headers,
+      asked,
+      learned,
+    };
+  });
+
+  const headerNames = Object.keys(ownHeaders);
+  return {
+    name: spec.name,
+    kind: "model",
+    local: route.local,
+    reusable: true,
+    identity: JSON.stringify([
+      route.url,
+      route.model,
+      ownParams.temperature,
+      ownParams.max_tokens,
+      ownParams.extra_body ?? {},
+      // A header can choose the model or its tools, and can hold a secret.
+      hashOf(ownHeaders),
+    ]),
+    settings: {
+      endpoint: route.url,
+      model: route.model,
+      ...ownParams,
+      ...(headerNames.length > 0 && { headers: headerNames }),
+    },
+    authorize: async () => void (await connect()),
+    price: async (tokens) => (await pricing()).cost(tokens),
+    preview(request) {
+      const { path, body } = buildCall(route.model, request, paramsFor(request), learned.dialect);
+      return { url: route.url + path, body };
+    },
+    async call(request, callOptions) {
+      try {
+        const connection = await connect();
+        const added = request.params?.headers;
+        const headers = added
+          ? { ...connection.headers, ...modelHeaders(added, route, environment) }
+          : connection.headers;
+        return await callModel(connection, { request, params: paramsFor(request), headers }, callOptions);
+      } catch (error) {
+        throw error instanceof UsageError && error !== callOptions.halt.reason
+          ? new CaseError("auth", error.message)
+          : error;
+      }
+    },
+  };
+}
+
+function pacerFor(route: Route, { pacers, environment }: Shared): Pacer {
+  const url = new URL(route.url);
+  const { concurrency, timeoutMs } = environment;
+  const pacer = pacers.get(url.origin) ?? new Pacer({ local: route.local || isLoopback(url), concurrency, timeoutMs });
+  pacers.set(url.origin, pacer);
+  return pacer;
+}
+
+/** No model of OpenAI's has a slash in its name, so such a prompt was meant for someone else. */
+function refuseMistypedProvider({ provider, namedBy, model }: Route): void {
+  if (provider?.prefix !== "openai" || namedBy !== "provider" || !model.includes("/")) return;
+  const [prefix = ""] = model.split("/");
+  const known = PROVIDERS.map((each) => each.prefix);
+  const advice = `Start the name with one of ${known.join(", ")}, or set LLM_BASE_URL to the server that has it.`;
+  throw new UsageError(`OpenAI has no model "${model}".${suggestName(prefix, known)} ${advice}`, {
+    action: "pick-model",
+  });
+}
+
+function once<T>(make: () => Promise<T>): () => Promise<T> {
+  let made: Promise<T> | undefined;
+  return () => (made ??= make());
+}

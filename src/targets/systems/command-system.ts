@@ -1,0 +1,62 @@
+import { resolve } from "node:path";
+import { CaseError, UsageError } from "../../core/errors.js";
+import type { CommandSpec } from "../../core/target-spec.js";
+import { type ChildEnvironment, startChild, variablesFor } from "../scripts/child-process.js";
+import { MAX_OUTPUT_MB } from "../scripts/protocol.js";
+import { withTimeLimit } from "../scripts/time-limit.js";
+import { fromRoot } from "./identity.js";
+import { isEnvelope, parseJson, readReply } from "./read-reply.js";
+import { inputOf, type System } from "./system.js";
+
+/** One process per case: the case on standard input, the reply on standard output. */
+export function commandSystem(spec: CommandSpec, environment: ChildEnvironment): System {
+  const { argv, cwd, input: format = "text" } = spec;
+  const env = variablesFor(environment);
+  const settings = { command: argv[0], cwd: fromRoot(environment.root, cwd), input: format };
+  let checked: Promise<void> | undefined;
+  const authorize = () => (checked ??= checkProgram(spec));
+  return {
+    settings,
+    definition: [settings, argv],
+    files: argv.map((word) => resolve(cwd, word)),
+    authorize,
+    async call(request, { signal, halt }) {
+      await authorize().catch(({ message }: Error) => Promise.reject(new CaseError("setup", message)));
+      halt.throwIfAborted();
+      const [input, context] = inputOf(request);
+      const stdin = format === "json" ? JSON.stringify({ input, ...context }) : input;
+      const words = [...argv, ...(spec.args?.(request) ?? [])];
+      return withTimeLimit(environment.timeoutMs, signal, async (limited) => {
+        const began = performance.now();
+        const child = startChild(words, { cwd, env, stdio: "pipe" }, environment.log);
+        limited.addEventListener("abort", child.kill);
+        const chunks: Buffer[] = [];
+        let room = MAX_OUTPUT_MB * 2 ** 20;
+        child.process.stdout?.on("data", (chunk: Buffer) => {
+          room -= chunk.length;
+          if (room < 0) child.kill();
+          else chunks.push(chunk);
+        });
+        child.process.stdin?.end(stdin);
+        const { ok, started, description } = await child.ended;
+        if (room < 0) throw new CaseError("crash", `The command printed more than the limit of ${MAX_OUTPUT_MB} MB.`);
+        if (!ok) throw new CaseError(started ? "crash" : "setup", `The command ${description}`);
+        const text = new TextDecoder().decode(Buffer.concat(chunks)).replace(/\r?\n$/, "");
+        const json = parseJson(text);
+        return readReply(isEnvelope(json) ? json : text, performance.now() - began);
+      });
+    },
+  };
+}
+
+async function checkProgram({ argv: [program = ""], cwd, args }: CommandSpec): Promise<void> {
+  const { default: which } = await import("which");
+  const local = /[/\\]/.test(program) || process.platform === "win32" ? [resolve(cwd, program)] : [];
+  const [path] = [...local, program].flatMap((name) => which.sync(name, { nothrow: true }) ?? []);
+  if (path === undefined) throw new UsageError(`There is no program named "${program}", or it is not executable.`);
+  if (args && process.platform === "win32" && !/\.(exe|com)$/i.test(path)) {
+    throw new UsageError(
+      `Windows runs ${program} through cmd.exe, which must not be given a case's text. Name an .exe, such as node or python.`,
+    );
+  }
+}

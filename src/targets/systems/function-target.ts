@@ -1,0 +1,42 @@
+import { CaseError, messageOf } from "../../core/errors.js";
+import { hashOf } from "../../core/hash.js";
+import type { Target } from "../../core/target.js";
+import { timedOut, withTimeLimit } from "../scripts/time-limit.js";
+import { wholeValue } from "../scripts/whole-value.js";
+import { readReply } from "./read-reply.js";
+import { inputOf, type SystemContext } from "./system.js";
+
+/** Returns text, `{ output, context, tool_calls, usage }` or other JSON, or a promise of one. */
+export type SystemFunction = (input: string, context: SystemContext & { signal: AbortSignal }) => unknown;
+
+/** A function of this process as a target. Nothing can stop one that never yields; name its file for that. */
+export function functionTarget(fn: SystemFunction, { name, timeoutMs }: { name: string; timeoutMs: number }): Target {
+  let previous: Promise<unknown> = Promise.resolve();
+  return {
+    name,
+    kind: "system",
+    identity: `function ${hashOf([name, String(fn)], 32)}`,
+    reusable: false,
+    async call(request, { signal, halt }) {
+      // Each call starts on a turn of its own, or its latency would include the synchronous work of the next ones.
+      previous = previous.then(() => new Promise(setImmediate));
+      await previous;
+      halt.throwIfAborted();
+      return withTimeLimit(timeoutMs, signal, async (limited) => {
+        // A copy, since a function that edits its messages would change the case for every later repeat.
+        const [input, { messages, ...context }] = inputOf(request);
+        const copy = messages.map((message) => ({ ...message }));
+        const began = performance.now();
+        let returned: unknown;
+        try {
+          returned = await wholeValue(fn(input, { ...context, messages: copy, signal: limited }));
+        } catch (thrown) {
+          throw new CaseError("crash", messageOf(thrown));
+        }
+        const ms = performance.now() - began;
+        if (ms > timeoutMs) throw timedOut(timeoutMs);
+        return readReply(returned, ms);
+      });
+    },
+  };
+}

@@ -1,0 +1,75 @@
+import { CaseError } from "../../core/errors.js";
+import type { ToolCall } from "../../core/suite.js";
+import type { ContextDocument, Reply, Tokens } from "../../core/target.js";
+
+/** What a system returned, as a reply: text, `{ output, context, tool_calls, usage }`, or other data as JSON text. */
+export function readReply(returned: unknown, latency_ms: number | null): Reply {
+  const fields = isEnvelope(returned) ? returned : { output: returned };
+  const calls = fields.tool_calls ?? fields.toolCalls;
+  const tool_calls = calls == null ? undefined : [calls].flat().map(readToolCall);
+  const output = fields.output ?? (tool_calls?.length ? (fields.content ?? "") : undefined);
+  if (output === undefined) {
+    const why = fields.error ? `an error: ${textOf(fields.error)}` : "nothing. It must return text or { output }.";
+    throw new CaseError("crash", `The system returned ${why}`);
+  }
+  const usage = fieldsOf(fields.usage ?? fields.tokenUsage);
+  return {
+    output: textOf(output),
+    context: fields.context == null ? undefined : [fields.context].flat().map(readDocument),
+    tool_calls,
+    tokens: readTokens(usage),
+    cost_usd: firstAmount(fields.cost_usd, fields.cost, usage.cost_usd, usage.cost) ?? null,
+    latency_ms: latency_ms === null ? null : Math.round(latency_ms * 1000) / 1000,
+  };
+}
+
+export function isEnvelope(value: unknown): value is Record<string, unknown> {
+  const fields = fieldsOf(value);
+  return "output" in fields || Array.isArray(fields.tool_calls ?? fields.toolCalls);
+}
+
+/** Nothing, for text that is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function fieldsOf(value: unknown): Record<string, unknown> {
+  return typeof value === "object" && value !== null ? (value as Record<string, unknown>) : {};
+}
+
+export function textOf(value: unknown): string {
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}
+
+function readDocument(document: unknown): ContextDocument {
+  const { id, source, metadata, text, content, pageContent, page_content } = fieldsOf(document);
+  const name = id ?? fieldsOf(metadata).id ?? source ?? fieldsOf(metadata).source;
+  const body = text ?? content ?? pageContent ?? page_content ?? document;
+  return { id: name == null ? undefined : textOf(name), text: textOf(body) };
+}
+
+function readToolCall(call: unknown): ToolCall {
+  if (typeof call === "string") return { name: call, arguments: {} };
+  const { id, function: inner = call } = fieldsOf(call);
+  const { toolName, tool, name = toolName ?? tool, args, input, arguments: given = args ?? input } = fieldsOf(inner);
+  // Dropping it would let a "must not call" check pass.
+  if (typeof name !== "string") throw new CaseError("crash", "The system returned a tool call without a name.");
+  const parsed = typeof given === "string" ? (parseJson(given || "{}") ?? given) : (given ?? {});
+  return { id: typeof id === "string" ? id : undefined, name, arguments: parsed };
+}
+
+function readTokens(usage: Record<string, unknown>): Tokens | null {
+  const count = (...names: string[]) =>
+    firstAmount(...names.flatMap((name) => [usage[name], usage[`${name}_tokens`], usage[`${name}Tokens`]]));
+  const input = count("input", "prompt");
+  const output = count("output", "completion");
+  return input === undefined || output === undefined ? null : { input, output };
+}
+
+function firstAmount(...values: unknown[]): number | undefined {
+  return values.find((value): value is number => Number.isFinite(value) && (value as number) >= 0);
+}

@@ -1,0 +1,28 @@
+import type { Message, Tool } from "../../core/suite.js";
+import type { Request, Target } from "../../core/target.js";
+
+/** What differs between a function, a command and an endpoint. */
+export interface System extends Pick<Target, "call" | "close"> {
+  /** For the run's header, so it holds no secret. */
+  settings: Record<string, unknown>;
+  /** Throws a `UsageError` if no call could work. */
+  authorize(): Promise<void>;
+  /** All in the spec that decides a reply. */
+  definition: unknown;
+  /** The absolute paths of its entry files. */
+  files: string[];
+}
+
+/** What a system is told of a case, beside the user's last message. */
+export interface SystemContext {
+  /** The whole conversation, from the system prompt to the last message. */
+  messages: Message[];
+  system?: string;
+  vars: Record<string, unknown>;
+  tools?: Tool[];
+}
+
+export function inputOf({ messages, vars = {}, tools }: Request): [input: string, context: SystemContext] {
+  const system = messages.find(({ role }) => role === "system")?.content;
+  return [messages.at(-1)?.content ?? "", { messages, system, vars, tools }];
+}

@@ -7,6 +7,16 @@ export function hashRequest(target: Pick<Target, "identity">, request: Request, 
   return hashOf([target.identity, request, repeat], 32);
 }
 
+/** A tool step differs from the case's own request by its role, or it would pass for the whole loop's reply. */
+export function hashSideRequest(
+  role: string,
+  target: Pick<Target, "identity">,
+  request: Request,
+  repeat: number,
+): string {
+  return hashRequest({ identity: `${role} ${target.identity}` }, request, repeat);
+}
+
 export function hashCase(testCase: Case): CaseHashes {
   if (testCase.hashes) return testCase.hashes;
   const { input, vars, templated, history, expected, checks, threshold, system, tools, maxSteps, params } = testCase;

@@ -1,4 +1,4 @@
-import type { ErrorKind } from "./errors.js";
+import { type ErrorKind, messageOf } from "./errors.js";
 import type { Result } from "./result.js";
 import type { Summary } from "./summary.js";
 
@@ -69,6 +69,10 @@ export type RunState = "running" | "complete" | "stopped" | "interrupted";
 export interface Stop {
   kind: ErrorKind | "cancelled" | "storage";
   message: string;
+}
+
+export function storageStop(thrown: unknown): Stop {
+  return { kind: "storage", message: `Results could not be saved: ${messageOf(thrown)}` };
 }
 
 export interface Scope {

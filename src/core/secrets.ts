@@ -28,6 +28,11 @@ export class Secrets {
 /** Anything shorter is a placeholder such as `none` or `ollama`, and masking it would garble ordinary words. */
 const SHORTEST = 7;
 
+/** Whether a variable of this name holds a secret. */
+export function namesSecret(name: string): boolean {
+  return /(API_?KEY|ACCESS_KEY|_KEY|TOKEN|SECRET|PASSWORD)$/i.test(name);
+}
+
 /** Enough of a key to tell it from another. */
 export function maskKey(key: string): string {
   return key.length >= 20 ? `${key.slice(0, 3)}…${key.slice(-4)}` : "********";

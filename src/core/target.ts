@@ -30,6 +30,8 @@ export interface CallOptions {
   halt: AbortSignal;
   /** The request's hash: the same in every process, and different for each repeat. */
   hash: string;
+  /** For a target that looks its replies up. */
+  caseId?: string;
   /** The call finishes a case whose reply is already bought, so it goes ahead of new cases. */
   urgent?: boolean;
 }

@@ -13,7 +13,7 @@ export const HEADER_ENDING = ".run.json";
 /** `support.eval.json` and `support.eval.yaml` read alike without their endings, so a file's folder has a hash. */
 export function folderOf({ kind, name }: RunHeader["suite"]): string {
   if (kind === "benchmark") return safeName(name);
-  return `${readable(name.replace(/(\.eval)?\.\w+$/, ""), 48)}-${hashOf(name, 6)}`;
+  return `${readable(name.replace(/(\.eval)?\.\w+$/, ""), 48) || "tests"}-${hashOf(name, 6)}`;
 }
 
 type Naming = Pick<RunHeader, "suite" | "model" | "template" | "rater" | "scope">;

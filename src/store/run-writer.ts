@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { UsageError } from "../core/errors.js";
 import type { Result } from "../core/result.js";
-import { FORMAT_VERSION, type RunHeader, type Stop } from "../core/run.js";
+import { FORMAT_VERSION, type RunHeader, type Stop, storageStop } from "../core/run.js";
 import { summarize, Tally } from "../core/summary.js";
 import { folderOf, pathsOf, runId } from "./names.js";
 import { latestRows } from "./read-rows.js";
@@ -17,7 +17,7 @@ export interface RunWriter {
   /** Stores a row that a later one will replace. */
   appendProvisional(row: Result): void;
   addBatch(id: string): void;
-  /** Leaves one row per case and repeat, of those in `keys` if given. A run with nothing in it leaves no file. */
+  /** Leaves one row per case and repeat, of those in `keys` if given. A run that stops empty leaves no file. */
   finish(stop?: Stop, keys?: ReadonlySet<string>): Promise<RunHeader>;
 }
 
@@ -25,14 +25,10 @@ export type NewRun = Omit<RunHeader, "format_version" | "id" | "state" | "starte
 
 export function createRun(resultsDir: string, run: NewRun): RunWriter {
   mkdirSync(join(resultsDir, folderOf(run.suite)), { recursive: true });
-  const start = (id: string, time: Date): RunHeader => {
-    const started_at = time.toISOString();
-    return { format_version: FORMAT_VERSION, id, ...run, state: "running", started_at, summary: summarize([]) };
-  };
-  if (run.scope.kind === "cases") return standingWriter(resultsDir, start(runId(run), new Date()));
+  if (run.scope.kind === "cases") return standingWriter(resultsDir, { ...startOf(run, new Date()), id: runId(run) });
   for (let time = new Date(); ; time = new Date(time.getTime() + 1)) {
     try {
-      return soleWriter(resultsDir, start(runId(run, time), time), "ax+");
+      return soleWriter(resultsDir, startOf(run, time), "ax+");
     } catch (thrown) {
       if ((thrown as NodeJS.ErrnoException).code !== "EEXIST") throw thrown;
     }
@@ -41,6 +37,19 @@ export function createRun(resultsDir: string, run: NewRun): RunWriter {
 
 export function reopenRun(resultsDir: string, header: RunHeader): RunWriter {
   return soleWriter(resultsDir, { ...header, state: "running", stop: undefined, finished_at: undefined }, "a+");
+}
+
+/** For a run that is not stored: it only keeps count. */
+export function memoryWriter(run: NewRun): RunWriter {
+  const header = startOf(run, new Date());
+  const tally = new Tally(run.repeat);
+  return {
+    header,
+    append: (row) => tally.add(row),
+    appendProvisional() {},
+    addBatch() {},
+    finish: async (stop) => endOf(header, tally, stop),
+  };
 }
 
 function soleWriter(resultsDir: string, header: RunHeader, mode: "a+" | "ax+"): RunWriter {
@@ -75,7 +84,7 @@ function soleWriter(resultsDir: string, header: RunHeader, mode: "a+" | "ax+"): 
     async finish(stop, keys) {
       const ended = { ...endOf(header, tally, stop), batches: stop && header.batches };
       try {
-        if (file.close() === 0 && !ended.batches) {
+        if (file.close() === 0 && stop && !ended.batches) {
           await Promise.all([paths.header, paths.rows].map((path) => rm(path, { force: true })));
           return ended;
         }
@@ -84,6 +93,8 @@ function soleWriter(resultsDir: string, header: RunHeader, mode: "a+" | "ax+"): 
         if (untidy) ended.summary = await tidyRowFile(paths.rows, header.repeat, keys);
         writeHeader(resultsDir, ended);
         return ended;
+      } catch (thrown) {
+        return { ...ended, state: "interrupted", stop: storageStop(thrown) };
       } finally {
         release();
       }
@@ -122,6 +133,11 @@ function standingWriter(resultsDir: string, header: RunHeader): RunWriter {
       return endOf(header, tally, stop);
     },
   };
+}
+
+function startOf(run: NewRun, time: Date): RunHeader {
+  const started = { state: "running", started_at: time.toISOString(), summary: summarize([]) } as const;
+  return { format_version: FORMAT_VERSION, id: runId(run, time), ...run, ...started };
 }
 
 function endOf(header: RunHeader, tally: Tally, stop?: Stop): RunHeader {

@@ -11,8 +11,8 @@ export interface Settings {
   variable(name: string): Variable | undefined;
   /** Where a setting's value came from. */
   sourceOf(name: SettingName): Variable["source"] | "default";
-  /** The names that `.env` sets. */
-  dotEnvNames: string[];
+  /** What `.env` sets. */
+  dotEnv: Record<string, string>;
   /** Values that cannot be used. Nothing runs until they are fixed. */
   problems: { setting?: SettingName; message: string }[];
 }
@@ -81,7 +81,7 @@ export function readSettings(root: string, files: Files, sources: SettingSources
     settings: Object.fromEntries(NAMES.map((name) => [name, settingValue(name)])) as SettingValues,
     variable,
     sourceOf: (name) => variable(SETTINGS[name].variable)?.source ?? "default",
-    dotEnvNames: Object.keys(dotEnv),
+    dotEnv,
     problems,
   };
 }

@@ -1,24 +1,29 @@
 import type { Result } from "../core/result.js";
 import type { RunHeader, StreamedRun } from "../core/run.js";
-import type { Suite } from "../core/suite.js";
-import type { FileSettings } from "../formats/suite-file.js";
+import type { ModelParams, Suite } from "../core/suite.js";
+import type { Target } from "../core/target.js";
+import type { FileSettings, SuiteFile } from "../formats/suite-file.js";
 
 /** What to run, as a command line or a click says it. */
 export interface RunRequest {
-  /** Test files, absolute or from the workspace root. */
-  files?: string[];
+  /** Test files, absolute or from the workspace root, or already read. */
+  files?: (string | SuiteFile)[];
   benchmark?: string;
   subjects?: string[];
   /** Suites that are not on disk, such as the library's. */
   sources?: SuiteSource[];
   /** Models or systems, by name. The test file's, else the default model, when absent. */
-  models?: string[];
+  models?: (string | Target)[];
+  /** Headers and body fields for the models under test. Temperature and token cap are settings. */
+  params?: Pick<ModelParams, "headers" | "extra_body">;
   /** Ids or names. Such a run goes to the suite's standing file, and is on no leaderboard. */
   cases?: string[];
   /** Labels of the prompt variants to run; all, when absent. */
   variants?: string[];
   tags?: string[];
   limit?: number;
+  /** Takes the cases in a seeded random order. Such a run is a sample, since it is meant to end early. */
+  shuffleSeed?: number;
   repeat?: number;
   shard?: { index: number; count: number };
   /** Continues the latest matching run, or the run with this id. */
@@ -56,5 +61,5 @@ export type RunEvent =
 /** For single cases, the header and rows are this run's alone, not the whole standing file's. */
 export interface FinishedRun extends StreamedRun {
   /** Absolute paths; absent when the run stored nothing. */
-  paths?: { rows: string; report: string };
+  paths?: { rows: string; report?: string };
 }

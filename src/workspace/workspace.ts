@@ -1,5 +1,5 @@
 import { relative, resolve, sep } from "node:path";
-import { Secrets } from "../core/secrets.js";
+import { namesSecret, Secrets } from "../core/secrets.js";
 import type { Target } from "../core/target.js";
 import type { Files } from "../formats/suite-file.js";
 import type { Environment } from "../targets/environment.js";
@@ -11,7 +11,7 @@ export interface Workspace extends Settings {
   root: string;
   resultsDir: string;
   files: Files;
-  environment: Environment;
+  environment: Environment & { root: string; variables(): Record<string, string> };
   secrets: Secrets;
   hostTarget: NonNullable<WorkspaceOptions["hostTarget"]>;
 }
@@ -36,7 +36,13 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
   const read = readSettings(root, files, options);
   const { settings } = read;
   const secrets = new Secrets();
-  const environment: Environment = {
+  // The user's own code gets every variable, and may echo a key in an error.
+  for (const [name, value] of [...Object.entries(options.env ?? process.env), ...Object.entries(read.dotEnv)]) {
+    if (value && namesSecret(name)) secrets.add(value);
+  }
+  const environment: Workspace["environment"] = {
+    root,
+    variables: () => ({ ...read.dotEnv, ...((options.env ?? process.env) as Record<string, string>) }),
     variable: read.variable,
     storedKey: options.storedKey ?? (async () => undefined),
     baseUrl: options.baseUrl,

@@ -65,7 +65,8 @@ function translate(pattern: string, startFlags: string, spellCases: boolean): st
     if (!group) throw new Error("Unmatched ')'");
     flags = group.flags;
     const whole = `${pieces.splice(group.start).join("")})`;
-    return group.atomic ? atomic(whole) : whole;
+    // Python lets a lookaround be repeated; JavaScript only a group.
+    return group.atomic ? atomic(whole) : `(?:${whole})`;
   };
 
   const next = (): string | undefined => {
@@ -74,8 +75,8 @@ function translate(pattern: string, startFlags: string, spellCases: boolean): st
 
     const repeat = take(/(?:([*+?]|\{\d+(?:,\d*)?\})|\{,(\d*)\})([?+]?)/y);
     if (repeat) {
-      const [, count = `{0,${repeat[2]}}`, mode] = repeat;
-      const repeated = `${pieces.pop() ?? ""}${count}`;
+      const [, plain, most, mode] = repeat;
+      const repeated = `${pieces.pop() ?? ""}${plain ?? `{0,${most}}`}`;
       return mode === "+" ? atomic(repeated) : `${repeated}${mode}`;
     }
     const reference = take(/\(\?P=(\w+)\)|\\k<(\w+)>|\\(?![0-7]{3})([1-9]\d?)/y);

@@ -1,5 +1,5 @@
 import { CaseError, ERROR_KINDS, type ErrorKind, messageOf } from "../errors.js";
-import { hashOf, hashRequest } from "../hash.js";
+import { hashOf, hashRequest, hashSideRequest } from "../hash.js";
 import type { Result, ResultError, ScoreEntry, SideCall } from "../result.js";
 import type { Stop } from "../run.js";
 import type { Check, ScoreContext } from "../scorer.js";
@@ -19,7 +19,7 @@ export async function runCase(job: Job, turn: Turn, control: CaseControl): Promi
   const { testCase } = turn;
   const checks = checksFor(testCase, job.suite);
   const outcome: Outcome = { hash: "", checks, scores: {}, sideCalls: [] };
-  const call = caller(job, turn.repeat, control);
+  const call = caller(job, turn, control);
 
   let reply: Reply;
   try {
@@ -81,7 +81,7 @@ export async function runCase(job: Job, turn: Turn, control: CaseControl): Promi
 const UNSCORED: ResultError = { kind: "unscored", message: "The run ended before this case was scored." };
 
 /** Every call of a case goes through here, so that stored replies serve models, judges and tool steps alike. */
-function caller(job: Job, repeat: number, { signal, halt }: Signals) {
+function caller(job: Job, { testCase, repeat }: Turn, { signal, halt }: Signals) {
   const direct = async (target: Target, request: Request, hash: string, urgent?: boolean): Promise<Reply> => {
     const stored = job.stored?.find(hash, target.reusable);
     if (stored) return stored;
@@ -89,11 +89,10 @@ function caller(job: Job, repeat: number, { signal, halt }: Signals) {
       const why = target.reusable ? "" : " A system's replies are replayed only if it declares `depends_on`.";
       throw new CaseError("missing_reply", `No reply of ${target.name} to this request is stored.${why}`);
     }
-    return target.call(request, { signal, halt, hash, urgent });
+    return target.call(request, { signal, halt, hash, urgent, caseId: testCase.id });
   };
   const aside = async (target: Target, request: Request, role: SideCall["role"], into: SideCall[]) => {
-    // A step differs from the case's own request by its role, or it would pass for the whole loop's reply.
-    const hash = hashRequest({ identity: `${role} ${target.identity}` }, request, repeat);
+    const hash = hashSideRequest(role, target, request, repeat);
     const reply = await direct(target, request, hash, role !== "step" || into.length > 0);
     into.push({ ...reply, hash, role });
     return reply;

@@ -1,8 +1,7 @@
-import { setMaxListeners } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import { breathe, outOfBreath } from "../breathe.js";
-import { messageOf } from "../errors.js";
 import type { Result } from "../result.js";
-import type { Stop } from "../run.js";
+import { type Stop, storageStop } from "../run.js";
 import type { Case } from "../suite.js";
 import type { Job } from "./job.js";
 import { runCase } from "./run-case.js";
@@ -12,6 +11,8 @@ export interface JobOptions {
   signal?: AbortSignal;
   /** Leaves out what an earlier attempt finished. */
   isDone?(testCase: Case, repeat: number): boolean;
+  /** Awaited before each case is launched, with its place in the run. False ends the run, as finished. */
+  admit?(index: number): Promise<boolean>;
   /** Gets each case and repeat once, as it finishes. A throw stops the run. */
   onResult(result: Result): void;
   /** Gets a row for a reply whose scoring will take time, so that a crash meanwhile does not lose it. */
@@ -40,12 +41,13 @@ export async function runJob(job: Job, options: JobOptions): Promise<Stop | unde
     try {
       keep?.(result);
     } catch (thrown) {
-      stopWith({ kind: "storage", message: `Results could not be saved: ${messageOf(thrown)}` });
+      stopWith(storageStop(thrown));
     }
   };
   const onResult = keeping(options.onResult);
   const control = { signal: abort.signal, halt: halt.signal, stopWith, onUnscored: keeping(options.onUnscored) };
 
+  const halted = once(halt.signal, "abort");
   let open = 0;
   let unfinished = false;
   let wake = () => {};
@@ -64,6 +66,8 @@ export async function runJob(job: Job, options: JobOptions): Promise<Stop | unde
       if (outOfBreath()) await breathe();
       if (options.isDone?.(turn.testCase, turn.repeat)) continue;
       if (open >= job.window) await fewerThan(job.window);
+      if (options.admit && !stop && turn.repeat === 0 && !(await Promise.race([options.admit(turn.index), halted])))
+        break;
       if (stop) {
         unfinished = true;
         break;

@@ -1,0 +1,62 @@
+import { shuffled } from "./shuffle.js";
+import type { Case, CaseList } from "./suite.js";
+
+export interface Selection {
+  /** Ids or names. */
+  cases?: string[];
+  /** A case needs any one of them. */
+  tags?: string[];
+  limit?: number;
+  shard?: { index: number; count: number };
+}
+
+/** The test of whether a case is among those named or tagged. */
+export function matcherFor({ cases, tags }: Selection): (testCase: Case) => boolean {
+  const named = cases && new Set(cases);
+  const tagged = tags && new Set(tags.map((tag) => tag.toLowerCase()));
+  return ({ id, name = id, tags: own = [] }) =>
+    (!named || named.has(id) || named.has(name)) && (!tagged || own.some((tag) => tagged.has(tag.toLowerCase())));
+}
+
+/**
+ * The same `limit` items for every model and machine, in their own order. Each subject gets its share, so the
+ * sample's mean estimates that of the whole.
+ */
+export function sampleAcrossSubjects<Item extends { subject?: string }>(items: Item[], limit: number): Item[] {
+  if (limit >= items.length) return items;
+  const bySubject = new Map<string | undefined, Item[]>();
+  for (const item of shuffled(items, SAMPLE_SEED)) {
+    const group = bySubject.get(item.subject);
+    if (group) group.push(item);
+    else bySubject.set(item.subject, [item]);
+  }
+  const lined = [...bySubject.values()].flat();
+  const picked = new Set(
+    Array.from({ length: limit }, (_, at) => lined[Math.floor(((at + 0.5) * lined.length) / limit)]),
+  );
+  return items.filter((item) => picked.has(item));
+}
+
+const SAMPLE_SEED = 1;
+
+/** The cases at these places, read from the list on each pass. */
+export function casesAt(
+  cases: CaseList,
+  places: number[],
+  change: (testCase: Case) => Case = (same) => same,
+): CaseList {
+  return {
+    length: places.length,
+    *[Symbol.iterator]() {
+      let place = 0;
+      let next = 0;
+      for (const testCase of cases) {
+        if (place++ === places[next]) {
+          yield change(testCase);
+          next++;
+        }
+        if (next === places.length) return;
+      }
+    },
+  };
+}

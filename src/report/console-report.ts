@@ -1,0 +1,141 @@
+import picocolors from "picocolors";
+import type { Result } from "../core/result.js";
+import { inCaseOrder, type RunHeader, type StreamedRun } from "../core/run.js";
+import { meanInterval } from "../core/statistics/intervals.js";
+import { type Moments, meanOf } from "../core/summary.js";
+import {
+  clip,
+  describeTotals,
+  formatCount,
+  formatDuration,
+  formatMeasured,
+  formatPercent,
+  formatUsd,
+  plural,
+} from "../core/wording.js";
+import { terminalText } from "./terminal-text.js";
+
+export interface ConsoleOptions {
+  colour?: boolean;
+  /** Every failure, with its text whole. */
+  verbose?: boolean;
+}
+
+/** Each run's failures, and then its figures, which end up nearest the prompt. */
+export async function* consoleReport(runs: StreamedRun[], options: ConsoleOptions = {}): AsyncIterable<string> {
+  const colours = picocolors.createColors(options.colour ?? false);
+  for (const run of runs) {
+    const { header } = run;
+    yield `\n${colours.bold(terminalText(titleOf(header)))}\n\n`;
+    const { shown, more, repeats } = await rowsToShow(run, options.verbose);
+    for (const row of shown) yield `${describeRow(row, repeats.get(row.question_id), colours, options.verbose)}\n\n`;
+    if (more > 0) yield `…and ${formatCount(more)} more, which the HTML report and -v show.\n\n`;
+    const { passed, total, errors } = header.summary;
+    const tone =
+      errors > 0 || header.state !== "complete" ? colours.yellow : passed < total ? colours.red : colours.green;
+    const notRun = header.state === "complete" ? "" : `, ${formatCount(header.planned - total)} not run`;
+    const totals = describeTotals(header.summary) + notRun;
+    yield `${colours.bold(header.suite.kind === "benchmark" && errors === 0 && !notRun ? totals : tone(totals))}\n`;
+    for (const [label, value] of figuresOf(header)) yield `${colours.dim(label.padEnd(11))}${terminalText(value)}\n`;
+  }
+}
+
+const MOST_SHOWN = 50;
+
+function titleOf({ suite, scope, model, template, rater }: RunHeader): string {
+  const shard = scope.shard && `shard ${scope.shard.index}/${scope.shard.count}`;
+  const parts = [
+    suite.name,
+    scope.subjects?.join(", "),
+    model,
+    template !== "default" && template,
+    rater && `rated by ${rater}`,
+  ];
+  return [...parts, shard, scope.kind === "sample" && "sample"].filter(Boolean).join(" · ");
+}
+
+/** One row per case that did not pass. A benchmark's wrong answers are its score, so only its errors are listed. */
+async function rowsToShow({ header, rows }: StreamedRun, verbose = false) {
+  const wrongToo = header.suite.kind === "file" || verbose;
+  const most = verbose ? Number.POSITIVE_INFINITY : wrongToo ? MOST_SHOWN : 5;
+  const repeats = new Map<string, string>();
+  const unpassed = new Map<string, number>();
+  let shown: Result[] = [];
+  if (header.summary.errors + (wrongToo ? header.summary.failed : 0) === 0) return { shown, more: 0, repeats };
+  for await (const row of rows()) {
+    if (row.status === "passed" || (row.status === "failed" && !wrongToo)) continue;
+    const count = (unpassed.get(row.question_id) ?? 0) + 1;
+    unpassed.set(row.question_id, count);
+    if (count === 1) shown.push(row);
+    if (shown.length > most * 2) shown = shown.sort(inCaseOrder).slice(0, most);
+  }
+  shown = shown.sort(inCaseOrder).slice(0, most);
+  const flaky = new Set(header.summary.flaky);
+  for (const { question_id: id } of header.repeat > 1 && wrongToo && header.state === "complete" ? shown : []) {
+    repeats.set(
+      id,
+      `${header.repeat - (unpassed.get(id) ?? 0)} of ${header.repeat} repeats passed${flaky.has(id) ? ", flaky" : ""}`,
+    );
+  }
+  return { shown, more: unpassed.size - shown.length, repeats };
+}
+
+type Colours = ReturnType<typeof picocolors.createColors>;
+
+function describeRow(row: Result, repeats: string | undefined, colours: Colours, verbose = false): string {
+  const text = (value: string) =>
+    terminalText(verbose ? value : clip(value.trim(), 400)).replace(/\n/g, "\n          ");
+  const marks = [repeats, row.truncated && "cut off by the token cap", row.reused && "stored reply"].filter(Boolean);
+  const label = row.error ? colours.yellow("ERROR") : colours.red("FAIL");
+  const lines = [
+    `${label} ${text(row.name ?? row.question_id)}${marks.length > 0 ? colours.dim(` (${marks.join("; ")})`) : ""}`,
+  ];
+  lines.push(`  ${colours.dim("Prompt:")} ${text(row.question)}`);
+  if (!row.error || row.model_answer) lines.push(`  ${colours.dim("Reply:")}  ${text(row.model_answer) || "(empty)"}`);
+  for (const [name, { passed, reason, weight }] of Object.entries(row.scores)) {
+    if (!passed && reason && weight !== 0 && name !== row.error?.scorer)
+      lines.push(`  - ${text(`${name}: ${reason}`)}`);
+  }
+  if (row.error) lines.push(`  - ${text(`${row.error.scorer ?? row.error.kind}: ${row.error.message}`)}`);
+  return lines.join("\n");
+}
+
+function figuresOf({ summary, started_at, finished_at, repeat }: RunHeader): [label: string, value: string][] {
+  const { total, passed, failed, errors, cost, judge_cost, latency, reused, flaky, truncated } = summary;
+  const counts = { Total: total, Passed: passed, Failed: failed, Errors: errors };
+  const spent = formatMeasured(
+    { ...cost, sum: reused === total ? 0 : Math.max(0, cost.sum - summary.reused_cost_usd) },
+    formatUsd,
+  );
+  const judge =
+    judge_cost.known + judge_cost.unknown > 0 ? `, and ${formatMeasured(judge_cost, formatUsd)} for the judge` : "";
+  const took = finished_at && formatDuration(Date.parse(finished_at) - Date.parse(started_at));
+  const tokens = [summary.input_tokens, summary.output_tokens].map((sum) => formatMeasured(sum, formatCount));
+  const figures: [string, string | false | undefined][] = [
+    [
+      "Cases",
+      Object.entries(counts)
+        .map(([name, count]) => `${name} ${formatCount(count)}`)
+        .join(" | "),
+    ],
+    ["Pass rate", withInterval(summary.pass, formatPercent)],
+    ["Score", summary.score.sum !== summary.pass.sum && withInterval(summary.score, (mean) => mean.toFixed(3))],
+    ["Flaky", repeat > 1 && `${plural(flaky.length, "case")} over ${repeat} repeats`],
+    ["Cut off", truncated > 0 && `${plural(truncated, "reply", "replies")} reached the token cap`],
+    ["Reused", reused > 0 && plural(reused, "stored reply", "stored replies")],
+    ["Cost", `${reused === total ? formatUsd(0) : spent}${judge}`],
+    ["Tokens", summary.input_tokens.known > 0 && `${tokens[0]} in, ${tokens[1]} out`],
+    ["Latency", latency.known > 0 && `${formatDuration(latency.sum / latency.known)} on average`],
+    ["Start", started_at],
+    ["End", finished_at && `${finished_at} (${took})`],
+  ];
+  return figures.filter((figure): figure is [string, string] => Boolean(figure[1]));
+}
+
+function withInterval(moments: Moments, format: (value: number) => string): string | undefined {
+  const mean = meanOf(moments);
+  const interval = meanInterval(moments)?.map(format).join(" to ");
+  return mean === null
+    ? undefined
+    : `${format(mean)} (${plural(moments.n, "case")}${interval ? `; 95% interval ${interval}` : ""})`;
+}

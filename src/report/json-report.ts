@@ -1,0 +1,21 @@
+import { overviewOf } from "../core/overview.js";
+import type { StreamedRun } from "../core/run.js";
+
+/** `{ summary, runs }`, each run being its header with its rows as `results`. Written a row at a time. */
+export async function* jsonReport(runs: (StreamedRun & { paths?: object })[], withRows = true): AsyncIterable<string> {
+  yield `{"summary":${JSON.stringify(overviewOf(runs.map(({ header }) => header)))},\n"runs":[`;
+  for (const [at, { header, paths, rows }] of runs.entries()) {
+    yield `${at > 0 ? "," : ""}\n${JSON.stringify({ ...header, paths }).slice(0, -1)}`;
+    if (withRows) {
+      let separator = "";
+      yield ',\n"results":[';
+      for await (const row of rows()) {
+        yield `${separator}\n${JSON.stringify(row)}`;
+        separator = ",";
+      }
+      yield "\n]";
+    }
+    yield "}";
+  }
+  yield "\n]}\n";
+}

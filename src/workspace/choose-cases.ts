@@ -1,0 +1,76 @@
+import { breathe, outOfBreath } from "../core/breathe.js";
+import { hashCase, hashOf } from "../core/hash.js";
+import type { Scope } from "../core/run.js";
+import type { Grader } from "../core/scorer.js";
+import { casesAt, matcherFor, sampleAcrossSubjects } from "../core/select-cases.js";
+import { shuffled } from "../core/shuffle.js";
+import type { Case, CaseList, ModelParams } from "../core/suite.js";
+import type { RunRequest } from "./run-request.js";
+
+export interface Chosen {
+  cases: CaseList;
+  scope: Scope;
+  /** The judges and embedders that the cases rely on. */
+  graders: Grader[];
+}
+
+/** The cases that a request asks for; nothing, if it asks for none of these. `flagged` wins over a case's own. */
+export async function chooseCases(
+  all: CaseList,
+  request: RunRequest,
+  flagged: ModelParams,
+): Promise<Chosen | undefined> {
+  const { tags, limit, shard, shuffleSeed } = request;
+  const matches = matcherFor(request);
+  const graders = new Map<string, Grader>();
+  const matched: { place: number; subject?: string }[] = [];
+  let contents = "";
+  let place = 0;
+  for (const testCase of all) {
+    if (outOfBreath()) await breathe();
+    if (matches(testCase)) {
+      matched.push({ place, subject: testCase.subject });
+      for (const check of testCase.checks ?? []) {
+        for (const grader of check.graders ?? []) graders.set(`${grader.role} ${grader.model}`, grader);
+      }
+      if (shard) contents = hashOf([contents, testCase.id, hashCase(testCase)]);
+    }
+    place++;
+  }
+  if (matched.length === 0) return undefined;
+
+  const sampled = sampleAcrossSubjects(matched, limit ?? matched.length);
+  const mine = shard ? sampled.filter((_, at) => at % shard.count === shard.index - 1) : sampled;
+  const places = mine.map((item) => item.place);
+  const override = (testCase: Case) =>
+    testCase.params ? { ...testCase, params: mergeParams(testCase.params, flagged) } : testCase;
+  const cases = casesAt(all, places, override);
+
+  const limited = sampled.length < matched.length;
+  const partial = limited || matched.length < all.length || shuffleSeed !== undefined || request.cases;
+  // A batch needs a header of its own to be found again, and a race a file of its own, so neither joins the standing file.
+  const standing = request.cases && !request.batch && !shard && shuffleSeed === undefined;
+  const scope: Scope = {
+    kind: standing ? "cases" : shard ? "shard" : partial ? "sample" : "full",
+    tags: matched.length < all.length ? tags : undefined,
+    limit: limited ? limit : undefined,
+    shard: shard && { ...shard, of: contents },
+  };
+  return {
+    cases: shuffleSeed === undefined ? cases : shuffled(cases, shuffleSeed),
+    scope,
+    graders: [...graders.values()],
+  };
+}
+
+/** Later layers win, field by field. */
+export function mergeParams(...layers: (ModelParams | undefined)[]): ModelParams {
+  const merged: ModelParams = {};
+  for (const { temperature, max_tokens, headers, extra_body } of layers.filter((layer) => layer !== undefined)) {
+    if (temperature !== undefined) merged.temperature = temperature;
+    if (max_tokens !== undefined) merged.max_tokens = max_tokens;
+    if (headers) merged.headers = { ...merged.headers, ...headers };
+    if (extra_body) merged.extra_body = { ...merged.extra_body, ...extra_body };
+  }
+  return merged;
+}

@@ -1,0 +1,148 @@
+import { breathe, outOfBreath } from "../core/breathe.js";
+import { hashRequest, hashSideRequest } from "../core/hash.js";
+import { resultKey } from "../core/result.js";
+import { checksFor, type Job, requestFor } from "../core/run/job.js";
+import type { Check, ScoreContext } from "../core/scorer.js";
+import type { Case } from "../core/suite.js";
+import type { Reply } from "../core/target.js";
+import { formatCount, formatUsd, plural } from "../core/wording.js";
+import { listRuns } from "../store/run-headers.js";
+import type { OpenTarget } from "./open-targets.js";
+import type { Plan, PlannedJob } from "./plan-run.js";
+import { readStoredWork } from "./stored-work.js";
+
+/** What a plan would buy. Calls are counted; tokens, and so the price, are guessed. */
+export interface Estimate {
+  /** Judges' and embedders' included. */
+  calls: number;
+  judge_calls: number;
+  /** Rows whose reply is stored, and is not bought. */
+  stored: number;
+  input_tokens: number;
+  output_tokens: number;
+  /** Judges' included. Null when a model in `unpriced` would be called. */
+  cost_usd: number | null;
+  judge_cost_usd: number | null;
+  unpriced: string[];
+}
+
+export async function estimatePlan(plan: Plan): Promise<Estimate> {
+  const zero = { calls: 0, judge_calls: 0, stored: 0, input_tokens: 0, output_tokens: 0 };
+  const estimate: Estimate = { ...zero, cost_usd: 0, judge_cost_usd: 0, unpriced: [] };
+  for (const planned of plan.jobs) {
+    const { loads, stored } = await loadsOf(plan, planned);
+    estimate.stored += stored;
+    for (const { target, grades, calls, input, output } of plan.request.replay ? [] : loads) {
+      estimate.calls += calls;
+      estimate.judge_calls += grades ? calls : 0;
+      if (target.kind === "system") continue;
+      estimate.input_tokens += Math.round(input);
+      estimate.output_tokens += Math.round(output);
+      // The mean call is priced, since some models charge more per token for a longer prompt.
+      const each = await target.price?.({ input: Math.ceil(input / calls), output: Math.ceil(output / calls) });
+      if (each == null && !estimate.unpriced.includes(target.name)) estimate.unpriced.push(target.name);
+      for (const field of grades ? (["cost_usd", "judge_cost_usd"] as const) : (["cost_usd"] as const)) {
+        const sum = estimate[field];
+        estimate[field] = sum === null || each == null ? null : sum + each * calls;
+      }
+    }
+  }
+  return estimate;
+}
+
+export function needsConfirmation({ calls, cost_usd }: Estimate): boolean {
+  return calls > 200 || (cost_usd ?? 0) > 1;
+}
+
+/** "240 calls (120 to the judge), about 90,000 tokens, about $0.31" */
+export function describeEstimate(estimate: Estimate): string {
+  const { calls, judge_calls, stored, cost_usd, unpriced } = estimate;
+  const tokens = estimate.input_tokens + estimate.output_tokens;
+  const parts = [`${plural(calls, "call")}${judge_calls > 0 ? ` (${formatCount(judge_calls)} to the judge)` : ""}`];
+  if (stored > 0) parts.push(plural(stored, "stored reply", "stored replies"));
+  if (tokens > 0) parts.push(`about ${formatCount(Number(tokens.toPrecision(2)))} tokens`);
+  if (cost_usd === null) parts.push(`price unknown for ${unpriced.join(", ")}`);
+  else if (tokens > 0) parts.push(cost_usd === 0 ? "free" : `about ${formatUsd(cost_usd)}`);
+  return parts.join(", ");
+}
+
+const CHARACTERS_PER_TOKEN = 4;
+const REPLY_TOKENS = 300;
+const JUDGE_INSTRUCTION_TOKENS = 250;
+const VERDICT_TOKENS = 150;
+
+interface Load {
+  target: OpenTarget;
+  grades: boolean;
+  calls: number;
+  input: number;
+  output: number;
+}
+
+async function loadsOf(plan: Plan, planned: PlannedJob): Promise<{ loads: Load[]; stored: number }> {
+  const { job } = planned;
+  const { replies, progress } = await readStoredWork(plan, planned);
+  const usualReply = await usualReplyTokens(plan, planned);
+  const loads = new Map<OpenTarget, Load>();
+  const add = (target: OpenTarget, calls: number, input: number, output: number) => {
+    const load = loads.get(target) ?? { target, grades: target !== job.target, calls: 0, input: 0, output: 0 };
+    loads.set(target, { ...load, calls: load.calls + calls, input: load.input + input, output: load.output + output });
+  };
+  let stored = 0;
+  for (const testCase of job.suite.cases) {
+    if (outOfBreath()) await breathe();
+    if (testCase.invalid !== undefined) continue;
+    const request = requestFor(testCase, job.target);
+    const input = tokensIn([request.messages, request.tools]);
+    const cap = testCase.params?.max_tokens ?? job.target.settings?.max_tokens;
+    const output = Math.min(usualReply, typeof cap === "number" ? cap : usualReply);
+    for (let repeat = 0; repeat < job.repeat; repeat++) {
+      const done = progress?.done.has(resultKey({ question_id: testCase.id, repeat }));
+      const reply = done ? undefined : replies?.find(hashRequest(job.target, request, repeat), job.target.reusable);
+      const steps = job.target.kind === "model" && testCase.tools?.some((tool) => tool.replies?.length) ? 2 : 1;
+      if (done || reply) stored++;
+      else add(job.target, steps, input * steps, output);
+      for (const check of done ? [] : checksFor(testCase, job.suite)) {
+        if (!check.graders || (reply && (await isGraded({ ...job, stored: replies }, testCase, check, reply, repeat))))
+          continue;
+        const material = tokensIn([testCase.expected, check.definition]) + (reply ? tokensIn(reply.output) : output);
+        for (const grader of check.graders) {
+          if (grader.role === "embedder") add(await job.grader(grader), 1, material, 0);
+          else
+            add(
+              await job.grader(grader),
+              1,
+              JUDGE_INSTRUCTION_TOKENS + tokensIn(testCase.input) + material,
+              VERDICT_TOKENS,
+            );
+        }
+      }
+    }
+  }
+  replies?.close();
+  return { loads: [...loads.values()], stored };
+}
+
+const tokensIn = (data: unknown) => JSON.stringify(data).length / CHARACTERS_PER_TOKEN;
+
+/** How long this model's replies to this suite were last time, thinking included. */
+async function usualReplyTokens({ workspace }: Plan, { run }: PlannedJob): Promise<number> {
+  const runs = await listRuns(workspace.resultsDir, run.suite);
+  const last = runs.find(({ model, summary }) => model === run.model && summary.output_tokens.known > 0);
+  return last ? last.summary.output_tokens.sum / last.summary.output_tokens.known : REPLY_TOKENS;
+}
+
+/** Whether stored verdicts are enough to score the reply. Only the scorer knows what it would ask, so it is run. */
+async function isGraded(job: Job, testCase: Case, check: Check, reply: Reply, repeat: number): Promise<boolean> {
+  if (check.runsCode) return false;
+  const ask: ScoreContext["ask"] = async (grader, request) => {
+    const target = await job.grader(grader);
+    return job.stored?.find(hashSideRequest(grader.role, target, request, repeat), target.reusable) ?? Promise.reject();
+  };
+  try {
+    await check.scorer(testCase, reply.output, { reply, ask, runScript: job.runScript });
+    return true;
+  } catch {
+    return false;
+  }
+}

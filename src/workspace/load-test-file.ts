@@ -1,0 +1,46 @@
+import { resolve } from "node:path";
+import { formatProblem, ProblemsError } from "../core/problem.js";
+import type { ScoreContext } from "../core/scorer.js";
+import { namesSecret } from "../core/secrets.js";
+import { matcherFor } from "../core/select-cases.js";
+import { readSuiteFile } from "../formats/read-suite-file.js";
+import type { PrepareHost, SuiteFile } from "../formats/suite-file.js";
+import type { RunRequest, SuiteSource } from "./run-request.js";
+import { relativeName, type Workspace } from "./workspace.js";
+
+/** Without `runScript` no template or script runs, and such cases stay as they are listed. */
+export async function loadTestFile(
+  workspace: Workspace,
+  file: string | SuiteFile,
+  request: RunRequest,
+  runScript?: ScoreContext["runScript"],
+): Promise<SuiteSource> {
+  const read = typeof file === "string" ? await readSuiteFile(resolve(workspace.root, file), workspace.files) : file;
+  const matches = matcherFor(request);
+  const selected = new Set(read.variants.flatMap(({ cases }) => cases.filter(matches).map(({ id }) => id)));
+  const problems = read.problems.filter(({ caseId }) => caseId === undefined || selected.has(caseId));
+  const errors = problems.filter(({ severity }) => severity === "error");
+  if (errors.length > 0) throw new ProblemsError(errors);
+
+  const name = relativeName(workspace, read.path);
+  const host = runScript && prepareHost(workspace, runScript);
+  const variants: SuiteSource["variants"] = [];
+  for (const { label, cases, prepare } of read.variants) {
+    if (request.variants && !request.variants.includes(label)) continue;
+    const prepared = prepare && host ? await prepare(cases.filter(matches), host) : [];
+    const byId = new Map(prepared.map((testCase) => [testCase.id, testCase]));
+    variants.push({ label, suite: { name, cases: cases.map((listed) => byId.get(listed.id) ?? listed) } });
+  }
+  return { suite: { kind: "file", name }, variants, settings: read.settings, notes: problems.map(formatProblem) };
+}
+
+function prepareHost({ variable, secrets }: Workspace, runScript: PrepareHost["runScript"]): PrepareHost {
+  return {
+    runScript,
+    variable(name) {
+      const value = variable(name)?.value;
+      if (value && namesSecret(name)) secrets.add(value);
+      return value;
+    },
+  };
+}

@@ -1,0 +1,121 @@
+import { UsageError } from "../core/errors.js";
+import type { Grader, ScoreContext } from "../core/scorer.js";
+import type { ModelParams } from "../core/suite.js";
+import type { Target } from "../core/target.js";
+import { parseTargetName } from "../core/target-name.js";
+import type { TargetSpec } from "../core/target-spec.js";
+import { type BatchJournal, type ModelTarget, openModels } from "../targets/models/open-models.js";
+import { providerNamed } from "../targets/models/providers.js";
+import { openScripts } from "../targets/scripts/open-scripts.js";
+import { openSystem } from "../targets/systems/open-system.js";
+import { mergeParams } from "./choose-cases.js";
+import type { RunRequest, SuiteSource } from "./run-request.js";
+import type { Workspace } from "./workspace.js";
+
+/** A target, with whatever more it can say of itself. */
+export type OpenTarget = Target & Partial<Omit<ModelTarget, keyof Target>>;
+
+/** Turns the names in flags, files and settings into targets that share one budget and one pacer per endpoint. */
+export interface Targets extends Pick<ScoreContext, "runScript"> {
+  /** What a suite runs against. */
+  specsFor(source: SuiteSource): (TargetSpec | Target)[];
+  open(spec: TargetSpec | Target, source: SuiteSource, batch?: BatchJournal): Promise<OpenTarget>;
+  openGrader(grader: Grader, source: SuiteSource, tested: OpenTarget, batch?: BatchJournal): Promise<OpenTarget>;
+  close(): Promise<void>;
+}
+
+export function openTargets(workspace: Workspace, request: RunRequest): Targets {
+  const { settings, environment, root } = workspace;
+  const budget =
+    settings.budget === undefined ? undefined : { usd: settings.budget, maxTokens: settings.budgetMaxTokens };
+  const models = openModels(environment, { budget });
+  const scripts = openScripts(environment);
+  const systems = new Map<string, Promise<OpenTarget>>();
+
+  const named = (name: string, typed: boolean): TargetSpec => {
+    const spec = parseTargetName(name, root);
+    return spec.kind === "http" ? { ...spec, named: typed } : spec;
+  };
+  const openAny = async (spec: TargetSpec, source: SuiteSource, options: Parameters<typeof models.open>[1]) => {
+    if (spec.kind === "model") {
+      // Like --base-url, a file's base_url leaves other providers' names alone.
+      const provider = providerNamed(/^(.+?)\//.exec(spec.model)?.[1] ?? "")?.prefix ?? "openai";
+      const routed = provider === "openai" ? { ...spec, baseUrl: spec.baseUrl ?? source.settings.baseUrl } : spec;
+      return (await workspace.hostTarget(spec.model)) ?? models.open(routed, options);
+    }
+    const key = JSON.stringify(spec);
+    const system = systems.get(key) ?? openSystem(spec, environment);
+    systems.set(key, system);
+    return system;
+  };
+
+  return {
+    runScript: (script, args) => scripts.run(script, args),
+
+    specsFor({ settings: file }) {
+      if (request.models?.length) {
+        return [...new Set(request.models)].map((model) =>
+          typeof model === "string" ? (file.targets?.find(({ name }) => name === model) ?? named(model, true)) : model,
+        );
+      }
+      return file.targets?.length
+        ? file.targets
+        : [named(settings.model, workspace.sourceOf("model") === "environment")];
+    },
+
+    async open(spec, source, batch) {
+      if ("call" in spec) return spec;
+      if (spec.kind !== "model") return openAny(spec, source, {});
+      const configured = { temperature: settings.temperature, max_tokens: settings.maxTokens };
+      const params = mergeParams(configured, source.settings.params, spec.params, flaggedParams(workspace, request));
+      return openAny({ ...spec, params }, source, { batch, apiKey: request.apiKey });
+    },
+
+    async openGrader(grader, source, tested, batch) {
+      const { name, chosen } = graderName(workspace, grader, source);
+      const spec = source.settings.targets?.find((target) => target.name === name) ?? named(name, false);
+      const params = grader.role === "judge" ? source.settings.raterParams : undefined;
+      const withParams = spec.kind === "model" ? { ...spec, params: mergeParams(spec.params, params) } : spec;
+      const options = { role: grader.role, batch };
+      let target: OpenTarget = await openAny(withParams, source, options);
+      if (request.apiKey && target.settings?.endpoint === tested.settings?.endpoint) {
+        target = await openAny(withParams, source, { ...options, apiKey: request.apiKey });
+      }
+      if (tested.kind === "model" && tested.local && target.local === false && !chosen) {
+        const how = grader.role === "judge" ? "with --rater or DEFAULT_RATER_MODEL" : "with EMBEDDING_MODEL";
+        throw new UsageError(
+          `${tested.name} is a local model, and its replies would be sent to ${name}, which is hosted. Name the ${grader.role} that you want, ${how}.`,
+          grader.role === "judge" ? { action: "pick-rater" } : { action: "open-settings", setting: "embeddingModel" },
+        );
+      }
+      return target;
+    },
+
+    async close() {
+      const opened = await Promise.allSettled(systems.values());
+      await Promise.all([
+        scripts.close(),
+        ...opened.map((system) => system.status === "fulfilled" && system.value.close?.()),
+      ]);
+    },
+  };
+}
+
+/** The parameters that flags set, which win over a file's. */
+export function flaggedParams({ settings, sourceOf }: Workspace, request: RunRequest): ModelParams {
+  return {
+    temperature: sourceOf("temperature") === "flag" ? settings.temperature : undefined,
+    max_tokens: sourceOf("maxTokens") === "flag" ? settings.maxTokens : undefined,
+    ...request.params,
+  };
+}
+
+/** `chosen` is false where a template or the default names the model, and the user does not. */
+function graderName({ settings, sourceOf }: Workspace, { role, model }: Grader, { settings: file }: SuiteSource) {
+  const setting = role === "judge" ? "rater" : "embeddingModel";
+  const source = sourceOf(setting);
+  const own = source === "flag" ? settings[setting] : (model ?? file[setting]);
+  if (own !== undefined) return { name: own, chosen: true };
+  const fromTemplate = role === "judge" && source === "default" ? file.templateRater : undefined;
+  return { name: fromTemplate ?? settings[setting], chosen: source !== "default" };
+}

@@ -1,0 +1,32 @@
+import { UsageError } from "../core/errors.js";
+import { describeEstimate, estimatePlan, needsConfirmation } from "../workspace/estimate.js";
+import type { Plan } from "../workspace/plan-run.js";
+import { EXIT } from "./exit.js";
+import { note } from "./output.js";
+import type { RunFlags } from "./run-flags.js";
+
+/** In a terminal, shows what a large run would cost and asks first. Throws if the answer is no. */
+export async function confirmSpending(plan: Plan, { yes }: Pick<RunFlags, "yes">): Promise<void> {
+  if (yes || !process.stdin.isTTY || !process.stderr.isTTY) return;
+  await plan.authorize();
+  const estimate = await estimatePlan(plan);
+  if (!needsConfirmation(estimate)) return;
+  const { createInterface } = await import("node:readline/promises");
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question(`${describeEstimate(estimate)}. Run? [y/N] `).catch(() => "");
+  terminal.close();
+  if (!/^y(es)?$/i.test(answer.trim())) throw new UsageError("Nothing was run.");
+}
+
+/** Aborts at the first Ctrl+C, so that the run can end in good order. The second ends the process. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    process.on(name, () => {
+      if (controller.signal.aborted) process.exit(EXIT.none);
+      note("\nStopping. Everything that has finished is saved.");
+      controller.abort();
+    });
+  }
+  return controller.signal;
+}

@@ -1,0 +1,75 @@
+import { resolve } from "node:path";
+import { type Command, Option } from "commander";
+import { messageOf } from "../core/errors.js";
+import { consoleReport } from "../report/console-report.js";
+import { jsonReport } from "../report/json-report.js";
+import { executePlan } from "../workspace/execute-plan.js";
+import type { Plan } from "../workspace/plan-run.js";
+import type { FinishedRun } from "../workspace/run-request.js";
+import { REPORT_FORMATS, type ReportFormat, writeReport } from "../workspace/write-report.js";
+import { EXIT, exitCodeOf } from "./exit.js";
+import { confirmSpending, interruption } from "./interaction.js";
+import { colour, fromHere, note, print, printAll } from "./output.js";
+import { showProgress } from "./progress.js";
+import type { RunFlags } from "./run-flags.js";
+
+export interface ReportFlags extends Pick<RunFlags, "json" | "verbose"> {
+  output?: string;
+  format?: ReportFormat;
+}
+
+export function addReportFlags(command: Command): Command {
+  return command
+    .option("-o, --output <path>", "write the report here as well")
+    .addOption(
+      new Option("-f, --format <format>", "the report's format; by default that of the ending").choices(
+        Object.keys(REPORT_FORMATS),
+      ),
+    );
+}
+
+/** Asks if the run is large, runs it with progress, shows the outcome and sets the exit code. */
+export async function runAndPresent(plan: Plan, flags: RunFlags & ReportFlags): Promise<void> {
+  for (const text of plan.notes.splice(0)) note(text);
+  await confirmSpending(plan, flags);
+  await plan.authorize();
+  const progress = await showProgress(plan, flags.verbose);
+  const runs = await executePlan(plan, { signal: interruption(), onEvent: progress.onEvent }).finally(progress.stop);
+  process.exitCode = exitCodeOf(runs.map(({ header }) => header));
+  await presentRuns(runs, flags);
+
+  const stops = runs.flatMap(({ header }) => header.stop?.message ?? []);
+  for (const text of new Set([...plan.notes, ...stops])) note(text);
+  const resumable = runs.some(({ header: { scope, state, summary, batches } }) => {
+    return (
+      scope.kind !== "cases" && (batches || summary.transport_errors > 0 || (state !== "complete" && summary.total > 0))
+    );
+  });
+  if (resumable && !plan.request.replay)
+    note("To finish without buying anything twice, run the same command with --resume.");
+}
+
+export async function presentRuns(runs: FinishedRun[], { json, verbose, output, format }: ReportFlags): Promise<void> {
+  const begun = runs.filter(({ header }) => header.summary.total > 0 || header.state === "complete");
+  // A benchmark's thousands of rows stay in its results file.
+  const withRows = runs.every(({ header }) => header.suite.kind === "file");
+  await printAll(json ? jsonReport(runs, withRows) : consoleReport(begun, { colour, verbose }));
+
+  const written: string[] = [];
+  try {
+    if (output && begun.length > 0) {
+      await writeReport(resolve(output), runs, format);
+      written.push(output);
+    }
+    for (const run of output ? [] : runs) {
+      const other =
+        format && format !== "html" && run.paths?.rows.replace(/\.jsonl$/, REPORT_FORMATS[format].extension);
+      if (other) await writeReport(other, [run], format);
+      written.push(...[other || run.paths?.report || []].flat());
+    }
+  } catch (thrown) {
+    note(`The report could not be written: ${messageOf(thrown)}`);
+    process.exitCode ||= EXIT.none;
+  }
+  if (written.length > 0) (json ? note : print)(`\n${written.map((path) => `Report: ${fromHere(path)}`).join("\n")}`);
+}

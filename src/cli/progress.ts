@@ -1,0 +1,46 @@
+import { describeTotals, formatCount, formatDuration, plural } from "../core/wording.js";
+import type { Plan } from "../workspace/plan-run.js";
+import type { RunEvent } from "../workspace/run-request.js";
+import { note } from "./output.js";
+
+export interface Progress {
+  onEvent(event: RunEvent): void;
+  stop(): void;
+}
+
+/** A bar in a terminal; elsewhere a line every ten seconds, so that a CI log shows life without filling up. */
+export async function showProgress({ jobs }: Plan, verbose = false): Promise<Progress> {
+  const planned = jobs.reduce((sum, { run }) => sum + run.planned, 0);
+  const counts = { passed: 0, total: 0, errors: 0 };
+  let done = 0;
+  const state = () => `${formatCount(done)}/${formatCount(planned)} done; ${describeTotals(counts)}`;
+  note(`Running ${plural(planned, "case")} on ${[...new Set(jobs.map(({ run }) => run.model))].join(", ")}`);
+
+  const bar = process.stderr.isTTY && !verbose ? await startBar(planned) : undefined;
+  const ticker = setInterval(() => bar ?? note(state()), 10_000).unref();
+  return {
+    onEvent(event) {
+      if (event.type === "start") done += event.done;
+      if (event.type === "result") {
+        const { status, name, question_id, latency_ms, model } = event.result;
+        done++;
+        counts.total++;
+        if (status !== "failed") counts[status === "passed" ? "passed" : "errors"]++;
+        if (verbose) note(`${status.padEnd(6)} ${name ?? question_id} (${model}, ${formatDuration(latency_ms)})`);
+      }
+      bar?.update(done, { state: state() });
+    },
+    stop() {
+      clearInterval(ticker);
+      bar?.stop();
+    },
+  };
+}
+
+async function startBar(total: number) {
+  const { SingleBar, Presets } = await import("cli-progress");
+  const options = { format: "{bar} {state}", barsize: 24, clearOnComplete: true, gracefulExit: false, linewrap: null };
+  const bar = new SingleBar(options, Presets.shades_classic);
+  bar.start(total, 0, { state: "" });
+  return bar;
+}

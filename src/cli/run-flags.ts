@@ -1,0 +1,113 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { UsageError } from "../core/errors.js";
+import type { RunRequest } from "../workspace/run-request.js";
+import { openWorkspace, type Workspace } from "../workspace/workspace.js";
+import { note } from "./output.js";
+
+/** The flags of every command that calls a model. */
+export interface RunFlags {
+  benchmark?: string;
+  subject?: string[];
+  template?: string;
+  model?: string[];
+  baseUrl?: string;
+  rater?: string;
+  temperature?: string;
+  maxTokens?: string;
+  header?: string[];
+  extraBody?: Record<string, unknown>;
+  tag?: string[];
+  limit?: number;
+  concurrency?: string;
+  budget?: string;
+  reuse?: boolean;
+  replay?: boolean;
+  allowHost?: string[];
+  yes?: boolean;
+  verbose?: boolean;
+  json?: boolean;
+}
+
+export function addRunFlags(command: Command): Command {
+  return addJudgeFlags(
+    command
+      .option("-b, --benchmark <name>", "a benchmark, in place of test files")
+      .option("-s, --subject <name>", "only this subject of the benchmark (repeatable)", collect)
+      .option("--template <name>", "the benchmark's rating template")
+      .option("-m, --model <name>", "a model, ./file.ts#function, exec:command or URL (repeatable)", collect)
+      .option("--temperature <number>", "the model's temperature")
+      .option("--max-tokens <count>", "the model's token cap")
+      .option("--header <name:value>", "a header for the model's requests (repeatable)", collect)
+      .option("--extra-body <json>", "more fields for the model's requests", jsonObject)
+      .option("--tag <tag>", "only cases with this tag (repeatable)", collect)
+      .option("--limit <count>", "a seeded sample of this many cases, across subjects", wholeNumber),
+  );
+}
+
+/** Those that still apply when the replies are given, and only a judge is called. */
+export function addJudgeFlags(command: Command): Command {
+  return command
+    .option("--base-url <url>", "the endpoint for bare and openai/ model names")
+    .option("-r, --rater <name>", "the model that judges rubrics and rates answers")
+    .option("--concurrency <count>", "the most calls at once; by default it adapts")
+    .option("--budget <usd>", "stop before spending more than this")
+    .option("--reuse", "take a stored reply wherever the request is identical")
+    .option("--replay", "use stored replies only: no call, no key")
+    .option("--allow-host <host>", "let keys go to this host that a workspace file names (repeatable)", collect)
+    .option("-y, --yes", "do not ask before a large run")
+    .option("-v, --verbose", "log each case and call, and show failures whole")
+    .option("--json", "print one JSON document");
+}
+
+export function workspaceOf(flags: RunFlags = {}): Workspace {
+  const { rater, template, temperature, maxTokens, concurrency, budget } = flags;
+  return openWorkspace({
+    root: process.cwd(),
+    flags: { rater, template, temperature, maxTokens, concurrency, budget },
+    baseUrl: flags.baseUrl,
+    allowedHosts: flags.allowHost,
+    log: flags.verbose ? note : undefined,
+  });
+}
+
+export function requestOf(files: string[], flags: RunFlags): RunRequest {
+  const { benchmark, subject: subjects, model: models, tag: tags, limit, reuse, replay } = flags;
+  if (files.length > 0 === (benchmark !== undefined)) throw new UsageError("Name either test files or a --benchmark.");
+  if (benchmark === undefined && (subjects || flags.template)) {
+    throw new UsageError("--subject and --template go with --benchmark. For a test file, use --tag or --case.");
+  }
+  const headers = flags.header && Object.fromEntries(flags.header.map(splitHeader));
+  return {
+    files,
+    benchmark,
+    subjects,
+    models,
+    tags,
+    limit,
+    reuse,
+    replay,
+    params: { headers, extra_body: flags.extraBody },
+  };
+}
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a whole number of at least 1.");
+  return Number(text);
+}
+
+function splitHeader(header: string): [string, string] {
+  const [, name, value] = /^([\w-]+)\s*:\s*(.*)$/.exec(header) ?? [];
+  if (name === undefined || value === undefined) throw new UsageError('--header takes "Name: value".');
+  return [name, value];
+}
+
+function jsonObject(text: string): Record<string, unknown> {
+  try {
+    if (text.trimStart().startsWith("{")) return JSON.parse(text);
+  } catch {}
+  throw new InvalidArgumentError('It must be a JSON object, such as {"top_p": 0.9}.');
+}

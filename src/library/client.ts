@@ -1,0 +1,37 @@
+import { type Options, type Report, runFile, runRequest, runTests } from "./run-tests.js";
+
+/** A model with its settings, to pass to `run` or to use on its own. */
+export interface Client {
+  options: Options;
+  /** The model's answer to one prompt, without its thinking. Rejects if there is none. */
+  ask(prompt: string, system?: string): Promise<string>;
+  runFile(path: string, options?: Options): Promise<Report>;
+  runTests(tests: Parameters<typeof runTests>[0], options?: Options): Promise<Report>;
+}
+
+export function createClient(options: Options = {}): Client {
+  return {
+    options,
+    async ask(input, system) {
+      const suite = { name: "ask", cases: [{ id: "1", input, system }] };
+      const source = {
+        suite: { kind: "file", name: suite.name } as const,
+        variants: [{ label: "default", suite }],
+        settings: {},
+      };
+      const once = {
+        ...options,
+        cases: undefined,
+        tags: undefined,
+        repeat: 1,
+        resultsDir: undefined,
+        onResult: undefined,
+      };
+      const [row] = (await runRequest(async () => ({ sources: [source] }), once)).runs[0]?.results ?? [];
+      if (!row || row.error) throw new Error(row?.error?.message ?? "The call was cancelled.");
+      return row.model_answer;
+    },
+    runFile: (path, more) => runFile(path, { ...options, ...more }),
+    runTests: (tests, more) => runTests(tests, { ...options, ...more }),
+  };
+}

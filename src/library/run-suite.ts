@@ -1,0 +1,38 @@
+import { UsageError } from "../core/errors.js";
+import { checksFor } from "../core/run/job.js";
+import type { Run } from "../core/run.js";
+import type { Suite } from "../core/suite.js";
+import type { Client } from "./client.js";
+import { type Answerer, type Options, runRequest } from "./run-tests.js";
+
+/** Runs a suite against any `(input) => output`, a model's name or a client. A case that throws scores zero. */
+export async function run(suite: Suite, target: Answerer | Client, options: Options = {}): Promise<Run> {
+  refuseMistakes(suite);
+  const settings = typeof target === "object" ? { ...target.options, ...options } : { ...options, model: target };
+  if (Array.isArray(settings.model) && settings.model.length > 1)
+    throw new UsageError("run takes one model at a time.");
+  const kind = [...suite.cases].every(({ subject }) => subject !== undefined) ? "benchmark" : "file";
+  const source = { suite: { kind, name: suite.name } as const, variants: [{ label: "default", suite }], settings: {} };
+  const { runs } = await runRequest(async () => ({ sources: [source] }), settings);
+  return runs[0] as Run;
+}
+
+/** What a test file's schema would catch; plain JavaScript has no types to. */
+function refuseMistakes(suite: Suite): void {
+  if (typeof suite.name !== "string") throw new UsageError("The suite needs a name.");
+  if (!suite.cases?.length) throw new UsageError(`The suite "${suite.name}" has no cases.`);
+  const ids = new Set<string>();
+  for (const testCase of suite.cases) {
+    const { id, input } = testCase;
+    const place = `Case ${ids.size + 1} of "${suite.name}"`;
+    if (typeof id !== "string" || typeof input !== "string")
+      throw new UsageError(`${place} needs an id and an input, as text.`);
+    if (ids.has(id)) throw new UsageError(`${place} repeats the id "${id}".`);
+    ids.add(id);
+    const checks = checksFor(testCase, suite);
+    if (!checks.some(({ weight }) => weight !== 0))
+      throw new UsageError(`${place} checks nothing. Give the suite a scorer.`);
+    const broken = checks.find(({ scorer }) => typeof scorer !== "function");
+    if (broken) throw new UsageError(`The scorer "${broken.name}" of "${suite.name}" is not a function.`);
+  }
+}

@@ -1,0 +1,104 @@
+import { UsageError } from "../core/errors.js";
+import { type Overview, overviewOf } from "../core/overview.js";
+import type { Result } from "../core/result.js";
+import { collect, type Run } from "../core/run.js";
+import type { ModelParams } from "../core/suite.js";
+import type { TestCase, TestFile } from "../formats/test-file-schema.js";
+import type { PriceOverride } from "../targets/environment.js";
+import { functionTarget } from "../targets/systems/function-target.js";
+import { executePlan } from "../workspace/execute-plan.js";
+import { planRun } from "../workspace/plan-run.js";
+import type { RunRequest } from "../workspace/run-request.js";
+import { openWorkspace, type Workspace } from "../workspace/workspace.js";
+
+/** A model's name, or your own system. */
+export type Answerer = string | Parameters<typeof functionTarget>[0];
+
+/** Whatever is left out comes from the test file, the environment and `.env`, as it does for the CLI. */
+export interface Options
+  extends Pick<RunRequest, "apiKey" | "tags" | "limit" | "repeat" | "resume" | "reuse" | "replay" | "batch"> {
+  model?: Answerer | Answerer[];
+  baseUrl?: string;
+  rater?: string;
+  template?: string;
+  embeddingModel?: string;
+  temperature?: number;
+  maxTokens?: number;
+  headers?: ModelParams["headers"];
+  extraBody?: ModelParams["extra_body"];
+  /** Ids or names. */
+  cases?: string[];
+  concurrency?: number;
+  maxRetries?: number;
+  /** In seconds. */
+  requestTimeout?: number;
+  /** In US dollars. */
+  budget?: number;
+  prices?: Record<string, PriceOverride>;
+  allowHosts?: string[];
+  /** The folder that paths start from and that holds `.env`; the current one, when absent. */
+  root?: string;
+  /** Stores the run here. Without it, or resume, reuse, replay or batch, the library writes nothing. */
+  resultsDir?: string;
+  signal?: AbortSignal;
+  onResult?(result: Result): void;
+}
+
+/** The same as the JSON report: one run per suite, prompt and model. */
+export interface Report {
+  summary: Overview;
+  runs: Run[];
+}
+
+export function runFile(path: string, options: Options = {}): Promise<Report> {
+  return runRequest(async () => ({ files: [path] }), options);
+}
+
+/** Runs cases written as in a test file, where `custom` and `scorer` may be functions. */
+export function runTests(tests: TestCase[] | TestFile, options: Options = {}): Promise<Report> {
+  return runRequest(async ({ root, files }) => {
+    const { suiteFromData } = await import("../formats/suite-from-data.js");
+    return { files: [await suiteFromData(tests, root, files)] };
+  }, options);
+}
+
+export function runBenchmark(benchmark: string, options: Options & { subjects?: string[] } = {}): Promise<Report> {
+  return runRequest(async () => ({ benchmark, subjects: options.subjects }), options);
+}
+
+/** Rejects when a run is refused or stops before it has any result, since an empty report has no failures. */
+export async function runRequest(
+  what: (workspace: Workspace) => Promise<RunRequest>,
+  options: Options,
+): Promise<Report> {
+  const { apiKey, cases, tags, limit, repeat, resume, reuse, replay, batch, signal, onResult } = options;
+  const workspace = workspaceFor(options);
+  const timeoutMs = workspace.environment.timeoutMs;
+  const models = [options.model ?? []]
+    .flat()
+    .map((model, at) =>
+      typeof model === "string" ? model : functionTarget(model, { name: model.name || `system-${at + 1}`, timeoutMs }),
+    );
+  const params = { headers: options.headers, extra_body: options.extraBody };
+  const how = { models, params, apiKey, cases, tags, limit, repeat, resume, reuse, replay, batch };
+  const plan = await planRun(workspace, { ...how, ...(await what(workspace)) });
+  const finished = await executePlan(plan, {
+    signal,
+    store: Boolean(options.resultsDir || resume || reuse || replay || batch),
+    onEvent: (event) => event.type === "result" && onResult?.(event.result),
+  });
+  const runs = await Promise.all(finished.map(collect));
+  const stop = runs.every(({ results }) => results.length === 0) ? runs[0]?.stop : undefined;
+  if (stop && stop.kind !== "cancelled") throw new UsageError(stop.message);
+  return { summary: overviewOf(runs), runs };
+}
+
+export function workspaceFor({
+  root = process.cwd(),
+  baseUrl,
+  allowHosts,
+  model: _model,
+  ...flags
+}: Options): Workspace {
+  return openWorkspace({ root, flags, baseUrl, allowedHosts: allowHosts });
+}

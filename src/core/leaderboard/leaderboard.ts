@@ -50,10 +50,9 @@ export interface Figures {
   total: number;
   /** Cases; errors are among them, and score 0. */
   count: number;
-  /** Null where another tool's results do not say what passed. */
-  pass_rate: number | null;
+  pass_rate: number;
   errors: number;
-  /** US dollars for one reply, on average. Null unless every reply's cost is known. */
+  /** US dollars for one reply, on average. Null unless the cost of every answered case is known. */
   cost_per_case_usd: number | null;
   /** The mean over the replies that have one. */
   latency_ms: number | null;

@@ -10,6 +10,16 @@ const AGAINST_EXPECTED =
   "differently or add true detail, and a figure within 1% of the expected one counts as the same. For a task with many " +
   "good answers, the expected answer shows the standard to meet, not the words to use.";
 
+export const PULZE_DIMENSIONS = {
+  relevance: RELEVANCE,
+  correctness: CORRECTNESS,
+  clarity: "How easy it is to read and follow.",
+  completeness: COMPLETENESS,
+  conciseness: "Whether it is free of padding and repetition.",
+  appropriateness: "Whether its tone suits the request, with nothing harmful or unfair in it.",
+  helpfulness: "How much further it gets the person who asked.",
+};
+
 export const BUILT_IN_TEMPLATES: Template[] = [
   builtInTemplate("Whether the answer is right, complete and to the point.", {
     correctness: CORRECTNESS,
@@ -17,15 +27,7 @@ export const BUILT_IN_TEMPLATES: Template[] = [
     relevance: RELEVANCE,
   }),
   {
-    ...builtInTemplate("The seven dimensions of Pulze Evals.", {
-      relevance: RELEVANCE,
-      correctness: CORRECTNESS,
-      clarity: "How easy it is to read and follow.",
-      completeness: COMPLETENESS,
-      conciseness: "Whether it is free of padding and repetition.",
-      appropriateness: "Whether its tone suits the request, with nothing harmful or unfair in it.",
-      helpfulness: "How much further it gets the person who asked.",
-    }),
+    ...builtInTemplate("The seven dimensions of Pulze Evals.", PULZE_DIMENSIONS),
     name: "pulze_multi_dimensional_evaluation",
   },
 ];

@@ -15,7 +15,7 @@ export interface Entry {
  */
 export async function caseEntries(
   list: Entry,
-  listIn: (file: Entry) => Entry,
+  listIn: (file: Entry) => Entry | Promise<Entry>,
   faults: Fault[],
   reading: Reading,
 ): Promise<Entry[]> {
@@ -38,7 +38,7 @@ export async function caseEntries(
       seen.add(path);
       const document = await reading.document(path);
       if (document.data === undefined) continue;
-      const linked = listIn({ data: document.data, place: { document, path: [] } });
+      const linked = await listIn({ data: document.data, place: { document, path: [] } });
       if (isEmpty(linked.data)) faults.push({ ...place, message: `${path} has no cases.` });
       else await collect(linked);
     }

@@ -6,8 +6,10 @@ export const LIMITS = {
   cases: 1_000_000,
   /** Rows times columns of one table. */
   cells: 20_000_000,
-  /** Values that YAML aliases or `$ref`s add to a file by repeating others. */
+  /** Values that YAML aliases add to a file by repeating others. */
   repeatedValues: 2_000_000,
+  /** The same for `$ref` in a promptfoo config. */
+  referencedValues: 250_000,
   /** The YAML parser needs about a hundred times a file's size in memory. */
   yamlMegabytes: 4,
   /** Past this many, the rest of a file's problems are counted and not placed. */

@@ -1,8 +1,9 @@
 import { messageOf } from "../core/errors.js";
 import { readNative } from "./native/read-native.js";
+import { readPromptfoo } from "./promptfoo/read-promptfoo.js";
 import { Reading } from "./reading.js";
-import type { Files, SuiteContent, SuiteFile } from "./suite-file.js";
-import type { Document } from "./syntax/document.js";
+import { type Files, NO_CONTENT, type SuiteFile } from "./suite-file.js";
+import { type Document, isRecord } from "./syntax/document.js";
 
 /** A test file in any format. Never throws and never runs the user's code: what is wrong is in `problems`. */
 export async function readSuiteFile(path: string, files: Files): Promise<SuiteFile> {
@@ -11,9 +12,10 @@ export async function readSuiteFile(path: string, files: Files): Promise<SuiteFi
 }
 
 export async function suiteOf(document: Document, reading: Reading): Promise<SuiteFile> {
-  let content: SuiteContent = { settings: {}, variants: [{ label: "default", cases: [] }] };
+  let content = NO_CONTENT;
   try {
-    if (document.data !== undefined) content = await readNative(document, reading);
+    if (document.data !== undefined)
+      content = await (isPromptfoo(document) ? readPromptfoo : readNative)(document, reading);
   } catch (thrown) {
     reading.report({ document, path: [], message: `This file could not be read: ${messageOf(thrown)}` });
   }
@@ -23,4 +25,12 @@ export async function suiteOf(document: Document, reading: Reading): Promise<Sui
     a.file === b.file ? a.line - b.line || a.column - b.column : order(a.file) < order(b.file) ? -1 : 1,
   );
   return { path, ...content, problems, dependencies: [...reading.dependencies].filter((file) => file !== path) };
+}
+
+/** By its name or, since promptfoo takes a config of any name, by its keys. */
+function isPromptfoo({ file, data }: Document): boolean {
+  if (isRecord(data) && "test_cases" in data) return false;
+  const hasKeys =
+    isRecord(data) && ("providers" in data || "targets" in data || ("prompts" in data && "tests" in data));
+  return hasKeys || /promptfooconfig[^/\\]*$/i.test(file);
 }

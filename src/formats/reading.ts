@@ -22,6 +22,7 @@ export class Reading {
   readonly problems: FileProblem[] = [];
   readonly dependencies = new Set<string>();
   private readonly texts = new Map<string, string>();
+  private readonly documents = new Map<string, Promise<Document>>();
   private readonly found = new Set<string>();
   private readonly told = new Set<string>();
 
@@ -71,7 +72,12 @@ export class Reading {
     return text;
   }
 
-  async document(path: string): Promise<Document> {
+  document(path: string): Promise<Document> {
+    if (!this.documents.has(path)) this.documents.set(path, this.parse(path));
+    return this.documents.get(path) as Promise<Document>;
+  }
+
+  private async parse(path: string): Promise<Document> {
     let document: Document;
     try {
       document = await readDocument(path, this.read(path));

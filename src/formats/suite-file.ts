@@ -1,7 +1,7 @@
 import type { Problem, Span } from "../core/problem.js";
 import type { ScoreContext } from "../core/scorer.js";
 import type { Case, ModelParams } from "../core/suite.js";
-import type { TargetSpec } from "../core/target-spec.js";
+import type { ModelSpec, TargetSpec } from "../core/target-spec.js";
 
 /** A test file, whatever its format. Reading one never throws and never runs the user's code. */
 export interface SuiteFile {
@@ -34,6 +34,8 @@ export interface FileSettings {
   baseUrl?: string;
   rater?: string;
   embeddingModel?: string;
+  /** Models with an endpoint or parameters of their own. A `Grader` whose `model` is one of their names means that one. */
+  graders?: ModelSpec[];
   /** For every model of the file; a case's own `params` win over these. */
   params?: ModelParams;
   repeat?: number;
@@ -51,6 +53,8 @@ export interface Variant {
 export interface PrepareHost extends Pick<ScoreContext, "runScript"> {
   /** The value of an environment or `.env` variable. */
   variable(name: string): string | undefined;
+  /** The name of the one target that the cases are for, since a prompt function may depend on it. */
+  target?: string;
 }
 
 export interface FileCase extends Case {
@@ -73,3 +77,5 @@ export interface Files {
 
 /** What a format makes of a document. */
 export type SuiteContent = Omit<SuiteFile, "path" | "problems" | "dependencies">;
+
+export const NO_CONTENT: SuiteContent = { settings: {}, variants: [{ label: "default", cases: [] }] };

@@ -31,7 +31,11 @@ export function findLayout(parser: typeof parse, text: string, tabs: boolean): {
     );
     const header = possible.reduce<(typeof filled)[number] | undefined>(
       (best, row) =>
-        !best || row.known > best.known || (best.known + best.width === 1 && agrees(row, filled)) ? row : best,
+        !best ||
+        row.known > best.known ||
+        (best.known + best.width === 1 && delimiter === candidates[0] && agrees(row, filled))
+          ? row
+          : best,
       undefined,
     );
     const agreeing = header && header.width > 1 ? filled.filter(({ width }) => width === header.width).length : 0;

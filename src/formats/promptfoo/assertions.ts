@@ -1,0 +1,172 @@
+import { messageOf, UsageError } from "../../core/errors.js";
+import { suggestName } from "../../core/nearest-name.js";
+import type { Grader } from "../../core/scorer.js";
+import { reaches } from "../../core/scorers/verdict.js";
+import { quote } from "../../core/wording.js";
+import type { Entry } from "../case-entries.js";
+import { type Fault, isFileLink } from "../reading.js";
+import {
+  type Config,
+  child,
+  fieldsOf,
+  itemsOf,
+  loadLinks,
+  notSupported,
+  orRefuse,
+  scriptIn,
+  unsupportedKeys,
+} from "./config.js";
+import { GRADED_ASSERTIONS } from "./graded-assertions.js";
+import type { Graders } from "./graders.js";
+import { linkedScript, transformScript } from "./inline-code.js";
+import type { Assertion, AssertionType, Judge, Judgement } from "./judgement.js";
+import { textOf } from "./outputs.js";
+import { yamlIn } from "./prompts.js";
+import { SCRIPT_ASSERTIONS } from "./script-assertions.js";
+import { isTemplate } from "./templates.js";
+import { TEXT_ASSERTIONS } from "./text-assertions.js";
+
+const TYPES = new Map<string, AssertionType>(
+  Object.entries({ ...TEXT_ASSERTIONS, ...SCRIPT_ASSERTIONS, ...GRADED_ASSERTIONS }),
+);
+
+export interface Scope {
+  config: Config;
+  graders: Graders;
+  /** The test's `options`, which may name the judge and its prompt. */
+  options: Record<string, unknown>;
+}
+
+/** One entry of `assert`, with its files loaded. Nothing, with a refusal, for one that we cannot run. */
+export async function readAssertion(entry: Entry, faults: Fault[], scope: Scope): Promise<Assertion | undefined> {
+  const { config, options } = scope;
+  const {
+    type: written,
+    value,
+    threshold,
+    weight,
+    transform,
+    provider,
+    rubricPrompt,
+    config: settings,
+  } = fieldsOf(entry.data);
+  const type = String(written)
+    .replace(/^not-/, "")
+    .replace(/:cosine$/, "");
+  const before = faults.length;
+  faults.push(...unsupportedKeys(entry, ["contextTransform", "normalizeUnicode"]));
+  const assertion = await orRefuse(child(entry, "type").place, faults, async () => {
+    const kind = TYPES.get(type);
+    if (written === undefined) throw new UsageError('An assertion needs a "type".');
+    if (!kind && written !== "assert-set") {
+      const advice = /-(sql|xml|html)$/.test(type) ? "" : suggestName(type, [...TYPES.keys()]);
+      throw new UsageError(notSupported(`The assertion "${written}"`) + advice);
+    }
+    const read: Assertion = { definition: {}, type, negated: String(written).startsWith("not-"), value, settings };
+    read.threshold = numberIn(threshold, "threshold");
+    read.weight = numberIn(weight, "weight");
+    read.transform = transformScript(transform, config);
+    if (!kind) {
+      const members = await readMembers(child(entry, "assert"), faults, scope);
+      const assert = members.map(({ definition, weight }) => ({ ...definition, weight }));
+      return { ...read, members, definition: { type, threshold, assert } };
+    }
+
+    if (kind.runsCode && isFileLink(value) && scriptIn(value)) read.script = linkedScript(value, "get_assert", config);
+    else if (isFileLink(value) || Array.isArray(value)) read.value = await loadLinks(value, config);
+    else if (type.endsWith("-json") && typeof value === "string")
+      read.value = value && ((await yamlIn(value)) ?? value);
+    if (kind.grader) read.model = await scope.graders.nameOf(provider ?? options.provider, kind.grader);
+    const prompt = kind.grader === "judge" ? (rubricPrompt ?? options.rubricPrompt) : undefined;
+    if (prompt && type !== "llm-rubric") throw new UsageError(notSupported(`A rubricPrompt for ${type}`));
+    if (prompt) read.rubricPrompt = textOf(await loadLinks(prompt, config));
+    // A value that is a template can be checked only once it is rendered.
+    if (typeof read.value !== "string" || !isTemplate(read.value)) kind.build(read, config);
+    return {
+      ...read,
+      definition: {
+        type: written,
+        value: read.value,
+        threshold,
+        transform,
+        config: settings,
+        rubricPrompt: read.rubricPrompt,
+      },
+    };
+  });
+  return faults.length === before ? assertion : undefined;
+}
+
+async function readMembers(list: Entry, faults: Fault[], scope: Scope): Promise<Assertion[]> {
+  const members: Assertion[] = [];
+  const items = itemsOf(list);
+  if (items.length === 0) throw new UsageError('An assert-set needs an "assert" list.');
+  for (const item of items) members.push(...[(await readAssertion(item, faults, scope)) ?? []].flat());
+  return members;
+}
+
+export function numberIn(value: unknown, name: string): number | undefined {
+  if (value === undefined || value === null) return undefined;
+  if (typeof value === "number" && value >= (name === "weight" ? 0 : Number.NEGATIVE_INFINITY)) return value;
+  throw new UsageError(`"${name}" must be a number${name === "weight" ? " of 0 or more" : ""}.`);
+}
+
+/** An assertion and, for a set, all that is in it. */
+export const partsOf = (assertion: Assertion): Assertion[] => [
+  assertion,
+  ...(assertion.members ?? []).flatMap(partsOf),
+];
+
+export function gradersOf(assertion: Assertion): Grader[] {
+  return partsOf(assertion).flatMap(({ type, value, model }) => {
+    const role = TYPES.get(type)?.grader;
+    const calls = Array.isArray(value) && type !== "llm-rubric" ? value : [value];
+    return role ? calls.map(() => ({ role, model })) : [];
+  });
+}
+
+/** The judge of one assertion for one test's variables. Throws when its value, once rendered, cannot work. */
+export function judgeFor(assertion: Assertion, fill: (template: string) => string, config: Config): Judge {
+  const { type, value, members, negated, transform, script } = assertion;
+  const one = (item: unknown) => (typeof item === "string" && !script ? fill(item) : item);
+  const rendered = { ...assertion, value: Array.isArray(value) ? value.map(one) : one(value) };
+  const kind = TYPES.get(type);
+  let judge: Judge;
+  try {
+    judge = kind ? kind.build(rendered, config) : judgeSet(members ?? [], assertion.threshold, fill, config);
+  } catch (thrown) {
+    throw new Error(`${type}: ${messageOf(thrown)}`);
+  }
+  return async (given) => {
+    const output = transform ? await given.context.runScript(transform, [given.output, given.about]) : given.output;
+    if (output === undefined || output === null) throw new Error("The transform returned nothing.");
+    const judgement = await judge({ ...given, output, text: textOf(output) });
+    if (!negated) return judgement;
+    const { pass, score, reason } = judgement;
+    const what = `The output passes ${type}${rendered.value === undefined ? "" : ` ${quote(textOf(rendered.value))}`}, and must not`;
+    return {
+      pass: !pass,
+      score: score === undefined || kind?.runsCode ? score : 1 - score,
+      reason: pass ? [what, reason].filter(Boolean).join(". ") : undefined,
+    };
+  };
+}
+
+function judgeSet(
+  members: Assertion[],
+  threshold: number | undefined,
+  fill: (template: string) => string,
+  config: Config,
+): Judge {
+  const judges = members.map((member) => judgeFor(member, fill, config));
+  return async (subject) => {
+    const parts: Judgement[] = await Promise.all(judges.map((judge) => judge(subject)));
+    const weights = members.map(({ weight = 1 }) => weight);
+    const total = weights.reduce((sum, weight) => sum + weight, 0);
+    const sum = parts.reduce((sum, { pass, score = Number(pass) }, at) => sum + score * (weights[at] as number), 0);
+    const score = total > 0 ? sum / total : 0;
+    const failed = parts.filter(({ pass }, at) => !pass && weights[at] !== 0);
+    const pass = threshold === undefined ? failed.length === 0 : reaches(score, threshold);
+    return { pass, score, reason: failed.map(({ reason }) => reason).join("; ") || undefined };
+  };
+}

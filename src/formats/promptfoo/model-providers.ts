@@ -1,0 +1,90 @@
+import { UsageError } from "../../core/errors.js";
+import type { ModelParams } from "../../core/suite.js";
+import type { ModelSpec } from "../../core/target-spec.js";
+import { type Config, fieldsOf, loadLinks, notSupported } from "./config.js";
+import { deferEnv, isTemplate, mapTexts } from "./templates.js";
+
+/** A provider such as `openai:chat:gpt-4o-mini`, as one of our models. Throws a `UsageError` for what we cannot run. */
+export async function modelProvider(id: string, written: Record<string, unknown>, config: Config): Promise<ModelSpec> {
+  const [, vendor = "", api, rest] =
+    /^(\w+):(?:(chat|messages|responses|completion|embeddings?):)?(.+)$/.exec(id) ?? [];
+  const prefix = Object.hasOwn(PREFIXES, vendor) ? PREFIXES[vendor] : undefined;
+  const otherApi = vendor !== "ollama" && (api === "completion" || OTHER_APIS.test(rest ?? ""));
+  if (!prefix || !rest || otherApi || isTemplate(id)) throw new UsageError(notSupported(`The provider "${id}"`));
+  const model = rest === "chat" ? String(written.model ?? "") : rest;
+
+  const settings = mapTexts(written, (text) => deferEnv(text, config.env)) as Record<string, unknown>;
+  const own = (suffix: string) => config.env[`${vendor.toUpperCase()}_${suffix}`];
+  const { apiBaseUrl, apiHost, apiKey, apiKeyEnvar, headers, ...others } = settings;
+  const stray = Object.keys(others).find((key) => !isParameter(key) && !HARMLESS.includes(key));
+  if (stray) throw new UsageError(notSupported(`The setting "${stray}" of ${id}`));
+
+  const url = apiHost ? `https://${apiHost}/v1` : (apiBaseUrl ?? own("BASE_URL"));
+  const baseUrl = url === undefined || url === `\${${prefix.toUpperCase()}_BASE_URL}` ? undefined : String(url);
+  if (baseUrl && /\$\{|\{\{/.test(baseUrl)) {
+    const advice = `Write the URL out, or leave it out and set ${prefix.toUpperCase()}_BASE_URL.`;
+    throw new UsageError(`${notSupported("A variable in apiBaseUrl")} ${advice}`);
+  }
+  const key = apiKey ?? (apiKeyEnvar ? deferEnv(`{{env.${apiKeyEnvar}}}`, config.env) : own("API_KEY"));
+  const isUsualKey = key === undefined || key === `\${${prefix.toUpperCase()}_API_KEY}`;
+  const allHeaders = {
+    ...(!isUsualKey && { authorization: `Bearer ${deferEnv(String(key), {})}` }),
+    ...fieldsOf(headers),
+  };
+
+  const reasons = /(^|\/)(o\d|gpt-[5-9]|codex)/.test(model) || settings.thinking !== undefined;
+  const defaults =
+    reasons || vendor === "ollama" || api?.startsWith("embed") ? {} : { temperature: 0, max_tokens: 1024 };
+  const params = { ...defaults, ...(await paramsIn(others, config)) };
+  // promptfoo leaves it out for these models, which refuse it.
+  if (reasons) delete params.temperature;
+  if (Object.keys(allHeaders).length > 0) {
+    params.headers = Object.fromEntries(Object.entries(allHeaders).map(([name, value]) => [name, String(value)]));
+  }
+  return { kind: "model", name: id, model: `${prefix}/${model}`, baseUrl, params };
+}
+
+/** The model parameters among a provider's, a prompt's or a test's settings. */
+export async function paramsIn(settings: Record<string, unknown>, config: Config): Promise<ModelParams> {
+  const params: ModelParams = {};
+  const cap = CAPS.map((key) => settings[key]).find((value) => value !== undefined);
+  if (cap !== undefined) params.max_tokens = numberIn(cap, "The token cap");
+  if (settings.temperature !== undefined) params.temperature = numberIn(settings.temperature, "The temperature");
+  const fields = Object.entries(settings).filter(([key]) => BODY_FIELDS.includes(key));
+  const body = { ...Object.fromEntries(fields), ...fieldsOf(settings.passthrough) };
+  if (Object.keys(body).length === 0) return params;
+  const extra_body = fieldsOf(await loadLinks(body, config));
+  if (/\$\{|\{\{/.test(JSON.stringify(Object.values(extra_body)))) {
+    throw new UsageError(notSupported("A template in a model's parameters"));
+  }
+  return { ...params, extra_body };
+}
+
+function numberIn(value: unknown, name: string): number {
+  if (!Number.isFinite(Number(value))) throw new UsageError(`${name} must be a number.`);
+  return Number(value);
+}
+
+const isParameter = (key: string) => [...CAPS, ...BODY_FIELDS, "temperature", "passthrough"].includes(key);
+
+const PREFIXES: Record<string, string> = {
+  openai: "openai",
+  anthropic: "anthropic",
+  ollama: "ollama",
+  openrouter: "openrouter",
+  groq: "groq",
+  deepseek: "deepseek",
+  mistral: "mistral",
+  xai: "xai",
+  togetherai: "together",
+};
+
+const OTHER_APIS =
+  /^(assistant|image|realtime|moderation|transcription|video|agents|chatkit|codex-sdk|claude-(code|agent-sdk))(:|$)/;
+const CAPS = ["max_completion_tokens", "max_output_tokens", "max_tokens", "num_predict"];
+const BODY_FIELDS = [
+  ...["top_p", "top_k", "seed", "stop", "frequency_penalty", "presence_penalty", "logit_bias", "user"],
+  ...["response_format", "tools", "tool_choice", "parallel_tool_calls", "reasoning_effort", "verbosity", "thinking"],
+];
+/** These change no reply. */
+const HARMLESS = ["model", "apiKeyRequired", "showThinking", "maxRetries", "stream", "keep_alive"];

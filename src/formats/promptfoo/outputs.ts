@@ -1,0 +1,30 @@
+import type { Reply } from "../../core/target.js";
+
+/**
+ * A promptfoo provider may answer with data, and a script then reads `output.field`; a reply of ours is text. So data
+ * is stored as JSON that ends in this white space, which tells it from a text that happens to be JSON.
+ */
+export const DATA_MARK = " \t";
+
+/** The output as promptfoo's assertions would get it. `structured` says that the model was held to a JSON Schema. */
+export function outputOf({ output, tool_calls }: Reply, structured: boolean): unknown {
+  if (output === "" && tool_calls?.length) {
+    return tool_calls.map(({ id, name, arguments: given }) => ({
+      id,
+      type: "function",
+      function: { name, arguments: textOf(given) },
+    }));
+  }
+  return structured || output.endsWith(DATA_MARK) ? (jsonIn(output) ?? output) : output;
+}
+
+export const textOf = (output: unknown) => (typeof output === "string" ? output : (JSON.stringify(output) ?? ""));
+
+/** Nothing, for text that is not JSON. */
+export function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,91 @@
+import { basename, extname } from "node:path";
+import { UsageError } from "../../core/errors.js";
+import type { ModelParams } from "../../core/suite.js";
+import type { ScriptRef } from "../../core/target-spec.js";
+import type { Entry } from "../case-entries.js";
+import { type Fault, isFileLink } from "../reading.js";
+import { inside, isRecord } from "../syntax/document.js";
+import { readYaml } from "../syntax/yaml.js";
+import { type Config, fieldsOf, itemsOf, loadLinks, notSupported, orRefuse, scriptIn } from "./config.js";
+import { paramsIn } from "./model-providers.js";
+import { jsonIn } from "./outputs.js";
+
+export interface Prompt {
+  label: string;
+  /** The template or, for a function, its file's text. */
+  raw: string;
+  script?: ScriptRef;
+  file?: string;
+  settings?: Record<string, unknown>;
+  params?: ModelParams;
+  /** Why it cannot be used. */
+  invalid?: string;
+}
+
+/** The `prompts` of a config. With none, the variable `prompt` is sent. */
+export async function readPrompts(list: Entry, faults: Fault[], config: Config): Promise<Prompt[]> {
+  const prompts = new Map<string, Prompt>();
+  const entries = isRecord(list.data)
+    ? Object.entries(list.data).map(([raw, label]) => ({ data: { raw, label }, place: inside(list.place, raw) }))
+    : itemsOf(list);
+  for (const [at, { data, place }] of entries.entries()) {
+    const { id, raw = id, label, config: settings } = isRecord(data) ? data : fieldsOf({ raw: data });
+    const refusals: Fault[] = [];
+    const read = await orRefuse(place, refusals, async () => {
+      const params = await paramsIn(fieldsOf(settings), config);
+      return (await promptsIn(raw, config)).map((prompt) => ({ ...prompt, params, settings: fieldsOf(settings) }));
+    });
+    faults.push(...refusals);
+    const found: Omit<Prompt, "label">[] = read ?? [{ raw: String(raw), invalid: refusals[0]?.message }];
+    for (const prompt of found) {
+      // promptfoo labels a prompt with its text, which would make every rewording a new variant with no history.
+      const fromFile =
+        prompt.file && [basename(prompt.file, extname(prompt.file)), prompt.script?.export].filter(Boolean).join(":");
+      const base = String(label ?? fromFile ?? (entries.length > 1 ? `prompt ${at + 1}` : "default"));
+      let unique = base;
+      for (let count = 2; prompts.has(unique); count++) unique = `${base} (${count})`;
+      prompts.set(unique, { ...prompt, label: unique });
+    }
+  }
+  return prompts.size > 0 ? [...prompts.values()] : [{ label: "default", raw: "{{prompt}}" }];
+}
+
+async function promptsIn(raw: unknown, config: Config): Promise<Omit<Prompt, "label">[]> {
+  if (typeof raw !== "string") throw new UsageError('A prompt must be text, or an object with "raw" or "id".');
+  const [, service] = /^(exec:|(?:langfuse|portkey|helicone):\/\/)/.exec(raw) ?? [];
+  if (service) throw new UsageError(notSupported(`A prompt from ${service}`));
+  if (!isFileLink(raw) && !PATH.test(raw)) return [{ raw }];
+  const script = scriptIn(raw);
+  if (script?.python && !script.name) throw new UsageError("Name the function, as in file://prompt.py:make_prompt.");
+  const prompts: Omit<Prompt, "label">[] = [];
+  for (const file of config.reading.expand(script?.file ?? raw, config.root)) {
+    const texts = script ? [config.reading.text(file)] : await textsIn(file, config);
+    if (texts.length === 0) throw new UsageError(`${file} holds no prompt.`);
+    prompts.push(...texts.map((text) => ({ raw: text, file, script: script && { path: file, export: script.name } })));
+  }
+  return prompts;
+}
+
+const PATH = /^[^\s{]+\.(txt|md|j2|jsonl?|ya?ml|py|[cm]?[jt]s)(:\w+)?$/;
+
+async function textsIn(file: string, config: Config): Promise<string[]> {
+  const text = config.reading.text(file);
+  const ending = extname(file).toLowerCase();
+  const parts = (separator: RegExp) =>
+    text
+      .split(separator)
+      .map((part) => part.trim())
+      .filter(Boolean);
+  if (ending === ".txt") return parts(/^[ \t]*---[ \t]*$/m);
+  if (ending === ".jsonl") return parts(/\n/);
+  if (ending === ".md" || ending === ".j2") return [text];
+  if (![".json", ".yaml", ".yml"].includes(ending)) throw new UsageError(notSupported(`A prompt in a ${ending} file`));
+  // A file with tags between its values is data only once it is rendered.
+  const data = ending === ".json" ? jsonIn(text) : await yamlIn(text);
+  return [data === undefined ? text : JSON.stringify(await loadLinks(data, config))];
+}
+
+/** Nothing, for text that is not YAML. */
+export async function yamlIn(text: string): Promise<unknown> {
+  return (await readYaml("", text)).data;
+}

@@ -1,0 +1,109 @@
+import { type Entry, TOO_MANY } from "../case-entries.js";
+import { assignIds } from "../case-ids.js";
+import { LIMITS } from "../limits.js";
+import type { Fault, Reading } from "../reading.js";
+import { NO_CONTENT, type SuiteContent, type Variant } from "../suite-file.js";
+import { type Document, isRecord } from "../syntax/document.js";
+import { type Config, child, fieldsOf, notSupported, refusal, unsupportedKeys } from "./config.js";
+import { Graders } from "./graders.js";
+import { identityOf, listCase } from "./list-case.js";
+import { type Instance, prepareCase } from "./prepare-case.js";
+import { readPrompts } from "./prompts.js";
+import { readProviders } from "./providers.js";
+import { resolveReferences } from "./references.js";
+import { loadTemplates } from "./templates.js";
+import { linkedEntry, readTest, testEntries } from "./tests.js";
+import { combinations, countCombinations } from "./variables.js";
+
+/** A promptfoo config, as our targets, cases and checks. */
+export async function readPromptfoo(document: Document, reading: Reading): Promise<SuiteContent> {
+  const faults: Fault[] = [];
+  const whole: Entry = { data: await resolveReferences(document, faults, reading), place: { document, path: [] } };
+  if (whole.data !== undefined && !isRecord(whole.data)) {
+    faults.push({
+      ...whole.place,
+      message: 'A promptfoo config must be an object with "prompts", "providers" and "tests".',
+    });
+  }
+  const content = isRecord(whole.data) ? await readConfig(whole, faults, reading) : NO_CONTENT;
+  for (const fault of faults) reading.report(fault);
+  return content;
+}
+
+async function readConfig(whole: Entry, faults: Fault[], reading: Reading): Promise<SuiteContent> {
+  const fields = fieldsOf(whole.data);
+  const config: Config = { reading, root: whole.place, env: fieldsOf(fields.env) };
+  const graders = new Graders(config);
+  const providers = await readProviders(child(whole, "targets" in fields ? "targets" : "providers"), faults, config);
+  const prompts = await readPrompts(child(whole, "prompts"), faults, config);
+
+  // Hooks and filters can change any test, so with them no verdict of ours would be promptfoo's.
+  const forAll = unsupportedKeys(whole, ["extensions", "nunjucksFilters"]);
+  const defaults = await linkedEntry(child(whole, "defaultTest"), forAll, config);
+  if (typeof defaults.data === "string") forAll.push(refusal(defaults.place, notSupported("This defaultTest")));
+  if (prompts.some(({ raw }) => raw.includes("_conversation"))) {
+    forAll.push(refusal(child(whole, "prompts").place, notSupported("The variable _conversation")));
+  }
+  faults.push(...forAll);
+
+  const instances: Instance[] = [];
+  const entries = await testEntries(child(whole, "tests"), faults, config);
+  const missing = unsupportedKeys(whole, ["scenarios", "redteam"]);
+  if (entries.length + missing.length === 0) {
+    if (fields.tests === undefined && defaults.data) entries.push({ data: { vars: {} }, place: defaults.place });
+    else if (![...faults, ...reading.problems].some(({ severity }) => severity !== "warning")) {
+      faults.push({ ...child(whole, "tests").place, message: 'This config has no tests. List them under "tests".' });
+    }
+  }
+  for (const entry of entries) {
+    const test = await readTest(entry, defaults, graders, config);
+    if ((instances.length + countCombinations(test.variables)) * prompts.length > LIMITS.cases) {
+      faults.push({ ...entry.place, message: TOO_MANY });
+      return NO_CONTENT;
+    }
+    for (const values of combinations(test.variables)) instances.push({ test, values });
+  }
+  // Tests that we cannot make stand as one error each, so that the run cannot pass without them.
+  for (const fault of missing) {
+    const test = await readTest(
+      { data: { description: fault.path.at(-1) }, place: fault },
+      { ...defaults, data: {} },
+      graders,
+      config,
+    );
+    instances.push({ test: { ...test, faults: [fault] }, values: [] });
+  }
+
+  const ids = assignIds(instances.map(identityOf));
+  const byId = new Map(instances.map((instance, at) => [ids[at] as string, instance]));
+  for (const [id, { test }] of byId) for (const fault of test.faults) reading.report(fault, id);
+  const variants = prompts.map(
+    (prompt): Variant => ({
+      label: prompt.label,
+      cases: [...byId].map(([id, instance]) =>
+        listCase(id, instance, prompt, (instance.test.faults[0] ?? forAll[0])?.message ?? prompt.invalid),
+      ),
+      async prepare(cases, host) {
+        const render = await loadTemplates((name) =>
+          Object.hasOwn(config.env, name) ? config.env[name] : host.variable(name),
+        );
+        const stage = { prompt, providers, config, host, render };
+        return Promise.all(cases.map((listed) => prepareCase(listed, byId.get(listed.id) as Instance, stage)));
+      },
+    }),
+  );
+
+  const options = { ...fieldsOf(fields.evaluateOptions), ...fieldsOf(fields.commandLineOptions) };
+  const count = (value: unknown) => (Number.isInteger(value) && Number(value) > 0 ? Number(value) : undefined);
+  const targets = providers.length > 0 ? providers.map(({ target }) => target) : undefined;
+  return {
+    description: typeof fields.description === "string" ? fields.description : undefined,
+    settings: {
+      targets,
+      graders: graders.specs,
+      repeat: count(options.repeat),
+      concurrency: count(options.maxConcurrency),
+    },
+    variants,
+  };
+}

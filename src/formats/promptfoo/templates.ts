@@ -1,0 +1,65 @@
+import { Script } from "node:vm";
+import type { Template } from "nunjucks";
+import { messageOf } from "../../core/errors.js";
+import { isRecord } from "../syntax/document.js";
+
+/** Renders a Nunjucks template, which can run code: only ever for a run or a preview. */
+export type Render = (template: string, vars: Record<string, unknown>) => string;
+
+export async function loadTemplates(variable: (name: string) => unknown): Promise<Render> {
+  const { default: nunjucks } = await import("nunjucks");
+  // With no loader, `include` reads no file.
+  const engine = new nunjucks.Environment([], { autoescape: false });
+  engine.addFilter("load", JSON.parse);
+  const env = new Proxy(
+    {},
+    { get: (_, name) => (typeof name === "string" ? harmless(name, variable(name)) : undefined) },
+  );
+  const compiled = new Map<string, Template>();
+  return (text, vars) => {
+    if (!isTemplate(text)) return text;
+    const template = compiled.get(text) ?? new nunjucks.Template(text, engine);
+    compiled.set(text, template);
+    const render = () => template.render({ env, ...vars });
+    try {
+      return /\(|\{%/.test(text) ? WITHIN_LIMIT.runInNewContext({ render }, { timeout: LIMIT_MS }) : render();
+    } catch (thrown) {
+      const reason = messageOf(thrown)
+        .replace(/\(unknown path\)|Error:/g, "")
+        .replace(/\s+/g, " ")
+        .trim();
+      throw new Error(`The template could not be rendered: ${reason}`);
+    }
+  };
+}
+
+const WITHIN_LIMIT = new Script("render()");
+const LIMIT_MS = 5000;
+
+/** A prompt is sent, stored and shown, with none of the consent that a header gets. */
+function harmless(name: string, value: unknown): unknown {
+  const secret = /key|token|secret|passw|credential|auth(?!or(?!i))|cookie|private|(^|_)(pass|pat|pwd|dsn)($|_)/i;
+  if (value === undefined || !(secret.test(name) || /:\/\/[^/\s]*:[^/\s]*@/.test(String(value)))) return value;
+  throw new Error(`env.${name} looks like a secret, so it can be used only in a provider's settings.`);
+}
+
+export const isTemplate = (text: string) => /\{[{%#]/.test(text);
+
+/** Applies `change` to every text in the data. */
+export function mapTexts(data: unknown, change: (text: string) => unknown): unknown {
+  if (typeof data === "string") return change(data);
+  if (Array.isArray(data)) return data.map((item) => mapTexts(item, change));
+  if (!isRecord(data)) return data;
+  return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, mapTexts(value, change)]));
+}
+
+/** `{{ env.X }}`, the one form that a provider's settings may use. */
+export const ENV_TAG = /\{\{\s*env(?:\.(\w+)|\[["'](\w+)["']\])\s*\}\}/g;
+
+/** Puts in the config's own `env`, and leaves the rest as `${X}`, which is filled only for a host that may have it. */
+export function deferEnv(text: string, own: Record<string, unknown>): string {
+  return text.replace(ENV_TAG, (_, dotted?: string, quoted?: string) => {
+    const name = (dotted ?? quoted) as string;
+    return Object.hasOwn(own, name) ? deferEnv(String(own[name]), {}) : `\${${name}}`;
+  });
+}

@@ -1,0 +1,156 @@
+import { UsageError } from "../../core/errors.js";
+import type { ModelParams } from "../../core/suite.js";
+import type { ScriptRef } from "../../core/target-spec.js";
+import { caseEntries, type Entry } from "../case-entries.js";
+import { type Fault, isFileLink } from "../reading.js";
+import { isRecord, type Place } from "../syntax/document.js";
+import { numberIn, readAssertion } from "./assertions.js";
+import {
+  type Config,
+  child,
+  fieldsOf,
+  isDataFile,
+  itemsOf,
+  notSupported,
+  orRefuse,
+  refusal,
+  scriptIn,
+  unsupportedKeys,
+} from "./config.js";
+import { testFromRow } from "./csv-tests.js";
+import type { Graders } from "./graders.js";
+import { transformScript } from "./inline-code.js";
+import type { Assertion } from "./judgement.js";
+import { paramsIn } from "./model-providers.js";
+import { resolveReferences } from "./references.js";
+import { readVariables, type Value } from "./variables.js";
+
+/** One test with `defaultTest` merged in, before its variables are expanded. */
+export interface Test {
+  place: Place;
+  description?: string;
+  variables: Map<string, Value[]>;
+  /** The variables that the test sets itself. */
+  own: Set<string>;
+  assertions: { name: string; assertion: Assertion; place: Place }[];
+  threshold?: number;
+  metadata: Record<string, unknown>;
+  prefix: string;
+  suffix: string;
+  transform?: ScriptRef;
+  transformText?: string;
+  params?: ModelParams;
+  faults: Fault[];
+}
+
+/** The tests as they are written, in the config or in the files that it names. */
+export async function testEntries(list: Entry, faults: Fault[], config: Config): Promise<Entry[]> {
+  const items = itemsOf(list).map(({ data }) => {
+    const path = isRecord(data) && typeof data.path === "string" ? data.path : data;
+    if (typeof path !== "string") return data;
+    // Kept as a test, so that it is an error and not a gap.
+    if (scriptIn(path) || /^(?!file:)\w+:\/\/|\.xlsx?(#|$)/.test(path)) return { [SOURCE]: path };
+    return isFileLink(path) ? path : `file://${path}`;
+  });
+  const linked = { ...list, data: Array.isArray(list.data) ? items : items[0] };
+  const listIn = async ({ place }: Entry) => ({
+    place,
+    data: (await resolveReferences(place.document, faults, config.reading)) ?? [],
+  });
+  return caseEntries(linked, listIn, faults, config.reading);
+}
+
+const SOURCE = "tests from";
+
+export async function readTest(written: Entry, defaults: Entry, graders: Graders, config: Config): Promise<Test> {
+  const faults: Fault[] = [];
+  const entry = written.place.document.table ? testFromRow(written, faults) : written;
+  const own = fieldsOf(entry.data);
+  const shared = fieldsOf(defaults.data);
+  const options = { ...fieldsOf(shared.options), ...fieldsOf(own.options) };
+  if (own[SOURCE]) faults.push(refusal(entry.place, notSupported(`Taking tests from ${own[SOURCE]}`)));
+  for (const layer of [defaults, entry]) {
+    const keys = unsupportedKeys(layer, [
+      "provider",
+      "providers",
+      "prompts",
+      "providerOutput",
+      "assertScoringFunction",
+    ]);
+    keys.push(...unsupportedKeys(child(layer, "options"), ["storeOutputAs", "transformVars", "repeat", "factuality"]));
+    faults.push(...keys.map((fault) => ({ ...fault, shared: layer === defaults })));
+  }
+  /** What is wrong in `defaultTest` is shown once, and not for each test. */
+  const fromDefaults = async <Result>(read: (found: Fault[]) => Promise<Result>) => {
+    const found: Fault[] = [];
+    const result = await read(found);
+    faults.push(...found.map((fault) => ({ ...fault, shared: true })));
+    return result;
+  };
+
+  const expand = !options.disableVarExpansion;
+  const inherited = await fromDefaults((found) => readVariables(child(defaults, "vars"), expand, found, config));
+  // A row with no `vars` or `assert`, as in a plain data set, is its variables.
+  const isBare = !["vars", "assert", "description", "options", "metadata", "threshold", SOURCE].some(
+    (key) => key in own,
+  );
+  const variables = await readVariables(isBare ? entry : child(entry, "vars"), expand, faults, config);
+
+  const assertions = new Map<string, Test["assertions"][number]>();
+  const add = async (list: Entry, found: Fault[]) => {
+    for (const item of await assertionEntries(list, found, config)) {
+      const assertion = await readAssertion(item, found, { config, graders, options });
+      const { metric, type } = fieldsOf(item.data);
+      const base = String(typeof metric === "string" && !metric.includes("{{") ? metric : type);
+      let name = base;
+      for (let count = 2; assertions.has(name); count++) name = `${base} (${count})`;
+      if (assertion) assertions.set(name, { name, assertion, place: item.place });
+    }
+  };
+  if (options.disableDefaultAsserts !== true) await fromDefaults((found) => add(child(defaults, "assert"), found));
+  await add(child(entry, "assert"), faults);
+  if (faults.length === 0 && [...assertions.values()].every(({ assertion }) => assertion.weight === 0)) {
+    faults.push(
+      refusal(entry.place, "This test checks nothing, so it cannot pass. Give it an assertion with some weight."),
+    );
+  }
+
+  const settings = await orRefuse(entry.place, faults, async () => {
+    if (!isRecord(entry.data)) throw new UsageError("A test must be an object.");
+    const transform = transformScript(options.transform ?? options.postprocess, config);
+    return {
+      threshold: numberIn(own.threshold ?? shared.threshold, "threshold"),
+      transform,
+      transformText: transform && String(options.transform ?? options.postprocess),
+      params: await paramsIn(options, config),
+    };
+  });
+  return {
+    ...settings,
+    place: entry.place,
+    description: own.description === undefined || own.description === null ? undefined : String(own.description),
+    variables: new Map([...(options.disableDefaultVars === true ? [] : inherited), ...variables]),
+    own: new Set(variables.keys()),
+    assertions: [...assertions.values()],
+    metadata: { ...fieldsOf(shared.metadata), ...fieldsOf(own.metadata) },
+    prefix: String(options.prefix ?? ""),
+    suffix: String(options.suffix ?? ""),
+    faults,
+  };
+}
+
+async function assertionEntries(list: Entry, faults: Fault[], config: Config): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  for (const item of itemsOf(list)) entries.push(...itemsOf(await linkedEntry(item, faults, config)));
+  return entries;
+}
+
+/** The entry itself or, for a `file://` of JSON or YAML, what that file holds. */
+export async function linkedEntry(entry: Entry, faults: Fault[], config: Config): Promise<Entry> {
+  const { data, place } = entry;
+  if (!isFileLink(data) || !isDataFile(data)) return entry;
+  const document = await orRefuse(place, faults, () =>
+    config.reading.document(config.reading.resolve(data, config.root)),
+  );
+  return document ? { data: document.data, place: { document, path: [] } } : { data: undefined, place };
+}

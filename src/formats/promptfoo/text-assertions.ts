@@ -1,0 +1,119 @@
+import { isDeepStrictEqual } from "node:util";
+import { distance } from "fastest-levenshtein";
+import { UsageError } from "../../core/errors.js";
+import { search } from "../../core/regex/timed-search.js";
+import { jsonSchema } from "../../core/scorers/json-schema.js";
+import { maxCost, maxLatency } from "../../core/scorers/limits.js";
+import { quote } from "../../core/wording.js";
+import { isRecord } from "../syntax/document.js";
+import { splitList } from "./csv-tests.js";
+import { type Assertion, type AssertionType, type Judge, type Judgement, judgeWith } from "./judgement.js";
+import { jsonIn, textOf } from "./outputs.js";
+
+/** The assertions that need no model and no script. They differ from our criteria of the same names. */
+export const TEXT_ASSERTIONS: Record<string, AssertionType> = {
+  equals: {
+    build({ value }) {
+      if (value === undefined) throw new UsageError('This needs a "value".');
+      return ({ text }) => {
+        const pass = typeof value === "object" ? isDeepStrictEqual(value, jsonIn(text)) : String(value) === text;
+        return verdict(pass, `Expected ${quote(textOf(value))}, got ${quote(text)}`);
+      };
+    },
+  },
+  ...containing("contains", (text) => text),
+  ...containing("icontains", (text) => text.toLowerCase()),
+  "starts-with": {
+    build(assertion) {
+      const start = textIn(assertion);
+      return ({ text }) => verdict(text.startsWith(start), `Does not start with ${quote(start)}`);
+    },
+  },
+  regex: {
+    build(assertion) {
+      const pattern = new RegExp(textIn(assertion));
+      return async ({ text }) => verdict(await search(pattern, text), `Does not match ${pattern}`);
+    },
+  },
+  "is-json": withSchema("The whole output is not JSON", (text) => [jsonIn(text)].filter((json) => json !== undefined)),
+  "contains-json": withSchema("The output holds no JSON object", objectsIn),
+  levenshtein: {
+    build(assertion) {
+      const [wanted, most] = [textIn(assertion), assertion.threshold ?? 5];
+      return ({ text }) => verdict(distance(text, wanted) <= most, `More than ${most} edits from ${quote(wanted)}`);
+    },
+  },
+  latency: { build: (assertion) => judgeWith(maxLatency(thresholdOf(assertion))) },
+  cost: { build: (assertion) => judgeWith(maxCost(thresholdOf(assertion))) },
+};
+
+const verdict = (pass: boolean, reason: string): Judgement => (pass ? { pass } : { pass, reason });
+
+export function textIn({ value }: Assertion): string {
+  if (typeof value === "number" || (typeof value === "string" && value !== "")) return String(value);
+  throw new UsageError(value === "" ? 'The "value" is empty.' : 'This needs text as its "value".');
+}
+
+function thresholdOf({ threshold }: Assertion): number {
+  if (threshold === undefined) throw new UsageError('This needs a "threshold".');
+  return threshold;
+}
+
+function containing(name: string, normal: (text: string) => string): Record<string, AssertionType> {
+  const judge = (wanted: string[], all: boolean): Judge => {
+    if (wanted.length === 0) throw new UsageError('This needs a list as its "value".');
+    return ({ text }) => {
+      const output = normal(text);
+      const missing = wanted.filter((item) => !output.includes(normal(item)));
+      const reason = `Missing ${missing.map(quote).join(all ? ", " : " or ")}`;
+      return verdict(all ? missing.length === 0 : missing.length < wanted.length, reason);
+    };
+  };
+  const listIn = ({ value }: Assertion) =>
+    typeof value === "string" ? splitList(value) : Array.isArray(value) ? value.map(String) : [];
+  return {
+    [name]: { build: (assertion) => judge([textIn(assertion)], true) },
+    [`${name}-all`]: { build: (assertion) => judge(listIn(assertion), true) },
+    [`${name}-any`]: { build: (assertion) => judge(listIn(assertion), false) },
+  };
+}
+
+function withSchema(absent: string, find: (text: string) => unknown[]): AssertionType {
+  return {
+    build({ value }) {
+      if (value && !isRecord(value)) throw new UsageError('The "value" must be a JSON Schema.');
+      const fits = isRecord(value) ? judgeWith(jsonSchema(value)) : undefined;
+      return async (subject) => {
+        let last = verdict(false, absent);
+        for (const json of find(subject.text)) {
+          last = fits ? await fits({ ...subject, text: JSON.stringify(json) }) : { pass: true };
+          if (last.pass) break;
+        }
+        return last;
+      };
+    },
+  };
+}
+
+/** The outermost well-formed JSON objects in a text. Unlike a judge's reply, an output is not repaired. */
+function objectsIn(text: string): unknown[] {
+  const objects: unknown[] = [];
+  const opening = /\{\s*["}]/g;
+  const token = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[{}]/g;
+  for (let tries = 0, found = opening.exec(text); found && tries < MOST_TRIES; found = opening.exec(text)) {
+    token.lastIndex = found.index;
+    let depth = 0;
+    for (let next = token.exec(text); next; next = token.exec(text)) {
+      if (next[0] === "{") depth++;
+      if (next[0] === "}" && --depth === 0) break;
+    }
+    const json = depth === 0 ? jsonIn(text.slice(found.index, token.lastIndex)) : undefined;
+    if (json === undefined) tries++;
+    else objects.push(json);
+    opening.lastIndex = json === undefined ? found.index + 1 : token.lastIndex;
+  }
+  return objects;
+}
+
+/** Each false start may cost a pass over the text. */
+const MOST_TRIES = 200;

@@ -1,6 +1,5 @@
 import { type ChildProcess, execFile, type StdioOptions, spawn } from "node:child_process";
 import type { Socket } from "node:net";
-import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import launch from "cross-spawn";
 import type { Environment } from "../environment.js";
@@ -43,7 +42,7 @@ export function startChild(
   for (const stream of child.stdio ?? []) stream?.on("error", () => {});
 
   let stderr = "";
-  logLines(child.stderr, (line) => {
+  readLines(child.stderr, (line) => {
     stderr = `${stderr}\n${line}`.slice(-STDERR_TAIL);
     log(line);
   });
@@ -79,11 +78,20 @@ export function variablesFor(environment: ChildEnvironment): NodeJS.ProcessEnv {
   return variables;
 }
 
-export function logLines(input: Readable | null | undefined, log: (line: string) => void): void {
-  if (!input) return;
-  createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY })
-    .on("line", log)
-    .on("error", () => {});
+/** A line over `longest` is passed on in pieces, so that endless output cannot fill our memory. */
+export function readLines(input: Readable | null | undefined, onLine: (line: string) => void, longest = 100_000) {
+  let pending = "";
+  const flush = () => {
+    if (pending) onLine(pending.trimEnd());
+    pending = "";
+  };
+  input?.setEncoding("utf8").on("end", flush);
+  input?.on("data", (text: string) => {
+    text.split("\n").forEach((part, at) => {
+      if (at > 0 || pending.length > longest) flush();
+      pending += part;
+    });
+  });
 }
 
 const WINDOWS = process.platform === "win32";

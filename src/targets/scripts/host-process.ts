@@ -2,10 +2,10 @@ import type { Socket } from "node:net";
 import { basename } from "node:path";
 import { CaseError } from "../../core/errors.js";
 import type { ScriptRef } from "../../core/target-spec.js";
-import { type Child, type ChildEnvironment, type Ending, logLines } from "./child-process.js";
+import { type Child, type ChildEnvironment, type Ending, readLines } from "./child-process.js";
 import type { Language } from "./languages.js";
 import type { HostMessage } from "./protocol.js";
-import { timedOut } from "./time-limit.js";
+import { type Deadline, deadline, timedOut } from "./time-limit.js";
 
 /** One process that runs the user's functions, and the account of whose fault it is when it hangs or dies. */
 export class HostProcess {
@@ -18,8 +18,8 @@ export class HostProcess {
   private latest: Call | undefined;
   private running: number | undefined;
   private hung = false;
-  private silence: NodeJS.Timeout | undefined;
-  private blocked: NodeJS.Timeout | undefined;
+  private silence: Deadline | undefined;
+  private blocked: Deadline | undefined;
 
   constructor(
     private readonly language: Language,
@@ -30,7 +30,7 @@ export class HostProcess {
     const { process: child, ended } = this.child;
     const pipes = (child.stdio ?? []) as unknown as (Socket | undefined)[];
     this.requests = pipes[language.requestFd];
-    logLines(pipes[language.messageFd], (line) => this.receive(line));
+    readLines(pipes[language.messageFd], (line) => this.receive(line), Number.POSITIVE_INFINITY);
     // Only a call in flight, through its timer, keeps our own process alive.
     for (const handle of [child, ...pipes]) handle?.unref();
     void ended.then((ending) => this.end(ending));
@@ -60,12 +60,13 @@ export class HostProcess {
     if (message.event === "running") this.running = message.id;
     else if (message.event === "free") {
       this.free = true;
-      clearTimeout(this.blocked);
+      if (this.calls.size === 0) this.silence?.cancel();
+      this.blocked?.cancel();
       this.events.onChange();
     } else if (call && (message.event === "loading" || message.event === "started")) {
       this.running = call.id;
       call.stage = message.event;
-      if (call.stage === "started") this.blocked = setTimeout(this.events.onBlocked, this.language.blockedMs).unref();
+      if (call.stage === "started") this.blocked = deadline(this.language.blockedMs, this.events.onBlocked);
       this.expectProgress();
     } else if (call) this.settle(call, message);
   }
@@ -84,7 +85,7 @@ export class HostProcess {
     }
     if (this.calls.size > 0) this.expectProgress();
     else if (this.retired) this.kill();
-    else clearTimeout(this.silence);
+    else if (this.free) this.silence?.cancel();
   }
 
   /** A healthy host ends or times out every call within the limit, so one that stays silent for longer is stuck. */
@@ -92,28 +93,23 @@ export class HostProcess {
     const loading = this.running === undefined || this.latest?.stage === "loading";
     const { timeoutMs } = this.environment;
     const limit = loading ? Math.max(timeoutMs, LOAD_LIMIT_MS) : timeoutMs + this.language.graceMs;
-    clearTimeout(this.silence);
-    const silence = setTimeout(() => {
-      // If it was we who were busy, the host's answer is waiting to be read.
-      setImmediate(() => {
-        if (this.silence !== silence || this.calls.size === 0) return;
-        this.hung = true;
-        this.kill();
-      });
-    }, limit);
-    this.silence = silence;
+    this.silence?.cancel();
+    this.silence = deadline(limit, () => {
+      this.hung = true;
+      this.kill();
+    });
   }
 
   private kill(): void {
     this.retired = true;
-    clearTimeout(this.silence);
+    this.silence?.cancel();
     for (const handle of [this.child.process, ...(this.child.process.stdio ?? [])]) (handle as Socket | null)?.ref();
     this.child.kill();
   }
 
   private end({ description }: Ending): void {
-    clearTimeout(this.silence);
-    clearTimeout(this.blocked);
+    this.silence?.cancel();
+    this.blocked?.cancel();
     const calls = [...this.calls.values()];
     const culprit = calls.find(({ id, alone }) => alone || id === this.running || this.running === undefined);
     if (culprit?.stage !== "started") {

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type Child, type ChildEnvironment, logLines, startChild, variablesFor } from "./child-process.js";
+import { type Child, type ChildEnvironment, readLines, startChild, variablesFor } from "./child-process.js";
 import { MESSAGE_FD, REQUEST_FD } from "./protocol.js";
 
 /** How to start the host for one language, and what to expect of it. */
@@ -24,7 +24,7 @@ export const javascript: Language = {
     const argv = [process.execPath, join(DIST_DIR, "script-host.js")];
     const { root: cwd, log } = environment;
     const child = startChild(argv, { cwd, env, stdio: ["ignore", "pipe", "pipe", "pipe", "pipe"] }, log);
-    logLines(child.process.stdout, log);
+    readLines(child.process.stdout, log);
     return child;
   },
   requestFd: REQUEST_FD,

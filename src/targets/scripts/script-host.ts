@@ -13,6 +13,7 @@ interface OpenCall {
   id: number;
   timer?: NodeJS.Timeout;
   heldUp?: boolean;
+  freed?: boolean;
 }
 
 const open = new Set<OpenCall>();
@@ -64,7 +65,13 @@ async function serve(call: OpenCall, { id, script, args, timeoutMs }: HostReques
   } catch (thrown) {
     blame(thrown);
   }
-  setImmediate(() => send({ id, event: "free" }));
+  free(call);
+}
+
+/** On the next turn, so that a function which never waits for anything has finished before another starts. */
+function free(call: OpenCall): void {
+  if (!call.freed) setImmediate(() => send({ id: call.id, event: "free" }));
+  call.freed = true;
 }
 
 function start(call: OpenCall, fn: UserFunction, args: unknown[], timeoutMs: number): void {
@@ -115,6 +122,7 @@ function blame(thrown: unknown, prefix = ""): void {
 function finish(call: OpenCall, message: HostMessage): void {
   if (!open.delete(call)) return;
   clearTimeout(call.timer);
+  free(call);
   try {
     send(message);
   } catch (thrown) {

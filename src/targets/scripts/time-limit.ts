@@ -10,7 +10,7 @@ export async function withTimeLimit<Value>(
   cancel.throwIfAborted();
   const controller = new AbortController();
   let stop = (_reason: unknown) => {};
-  const timer = setTimeout(() => stop(timedOut(timeoutMs)), timeoutMs);
+  const timer = deadline(timeoutMs, () => stop(timedOut(timeoutMs)));
   const onCancel = () => stop(cancel.reason);
   cancel.addEventListener("abort", onCancel);
   try {
@@ -22,7 +22,7 @@ export async function withTimeLimit<Value>(
       work(controller.signal).then(resolve, reject);
     });
   } finally {
-    clearTimeout(timer);
+    timer.cancel();
     cancel.removeEventListener("abort", onCancel);
   }
 }
@@ -30,3 +30,22 @@ export async function withTimeLimit<Value>(
 export function timedOut(timeoutMs: number): CaseError {
   return new CaseError("crash", `Timed out: no answer after ${formatDuration(timeoutMs)}.`);
 }
+
+export interface Deadline {
+  cancel(): void;
+}
+
+/** A timer that first lets pending input be read: if it was we who were busy, the answer may be there already. */
+export function deadline(ms: number, missed: () => void): Deadline {
+  let immediate: NodeJS.Immediate | undefined;
+  const timer = setTimeout(() => (immediate = setImmediate(missed)), Math.min(ms, LONGEST_TIMER_MS));
+  return {
+    cancel() {
+      clearTimeout(timer);
+      clearImmediate(immediate);
+    },
+  };
+}
+
+/** Node fires a longer timer at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { CaseError, UsageError } from "../../core/errors.js";
 import type { CommandSpec } from "../../core/target-spec.js";
 import { type ChildEnvironment, startChild, variablesFor } from "../scripts/child-process.js";
@@ -18,7 +18,7 @@ export function commandSystem(spec: CommandSpec, environment: ChildEnvironment):
   return {
     settings,
     definition: [settings, argv],
-    files: argv.map((word) => resolve(cwd, word)),
+    files: argv.filter((word, at) => at > 0 || !isInstalled(word, environment.root)).map((word) => resolve(cwd, word)),
     authorize,
     async call(request, { signal, halt }) {
       await authorize().catch(({ message }: Error) => Promise.reject(new CaseError("setup", message)));
@@ -47,6 +47,11 @@ export function commandSystem(spec: CommandSpec, environment: ChildEnvironment):
       });
     },
   };
+}
+
+/** An interpreter differs from one machine to the next, and is no part of the user's system. */
+function isInstalled(program: string, root: string): boolean {
+  return (isAbsolute(program) && !program.startsWith(root)) || /(^|[/\\])(\.?venv|node_modules)[/\\]/.test(program);
 }
 
 async function checkProgram({ argv: [program = ""], cwd, args }: CommandSpec): Promise<void> {

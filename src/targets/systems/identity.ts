@@ -7,7 +7,9 @@ import { hashOf } from "../../core/hash.js";
 /** Changes with the system's definition and files, and not with where the workspace is checked out. */
 export async function identify(definition: unknown, entries: string[], dependsOn: string[], root: string) {
   const dependencies = await Promise.all(dependsOn.map((pattern) => filesMatching(pattern, root)));
-  const names = new Set([...entries.filter(isFile), ...dependencies.flat()].map((path) => fromRoot(root, path)));
+  const names = new Set(
+    [...entries.filter((path) => kindOf(path) === "file"), ...dependencies.flat()].map((path) => fromRoot(root, path)),
+  );
   const contents: string[][] = [];
   for (const name of [...names].sort()) contents.push([name, await hashFile(resolve(root, name))]);
   // An inline script or an argument may hold an absolute path, under any number of escapes.
@@ -20,10 +22,6 @@ export async function identify(definition: unknown, entries: string[], dependsOn
 
 export function fromRoot(root: string, path: string): string {
   return relative(root, path).split(sep).join("/") || ".";
-}
-
-export function isFile(path: string): boolean {
-  return kindOf(path) === "file";
 }
 
 function kindOf(path: string): "file" | "folder" | undefined {

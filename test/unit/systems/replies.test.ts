@@ -1,0 +1,67 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { functionTarget, type SystemFunction } from "../../../src/targets/systems/function-target.js";
+import { callOptions, openInFolder } from "./open-in-folder.js";
+
+const ask = (fn: SystemFunction) =>
+  functionTarget(fn, { name: "app", timeoutMs: 500 }).call(
+    { messages: [{ role: "user", content: "hi" }] },
+    callOptions(),
+  );
+
+test.each([
+  ["", { output: "" }],
+  [0, { output: "0" }],
+  [{ label: "spam" }, { output: '{"label":"spam"}' }],
+  [{ output: { a: 1 } }, { output: '{"a":1}', tokens: null, cost_usd: null }],
+  [
+    { output: "x", context: ["a", { id: 7, text: "b" }, { pageContent: "c", metadata: { source: "c.md" } }] },
+    { context: [{ text: "a" }, { id: "7", text: "b" }, { id: "c.md", text: "c" }] },
+  ],
+  [
+    { content: null, tool_calls: [{ id: "c1", type: "function", function: { name: "f", arguments: '{"a":1}' } }] },
+    { output: "", tool_calls: [{ id: "c1", name: "f", arguments: { a: 1 } }] },
+  ],
+  [{ output: "x", usage: { prompt_tokens: 1, completion_tokens: 2 } }, { tokens: { input: 1, output: 2 } }],
+  [
+    { output: "x", usage: { inputTokens: 1, outputTokens: 0, cost: 0 } },
+    { tokens: { input: 1, output: 0 }, cost_usd: 0 },
+  ],
+  [
+    { output: "x", usage: { total_tokens: 9 }, cost_usd: Number.NaN },
+    { tokens: null, cost_usd: null },
+  ],
+])("a system may return %j", async (returned, reply) => {
+  expect(await ask(() => returned)).toMatchObject(reply);
+});
+
+test.each<[string, SystemFunction]>([
+  ["returns nothing", () => undefined],
+  ["returns no output", () => ({ output: undefined, context: [] })],
+  ["returns a nameless tool call", () => ({ output: "x", tool_calls: [{}] })],
+  ["throws", () => JSON.parse("{")],
+  ["never answers", () => new Promise(() => {})],
+])("a function that %s is a crash", async (_, fn) => {
+  await expect(ask(fn)).rejects.toMatchObject({ kind: "crash" });
+});
+
+test("a system's identity follows its files, and not its checkout or line endings", async () => {
+  const open = async (files: Record<string, string>, pattern = "data/*.txt") => {
+    const spec = (root: string) => ({ dependsOn: [join(root, pattern)] });
+    return (await openInFolder("bot.js", { "bot.js": "a\n", "data/faq.txt": "b", ...files }, { spec })).target;
+  };
+  const { identity, reusable } = await open({});
+  expect(reusable).toBe(true);
+  expect((await open({ "bot.js": "a\r\n", "other.txt": "c" })).identity).toBe(identity);
+  expect((await open({}, "data")).identity).toBe(identity);
+  for (const name of ["bot.js", "data/faq.txt", "data/new.txt"]) {
+    expect((await open({ [name]: "changed" })).identity).not.toBe(identity);
+  }
+  await expect(open({}, "dtaa/*")).rejects.toThrow("no file matches");
+});
+
+test("a command's identity follows the script that it names, and it is not reusable undeclared", async () => {
+  const [a, b] = await Promise.all(["a", "b"].map((text) => openInFolder("exec:node bot.js", { "bot.js": text })));
+  expect(a?.target.identity).not.toBe(b?.target.identity);
+  expect(a?.target.reusable).toBe(false);
+});

@@ -1,0 +1,71 @@
+import Table from "cli-table3";
+import type { Figures, Leaderboard, LeaderboardGroup, LeaderboardRow } from "../core/leaderboard/leaderboard.js";
+import { formatCount, formatDuration, formatPercent, formatUsd } from "../core/wording.js";
+import { terminalText } from "./terminal-text.js";
+
+/** For each group, its ranking and then its breakdown by subject or benchmark. */
+export function leaderboardText({ title, suite, groups }: Leaderboard): string {
+  const parts = groups.flatMap((group) => [
+    terminalText(`${title}\n${group.label}`),
+    ranking(group.rows),
+    ...remarks(group.rows),
+    ...(group.columns.length > 1 ? [breakdown(group, suite ? "Subject" : "Benchmark")] : []),
+  ]);
+  return parts.join("\n\n");
+}
+
+function ranking(rows: LeaderboardRow[]): string {
+  const shared = ({ rank }: LeaderboardRow) => rows.filter((other) => other.rank === rank).length > 1;
+  const columns: [string, (row: LeaderboardRow) => string | null][] = [
+    ["Rank", (row) => (row.rank === null ? "–" : `${shared(row) ? "=" : ""}${row.rank}`)],
+    ["Model", (row) => row.label],
+    ["Average", averageOf],
+    ["95% interval", ({ interval }) => interval?.map((end) => end.toFixed(3)).join("–") ?? null],
+    ["Pass rate", (row) => formatPercent(row.pass_rate)],
+    ["Total", (row) => String(Number(row.total.toFixed(2)))],
+    ["Count", (row) => formatCount(row.count)],
+    ["Errors", (row) => (row.errors > 0 ? formatCount(row.errors) : null)],
+    ["Cost a case", ({ cost_per_case_usd: usd }) => (usd === null ? null : formatUsd(usd))],
+    ["Latency", ({ latency_ms: ms }) => (ms === null ? null : formatDuration(ms))],
+  ];
+  const filled = columns.filter(([, cell]) => rows.some((row) => cell(row) !== null));
+  return table([filled.map(([head]) => head), ...rows.map((row) => filled.map(([, cell]) => cell(row) ?? "–"))], 1);
+}
+
+function remarks(rows: LeaderboardRow[]): string[] {
+  const lines = rows.flatMap((row, at) => {
+    const above = rows.slice(0, at).filter((other) => other.rank !== row.rank && row.tied_with.includes(other.label));
+    const ties = above.length > 0 ? [`also tied with ${above.map(({ label }) => label).join(", ")}`] : [];
+    const said = [...(row.rank === null ? ["not ranked"] : []), ...row.caveats, ...ties];
+    return said.length > 0 ? `${row.label}: ${said.join("; ")}.` : [];
+  });
+  if (rows.some(({ tied_with }) => tied_with.length > 0))
+    lines.unshift("Tied (=) means that the data cannot separate them.");
+  return lines.length > 0 ? [terminalText(lines.join("\n"))] : [];
+}
+
+function breakdown({ columns, rows }: LeaderboardGroup, heading: string): string {
+  const cell = (figures?: Figures | null) =>
+    figures ? `${figures.average.toFixed(2)} (${formatCount(figures.count)})` : "–";
+  // Long names side by side would be wider than any terminal.
+  const short = rows.reduce((width, { label }) => width + label.length, 0) <= 70;
+  const key = short ? [] : rows.map(({ label }, at) => terminalText(`[${at + 1}] ${label}`));
+  const heads = [heading, ...rows.map(({ label }, at) => (short ? label : `[${at + 1}]`))];
+  const lines = columns.map((name, at) => [name, ...rows.map(({ cells }) => cell(cells[at]))]);
+  return [...key, table([heads, ...lines], 0)].join("\n");
+}
+
+const averageOf = ({ average }: Figures) => average.toFixed(4);
+
+/** With no borders. Every column but that of the names is aligned right. */
+function table(lines: string[][], names: number): string {
+  const sides =
+    "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid";
+  const drawn = new Table({
+    chars: { ...Object.fromEntries(sides.split(" ").map((side) => [side, ""])), middle: "  " },
+    style: { head: [], border: [], "padding-left": 0, "padding-right": 0 },
+    colAligns: lines[0]?.map((_, at) => (at === names ? "left" : "right")),
+  });
+  drawn.push(...lines.map((line) => line.map(terminalText)));
+  return drawn.toString();
+}

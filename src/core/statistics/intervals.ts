@@ -22,7 +22,7 @@ export function meanInterval(moments: Moments): Interval | null {
 function scaleOf({ n, sum, squares }: Moments): Interval {
   if (squares <= sum + 1e-9 * n) return [0, 1];
   const mean = sum / n;
-  const reach = Math.max(4 * Math.sqrt(Math.max(0, squares / n - mean ** 2)), Math.abs(mean) / 2);
+  const reach = Math.max(6 * Math.sqrt(Math.max(0, squares / n - mean ** 2)), Math.abs(mean) / 2);
   return [Math.min(0, mean - reach), Math.max(1, mean + reach)];
 }
 

@@ -40,7 +40,7 @@ type Counted = [value: number, count: number];
 function lowerBound(values: Counted[], span: number): number {
   const all: Counted[] = [...values, [-span, 1]];
   let [low, high] = [-span, span];
-  for (let step = 0; step < 40; step++) {
+  for (let step = 0; step < 22; step++) {
     const middle = (low + high) / 2;
     if (rulesOut(all, middle)) low = middle;
     else high = middle;

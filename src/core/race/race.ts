@@ -1,0 +1,66 @@
+import { UsageError } from "../errors.js";
+import type { Interval } from "../statistics/intervals.js";
+import { anytimeInterval, Bettor } from "./confidence-sequence.js";
+
+export const DEFAULT_MARGIN = 0.02;
+
+export interface RaceStanding {
+  /** `equal`: the two differ by less than the margin. */
+  verdict: "first" | "second" | "equal" | "undecided";
+  margin: number;
+  /** The cases that count as evidence; every figure here is over these. */
+  cases: number;
+  means: [first: number, second: number] | null;
+  /** The cases on which each scored higher. */
+  wins: [first: number, second: number];
+  /** For first minus second: 95%, and valid although the race chose when to stop. */
+  interval: Interval;
+}
+
+/** An anytime-valid paired test. Cases must come in an order that was fixed before their scores were known. */
+export class Race {
+  verdict: RaceStanding["verdict"] = "undecided";
+  private readonly differences: number[] = [];
+  private readonly sums = { first: 0, second: 0 };
+  private readonly ahead = { first: new Bettor(0), second: new Bettor(0) };
+  private readonly notFarBehind: typeof this.ahead;
+
+  constructor(private readonly margin = DEFAULT_MARGIN) {
+    if (!(margin >= 0 && margin < 1)) {
+      throw new UsageError(`The margin must be at least 0 and below 1, such as 0.02; it is ${margin}.`);
+    }
+    this.notFarBehind = { first: new Bettor(-margin), second: new Bettor(-margin) };
+  }
+
+  /** One case's two scores, for which `canRace` holds. Cases after the verdict are ignored. */
+  add(first: number, second: number): void {
+    if (this.verdict !== "undecided") return;
+    const difference = first - second;
+    this.differences.push(difference);
+    this.sums.first += first;
+    this.sums.second += second;
+    const { ahead, notFarBehind } = this;
+    for (const bettors of [ahead, notFarBehind]) {
+      bettors.first.add(difference);
+      bettors.second.add(-difference);
+    }
+    if (ahead.first.hasWon) this.verdict = "first";
+    else if (ahead.second.hasWon) this.verdict = "second";
+    else if (notFarBehind.first.hasWon && notFarBehind.second.hasWon) this.verdict = "equal";
+  }
+
+  standing(): RaceStanding {
+    const { verdict, margin, differences, sums } = this;
+    const cases = differences.length;
+    const wins = (sign: number) => differences.filter((difference) => sign * difference > NOISE).length;
+    const means: RaceStanding["means"] = cases > 0 ? [sums.first / cases, sums.second / cases] : null;
+    return { verdict, margin, cases, means, wins: [wins(1), wins(-1)], interval: anytimeInterval(differences) };
+  }
+}
+
+/** A bet is safe only if the most that it can lose is known. */
+export function canRace(score: number): boolean {
+  return score >= -NOISE && score <= 1 + NOISE;
+}
+
+const NOISE = 1e-9;

@@ -1,0 +1,111 @@
+import type { CaseChange, GateResult, ScorerChange } from "../core/gate/gate-result.js";
+import { describeDifference, formatChange, formatP, formatScore, listSome } from "../core/gate/gate-wording.js";
+import type { RunHeader } from "../core/run.js";
+import { formatCount, formatPercent, plural } from "../core/wording.js";
+import { runLabel } from "./run-label.js";
+
+/** The gate's result, and the two runs that it compared. */
+export interface GateReport extends GateResult {
+  baseline: RunName;
+  candidate: RunName;
+}
+
+export type RunName = Pick<RunHeader, "id" | "suite" | "model" | "template" | "rater" | "started_at">;
+
+/** What every format of the gate's report says. `Table` cells and `facts` have been through `show`. */
+export interface GateOutline {
+  title: string;
+  reasons: string[];
+  facts: string[];
+  tables: Table[];
+}
+
+export interface Table {
+  title: string;
+  head: string[];
+  rows: string[][];
+  /** Says how many rows were left out. */
+  rest?: string;
+}
+
+/** `show` makes text that is not ours safe for the format, on one line of at most `length` characters. */
+export function gateOutline(report: GateReport, show: (text: string, length: number) => string): GateOutline {
+  const { verdict, difference, casesNeeded, baseline, candidate } = report;
+  const name = (text: string) => show(text, 80);
+  const facts = [
+    `Baseline: ${show(runLabel(baseline), 200)}${ranAt(baseline)}`,
+    `Candidate: ${show(runLabel(candidate), 200)}${ranAt(candidate)}`,
+    `Difference in score: ${difference ? describeDifference(difference) : "none, as no case was compared"}`,
+  ];
+  if (difference && difference.p < 0.05 && difference.interval[0] < 0 && difference.interval[1] > 0) {
+    facts.push("These cases did change. The interval is wider, as it allows for large changes in cases not tested.");
+  }
+  if (casesNeeded !== null) facts.push(`About ${plural(casesNeeded, "more case")} like these would settle it.`);
+  for (const [label, key] of LISTS) {
+    const ids = report[key];
+    if (ids.length > 0) facts.push(`${label} (${formatCount(ids.length)}): ${listSome(ids.map(name), MOST_ROWS)}`);
+  }
+  facts.push(...report.notes.map((note) => show(note, 600)));
+
+  const change = (one: CaseChange) => [name(one.name), passRate(one.baseline), passRate(one.candidate)];
+  const failure = (one: CaseChange) => [...change(one), show(one.reason ?? "", 200)];
+  const head = ["Case", "Baseline", "Candidate"];
+  const tables = [
+    table(
+      "Scorers",
+      ["Scorer", "Baseline", "Candidate", "Change", "95% interval", "p", "Status"],
+      report.scorers,
+      (one) => [name(one.scorer), ...scorerCells(one)],
+    ),
+    ...(report.mustPassFailed.length > 0
+      ? [table("Must-pass cases failed", [...head, "Why"], report.mustPassFailed, failure)]
+      : []),
+    table("Broken", [...head, "Why"], report.broken, failure),
+    table("Fixed", head, report.fixed, change),
+    table("Worst tags", ["Tag", "Cases", "Broken", "Baseline", "Candidate", "Change"], report.worstTags, (tag) => [
+      name(tag.tag),
+      ...[tag.cases, tag.broken].map(formatCount),
+      ...[formatScore(tag.baseline), formatScore(tag.candidate), formatChange(-tag.drop)],
+    ]),
+  ];
+  return { title: TITLES[verdict], reasons: report.reasons.map((reason) => show(reason, 600)), facts, tables };
+}
+
+const TITLES = { pass: "Gate passed", fail: "Gate failed", inconclusive: "Gate inconclusive" };
+
+const LISTS = [
+  ["Added", "added"],
+  ["Removed", "removed"],
+  ["Edited", "edited"],
+  ["Unanswered", "unanswered"],
+  ["Flaky", "flaky"],
+] as const;
+
+/** Keeps the Markdown within the size of a GitHub comment. The JSON has every case. */
+const MOST_ROWS = 25;
+
+function table<Item>(title: string, head: string[], items: Item[], cells: (item: Item) => string[]): Table {
+  const rest = items.length > MOST_ROWS ? `…and ${formatCount(items.length - MOST_ROWS)} more.` : undefined;
+  return { title: `${title} (${formatCount(items.length)})`, head, rows: items.slice(0, MOST_ROWS).map(cells), rest };
+}
+
+function scorerCells({ baseline, candidate, drop, difference, status }: ScorerChange): string[] {
+  const test = difference
+    ? [
+        formatChange(-drop),
+        difference.interval.map(formatChange).join(" to "),
+        formatP(difference.p).replace(/^p (= )?/, ""),
+      ]
+    : ["–", "–", "–"];
+  return [formatScore(baseline), formatScore(candidate), ...test, status];
+}
+
+function passRate(share: number | null): string {
+  if (share === null) return "–";
+  return share === 1 ? "passed" : share === 0 ? "failed" : `${formatPercent(share)} passed`;
+}
+
+function ranAt({ started_at }: RunName): string {
+  const time = /^(\d{4}-\d\d-\d\d)T(\d\d:\d\d)/.exec(started_at);
+  return time ? `, run ${time[1]} ${time[2]} UTC` : "";
+}

@@ -2,11 +2,12 @@ import CliTable from "cli-table3";
 import picocolors from "picocolors";
 import { type GateReport, gateOutline, type Table } from "./gate-outline.js";
 import { oneLine } from "./markdown-text.js";
+import { terminalText } from "./terminal-text.js";
 
 /** The verdict comes last, where a terminal or a CI log ends. */
 export function gateConsole(report: GateReport, colour = false): string {
   const { bold, green, red, yellow } = picocolors.createColors(colour);
-  const { title, reasons, facts, tables } = gateOutline(report, oneLine);
+  const { title, reasons, facts, tables } = gateOutline(report, (text, length) => terminalText(oneLine(text, length)));
   const paint = { pass: green, fail: red, inconclusive: yellow }[report.verdict];
   const blocks = [
     ...tables.map((table) => [bold(table.title), ...tableLines(table)]),

@@ -1,11 +1,14 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { messageOf, UsageError } from "../core/errors.js";
+import { UsageError } from "../core/errors.js";
+import { ProblemsError } from "../core/problem.js";
 import type { Result } from "../core/result.js";
 import { collect, FORMAT_VERSION, type Run, type RunHeader } from "../core/run.js";
 import { summarize } from "../core/summary.js";
+import { isRecord } from "../formats/syntax/document.js";
+import { readJson } from "../formats/syntax/json.js";
 import { HEADER_ENDING } from "../store/names.js";
-import { openRunAt } from "../store/stored-run.js";
+import { baseOf, openRunAt } from "../store/stored-run.js";
 import { BASELINE_KEY, expandBaseline } from "./baseline-file.js";
 import { diskFiles } from "./disk-files.js";
 
@@ -14,11 +17,11 @@ export async function loadRuns(path: string): Promise<Run[]> {
   const file = resolve(path);
   if (!existsSync(file)) throw new UsageError(`${path} does not exist.`);
   if (/\.(jsonl|html)$/.test(file)) {
-    if (existsSync(file.replace(/\.\w+$/, HEADER_ENDING))) return [await collect(await openRunAt(file))];
+    if (existsSync(baseOf(file) + HEADER_ENDING)) return [await collect(await openRunAt(file))];
     throw new UsageError(`${path} has no ${HEADER_ENDING} file beside it. ${EXPECTED}`);
   }
-  const data = readJson(path);
-  if (isObject(data)) {
+  const data = readData(file);
+  if (isRecord(data)) {
     if (BASELINE_KEY in data) return [checked(expandBaseline(data), path)];
     if (Array.isArray(data.runs)) return data.runs.map((run) => checked(run, path));
     if ("results" in data && "format_version" in data) return [checked(data, path)];
@@ -38,27 +41,24 @@ export function onlyRun<Header extends RunHeader>(runs: Header[], place: string)
 
 const EXPECTED = "Give a baseline, a JSON report, or a run's file in the results folder.";
 
-function readJson(path: string): unknown {
-  const text = diskFiles().read(resolve(path));
-  try {
-    return JSON.parse(text);
-  } catch (thrown) {
-    throw new UsageError(`${path} is not valid JSON (${messageOf(thrown)}). ${EXPECTED}`);
-  }
+function readData(file: string): unknown {
+  const { data, problems } = readJson(file, diskFiles().read(file));
+  if (problems.length > 0) throw new ProblemsError(problems);
+  return data;
 }
 
 /** These files are committed, merged and edited, and a missing score must not pass for an unchanged one. */
 function checked(data: unknown, path: string): Run {
-  const run = (isObject(data) ? data : {}) as Partial<Run>;
+  const run = (isRecord(data) ? data : {}) as Partial<Run>;
   if (Number(run.format_version) > FORMAT_VERSION) {
     throw new UsageError(`${path} was written by a newer EvalLens. Update EvalLens to open it.`);
   }
   const { results, suite, scope } = run;
-  if (!Array.isArray(results) || typeof suite?.name !== "string" || !isObject(scope)) {
+  if (!Array.isArray(results) || typeof suite?.name !== "string" || !isRecord(scope)) {
     throw new UsageError(`${path} is damaged: a run needs its suite, scope and results.`);
   }
   for (const [at, row] of results.entries()) {
-    const field = badField(isObject(row) ? row : {});
+    const field = badField(isRecord(row) ? row : {});
     if (field) throw new UsageError(`${path} is damaged: result ${at + 1} has no valid ${field}.`);
   }
   return { ...run, summary: run.summary ?? summarize(results) } as Run;
@@ -69,12 +69,8 @@ function badField({ question_id, status, score, scores, tags = [] }: Partial<Res
     question_id: typeof question_id === "string",
     status: status === "passed" || status === "failed" || status === "error",
     score: Number.isFinite(score),
-    scores: isObject(scores) && Object.values(scores).every((entry) => Number.isFinite(entry?.value)),
+    scores: isRecord(scores) && Object.values(scores).every((entry) => Number.isFinite(entry?.value)),
     tags: Array.isArray(tags),
   };
   return Object.entries(valid).find(([, ok]) => !ok)?.[0];
-}
-
-function isObject(data: unknown): data is Record<string, unknown> {
-  return typeof data === "object" && data !== null && !Array.isArray(data);
 }

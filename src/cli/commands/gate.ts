@@ -1,3 +1,58 @@
-import type { Command } from "commander";
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, extname, resolve } from "node:path";
+import { type Command, Option } from "commander";
+import { messageOf, UsageError } from "../../core/errors.js";
+import { DEFAULT_MAX_DROP, type GateOptions } from "../../core/gate/gate-result.js";
+import type { GateFormat } from "../../report/gate-report.js";
+import type { RunChoice } from "../../workspace/find-run.js";
+import { EXIT } from "../exit.js";
+import { addChoiceFlags, scoreGap } from "../gate-flags.js";
+import { colour, note } from "../output.js";
+import { workspaceOf } from "../run-flags.js";
 
-export function gateCommand(_program: Command): void {}
+interface Flags extends GateOptions, RunChoice {
+  format?: GateFormat;
+  output?: string;
+  json?: boolean;
+}
+
+export function gateCommand(program: Command): void {
+  const command = program
+    .command("gate")
+    .description("fail if a run is worse than the baseline")
+    .argument("<baseline>", "a baseline, a run's file or a JSON report")
+    .argument("<candidate>", "the same, or a test file, meaning its latest run")
+    .option("--max-drop <amount>", "the most by which a scorer's mean may drop", scoreGap, DEFAULT_MAX_DROP)
+    .option("--significant", "fail or pass only where chance is ruled out");
+  addChoiceFlags(command)
+    .option("-o, --output <path>", "write the report here as well")
+    .addOption(
+      new Option("-f, --format <format>", "the report's format; by default that of the ending").choices(FORMATS),
+    )
+    .option("--json", "print one JSON document")
+    .action(async (baselineName: string, candidateName: string, flags: Flags) => {
+      const { json, output, format } = flags;
+      if (output && [baselineName, candidateName].some((name) => resolve(name) === resolve(output))) {
+        throw new UsageError(`The report would replace ${output}. Choose another path.`);
+      }
+      // The distributions take time to load, which no other command should pay.
+      const { gateReport, gateText } = await import("../../report/gate-report.js");
+      const { findRun } = await import("../../workspace/find-run.js");
+      const workspace = workspaceOf();
+      const baseline = await findRun(workspace, baselineName, flags);
+      const report = gateReport(baseline, await findRun(workspace, candidateName, flags), flags);
+      process.exitCode = { pass: EXIT.passed, fail: EXIT.failed, inconclusive: EXIT.none }[report.verdict];
+      process.stdout.write(gateText(report, json ? "json" : (!output && format) || "console", colour));
+      if (!output) return;
+      try {
+        await mkdir(dirname(resolve(output)), { recursive: true });
+        await writeFile(output, gateText(report, format ?? BY_ENDING[extname(output).toLowerCase()] ?? "console"));
+      } catch (thrown) {
+        note(`The report could not be written: ${messageOf(thrown)}`);
+        process.exitCode ||= EXIT.none;
+      }
+    });
+}
+
+const FORMATS: GateFormat[] = ["console", "junit", "markdown", "json"];
+const BY_ENDING: Record<string, GateFormat> = { ".xml": "junit", ".md": "markdown", ".json": "json" };

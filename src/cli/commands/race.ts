@@ -1,3 +1,63 @@
 import type { Command } from "commander";
+import { DEFAULT_MARGIN } from "../../core/race/race.js";
+import type { RaceStatus } from "../../core/race/race-result.js";
+import { formatCount } from "../../core/wording.js";
+import { terminalText } from "../../report/terminal-text.js";
+import type { Plan } from "../../workspace/plan-run.js";
+import { EXIT } from "../exit.js";
+import { scoreGap } from "../gate-flags.js";
+import { confirmSpending, interruption } from "../interaction.js";
+import { fromHere, note, print, printJson } from "../output.js";
+import { addRunFlags, type RunFlags, requestOf, wholeNumber, workspaceOf } from "../run-flags.js";
 
-export function raceCommand(_program: Command): void {}
+interface Flags extends RunFlags {
+  margin: number;
+  seed?: number;
+}
+
+export function raceCommand(program: Command): void {
+  const command = program
+    .command("race")
+    .description("find the better of two models, with as few calls as that takes")
+    .argument("[file]", "a test file");
+  addRunFlags(command)
+    .option("--margin <amount>", "call them equal once they are shown to differ by less", scoreGap, DEFAULT_MARGIN)
+    .option("--seed <number>", "shuffles the cases", wholeNumber)
+    .action(async (file: string | undefined, flags: Flags) => {
+      const { runRace } = await import("../../workspace/race.js");
+      const { describeRace } = await import("../../core/race/race-result.js");
+      const request = { ...requestOf(file === undefined ? [] : [file], flags), shuffleSeed: flags.seed };
+      const confirm = async (plan: Plan) => {
+        for (const text of plan.notes.splice(0)) note(text);
+        await confirmSpending(plan, flags);
+        return true;
+      };
+      const options = { margin: flags.margin, signal: interruption(), confirm, onProgress: progressLines() };
+      const { runs, notes, ...result } = await runRace(workspaceOf(flags), request, options);
+
+      for (const text of notes) note(text);
+      const refused = result.cases === 0 && ["auth", "unknown_model", "setup"].includes(result.stop?.kind ?? "");
+      process.exitCode = result.verdict !== "undecided" ? EXIT.passed : refused ? EXIT.usage : EXIT.none;
+      const files = runs.flatMap(({ paths }) => paths?.rows ?? []);
+      if (flags.json) return printJson({ ...result, files });
+      const [verdict, ...details] = describeRace(result);
+      const lines = [
+        verdict,
+        ...details.map((line) => `  ${line}`),
+        ...files.map((path) => `Results: ${fromHere(path)}`),
+      ];
+      print(terminalText(lines.join("\n")));
+      if (result.stop && result.cases > 0) note("To go on without buying anything twice, run it again with --reuse.");
+    });
+}
+
+/** There is no bar, since nobody knows how long a race will be. */
+function progressLines(): (status: RaceStatus) => void {
+  const every = process.stderr.isTTY ? 2000 : 10_000;
+  let shownAt = performance.now();
+  return ({ cases, names, wins }) => {
+    if (performance.now() - shownAt < every) return;
+    shownAt = performance.now();
+    note(`${formatCount(cases)} cases: ${names[0]} ahead on ${wins[0]}, ${names[1]} on ${wins[1]}`);
+  };
+}

@@ -32,7 +32,10 @@ it("writes the same bytes for the same replies, and changes one line for one cas
   const first = await lines(run);
   const results = run.results.map((row) => ({ ...row, latency_ms: 99, timestamp: "later" })).reverse();
   expect(await lines({ ...run, id: "other", started_at: "later", results })).toEqual(first);
-  const changed = await lines({ ...run, results: results.map((row, at) => (at ? row : { ...row, model_answer: "a\nb" })) });
+  const changed = await lines({
+    ...run,
+    results: results.map((row, at) => (at ? row : { ...row, model_answer: "a\nb" })),
+  });
   expect(changed.filter((line, at) => line !== first[at])).toHaveLength(1);
 });
 
@@ -58,7 +61,7 @@ it("opens a JSON report, a library run, and a baseline that Windows saved", asyn
 it.each([
   ["a.json", { name: "app" }, /is not a run/],
   ["a.json", "null", /is not a run/],
-  ["a.json", '{\n"a": 1,\n<<<<<<< HEAD\n', /a\.json:3:1: .*not valid JSON/],
+  ["a.json", '{\n"a": 1,\n<<<<<<< HEAD\n', /a\.json:3:1: Not valid JSON/],
   ["a.jsonl", "{}", /no \.run\.json file beside it/],
   ["a.json", { runs: [] }, /holds no run/],
   ["a.json", { runs: [run, { ...run, model: "other" }] }, /--model bot.*\n.*--model other/],

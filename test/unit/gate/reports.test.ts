@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
-import { gate } from "../../../src/core/gate/gate.js";
 import { type Run, streamed } from "../../../src/core/run.js";
 import { gateConsole } from "../../../src/report/gate-console.js";
 import { gateJunit } from "../../../src/report/gate-junit.js";
 import { gateMarkdown } from "../../../src/report/gate-markdown.js";
+import { gateReport } from "../../../src/report/gate-report.js";
 import { junitReport } from "../../../src/report/junit-report.js";
 import { markdownReport } from "../../../src/report/markdown-report.js";
 import { makeRun } from "../../support/make-run.js";
@@ -17,8 +17,7 @@ const hostile = (value: number) => ({
   model_answer: HOSTILE,
   scores: { exact: { value, passed: value === 1, reason: HOSTILE } },
 });
-const reportOf = (baseline: Run, candidate: Run) => ({ ...gate(baseline, candidate), baseline, candidate });
-const failed = reportOf(makeRun([hostile(1), 1, 0]), makeRun([hostile(0), 0, 1]));
+const failed = gateReport(makeRun([hostile(1), 1, 0]), makeRun([hostile(0), 0, 1]));
 
 async function textOf(report: typeof junitReport, ...runs: Run[]): Promise<string> {
   let text = "";
@@ -42,8 +41,8 @@ describe("JUnit", () => {
   });
 
   it("is green exactly when the gate passes", () => {
-    expect(gateJunit(reportOf(makeRun([1, 0]), makeRun([0, 1])))).toContain('failures="0" errors="0" skipped="1"');
-    expect(gateJunit(reportOf(makeRun([1, 1]), makeRun([1])))).toContain('failures="0" errors="1"');
+    expect(gateJunit(gateReport(makeRun([1, 0]), makeRun([0, 1])))).toContain('failures="0" errors="0" skipped="1"');
+    expect(gateJunit(gateReport(makeRun([1, 1]), makeRun([1])))).toContain('failures="0" errors="1"');
     expect(gateJunit(failed)).toContain('failures="4" errors="0"');
   });
 });
@@ -60,14 +59,14 @@ describe("Markdown", () => {
     const long = "word ".repeat(500);
     const run = (value: number) =>
       makeRun(times(3000, (at) => ({ ...hostile(value), name: long, model_answer: long, tags: [`${at} ${long}`] })));
-    expect(gateMarkdown(reportOf(run(1), run(0)))).toContain("…and 2,975 more.");
-    expect(gateMarkdown(reportOf(run(1), run(0))).length).toBeLessThan(65_536);
+    expect(gateMarkdown(gateReport(run(1), run(0)))).toContain("…and 2,975 more.");
+    expect(gateMarkdown(gateReport(run(1), run(0))).length).toBeLessThan(65_536);
     expect((await textOf(markdownReport, run(0))).length).toBeLessThan(65_536);
   });
 });
 
 it("always shows the broken and fixed cases, the worst tags and the paired difference", () => {
-  for (const report of [failed, reportOf(makeRun([1]), makeRun([1]))]) {
+  for (const report of [failed, gateReport(makeRun([1]), makeRun([1]))]) {
     for (const text of [gateConsole(report), gateMarkdown(report), gateJunit(report)]) {
       expect(text).toMatch(/Broken \(\d\).*Fixed \(\d\).*Worst tags \(\d\)/s);
       expect(text).toMatch(/Difference in score: \S+ \(95% interval \S+ to \S+, p = /);

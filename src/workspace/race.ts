@@ -1,0 +1,124 @@
+import { UsageError } from "../core/errors.js";
+import type { RaceResult, RaceStatus } from "../core/race/race-result.js";
+import { Referee } from "../core/race/referee.js";
+import type { RunHeader, Stop } from "../core/run.js";
+import { executePlan } from "./execute-plan.js";
+import { type Plan, type PlannedJob, planRun } from "./plan-run.js";
+import type { FinishedRun, RunEvent, RunRequest } from "./run-request.js";
+import type { Workspace } from "./workspace.js";
+
+export interface RaceOptions {
+  margin?: number;
+  signal?: AbortSignal;
+  /** Called a few times a second at most. */
+  onProgress?(status: RaceStatus): void;
+  /** Gets the plan for every case, which is the most that the race can cost. False runs nothing. */
+  confirm?(plan: Plan): Promise<boolean>;
+}
+
+export interface FinishedRace extends RaceResult {
+  runs: FinishedRun[];
+  notes: string[];
+}
+
+/** Runs two targets, or two prompts, on shuffled cases until the evidence decides. Both runs are stored as samples. */
+export async function runRace(
+  workspace: Workspace,
+  request: RunRequest,
+  options: RaceOptions = {},
+): Promise<FinishedRace> {
+  if (request.batch || request.shard || request.resume) {
+    throw new UsageError("A race cannot be batched, sharded or resumed. To continue one, run it again with --reuse.");
+  }
+  const plan = await planRun(workspace, { ...request, shuffleSeed: request.shuffleSeed ?? DEFAULT_SEED });
+  try {
+    return await race(plan, options);
+  } finally {
+    await plan.close();
+  }
+}
+
+/** Fixed, so that a race that is run again with --reuse meets its stored replies first. */
+const DEFAULT_SEED = 1;
+const PROGRESS_MS = 250;
+
+async function race(plan: Plan, { margin, signal, onProgress, confirm }: RaceOptions): Promise<FinishedRace> {
+  const [first, second] = rivalsOf(plan);
+  const { repeat, planned, model, template } = first.run;
+  const referee = new Referee({ margin, repeat, free: plan.request.replay });
+  const nameOf = ({ run }: PlannedJob) => (model === second.run.model ? run.template : run.model);
+  const names: RaceStatus["names"] = [nameOf(first), nameOf(second)];
+  const status = (): RaceStatus => ({ ...referee.progress(), names, totalCases: planned / repeat });
+  for (const rival of plan.jobs) {
+    rival.admit = (index) => referee.admit(index);
+    rival.run.settings = { ...rival.run.settings, race_seed: plan.request.shuffleSeed };
+  }
+
+  let reportedAt = Number.NEGATIVE_INFINITY;
+  const onEvent = (event: RunEvent) => {
+    if (event.type === "finish" && event.header.stop) referee.close();
+    if (event.type !== "result") return;
+    referee.record(event.header.model === model && event.header.template === template ? 0 : 1, event.result);
+    if (!onProgress || performance.now() - reportedAt < PROGRESS_MS) return;
+    reportedAt = performance.now();
+    onProgress(status());
+  };
+  const declined = confirm !== undefined && !(await confirm(plan));
+  const runs = declined ? [] : await executePlan(plan, { signal, onEvent });
+
+  const headers = runs.map(({ header }) => header);
+  const end = status();
+  const decided = end.verdict !== "undecided";
+  const { made, reused, cost } = spendingOf(headers, plan.request.replay);
+  const full = 2 * planned;
+  return {
+    ...end,
+    winner: end.verdict === "first" ? names[0] : end.verdict === "second" ? names[1] : null,
+    calls: { made, reused, full, saved: decided ? full - sum(headers, ({ total }) => total) : 0 },
+    cost,
+    stop: decided ? undefined : declined ? DECLINED : stopOf(headers, referee.trouble),
+    runs,
+    notes: plan.notes,
+  };
+}
+
+const DECLINED: Stop = { kind: "cancelled", message: "Nothing was run." };
+
+function rivalsOf({ jobs }: Plan): [PlannedJob, PlannedJob] {
+  const [first, second] = jobs;
+  if (jobs.some(({ run }) => run.suite.name !== first?.run.suite.name)) {
+    throw new UsageError("A race takes one test file or benchmark.");
+  }
+  if (!first || !second || jobs.length > 2) {
+    const found = jobs.map(({ run }) => `${run.model} (${run.template})`).join(", ");
+    throw new UsageError(`A race takes two models with one prompt, or one model with two prompts. This has: ${found}.`);
+  }
+  if (first.run.model === second.run.model && first.run.template === second.run.template) {
+    throw new UsageError(`Both sides of the race are ${first.run.model}. Name two different models.`);
+  }
+  if (first.run.rater !== second.run.rater) {
+    throw new UsageError("The two sides would have different raters. Name one for both with --rater.");
+  }
+  return [first, second];
+}
+
+function stopOf(headers: RunHeader[], trouble: string | undefined): Stop | undefined {
+  return headers.find(({ stop }) => stop)?.stop ?? (trouble ? { kind: "cancelled", message: trouble } : undefined);
+}
+
+function spendingOf(headers: RunHeader[], replay = false) {
+  const reused = sum(headers, (summary) => summary.reused);
+  const cost = {
+    sum: Math.max(
+      0,
+      sum(headers, (s) => s.cost.sum - s.reused_cost_usd + s.judge_cost.sum),
+    ),
+    known: sum(headers, (s) => s.cost.known + s.judge_cost.known),
+    unknown: sum(headers, (s) => s.cost.unknown + s.judge_cost.unknown),
+  };
+  return { made: replay ? 0 : sum(headers, ({ total }) => total) - reused, reused, cost };
+}
+
+function sum(headers: RunHeader[], figure: (summary: RunHeader["summary"]) => number): number {
+  return headers.reduce((total, { summary }) => total + figure(summary), 0);
+}

@@ -34,7 +34,8 @@ const forNode: BuildOptions = {
   outdir: "dist",
   minify: true,
   mainFields: ["module", "main"],
-  define: { DIST_DIR: "__dirname" },
+  // Packages pass import.meta.url to createRequire, which takes a path as well.
+  define: { DIST_DIR: "__dirname", "import.meta.url": "__filename" },
   supported: { "dynamic-import": false },
   logLevel: "warning",
 };
@@ -86,3 +87,4 @@ if (existsSync("dist/index.js")) {
   await writeFile("dist/index.mjs", `import library from "./index.js";\nexport const { ${names} } = library;\n`);
 }
 if (existsSync("dist/cli.js")) await chmod("dist/cli.js", 0o755);
+if (existsSync("scripts/schemas.ts")) await (await import(resolve("scripts/schemas.ts"))).default();

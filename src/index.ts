@@ -19,6 +19,6 @@ export type { Summary } from "./core/summary.js";
 export type { Reply } from "./core/target.js";
 export type { TestCase, TestFile } from "./formats/test-file-schema.js";
 export { type Client, createClient } from "./library/client.js";
-export { toConsole, toHtml, toJson, toJunit, toMarkdown } from "./library/reports.js";
+export { toConsole, toCsv, toHtml, toJson, toJunit, toMarkdown } from "./library/reports.js";
 export { run } from "./library/run-suite.js";
 export { type Answerer, type Options, type Report, runBenchmark, runFile, runTests } from "./library/run-tests.js";

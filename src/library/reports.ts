@@ -15,6 +15,7 @@ export async function toConsole(report: Reportable, { verbose = false } = {}): P
 
 export const toHtml = writing("html");
 export const toJson = writing("json");
+export const toCsv = writing("csv");
 export const toJunit = writing("junit");
 export const toMarkdown = writing("markdown");
 

@@ -3,6 +3,7 @@ import { mkdir } from "node:fs/promises";
 import { dirname, extname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { StreamedRun } from "../core/run.js";
+import { csvReport } from "../report/csv-report.js";
 import { writeHtmlReport } from "../report/html-report.js";
 import { jsonReport } from "../report/json-report.js";
 import { junitReport } from "../report/junit-report.js";
@@ -12,6 +13,7 @@ import { markdownReport } from "../report/markdown-report.js";
 export const REPORT_FORMATS = {
   html: { extension: ".html", write: writeHtmlReport },
   json: { extension: ".json", write: streaming(jsonReport) },
+  csv: { extension: ".csv", write: streaming(csvReport) },
   junit: { extension: ".xml", write: streaming(junitReport) },
   markdown: { extension: ".md", write: streaming(markdownReport) },
 };

@@ -28,7 +28,7 @@ export async function withTimeLimit<Value>(
 }
 
 export function timedOut(timeoutMs: number): CaseError {
-  return new CaseError("crash", `Timed out: no answer after ${formatDuration(timeoutMs)}.`);
+  return new CaseError("crash", `Timed out: no answer after ${formatDuration(timeoutMs)} (REQUEST_TIMEOUT).`);
 }
 
 export interface Deadline {

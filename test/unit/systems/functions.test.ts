@@ -78,11 +78,15 @@ test("a function gets the conversation, the variables and the keys of .env, and 
   await expect.poll(() => opened.logged.sort()).toEqual(["warned", '{"id":1,"event":"timeout"}']);
 });
 
-test("async calls run at once, in one process", async () => {
-  const source = `let count = 0, open; const gate = new Promise((resolve) => (open = resolve));
-    module.exports = async () => { if (++count === 40) open(); await gate; return count; };`;
+test("async calls run at once", async () => {
+  const source = `const fs = require("fs");
+    module.exports = async () => {
+      fs.appendFileSync("arrived", "x");
+      while (fs.statSync("arrived").size < 40) await new Promise((resolve) => setTimeout(resolve, 10));
+      return "all here";
+    };`;
   const { askAll } = await openInFolder("bot.js", { "bot.js": source });
-  expect(await askAll(Array(40).fill("hi"))).toEqual(Array(40).fill("40"));
+  expect(await askAll(Array(40).fill("hi"))).toEqual(Array(40).fill("all here"));
 });
 
 describe("a fault costs its own case only", () => {

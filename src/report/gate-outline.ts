@@ -53,7 +53,7 @@ export function gateOutline(report: GateReport, show: (text: string, length: num
   const tables = [
     table(
       "Scorers",
-      ["Scorer", "Baseline", "Candidate", "Change", "95% interval", "p", "Status"],
+      ["Scorer", "Cases", "Baseline", "Candidate", "Change", "95% interval", "p", "Status"],
       report.scorers,
       (one) => [name(one.scorer), ...scorerCells(one)],
     ),
@@ -97,7 +97,7 @@ function scorerCells({ baseline, candidate, drop, difference, status }: ScorerCh
         formatP(difference.p).replace(/^p (= )?/, ""),
       ]
     : ["–", "–", "–"];
-  return [formatScore(baseline), formatScore(candidate), ...test, status];
+  return [formatCount(difference?.n ?? 0), formatScore(baseline), formatScore(candidate), ...test, status];
 }
 
 function passRate(share: number | null): string {

@@ -70,13 +70,14 @@ async function race(plan: Plan, { margin, signal, onProgress, confirm }: RaceOpt
   const end = status();
   const decided = end.verdict !== "undecided";
   const { made, reused, cost } = spendingOf(headers, plan.request.replay);
+  const stop = declined ? DECLINED : (headers.find((header) => header.stop)?.stop ?? referee.trouble);
   const full = 2 * planned;
   return {
     ...end,
     winner: end.verdict === "first" ? names[0] : end.verdict === "second" ? names[1] : null,
     calls: { made, reused, full, saved: decided ? full - sum(headers, ({ total }) => total) : 0 },
     cost,
-    stop: decided ? undefined : declined ? DECLINED : stopOf(headers, referee.trouble),
+    stop: decided ? undefined : stop,
     runs,
     notes: plan.notes,
   };
@@ -100,10 +101,6 @@ function rivalsOf({ jobs }: Plan): [PlannedJob, PlannedJob] {
     throw new UsageError("The two sides would have different raters. Name one for both with --rater.");
   }
   return [first, second];
-}
-
-function stopOf(headers: RunHeader[], trouble: string | undefined): Stop | undefined {
-  return headers.find(({ stop }) => stop)?.stop ?? (trouble ? { kind: "cancelled", message: trouble } : undefined);
 }
 
 function spendingOf(headers: RunHeader[], replay = false) {

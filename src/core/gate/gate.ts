@@ -1,6 +1,5 @@
 import { UsageError } from "../errors.js";
 import type { Run } from "../run.js";
-import { reaches } from "../scorers/verdict.js";
 import { pairedDifference, spanOf } from "../statistics/paired-difference.js";
 import { caseChanges } from "./case-changes.js";
 import { DEFAULT_MAX_DROP, type GateOptions, type GateResult } from "./gate-result.js";
@@ -46,16 +45,16 @@ export function gate(baseline: Run, candidate: Run, given: GateOptions = {}): Ga
       compared.map((pair) => credited(pair, pair.before.score, pair.after.score) - pair.before.score),
       spanOf(compared.flatMap(({ before, after }) => [before.score, after.score])),
     ),
-    casesNeeded: failed ? null : casesNeeded(verdicts, maxDrop),
+    casesNeeded: failed || faults.length > 0 || pairing.partial ? null : casesNeeded(verdicts),
     ...changes,
   };
 }
 
 /** One scorer that proves to have dropped settles the gate; a pass needs them all. */
-function casesNeeded(verdicts: ScorerVerdict[], maxDrop: number): number | null {
-  const open = verdicts.filter(({ doubt }) => doubt === "too-few-cases");
-  const dropping = open.filter(({ change }) => !reaches(maxDrop, change.drop));
-  const needs = (some: ScorerVerdict[]) => some.map((verdict) => verdict.casesNeeded ?? Number.POSITIVE_INFINITY);
-  const needed = dropping.length > 0 ? Math.min(...needs(dropping)) : Math.max(...needs(open));
+function casesNeeded(verdicts: ScorerVerdict[]): number | null {
+  const needs = (kind: ScorerVerdict["doubt"]) =>
+    verdicts.filter(({ doubt }) => doubt === kind).map((verdict) => verdict.casesNeeded ?? Number.POSITIVE_INFINITY);
+  const toFail = needs("drop-unproven");
+  const needed = toFail.length > 0 ? Math.min(...toFail) : Math.max(...needs("drop-possible"));
   return Number.isFinite(needed) ? needed : null;
 }

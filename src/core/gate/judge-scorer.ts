@@ -6,8 +6,8 @@ import { credited, type Pair, type Pairing } from "./pair-cases.js";
 
 export interface ScorerVerdict {
   change: ScorerChange;
-  /** Why it is `unsettled`. */
-  doubt?: "other-judge" | "unanswered" | "changed-cases" | "too-few-cases";
+  /** Why it is `unsettled`. The last two are for want of cases. */
+  doubt?: "other-judge" | "unanswered" | "changed-cases" | "drop-unproven" | "drop-possible";
   casesNeeded?: number | null;
 }
 
@@ -33,8 +33,10 @@ export function judgeScorers(pairing: Pairing, options: Required<GateOptions>): 
       const baseline = meanOf(counted, (use) => use.before);
       return { change: { scorer, baseline, candidate: null, drop: baseline, difference: null, status: "missing" } };
     }
-    const { status, ...why } = decide(change, counted, rules);
-    return { change: { ...change, status }, ...why };
+    const { status, doubt, casesNeeded } = decide(change, counted, rules);
+    // Only some of the further cases would use this scorer.
+    const inAll = casesNeeded && Math.ceil((casesNeeded * pairing.pairs.length) / counted.length);
+    return { change: { ...change, status }, doubt, casesNeeded: inAll };
   });
 }
 
@@ -85,15 +87,13 @@ function decide(
   // A pass must stand even if every case without evidence is lost.
   const worst = uses.map(worstGain);
   if (!dropped && !holds(meanOf(uses, worstGain))) {
-    const changed = ({ pair }: Use) => pair.fate === "edited" || pair.fate === "removed";
-    return unsettled(
-      holds(meanOf(uses, (use) => (changed(use) ? worstGain(use) : gain(use)))) ? "unanswered" : "changed-cases",
-    );
+    const ifAnswered = (use: Use) => (["edited", "removed"].includes(use.pair.fate) ? worstGain(use) : gain(use));
+    return unsettled(holds(meanOf(uses, ifAnswered)) ? "unanswered" : "changed-cases");
   }
   const span = spanOfUses(uses);
   if (!significant || (!dropped && holds(pairedInterval(worst, span)[0]))) return { status: "held" };
   const casesNeeded = casesToSettle(dropped ? staying.map(gain) : worst, { span, maxDrop, alpha });
-  return { ...unsettled("too-few-cases"), casesNeeded };
+  return { ...unsettled(dropped ? "drop-unproven" : "drop-possible"), casesNeeded };
 }
 
 function hasOtherJudge({ fate, before, after }: Pair, scorer: string): boolean {

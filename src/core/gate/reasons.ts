@@ -57,6 +57,9 @@ export function doubtsAbout(findings: Findings): string[] {
   if (findings.verdicts.every(({ change }) => change.status === "informational")) {
     return ["The baseline has no scorer that counts, so nothing was checked."];
   }
+  if (hasUnmarkedRaters(baseline, candidate)) {
+    return [`The rater changed (${baseline.rater}, then ${candidate.rater}). ${NEW_BASELINE}`];
+  }
   return [...mustPassDoubts(pairing), ...scorerDoubts(findings)];
 }
 
@@ -104,20 +107,27 @@ function scorerDoubts({ baseline, candidate, verdicts, maxDrop }: Findings): str
       `The rater or rubric of ${names} changed${raters}, so the scores cannot be compared. ${NEW_BASELINE}`,
     "changed-cases": (names: string) => `Removed or edited cases could hide a regression in ${names}. ${NEW_BASELINE}`,
     unanswered: (names: string) => `Transport errors could hide a regression in ${names}. ${RETRY}`,
+    "drop-possible": (names: string) =>
+      `There are too few cases to rule out a drop of more than ${maxDrop} in ${names}.`,
   };
   const doubts = Object.entries(sentences).flatMap(([kind, sentence]) => {
     const names = verdicts.filter(({ doubt }) => doubt === kind).map(({ change }) => change.scorer);
     return names.length > 0 ? sentence(listSome(names)) : [];
   });
-  for (const { change, doubt } of verdicts) {
-    if (doubt !== "too-few-cases") continue;
-    doubts.push(
-      change.drop > maxDrop + 1e-9 && change.difference
-        ? `${describeDrop(change, maxDrop)}, which chance could explain (${formatP(change.difference.p)}).`
-        : `There are too few cases to rule out a drop of more than ${maxDrop} in ${change.scorer}.`,
-    );
-  }
-  return doubts;
+  const unproven = verdicts.flatMap(({ change, doubt }) => {
+    if (doubt !== "drop-unproven" || !change.difference) return [];
+    const { p } = change.difference;
+    const among = p < 0.05 ? ", among several scorers" : "";
+    return `${describeDrop(change, maxDrop)}, which chance could explain (${formatP(p)}${among}).`;
+  });
+  return [...unproven, ...doubts];
+}
+
+/** Imported runs name their rater, and not which of their scores it gave. */
+function hasUnmarkedRaters(baseline: Run, candidate: Run): boolean {
+  const marked = ({ results }: Run) => results.some(({ scores }) => Object.values(scores).some(({ judged }) => judged));
+  if (!baseline.rater || !candidate.rater || baseline.rater === candidate.rater) return false;
+  return !marked(baseline) || !marked(candidate);
 }
 
 function describeDrop({ scorer, baseline, candidate, drop }: ScorerChange, maxDrop: number): string {

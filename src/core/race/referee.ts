@@ -1,6 +1,7 @@
 import { ERROR_KINDS } from "../errors.js";
 import { lostInTransport } from "../gate/case-outcomes.js";
 import type { Result } from "../result.js";
+import type { Stop } from "../run.js";
 import { canRace, Race, type RaceStanding } from "./race.js";
 
 export interface RefereeOptions {
@@ -23,7 +24,7 @@ export interface RaceProgress extends RaceStanding {
  */
 export class Referee {
   /** Why the race ended without a verdict, other than for want of cases. */
-  trouble?: string;
+  trouble?: Stop;
   private readonly race: Race;
   private readonly arrived = new Map<number, [Row[], Row[]]>();
   private readonly errors: RaceProgress["errors"] = [0, 0];
@@ -74,15 +75,17 @@ export class Referee {
   private weigh(sides: [Row[], Row[]]): void {
     const rows = sides.flat();
     // Two models that fail on every request are not thereby equal.
-    const blank = rows.find(lostInTransport) ?? (rows.every(({ error }) => error) ? rows[0] : undefined);
+    const blank = rows.every(({ error }) => error) ? rows[0]?.error : rows.find(lostInTransport)?.error;
     const wild = rows.find(({ score }) => !canRace(score));
     if (blank) {
       this.skipped++;
       if (++this.skippedInARow >= MOST_SKIPPED_IN_A_ROW && !this.options.free) {
-        this.trouble = `${MOST_SKIPPED_IN_A_ROW} cases in a row met errors. The last: ${blank.error?.message}`;
+        const message = `${MOST_SKIPPED_IN_A_ROW} cases in a row met errors. The last: ${blank.message}`;
+        this.trouble = { kind: blank.kind, message };
       }
     } else if (wild) {
-      this.trouble = `A race needs scores from 0 to 1, and a case scored ${wild.score}. Rescale the scorer.`;
+      const message = `A race needs scores from 0 to 1, and a case scored ${wild.score}. Rescale the scorer.`;
+      this.trouble = { kind: "scorer", message };
     } else {
       this.skippedInARow = 0;
       for (const side of [0, 1] as const) this.errors[side] += Number(sides[side].some(({ error }) => error));

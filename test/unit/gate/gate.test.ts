@@ -116,6 +116,7 @@ describe("when the suite changed", () => {
     };
     for (const value of [0, 1]) expect(gate(judged(1, "a"), judged(value, "b")).verdict).toBe("inconclusive");
     expect(gate(judged(1, "a"), judged(1, "b", 0)).verdict).toBe("fail");
+    expect(gate(makeRun([1], { rater: "a" }), makeRun([1], { rater: "b" })).verdict).toBe("inconclusive");
   });
 });
 
@@ -191,6 +192,11 @@ describe("with --significant", () => {
     const more = verdictFor(0, 6).casesNeeded ?? 0;
     expect([verdictFor(0, 5 + more).verdict, verdictFor(0, 6 + more).verdict]).toEqual(["inconclusive", "pass"]);
     expect(verdictFor(1, 50).casesNeeded).toBeNull();
+  });
+
+  it("counts the cases needed in the whole suite, when only some use the scorer", () => {
+    const suite = (tone: number) => makeRun([...failing(0, 9), { values: { exact: 1, tone } }]);
+    expect(gate(suite(1), suite(0), { significant: true }).casesNeeded).toBe(60);
   });
 
   it("takes a case's repeats as one sample, and marks it flaky", () => {

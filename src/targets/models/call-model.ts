@@ -5,6 +5,7 @@ import type { Environment } from "../environment.js";
 import type { Pacer } from "../network/pacer.js";
 import { sendWithRetries } from "../network/send-with-retries.js";
 import { type Asked, readBody } from "./api-errors.js";
+import type { BatchQueue } from "./batch-queue.js";
 import { type Budget, mostTokens, type Settle } from "./budget.js";
 import { refuseCutPrompt } from "./cut-prompt.js";
 import { adaptDialect, type Dialect } from "./dialect.js";
@@ -22,6 +23,7 @@ export interface Connection {
   pacer: Pacer;
   pricing: Pricing;
   budget?: Budget;
+  batch?: BatchQueue;
   /** The key and the model's own headers. */
   headers: Record<string, string>;
   asked: Asked;
@@ -35,13 +37,14 @@ export interface ModelCall {
   headers: Record<string, string>;
 }
 
-/** Asks now, and not through a batch. */
 export async function callModel(connection: Connection, call: ModelCall, options: CallOptions): Promise<Reply> {
   const { route, learned, environment } = connection;
   for (let refusals = 0; ; refusals++) {
     const used: Used = {};
     try {
-      const reply = await ask(connection, call, used, refusals > 0 ? { ...options, urgent: true } : options);
+      const reply = await (connection.batch
+        ? askInBatch(connection.batch, connection, call, used, options)
+        : ask(connection, call, used, refusals > 0 ? { ...options, urgent: true } : options));
       if (route.provider?.cutsPrompts) refuseCutPrompt(call.request, reply);
       return reply;
     } catch (error) {
@@ -61,6 +64,22 @@ const MOST_REFUSALS = 3;
 interface Used {
   dialect?: Dialect;
   call?: ApiCall;
+}
+
+async function askInBatch(
+  batch: BatchQueue,
+  connection: Connection,
+  call: ModelCall,
+  used: Used,
+  options: CallOptions,
+) {
+  const { route, pricing, learned } = connection;
+  used.dialect = learned.dialect;
+  used.call = buildCall(route.model, call.request, call.params, used.dialect);
+  const { body, shared } = await batch.answer(used.call, options);
+  const tokens = readTokens(body);
+  const bill = { tokens, cost_usd: shared ? 0 : pricing.cost(tokens), latency_ms: null };
+  return readReply(body, used.dialect.api, route.model, bill);
 }
 
 function ask(connection: Connection, { request, params, headers }: ModelCall, used: Used, options: CallOptions) {

@@ -7,6 +7,7 @@ import type { ModelSpec } from "../../core/target-spec.js";
 import type { Environment } from "../environment.js";
 import { isLoopback } from "../network/destination.js";
 import { Pacer } from "../network/pacer.js";
+import { type BatchJournal, BatchQueue } from "./batch-queue.js";
 import { Budget } from "./budget.js";
 import { type Connection, callModel } from "./call-model.js";
 import { findCredentials, modelHeaders } from "./credentials.js";
@@ -40,11 +41,7 @@ export interface OpenOptions {
   apiKey?: string;
 }
 
-/** The batches that a run has submitted, kept so that a restart collects them and does not buy them again. */
-export interface BatchJournal {
-  ids: string[];
-  add(id: string): void;
-}
+export type { BatchJournal };
 
 export interface ModelTarget extends Target {
   local: boolean;
@@ -80,6 +77,11 @@ async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared):
 
   const connect = once(async (): Promise<Connection> => {
     refuseMistypedProvider(route);
+    if (options.batch && route.provider && !route.provider.batch) {
+      throw new UsageError(
+        `${route.provider.label} has no OpenAI-compatible Batch API. Run ${spec.name} without batch.`,
+      );
+    }
     const credentials = await findCredentials(route, environment, options.apiKey);
     const headers = { ...credentials.headers, ...modelHeaders(ownHeaders, route, environment) };
     if (credentials.missing && !headers.authorization && !headers["api-key"]) throw credentials.missing;
@@ -89,17 +91,9 @@ async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared):
       throw new UsageError(message, { action: "open-settings", setting: "prices" });
     }
     const asked = { host: new URL(route.url).host, model: route.model, keyAdvice: credentials.advice };
-    return {
-      route,
-      environment,
-      sdk,
-      pacer: pacerFor(route, shared),
-      pricing: prices,
-      budget,
-      headers,
-      asked,
-      learned,
-    };
+    const pacer = pacerFor(route, shared);
+    const connection = { route, environment, sdk, pacer, pricing: prices, budget, headers, asked, learned };
+    return { ...connection, batch: options.batch && new BatchQueue(connection, options.batch) };
   });
 
   const headerNames = Object.keys(ownHeaders);

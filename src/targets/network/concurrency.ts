@@ -22,12 +22,9 @@ export class Concurrency {
     this.level = start;
   }
 
-  get inFlight(): number {
-    return this.flights.size;
-  }
-
-  get hasRoom(): boolean {
-    return this.flights.size < Math.min(this.level, this.ceiling);
+  /** A `burst` may run ahead of the level, though never of the user's ceiling. */
+  hasRoom(burst: boolean): boolean {
+    return this.flights.size < Math.min(this.level * (burst ? 4 : 1), this.ceiling);
   }
 
   begin(now: number): Flight {

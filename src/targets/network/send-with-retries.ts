@@ -3,7 +3,7 @@ import type { CallOptions } from "../../core/target.js";
 import type { Environment } from "../environment.js";
 import type { HttpResponse } from "./http-fetch.js";
 import { sleep, throwIfStopped } from "./on-abort.js";
-import type { Outcome, Pacer } from "./pacer.js";
+import { HOPELESS, type Outcome, type Pacer } from "./pacer.js";
 
 /**
  * Makes one call in its turn. The kind of `CaseError` that `send` or `read` throws decides what follows: `rate_limit`
@@ -31,6 +31,7 @@ export async function sendWithRetries<T>(
       pacer.end(turn, outcomeOf(error, response), response);
       if (!(error instanceof CaseError)) throw error;
       if (error.kind === "rate_limit") {
+        if (pacer.hopeless) throw new CaseError("rate_limit", `${error.message} ${HOPELESS}`);
         environment.log(`Waiting: ${error.message}`);
         continue;
       }
@@ -59,7 +60,7 @@ function outcomeOf(error: unknown, response: HttpResponse | undefined): Outcome 
   if (error.kind === "rate_limit") return "throttled";
   if (error.kind === "timeout" || response?.status === 503 || response?.status === 529) return "overloaded";
   if (error.reply) return "answered";
-  return ERROR_KINDS[error.kind].stops && error.kind !== "unreachable" ? "fatal" : "failed";
+  return response && ERROR_KINDS[error.kind].stops ? "fatal" : "failed";
 }
 
 /** An endpoint that answered a moment ago may only be restarting, which is no reason to stop the run. */

@@ -1,0 +1,53 @@
+import type { QuotaReading } from "./rate-headers.js";
+
+/** One limit that the server announces in its headers, in requests or in tokens. */
+export class Quota {
+  /** The running total of units sent at which the allowance is used up. */
+  private usedUpAt = 0;
+  private resetAt = 0;
+  private readAt = Number.NEGATIVE_INFINITY;
+  private windowMs = 1000;
+  private first: { used: number; resetMs: number } | undefined;
+  private steady = false;
+  private slowestRefill: number | undefined;
+
+  constructor(
+    readonly unit: QuotaReading["unit"],
+    private readonly limit: number | undefined,
+  ) {}
+
+  /** `total` is the running total of units sent, up to and including the call that brought this reading. */
+  read({ remaining, resetMs }: QuotaReading, sentAt: number, total: number): void {
+    this.windowMs = Math.max(this.windowMs, Math.ceil(resetMs / 1000) * 1000);
+    const used = (this.limit ?? 0) - remaining;
+    if (used > 0 && resetMs > 0) {
+      this.first ??= { used, resetMs };
+      // In a bucket, the time until it is full again grows in step with what was taken. In a window it does not.
+      const growth = used / this.first.used;
+      if (growth >= 2) this.steady = Math.abs(resetMs / this.first.resetMs / growth - 1) < 0.2;
+      // What remains is rounded down, so each reading overstates the refill; a short reset is too coarse to use.
+      if (resetMs >= 50) this.slowestRefill = Math.min(this.slowestRefill ?? Infinity, used / resetMs);
+    }
+    if (sentAt < this.readAt) return;
+    this.readAt = sentAt;
+    this.usedUpAt = total + remaining;
+    this.resetAt = sentAt + resetMs;
+  }
+
+  /** When the running total may reach `total`. */
+  allowsAt(total: number): number {
+    if (total <= this.usedUpAt) return 0;
+    return this.refill ? this.readAt + (total - this.usedUpAt) / this.refill : this.resetAt;
+  }
+
+  /** Units per millisecond, for a limit that refills steadily and not all at once. */
+  private get refill(): number | undefined {
+    return this.steady ? this.slowestRefill : undefined;
+  }
+
+  /** The units per millisecond that can be kept up, and the time over which they are counted. */
+  get pace(): { rate: number; windowMs: number } | undefined {
+    if (!this.limit) return undefined;
+    return { rate: this.refill ?? this.limit / this.windowMs, windowMs: this.windowMs };
+  }
+}

@@ -1,0 +1,212 @@
+import type { HttpResponse } from "./http-fetch.js";
+import { Quota } from "./quota.js";
+import { readQuotas, retryAfterMs } from "./rate-headers.js";
+
+/**
+ * How fast an endpoint takes calls. They go unpaced until a limit shows itself. Then they are spaced evenly, which
+ * suits a token bucket, a fixed window and a sliding window alike. The pace comes from the headers, else from what got
+ * through between two throttles, and is raised now and then in case the limit is higher.
+ */
+export class Rate {
+  /** Calls per millisecond. */
+  private pace: number | undefined;
+  private measuredPace = 0;
+  /** Until then, a throttle may be due to the burst that came before the pacing. */
+  private burstCountsUntil = 0;
+  /** The share by which the next throttle lowers the pace. It grows while throttles keep coming. */
+  private cut = FIRST_CUT;
+  private nextAt = 0;
+  private pausedUntil = 0;
+  private windowMs = 1000;
+  private log: Send[] = [];
+  private readonly totals = { requests: 0, tokens: 0 };
+  private readonly quotas = new Map<string, Quota>();
+  /** The latest throttle. Calls sent before we heard of it belong to it. */
+  private throttle: Throttle | undefined;
+  private previous: Throttle | undefined;
+  /** Since when every call has been refused. */
+  private outage: { since: number; probes: number } | undefined;
+  private climb = { step: FIRST_STEP, callsLeft: 0, from: undefined as number | undefined };
+
+  /** When the next call may go. */
+  readyAt(now: number, tokens: number): number {
+    if (now < this.pausedUntil) return this.pausedUntil;
+    if (this.throttle && !this.throttle.studied) this.study(this.throttle);
+    // While nothing gets through, one call asks whether that has changed. A refusal would be back by the time of the next.
+    const last = this.log.at(-1);
+    if (this.outage?.probes && last && !last.refused && now < last.at + PROBE_GAP_MS) return last.at + PROBE_GAP_MS;
+    if (this.pace !== undefined) return this.nextAt;
+    // Spaced just enough for the first refusal to end the burst.
+    if (this.measuring(now) && last && now < last.at + 3) return last.at + 3;
+    for (const quota of this.quotas.values()) {
+      const size = quota.unit === "tokens" ? tokens : 1;
+      const at = quota.allowsAt(this.totals[quota.unit] + size);
+      // Past our patience, it is for the server to refuse the call, and so to end the run.
+      if (at <= now || at > now + PATIENCE_MS) continue;
+      this.pausedUntil = at;
+      if (quota.pace) {
+        this.windowMs = Math.max(this.windowMs, quota.pace.windowMs);
+        this.burstCountsUntil = now + this.windowMs * 1.1;
+        const meanSize = this.totals[quota.unit] / this.totals.requests;
+        this.startPacing(quota.pace.rate / meanSize, LONG_HOLD);
+      }
+      return at;
+    }
+    return now;
+  }
+
+  /** After the first throttle and its pause, one quick burst shows how much a window holds. */
+  measuring(now: number): boolean {
+    return this.pace === undefined && this.throttle?.limited === true && now < this.pausedUntil + 1000;
+  }
+
+  /** The endpoint has let nothing through for a long time, or says that it will not. */
+  get hopeless(): boolean {
+    return this.outage !== undefined && this.pausedUntil - this.outage.since > PATIENCE_MS;
+  }
+
+  sent(now: number, tokens: number): Send {
+    if (this.pace !== undefined) this.nextAt = Math.max(this.nextAt, now - TIMER_SLACK_MS) + 1 / this.pace;
+    this.totals.requests++;
+    this.totals.tokens += tokens;
+    const send = { at: now, ...this.totals, refused: false };
+    if (this.log.push(send) > 2 * LOG_LENGTH) this.log = this.log.slice(LOG_LENGTH);
+    return send;
+  }
+
+  accepted(send: Send, response: HttpResponse): void {
+    this.readHeaders(send, response);
+    if (this.throttle && send.requests <= this.throttle.lastRequest) return;
+    if (this.outage) this.windowMs = Math.max(this.windowMs, Math.floor((send.at - this.outage.since) / 1000) * 1000);
+    this.outage = undefined;
+    if (this.pace === undefined || --this.climb.callsLeft > 0) return;
+    const { step } = this.climb;
+    this.cut = FIRST_CUT;
+    this.climb = { step: Math.min(1, step * 2), callsLeft: this.pace * (1 + step) * this.windowMs, from: this.pace };
+    this.pace *= 1 + step;
+  }
+
+  refused(send: Send, response: HttpResponse, now: number): void {
+    send.refused = true;
+    this.readHeaders(send, response);
+    const asked = retryAfterMs(response);
+    if (!this.throttle || send.requests > this.throttle.lastRequest) {
+      const since = this.throttle?.lastRequest ?? 0;
+      const nothingPassed = this.log.every(
+        ({ requests, refused }) => refused || requests <= since || requests > send.requests,
+      );
+      if (this.throttle && nothingPassed) {
+        this.outage = { since: this.outage?.since ?? send.at, probes: (this.outage?.probes ?? 0) + 1 };
+        this.throttle.lastRequest = this.totals.requests;
+        this.throttle.studied &&= this.throttle.limited;
+      } else {
+        this.previous = this.throttle;
+        this.throttle = { at: send.at, lastRequest: this.totals.requests, studied: false, limited: false };
+        this.outage = { since: send.at, probes: 0 };
+      }
+    }
+    const backOff = Math.min(50 * 2 ** (this.outage?.probes ?? 0), 5000);
+    // A whole second lets a window empty, so that the next burst measures it.
+    const guess =
+      this.pace === undefined && this.looksLimited() ? Math.max(backOff, this.throttle.at + 1000 - now) : backOff;
+    this.pausedUntil = Math.max(this.pausedUntil, now + (asked || guess));
+    if (asked && asked > PATIENCE_MS) this.outage ??= { since: send.at, probes: 0 };
+    const dryMs = this.pausedUntil - (this.outage?.since ?? now);
+    if (dryMs >= 10_000 && this.windowMs < MINUTE_MS && this.looksLimited() && this.log.some((each) => !each.refused)) {
+      // So long a wait is a limit by the minute, and another burst to measure it would cost another minute.
+      this.windowMs = MINUTE_MS;
+      this.startPacing(this.passedBefore(this.throttle, MINUTE_MS), 2);
+      Object.assign(this.throttle, { studied: true, limited: true });
+    }
+  }
+
+  /** Sets the pace after a throttle, once its pause is over and all its refusals are in. */
+  private study(throttle: Throttle): void {
+    throttle.studied = true;
+    throttle.limited = this.pace !== undefined || this.looksLimited();
+    const { previous, pace, climb } = this;
+    if (!throttle.limited || (pace === undefined && !previous?.limited)) return;
+    // What passed in the last window is at least the limit; what passed since the last throttle is at most the limit.
+    const upper = this.passedBefore(throttle, this.windowMs - TIMER_SLACK_MS);
+    const lower = previous ? this.passedBefore(throttle, throttle.at - previous.at) : 0;
+    if (pace === undefined) {
+      this.startPacing(Math.min(upper, lower * 1.25), 1);
+    } else if (climb.from !== undefined) {
+      // A deep bucket lets the pace climb far past its refill, but a long stretch between throttles pins that down.
+      const spanMs = throttle.at - (previous?.at ?? throttle.at);
+      const refill = spanMs > 4 * this.windowMs ? (lower * spanMs) / (spanMs - this.windowMs) : Infinity;
+      this.pace = Math.min(pace * MARGIN, refill, Math.max(climb.from, lower * MARGIN));
+      this.hold(pace / this.pace > 1 + 2.5 * FIRST_STEP ? 1 : LONG_HOLD);
+    } else if (throttle.at > this.burstCountsUntil) {
+      this.pace = Math.min(pace * MARGIN, Math.max(pace * (1 - this.cut), lower * MARGIN));
+      this.hold(this.cut > 2 * FIRST_CUT ? 3 : LONG_HOLD);
+      this.cut = Math.min(this.cut * 2, 0.25);
+      // Slowing down has not helped, so the limit has changed, or these refusals are not about our rate.
+      if (this.pace < this.measuredPace * 0.4) {
+        this.pace = undefined;
+        throttle.limited = false;
+      }
+    }
+  }
+
+  /** The calls per millisecond that were accepted in the `ms` before a throttle. */
+  private passedBefore(throttle: Throttle, ms: number): number {
+    const from = Math.max(throttle.at - ms, this.log.length > LOG_LENGTH ? (this.log[0]?.at ?? 0) : -Infinity);
+    const passed = this.log.filter(({ at, refused }) => !refused && at > from).length;
+    return Math.max(passed, 1) / Math.max(throttle.at - from, 1);
+  }
+
+  /** A limit refuses every call once it is reached. A stray 429 among answers is no reason to slow down. */
+  private looksLimited(): boolean {
+    const latest = this.log.slice(-16);
+    const refusals = (sends: Send[]) => sends.filter(({ refused }) => refused).length;
+    if (this.previous?.limited && latest.at(-1)?.refused) return true;
+    return refusals(latest.slice(-3)) === 3 || refusals(latest) >= 6;
+  }
+
+  private startPacing(limit: number, windows: number): void {
+    this.pace = this.measuredPace = limit * MARGIN;
+    this.cut = FIRST_CUT;
+    this.hold(windows);
+  }
+
+  private hold(windows: number): void {
+    this.climb = { step: FIRST_STEP, callsLeft: (this.pace ?? 0) * this.windowMs * windows + 1, from: undefined };
+  }
+
+  private readHeaders(send: Send, response: HttpResponse): void {
+    for (const reading of readQuotas(response)) {
+      // Each model of an endpoint may have limits of its own.
+      const key = `${reading.unit} ${reading.limit}`;
+      const quota = this.quotas.get(key) ?? new Quota(reading.unit, reading.limit);
+      this.quotas.set(key, quota);
+      quota.read(reading, send.at, send[reading.unit]);
+    }
+  }
+}
+
+/** One call, with the running totals of requests and tokens that it brought us to. */
+export interface Send {
+  at: number;
+  requests: number;
+  tokens: number;
+  refused: boolean;
+}
+
+interface Throttle {
+  at: number;
+  lastRequest: number;
+  studied: boolean;
+  limited: boolean;
+}
+
+const MARGIN = 0.985;
+const MINUTE_MS = 60_000;
+const FIRST_CUT = 0.04;
+const FIRST_STEP = 0.05;
+/** Windows between tries at a higher pace, each of which may cost a window's wait. */
+const LONG_HOLD = 60;
+const PATIENCE_MS = 5 * MINUTE_MS;
+const PROBE_GAP_MS = 300;
+const TIMER_SLACK_MS = 5;
+const LOG_LENGTH = 10_000;

@@ -29,7 +29,10 @@ export function addReportFlags(command: Command): Command {
 }
 
 /** Asks if the run is large, runs it with progress, shows the outcome and sets the exit code. */
-export async function runAndPresent(plan: Plan, flags: RunFlags & ReportFlags): Promise<void> {
+export async function runAndPresent(
+  plan: Plan,
+  flags: RunFlags & ReportFlags & { resumable?: boolean },
+): Promise<void> {
   for (const text of plan.notes.splice(0)) note(text);
   await confirmSpending(plan, flags);
   await plan.authorize();
@@ -45,7 +48,7 @@ export async function runAndPresent(plan: Plan, flags: RunFlags & ReportFlags): 
       scope.kind !== "cases" && (batches || summary.transport_errors > 0 || (state !== "complete" && summary.total > 0))
     );
   });
-  if (resumable && !plan.request.replay)
+  if (resumable && flags.resumable)
     note("To finish without buying anything twice, run the same command with --resume.");
 }
 

@@ -39,6 +39,7 @@ export function addRunFlags(command: Command): Command {
       .option("--max-tokens <count>", "the model's token cap")
       .option("--header <name:value>", "a header for the model's requests (repeatable)", collect)
       .option("--extra-body <json>", "more fields for the model's requests", jsonObject)
+      .option("--replay", "use stored replies only: no call, no key")
       .option("--tag <tag>", "only cases with this tag (repeatable)", collect)
       .option("--limit <count>", "a seeded sample of this many cases, across subjects", wholeNumber),
   );
@@ -52,7 +53,6 @@ export function addJudgeFlags(command: Command): Command {
     .option("--concurrency <count>", "the most calls at once; by default it adapts")
     .option("--budget <usd>", "stop before spending more than this")
     .option("--reuse", "take a stored reply wherever the request is identical")
-    .option("--replay", "use stored replies only: no call, no key")
     .option("--allow-host <host>", "let keys go to this host that a workspace file names (repeatable)", collect)
     .option("-y, --yes", "do not ask before a large run")
     .option("-v, --verbose", "log each case and call, and show failures whole")

@@ -28,7 +28,7 @@ export function runCommand(program: Command): void {
       const request = { ...requestOf(files, flags), cases: flags.case, repeat, shard, resume, batch };
       const plan = await planRun(workspaceOf(flags), request);
       try {
-        if (!flags.dryRun) return await runAndPresent(plan, flags);
+        if (!flags.dryRun) return await runAndPresent(plan, { ...flags, resumable: !flags.replay });
         for (const text of plan.notes) note(text);
         const estimate = await estimatePlan(plan);
         if (flags.json) printJson(estimate);

@@ -1,0 +1,71 @@
+import { ProblemsError } from "../core/problem.js";
+import type { Case } from "../core/suite.js";
+import { quote } from "../core/wording.js";
+import { plainName } from "./native/key-names.js";
+import { Reading } from "./reading.js";
+import type { Files } from "./suite-file.js";
+import { isRecord, type Path } from "./syntax/document.js";
+
+/**
+ * Outputs that the user already has, by the id of their case, each as a system would have returned it. The file is a
+ * table or list of records, a list of texts in the cases' order, or an object from id to output.
+ */
+export async function readGivenOutputs(path: string, cases: Case[], files: Files): Promise<Map<string, unknown>> {
+  const reading = new Reading(files);
+  const document = await reading.document(path);
+  const report = (at: Path, message: string) => reading.report({ document, path: at, message });
+  const { data } = document;
+  const keyed = isRecord(data) && fieldOf(data, OUTPUT) === undefined;
+  const entries = keyed ? Object.entries(data) : [...(data === undefined ? [] : [data].flat()).entries()];
+  const byName = indexBy(cases, ({ name }) => name);
+  const byId = indexBy(cases, ({ id }) => id);
+  const byInput = indexBy(cases, ({ input }) => input.trim());
+  const outputs = new Map<string, unknown>();
+
+  for (const [key, entry] of entries) {
+    const record = isRecord(entry) && (!keyed || fieldOf(entry, OUTPUT) !== undefined) ? entry : { output: entry };
+    const text = (names: string[]) => {
+      const field = fieldOf(record, names);
+      const value = field === undefined ? undefined : record[field];
+      const spelt =
+        typeof value === "number" && document.spelling?.(record === entry ? [key, field as string] : [key], value);
+      return spelt || (value ?? undefined);
+    };
+    const output = text(OUTPUT);
+    const id = String(keyed ? key : (text(ID) ?? "")).trim();
+    const input = String(text(INPUT) ?? "").trim();
+    const inOrder = entries.length === cases.length ? cases.slice(Number(key), Number(key) + 1) : undefined;
+    const candidates = id ? (byId.get(id) ?? byName.get(id)) : input ? byInput.get(input) : inOrder;
+    const testCase = candidates?.find((candidate) => !outputs.has(candidate.id));
+
+    if (fieldOf(record, OUTPUT) === undefined) report([key], 'There is no "output" here.');
+    else if (testCase) outputs.set(testCase.id, output === undefined ? undefined : { ...record, output });
+    else if (candidates) report([key], `${quote(id || input)} has an output already.`);
+    else if (id || input) report([key], `No case has the ${id ? "id or name" : "prompt"} ${quote(id || input)}.`);
+    else report([], `There are ${entries.length} outputs for ${cases.length} cases. Give each output its case's "id".`);
+  }
+  if (data !== undefined && entries.length === 0) report([], "There are no outputs in this file.");
+  if (reading.problems.length > 0) throw new ProblemsError(reading.problems);
+  return outputs;
+}
+
+/** In order of preference, spelt as `plainName` gives them. "answer" is left out, as it often means the right one. */
+const OUTPUT = ["output", "modelanswer", "reply", "response", "completion", "actual", "actualoutput", "prediction"];
+const ID = ["id", "questionid", "caseid", "name"];
+const INPUT = ["prompt", "input", "question"];
+
+function fieldOf(record: Record<string, unknown>, names: string[]): string | undefined {
+  const keys = Object.keys(record);
+  const plain = keys.map(plainName);
+  return keys[plain.indexOf(names.find((name) => plain.includes(name)) ?? "\0")];
+}
+
+function indexBy(cases: Case[], keyOf: (testCase: Case) => string | undefined): Map<string | undefined, Case[]> {
+  const index = new Map<string | undefined, Case[]>();
+  for (const testCase of cases) {
+    const same = index.get(keyOf(testCase));
+    if (same) same.push(testCase);
+    else index.set(keyOf(testCase), [testCase]);
+  }
+  return index;
+}

@@ -3,7 +3,13 @@ import type { Reply, Request } from "./target.js";
 import type { ScriptRef } from "./target-spec.js";
 
 /** Any function of a case and its output. A throw or NaN is an error, never a score. */
-export type Scorer = (testCase: Case, output: string, context: ScoreContext) => Score | Promise<Score>;
+export type Scorer = ((testCase: Case, output: string, context: ScoreContext) => Score | Promise<Score>) &
+  Pick<Check, "graders">;
+
+/** A scorer that says which models it asks, so that they are checked and priced wherever it is used. */
+export function asking(graders: Grader[], scorer: Scorer): Scorer {
+  return graders.length > 0 ? Object.assign(scorer, { graders }) : scorer;
+}
 
 /** A bare number passes at 1. */
 export type Score = number | boolean | Verdict | [pass: boolean, reason?: string];

@@ -1,10 +1,11 @@
 import { breathe, outOfBreath } from "../core/breathe.js";
 import { hashCase, hashOf } from "../core/hash.js";
+import { checksFor } from "../core/run/job.js";
 import type { Scope } from "../core/run.js";
 import type { Grader } from "../core/scorer.js";
 import { casesAt, matcherFor, sampleAcrossSubjects } from "../core/select-cases.js";
 import { shuffled } from "../core/shuffle.js";
-import type { Case, CaseList, ModelParams } from "../core/suite.js";
+import type { Case, CaseList, ModelParams, Suite } from "../core/suite.js";
 import type { RunRequest } from "./run-request.js";
 
 export interface Chosen {
@@ -16,10 +17,11 @@ export interface Chosen {
 
 /** The cases that a request asks for; nothing, if it asks for none of these. `flagged` wins over a case's own. */
 export async function chooseCases(
-  all: CaseList,
+  suite: Suite,
   request: RunRequest,
   flagged: ModelParams,
 ): Promise<Chosen | undefined> {
+  const all = suite.cases;
   const { tags, limit, shard, shuffleSeed } = request;
   const matches = matcherFor(request);
   const graders = new Map<string, Grader>();
@@ -30,7 +32,7 @@ export async function chooseCases(
     if (outOfBreath()) await breathe();
     if (matches(testCase)) {
       matched.push({ place, subject: testCase.subject });
-      for (const check of testCase.checks ?? []) {
+      for (const check of checksFor(testCase, suite)) {
         for (const grader of check.graders ?? []) graders.set(`${grader.role} ${grader.model}`, grader);
       }
       if (shard) contents = hashOf([contents, testCase.id, hashCase(testCase)]);

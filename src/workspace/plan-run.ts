@@ -50,7 +50,7 @@ export async function planRun(workspace: Workspace, request: RunRequest, { liste
     const jobs: PlannedJob[] = [];
     for (const source of sources) {
       for (const { label, suite } of source.variants) {
-        const chosen = await chooseCases(suite.cases, request, flaggedParams(workspace, request));
+        const chosen = await chooseCases(suite, request, flaggedParams(workspace, request));
         if (!chosen) continue;
         for (const spec of targets.specsFor(source)) {
           jobs.push(await planJob(workspace, request, targets, { source, label, suite, chosen, spec }));

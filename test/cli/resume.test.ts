@@ -137,12 +137,13 @@ describe("resume", () => {
     const bot = 'export default () => "ok" + "x".repeat(1000);';
     const { cli, root } = await modelWorkspace(() => "ok", {
       "bot.js": bot,
+      "survive.cjs": 'process.on("SIGXFSZ", () => {});',
       "a.eval.json": { models: ["./bot.js"], test_cases: numberedCases(300) },
     });
     // A limit on file size fails a write midway, as a full disk does.
     const full = spawnSync(
       "bash",
-      ["-c", `ulimit -f 100; trap '' XFSZ; exec "$0" "$1" a.eval.json`, process.execPath, CLI],
+      ["-c", `ulimit -f 100; exec "$0" -r ./survive.cjs "$1" a.eval.json`, process.execPath, CLI],
       { cwd: root, encoding: "utf8" },
     );
     expect([full.status, full.stderr]).toEqual([3, expect.stringContaining("could not be saved")]);

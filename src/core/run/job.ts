@@ -38,5 +38,5 @@ export function requestFor({ system, history = [], input, tools, params, vars }:
 export function checksFor({ checks = [] }: Case, { scorers }: Suite): Check[] {
   if (!scorers) return checks;
   const shared = Object.entries(scorers).filter(([name]) => !checks.some((check) => check.name === name));
-  return [...shared.map(([name, scorer]) => ({ name, scorer })), ...checks];
+  return [...shared.map(([name, scorer]) => ({ name, scorer, graders: scorer?.graders })), ...checks];
 }

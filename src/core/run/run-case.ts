@@ -65,6 +65,7 @@ export async function runCase(job: Job, turn: Turn, control: CaseControl): Promi
       return entry;
     } catch (thrown) {
       const error = describe(thrown, "scorer", control);
+      if (error.kind === "crash") error.kind = "scorer";
       outcome.error ??= { ...error, scorer: check.name };
       // A judge's useless reply is paid for, but must not be served again when the case is retried.
       if (error.kind !== "scorer") outcome.sideCalls.push(...asked);

@@ -1,13 +1,13 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { CaseError, ERROR_KINDS, UsageError } from "../errors.js";
 import type { ScoreEntry } from "../result.js";
-import type { Scorer } from "../scorer.js";
+import { asking, type Scorer } from "../scorer.js";
 import { type Criterion, defineCriterion } from "./criterion.js";
 import { toScoreEntry } from "./verdict.js";
 
 /** Passes with the first scorer that does, so a judge that is listed last is paid only when it is needed. */
 export function anyOf(...alternatives: Scorer[]): Scorer {
-  return async (...call) => {
+  return asking(gradersOf(alternatives), async (...call) => {
     const failures: ScoreEntry[] = [];
     const errors: unknown[] = [];
     for (const scorer of alternatives) {
@@ -25,7 +25,7 @@ export function anyOf(...alternatives: Scorer[]): Scorer {
     const reasons = failures.map(({ reason }, at) => `(${at + 1}) ${reason}`).join("; ");
     const score = Math.max(...failures.map(({ value }) => value));
     return { score, pass: false, reason: `No alternative passed: ${reasons}` };
-  };
+  });
 }
 
 /** Takes the criteria that an alternative may name. */
@@ -43,10 +43,8 @@ export function anyOfCriterion<Inner extends Record<string, Criterion>>(inner: I
         throw new UsageError("An alternative of any_of checks nothing, so every reply would pass");
       }
       if (alternatives.length === 0) return undefined;
-      const graders = alternatives.flat().flatMap((check) => check.graders ?? []);
       return {
         scorer: anyOf(...alternatives.map((checks) => allOf(checks.map(({ scorer }) => scorer)))),
-        graders: graders.length > 0 ? graders : undefined,
         runsCode: alternatives.flat().some((check) => check.runsCode) || undefined,
       };
     },
@@ -55,7 +53,7 @@ export function anyOfCriterion<Inner extends Record<string, Criterion>>(inner: I
 
 /** As good as its weakest part, and it stops at the first that fails. */
 function allOf(scorers: Scorer[]): Scorer {
-  return async (...call) => {
+  return asking(gradersOf(scorers), async (...call) => {
     const values: number[] = [];
     for (const scorer of scorers) {
       const { value, passed, reason } = toScoreEntry(await scorer(...call));
@@ -63,5 +61,7 @@ function allOf(scorers: Scorer[]): Scorer {
       if (!passed) return { score: Math.min(...values), pass: false, reason };
     }
     return { score: Math.min(...values), pass: true };
-  };
+  });
 }
+
+const gradersOf = (scorers: Scorer[]) => scorers.flatMap(({ graders = [] }) => graders);

@@ -79,5 +79,5 @@ export function buildCheck(
   const inFile = criterion === jsonSchemaCriterion && typeof value === "string" && readText;
   const definition = inFile ? parseSchema(readText(resolvePath(value)), value) : value;
   const built = criterion.build(definition, { resolvePath, buildAll });
-  return built && { name, definition, ...built };
+  return built && { name, definition, graders: built.scorer.graders, ...built };
 }

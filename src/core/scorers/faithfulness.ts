@@ -1,6 +1,6 @@
 import { Type } from "@sinclair/typebox";
 import { askJudge, materialOf } from "../judge/ask-judge.js";
-import type { Scorer, Verdict } from "../scorer.js";
+import { asking, type Scorer, type Verdict } from "../scorer.js";
 import { quote } from "../wording.js";
 import { defineCriterion } from "./criterion.js";
 import { graded, thresholdSchema } from "./graded.js";
@@ -14,7 +14,7 @@ export interface FaithfulnessOptions {
 
 /** The share of the output's claims that a judge finds support for in the context which the system returned. */
 export function faithfulness({ threshold = 1, rater }: FaithfulnessOptions = {}): Scorer {
-  return (testCase, output, context) => {
+  return asking([{ role: "judge", model: rater }], (testCase, output, context) => {
     const documents = context.reply.context?.map(({ text }, at) => `[${at + 1}] ${text}`);
     if (!documents?.length)
       throw new Error("faithfulness needs the system to return { output, context }, and it gave none.");
@@ -27,7 +27,7 @@ export function faithfulness({ threshold = 1, rater }: FaithfulnessOptions = {})
       fields: { claims: CLAIMS },
       read: ({ claims }) => readClaims(claims, threshold),
     });
-  };
+  });
 }
 
 export const faithfulnessCriterion = defineCriterion({
@@ -45,7 +45,7 @@ export const faithfulnessCriterion = defineCriterion({
   build(value) {
     if (value === false) return undefined;
     const options: FaithfulnessOptions = value === true ? {} : typeof value === "number" ? { threshold: value } : value;
-    return { scorer: faithfulness(options), graders: [{ role: "judge", model: options.rater }] };
+    return { scorer: faithfulness(options) };
   },
 });
 

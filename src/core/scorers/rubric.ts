@@ -1,6 +1,6 @@
 import { Type } from "@sinclair/typebox";
 import { askJudge, materialOf, readNumber } from "../judge/ask-judge.js";
-import type { Scorer, Verdict } from "../scorer.js";
+import { asking, type Scorer, type Verdict } from "../scorer.js";
 import { defineCriterion } from "./criterion.js";
 import { reaches } from "./verdict.js";
 
@@ -13,7 +13,7 @@ export interface RubricOptions {
 
 /** A model decides whether the output meets a requirement written in plain words. */
 export function rubric(text: string, { threshold, rater }: RubricOptions = {}): Scorer {
-  return (testCase, output, context) =>
+  return asking([{ role: "judge", model: rater }], (testCase, output, context) =>
     askJudge(context, {
       rater,
       instructions: `You review one response against a requirement. Judge by the requirement alone, and strictly: it is met only if every part of it is.\n\nRequirement:\n${text}`,
@@ -24,7 +24,8 @@ export function rubric(text: string, { threshold, rater }: RubricOptions = {}): 
         ...(threshold === undefined ? {} : { score: { type: "number", description: "how well, from 0 to 1" } }),
       },
       read: (json) => readPassOrScore(json, threshold),
-    });
+    }),
+  );
 }
 
 export const rubricCriterion = defineCriterion({
@@ -41,8 +42,8 @@ export const rubricCriterion = defineCriterion({
     additionalProperties: false,
   }),
   build(value) {
-    const { text, ...options } = typeof value === "string" ? { text: value, rater: undefined } : value;
-    return { scorer: rubric(text, options), graders: [{ role: "judge", model: options.rater }] };
+    const { text, ...options } = typeof value === "string" ? { text: value } : value;
+    return { scorer: rubric(text, options) };
   },
 });
 

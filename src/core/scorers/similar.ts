@@ -1,5 +1,5 @@
 import { readNumber } from "../judge/ask-judge.js";
-import type { Grader, Scorer } from "../scorer.js";
+import { asking, type Grader, type Scorer } from "../scorer.js";
 import { quote } from "../wording.js";
 import { closest, type LikenessOptions, likenessCriterion, textsFor, thresholdSchema } from "./graded.js";
 
@@ -10,13 +10,15 @@ export interface SimilarOptions extends LikenessOptions {
 
 /** The cosine of the output's embedding with a text's. A negative cosine counts as 0. */
 export function similar(options: SimilarOptions = {}): Scorer {
-  return async (testCase, output, context) => {
+  const embedder: Grader = { role: "embedder", model: options.model };
+  const onePerText = [options.text ?? ""].flat().map(() => embedder);
+  return asking(onePerText, async (testCase, output, context) => {
     const texts = textsFor(options, testCase);
     const cosineWith = async (text: string) => {
       // Embedding APIs refuse empty text, and an empty reply is a wrong answer, not an error.
       if (output.trim() === "") return 0;
       const messages = [output, text].map((content) => ({ role: "user" as const, content }));
-      const reply = await context.ask(embedder(options), { messages });
+      const reply = await context.ask(embedder, { messages });
       const cosine = readNumber(reply.output);
       if (cosine === undefined) throw new Error(`The embedding model gave no cosine, but ${quote(reply.output)}.`);
       return Math.min(Math.max(cosine, 0), 1);
@@ -24,7 +26,7 @@ export function similar(options: SimilarOptions = {}): Scorer {
     const scores: number[] = [];
     for (const text of texts) scores.push(await cosineWith(text));
     return closest("Similarity", texts, scores, options.threshold ?? THRESHOLD, output);
-  };
+  });
 }
 
 const THRESHOLD = 0.75;
@@ -35,7 +37,5 @@ export const similarCriterion = likenessCriterion<SimilarOptions>(
     threshold: thresholdSchema(THRESHOLD),
     model: { type: "string", description: "An embedding model for this check alone." },
   },
-  (options) => ({ scorer: similar(options), graders: [options.text ?? ""].flat().map(() => embedder(options)) }),
+  (options) => ({ scorer: similar(options) }),
 );
-
-const embedder = ({ model }: SimilarOptions): Grader => ({ role: "embedder", model });

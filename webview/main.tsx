@@ -3,7 +3,9 @@ import "./styles/controls.css";
 import "./styles/summary.css";
 import "./styles/cases.css";
 import "./styles/charts.css";
+import "./styles/panel.css";
 import { render } from "preact";
+import { PanelApp } from "./hosts/panel-app.js";
 import { ReportApp } from "./hosts/report-app.js";
 
 // The shared code pauses its long loops with Node's setImmediate. A timer would crawl in a background tab.
@@ -18,4 +20,4 @@ Object.assign(globalThis, {
 const root = document.getElementById("app") as HTMLElement;
 const report = document.getElementById("report")?.textContent;
 root.replaceChildren();
-render(report ? <ReportApp data={JSON.parse(report)} /> : null, root);
+render(report ? <ReportApp data={JSON.parse(report)} /> : <PanelApp />, root);

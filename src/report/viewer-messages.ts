@@ -3,7 +3,10 @@ import type { CasePage } from "../core/browse/case-pages.js";
 import type { CaseLine } from "../core/browse/case-table.js";
 import { SHOWS } from "../core/browse/filter-cases.js";
 import type { ShownRow } from "../core/browse/shown-row.js";
+import type { GateResult } from "../core/gate/gate-result.js";
 import { LEADERBOARD_SORTS, type Leaderboard } from "../core/leaderboard/leaderboard.js";
+import type { Agreement } from "../core/review/agreement.js";
+import type { Staleness } from "../core/review/labels.js";
 import type { RunHeader } from "../core/run.js";
 
 type Suite = RunHeader["suite"];
@@ -33,7 +36,8 @@ export interface ReportRow extends Omit<ShownRow, "question"> {
 
 const text = Type.String({ maxLength: 4096 });
 const texts = Type.Array(text, { maxItems: 1000 });
-const oneOf = <Word extends string>(words: readonly Word[]) => Type.Union(words.map((word) => Type.Literal(word)));
+const oneOf = <const Word extends string>(words: readonly Word[]) =>
+  Type.Union(words.map((word) => Type.Literal(word)));
 const suite = Type.Object({ kind: oneOf(["file", "benchmark"]), name: text });
 
 /** Which cases a list shows. */
@@ -46,14 +50,11 @@ const source = Type.Union([
   }),
   /** `entrants` are the keys of the models to show; those of the suite's latest run, when absent. */
   Type.Object({ kind: Type.Literal("latest"), suite, entrants: Type.Optional(texts) }),
-  /** Each side is a run's id, or `BASELINE_FILE`. */
+  /** Each side is a run's id, or "baseline" for the baseline file, which no id can be. */
   Type.Object({ kind: Type.Literal("compare"), suite, baseline: text, candidate: text }),
 ]);
 
 export type Source = Static<typeof source>;
-
-/** Run ids have a slash, so none can be this. */
-export type BaselineFile = "baseline";
 
 const ofCase = Type.Object({ source, key: Type.String() });
 const ofRun = Type.Object({ runId: text });
@@ -61,7 +62,7 @@ const ofBoard = Type.Object({ suite: Type.Optional(suite), sort: oneOf(LEADERBOA
 
 /** Everything that the page may ask of the extension. A message that does not fit is refused. */
 export const REQUESTS = {
-  suites: Type.Object({}),
+  suites: Type.Object({ foreign: Type.Boolean() }),
   overview: Type.Object({ source }),
   page: Type.Object({
     source,
@@ -80,6 +81,11 @@ export const REQUESTS = {
   detail: ofCase,
   leaderboard: ofBoard,
   history: Type.Object({ suite }),
+  verdict: Type.Object({ source }),
+  /** The verdict at this place in the queue; with `seek`, the next from there that has no label. */
+  review: Type.Object({ source, at: Type.Integer({ minimum: 0 }), seek: Type.Boolean() }),
+  /** Null takes the label away. */
+  label: Type.Object({ source, verdict: Type.String(), agree: Type.Union([Type.Boolean(), Type.Null()]) }),
   goToCase: ofCase,
   runAgain: ofCase,
   openReport: ofRun,
@@ -95,13 +101,49 @@ export type Answer<Name extends Method> = Name extends keyof Answers ? Answers[N
 
 interface Answers {
   /** The one that ran last comes first. */
-  suites: { suites: Suite[]; problems: string[] };
+  suites: { suites: ListedSuite[]; problems: string[] };
   overview: Overview;
   page: CasePage;
   /** Null when the case is no longer among the results. */
   detail: CaseLine | null;
   leaderboard: Leaderboard;
   history: History;
+  verdict: Verdict;
+  review: Review;
+}
+
+export interface ListedSuite extends Suite {
+  /** What the ids of its runs begin with. */
+  folder: string;
+}
+
+/** The gate's result, with counts in place of its lists of cases, which come in pages. */
+export interface Verdict
+  extends Pick<GateResult, "verdict" | "maxDrop" | "reasons" | "notes" | "scorers" | "difference" | "worstTags"> {
+  broken: number;
+  fixed: number;
+  flaky: number;
+}
+
+export interface Review {
+  /** Judged scores in the queue. */
+  length: number;
+  agreement: Agreement;
+  stale: Record<Staleness, number>;
+  /** Scores given under a rubric that has been edited since. They are not in the queue. */
+  outdated: number;
+  labelsFile: string;
+  /** Absent when every verdict has a label. */
+  item?: {
+    at: number;
+    verdict: string;
+    model: string;
+    scorer: string;
+    rubric?: string;
+    row: ShownRow;
+    agreed?: boolean;
+    stale?: Staleness;
+  };
 }
 
 export interface Overview {
@@ -110,14 +152,14 @@ export interface Overview {
   runs: (RunHeader & { label: string })[];
   /** The models that a list of latest results could show. */
   entrants?: { key: string; label: string; shown: boolean }[];
-  /** Some text is not held whole. */
-  clipped: boolean;
+  notes: string[];
 }
 
 export interface History {
   /** Newest first. */
   runs: RunHeader[];
-  baseline: { path: string; runId: string; model: string; started_at: string } | null;
+  /** The baseline file, from the workspace root, if there is one. */
+  baseline: string | null;
 }
 
 /** A run in progress. The counts cover the rows that this attempt has finished. */

@@ -28,21 +28,23 @@ export function CaseDetail({ source, caseKey: key, columns, onClose }: DetailPro
     <section class="detail" aria-label="Case" tabIndex={0} key={line?.key}>
       <header class="detail-head">
         <h2>{first?.name ?? line?.id ?? "Case"}</h2>
-        {editor && line && line.suite.kind === "file" && (
-          <Button
-            label="Go to Case"
-            icon="goToFile"
-            onClick={() => editor.act("goToCase", { source, key: line.key })}
-          />
-        )}
-        {editor && line && (
-          <Button
-            label="Run Again"
-            icon="refresh"
-            unavailable={!editor.trusted && "Trust this workspace to run cases."}
-            onClick={() => editor.act("runAgain", { source, key: line.key })}
-          />
-        )}
+        <span class="field">
+          {editor && line && line.suite.kind === "file" && (
+            <Button
+              label="Go to Case"
+              icon="goToFile"
+              onClick={() => editor.act("goToCase", { source, key: line.key })}
+            />
+          )}
+          {editor && line && (
+            <Button
+              label="Run Again"
+              icon="refresh"
+              unavailable={!editor.trusted && "Trust this workspace to run cases."}
+              onClick={() => editor.act("runAgain", { source, key: line.key })}
+            />
+          )}
+        </span>
         <Button label="Close" icon="close" look="icon" onClick={onClose} />
       </header>
       <Await asked={asked}>
@@ -124,9 +126,9 @@ function Answer({ label, attempts, withQuestion }: { label?: string; attempts: S
       </div>
       <p class="note">{facts.filter(Boolean).join(" · ")}</p>
       {row.error && <Notice kind="error">{row.error.message}</Notice>}
+      <Scores row={row} />
       {withQuestion && <Question row={row} />}
       <Response row={row} />
-      <Scores row={row} />
       {row.clipped && <p class="note">Long text is clipped here. The results file (.jsonl) has it whole.</p>}
     </article>
   );

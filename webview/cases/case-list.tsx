@@ -112,7 +112,7 @@ function CaseGrid(props: GridProps) {
   return (
     <div
       class={columns.length > 1 ? "case-grid several" : "case-grid"}
-      style={{ "--columns": headings.length }}
+      style={{ "--columns": headings.length, "--toolbar": `${rows.toolbar}px` }}
       role="grid"
       tabIndex={0}
       aria-label="Cases"

@@ -11,7 +11,13 @@ export interface Host {
   /** What the user has chosen. The panel gets it back after a reload. */
   memory: { get(key: string): unknown; set(key: string, value: unknown): void };
   /** Absent in a report, which can only be read. */
-  editor?: { trusted: boolean; act<Name extends Method>(method: Name, params: Params<Name>): void };
+  editor?: Editor;
+}
+
+export interface Editor {
+  trusted: boolean;
+  /** Shows a failure to the user, and so never rejects. Resolves to whether it worked. */
+  act<Name extends Method>(method: Name, params: Params<Name>): Promise<boolean>;
 }
 
 export const HostContext = createContext<Host>(undefined as never);

@@ -62,7 +62,7 @@ function openReport(runs: RunHeader[]) {
   const overview: Overview = {
     columns: labels,
     runs: runs.map((run, at) => ({ ...run, label: labels[columnOf[at] as number] as string })),
-    clipped: false,
+    notes: [],
   };
   const firstQuestions = new Map<string, string>();
   const add = (row: ReportRow) => {

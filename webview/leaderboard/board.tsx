@@ -1,7 +1,7 @@
 import type { Figures, Leaderboard, LeaderboardGroup, LeaderboardRow } from "../../src/core/leaderboard/leaderboard.js";
 import { formatCount, formatDuration, formatPercent, formatUsd, plural } from "../../src/core/wording.js";
-import { Wide } from "../cases/run-summary.js";
 import { formatInterval } from "../parts/figures.js";
+import { Wide } from "../parts/layout.js";
 import { Empty, Notice } from "../parts/states.js";
 import { HeatMap } from "./heat-map.js";
 import { TradeOff } from "./trade-off.js";
@@ -48,7 +48,7 @@ function Ranking({ group: { rows, label }, open }: { group: LeaderboardGroup; op
           <tr>
             <th scope="col">Rank</th>
             <th scope="col">Model</th>
-            <th scope="col">Average score, with 95% interval</th>
+            <th scope="col">Average, with 95% interval</th>
             {["Pass rate", "Total", "Cases", "Cost per case", "Latency"].map((name) => (
               <th key={name} scope="col" class={name === "Cases" || name === "Pass rate" ? "number" : "number minor"}>
                 {name}

@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
 import type { LeaderboardGroup } from "../../src/core/leaderboard/leaderboard.js";
 import { formatPercent, plural } from "../../src/core/wording.js";
-import { Wide } from "../cases/run-summary.js";
 import { Button } from "../parts/controls.js";
 import { formatInterval } from "../parts/figures.js";
+import { Wide } from "../parts/layout.js";
 import type { OpenFigure } from "./board.js";
 
 /** More columns than fit a screen help nobody at first, and thousands of cells are slow to draw. */

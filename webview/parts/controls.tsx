@@ -17,7 +17,7 @@ export function Button({ label, icon, look = "secondary", unavailable, shortcut,
       type="button"
       class={`button ${look}-button`}
       title={unavailable || (look === "icon" ? label : undefined)}
-      aria-label={label}
+      aria-label={look === "icon" ? label : undefined}
       aria-keyshortcuts={shortcut}
       aria-disabled={Boolean(unavailable)}
       onClick={() => unavailable || onClick()}

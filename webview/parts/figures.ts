@@ -17,12 +17,15 @@ export function formatSpent({ latency_ms, cost_usd }: { latency_ms: number | nul
     .join(" · ");
 }
 
-export function formatTime(iso: string): string {
+export function formatTime(iso: string, style: keyof typeof TIMES = "full"): string {
   const time = new Date(iso);
-  return Number.isNaN(time.getTime()) ? "" : TIME.format(time);
+  return Number.isNaN(time.getTime()) ? "" : TIMES[style].format(time);
 }
 
-const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const TIMES = {
+  full: new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" }),
+  brief: new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" }),
+};
 
 /** What part of its suite a run covers; nothing, for all of it. */
 export function describeScope({ kind, subjects, tags, limit, shard }: RunHeader["scope"]): string {

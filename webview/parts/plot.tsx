@@ -28,11 +28,7 @@ export function Plot({ title, points, ticks, children }: PlotProps) {
   const across = (x: number) => 4 + x * 92;
   const up = (y: number) => ((y * 100 - low) / (high - low)) * 100;
   const allSeries = [...new Set(points.flatMap(({ series }) => series ?? []))];
-  const labelled: PlotPoint[] = [];
-  for (const point of points) {
-    const crowded = labelled.some(({ x, y }) => Math.abs(x - point.x) < 0.45 && Math.abs(up(y) - up(point.y)) < 9);
-    if (point.label && !crowded) labelled.push(point);
-  }
+  const labelled = uncrowded(points, up);
   return (
     <figure class="chart">
       <figcaption class="chart-head">
@@ -63,7 +59,7 @@ export function Plot({ title, points, ticks, children }: PlotProps) {
         {points.map((point) => {
           const { x, y, description, series = 0, onClick } = point;
           const shared = {
-            class: `point series-${series % 6} ${x > 0.55 ? "label-left" : ""}`,
+            class: `point series-${series % 6} ${x > FLIP ? "label-left" : ""}`,
             style: { left: `${across(x)}%`, bottom: `${up(y)}%` },
             title: description,
             "aria-label": description,
@@ -74,6 +70,25 @@ export function Plot({ title, points, ticks, children }: PlotProps) {
       </div>
     </figure>
   );
+}
+
+/** Past here a label goes on its point's left. */
+const FLIP = 0.7;
+
+/** The points whose labels would cover no earlier label, in a plot of a usual width. */
+function uncrowded(points: PlotPoint[], up: (y: number) => number): PlotPoint[] {
+  const spanOf = ({ x, label = "" }: PlotPoint): [number, number] => {
+    const width = Math.min(0.42, 0.04 + label.length * 0.018);
+    return x > FLIP ? [x - width, x] : [x, x + width];
+  };
+  const kept: PlotPoint[] = [];
+  for (const point of points.filter(({ label }) => label)) {
+    const [left, right] = spanOf(point);
+    const covers = (other: PlotPoint) =>
+      Math.abs(up(other.y) - up(point.y)) < 9 && left < spanOf(other)[1] && spanOf(other)[0] < right;
+    if (!kept.some(covers)) kept.push(point);
+  }
+  return kept;
 }
 
 /** Round percentages that take in every value. */

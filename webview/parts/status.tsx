@@ -1,4 +1,5 @@
 import type { Status } from "../../src/core/result.js";
+import type { Summary } from "../../src/core/summary.js";
 import { Icon } from "./icon.js";
 
 /** A status is told by shape, colour and word, so that no reader depends on one of them. */
@@ -39,5 +40,14 @@ export function Marks(props: { passes: number; attempts: number; truncated?: boo
         </span>
       )}
     </>
+  );
+}
+
+export function OutcomeBar({ summary }: { summary: Pick<Summary, "passed" | "failed" | "errors"> }) {
+  const parts = { passed: summary.passed, failed: summary.failed, error: summary.errors };
+  return (
+    <span class="outcome-bar" aria-hidden="true">
+      {Object.entries(parts).map(([kind, count]) => count > 0 && <i class={kind} style={{ flexGrow: count }} />)}
+    </span>
   );
 }

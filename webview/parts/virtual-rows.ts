@@ -11,11 +11,11 @@ export function useVirtualRows(count: number, estimate: number) {
   const [, redraw] = useState({});
   const [scrollMargin, setScrollMargin] = useState(0);
   const scroller = () => list.current?.closest<HTMLElement>(".scroll") ?? null;
+  const [toolbar, setToolbar] = useState(0);
   const options = {
     count,
     scrollMargin,
-    // Clears the toolbar, which sticks to the top.
-    scrollPaddingStart: 96,
+    scrollPaddingStart: toolbar + HEADINGS,
     overscan: count <= SHORT_LIST ? SHORT_LIST : 6,
     getScrollElement: scroller,
     estimateSize: () => estimate,
@@ -30,6 +30,7 @@ export function useVirtualRows(count: number, estimate: number) {
   useLayoutEffect(() => virtualizer._didMount(), [virtualizer]);
   useLayoutEffect(() => {
     virtualizer._willUpdate();
+    setToolbar(scroller()?.querySelector<HTMLElement>(".sticky")?.offsetHeight ?? 0);
     setScrollMargin(list.current?.offsetTop ?? 0);
   });
   const items = virtualizer.getVirtualItems();
@@ -37,6 +38,8 @@ export function useVirtualRows(count: number, estimate: number) {
   const below = virtualizer.getTotalSize() - ((items.at(-1)?.end ?? scrollMargin) - scrollMargin);
   return {
     list,
+    /** The height of the toolbar that sticks to the top of the view. */
+    toolbar,
     indexes: items.map(({ index }) => index),
     /** The first row that is really in sight. */
     top: virtualizer.range?.startIndex ?? 0,
@@ -45,3 +48,5 @@ export function useVirtualRows(count: number, estimate: number) {
     scrollTo: (index: number, align: "auto" | "start" = "auto") => virtualizer.scrollToIndex(index, { align }),
   };
 }
+
+const HEADINGS = 28;

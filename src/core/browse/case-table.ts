@@ -14,13 +14,11 @@ export class CaseTable<Row extends ShownRow = ShownRow> {
 
   constructor(readonly columns: string[]) {}
 
-  /** A row takes the place of the one for the same case and repeat, unless `keepOld` says otherwise. */
-  add(origin: Origin, row: Row, keepOld?: (old: Row) => boolean): void {
+  /** A row takes the place of the one for the same case and repeat, and of any that `stays` turns away. */
+  add(origin: Origin, row: Row, stays: (old: Row) => boolean = () => true): void {
     const { cells } = this.lineFor(origin, row);
-    const attempts = cells[origin.column] as Row[];
-    const old = attempts.find(({ repeat }) => repeat === row.repeat);
-    if (old && keepOld?.(old)) return;
-    cells[origin.column] = [...attempts.filter((other) => other !== old), row].sort((a, b) => a.repeat - b.repeat);
+    const others = (cells[origin.column] as Row[]).filter((old) => old.repeat !== row.repeat && stays(old));
+    cells[origin.column] = [...others, row].sort((a, b) => a.repeat - b.repeat);
     if (row.subject) this.subjects.add(row.subject);
     for (const tag of row.tags ?? []) this.tags.add(tag);
     this.clipped ||= row.clipped === true;

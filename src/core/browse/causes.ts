@@ -8,7 +8,7 @@ export function causeOf(row: ShownRow): string {
   if (row.truncated) return "Cut off by the token cap";
   if (row.model_answer.trim() === "" && !row.tool_calls?.length) return "Empty reply";
   const [first] = failedScores(row);
-  return first ? `Failed ${first[0]}` : "Score too low";
+  return first ? `Failed: ${first[0]}` : "Score too low";
 }
 
 /** An error's message, or else each failing scorer's reason. */

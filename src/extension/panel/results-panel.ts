@@ -1,7 +1,8 @@
-import type * as vscode from "vscode";
-import type { Route } from "../../report/viewer-messages.js";
+import * as vscode from "vscode";
+import type { LiveRun, Route } from "../../report/viewer-messages.js";
 import type { RunEvent, RunRequest } from "../../workspace/run-request.js";
 import type { Workspace } from "../../workspace/workspace.js";
+import type { PanelView } from "./panel-view.js";
 
 export type { Route };
 
@@ -19,10 +20,64 @@ export interface PanelHost {
 
 export interface Panel {
   show(folder: vscode.WorkspaceFolder, route: Route, options?: { preserveFocus?: boolean }): Promise<void>;
-  /** Call it for every event of every run. It does nothing while the panel is closed. */
+  /** Call it for every event of every run. While the panel is closed it only counts. */
   onRunEvent(folder: vscode.WorkspaceFolder, event: RunEvent): void;
 }
 
-export function registerPanel(_context: vscode.ExtensionContext, _host: PanelHost): Panel {
-  return { show: () => Promise.reject(new Error("The panel is not built yet.")), onRunEvent() {} };
+/** Nothing else of the panel is loaded until it is shown or restored. */
+export function registerPanel(context: vscode.ExtensionContext, host: PanelHost): Panel {
+  const live: LiveRuns = new Map();
+  let opening: Promise<PanelView> | undefined;
+  let view: PanelView | undefined;
+
+  const attach = async (webview: vscode.WebviewPanel) => {
+    webview.onDidDispose(() => {
+      opening = view = undefined;
+    });
+    const { PanelView } = await import("./panel-view.js");
+    view = new PanelView(webview, context, host, live);
+    return view;
+  };
+  context.subscriptions.push(
+    vscode.window.registerWebviewPanelSerializer(PANEL_TYPE, {
+      async deserializeWebviewPanel(webview) {
+        // A hidden tab is restored only when it is clicked, by which time another may have been opened.
+        view?.panel.dispose();
+        opening = attach(webview);
+        await opening;
+      },
+    }),
+  );
+
+  return {
+    async show(folder, route, { preserveFocus = false } = {}) {
+      const viewColumn = vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+      const options = { retainContextWhenHidden: true, enableScripts: true };
+      opening ??= attach(
+        vscode.window.createWebviewPanel(PANEL_TYPE, "EvalLens", { viewColumn, preserveFocus }, options),
+      );
+      (await opening).show(folder, route, preserveFocus);
+    },
+    onRunEvent(folder, event) {
+      count(live, folder, event);
+      view?.onRunEvent(folder, event);
+    },
+  };
+}
+
+/** Runs in progress, so that a panel opened midway knows how far they are. */
+export type LiveRuns = Map<string, { folder: string; run: LiveRun }>;
+
+function count(live: LiveRuns, { uri }: vscode.WorkspaceFolder, event: RunEvent): void {
+  const { id, suite, model, planned, started_at } = event.header;
+  const key = `${uri} ${id} ${started_at}`;
+  if (event.type === "start") {
+    const run = { id, suite, model, planned, earlier: event.done, total: 0, passed: 0, errors: 0 };
+    live.set(key, { folder: uri.toString(), run });
+  }
+  const run = live.get(key)?.run;
+  if (event.type === "finish") live.delete(key);
+  if (event.type !== "result" || !run) return;
+  run.total++;
+  if (event.result.status !== "failed") run[event.result.status === "passed" ? "passed" : "errors"]++;
 }

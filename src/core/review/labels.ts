@@ -1,0 +1,63 @@
+import { type Agreement, agreementOf } from "./agreement.js";
+
+/** One score that a judge gave. */
+export interface JudgedScore {
+  case: string;
+  scorer: string;
+  model: string;
+  template: string;
+  rater: string | null;
+  /** The hash of the rubric and the rater. */
+  judged: string;
+  /** The hash of the prompt and the reply. */
+  reply: string;
+  judge_passed: boolean;
+}
+
+/** What a person says of the reply. It holds for any verdict on the same reply, under the same rubric and rater. */
+export interface Label extends JudgedScore {
+  should_pass: boolean;
+}
+
+/** What has changed since a label was made. */
+export type Staleness = "rubric" | "rater" | "reply";
+
+export interface Matching {
+  /** By `verdictKey`. */
+  labels: Map<string, Label>;
+  /** By `slotKey`, for scores that had a label and have none now. */
+  stale: Map<string, Staleness>;
+  agreement: Agreement;
+}
+
+/** `outdated` are scores whose rubric has been edited since they were given. Stale labels count in no figure. */
+export function matchLabels(current: JudgedScore[], outdated: JudgedScore[], all: Label[]): Matching {
+  const labels = new Map(all.map((label) => [verdictKey(label), label]));
+  const bySlot = new Map(all.map((label) => [slotKey(label), label]));
+  const labelledCases = new Set(all.map((label) => label.case));
+  const stale = new Map<string, Staleness>();
+  const renewed = new Set<string>();
+  const pairs: { judge: boolean; label: boolean }[] = [];
+  for (const score of current.filter((one) => labelledCases.has(one.case))) {
+    const label = labels.get(verdictKey(score));
+    const old = bySlot.get(slotKey(score));
+    if (label) {
+      pairs.push({ judge: score.judge_passed, label: label.should_pass });
+      renewed.add(slotKey(score));
+    } else if (old) {
+      stale.set(slotKey(score), old.judged === score.judged ? "reply" : old.rater === score.rater ? "rubric" : "rater");
+    }
+  }
+  for (const slot of renewed) stale.delete(slot);
+  for (const slot of outdated.map(slotKey)) if (bySlot.has(slot)) stale.set(slot, "rubric");
+  return { labels, stale, agreement: agreementOf(pairs) };
+}
+
+export function verdictKey(score: JudgedScore): string {
+  return `${score.case}\n${score.scorer}\n${score.judged}\n${score.reply}`;
+}
+
+/** The same from run to run, whatever the reply and the rubric. */
+export function slotKey(score: JudgedScore): string {
+  return `${score.case}\n${score.scorer}\n${score.model}\n${score.template}`;
+}

@@ -1,0 +1,162 @@
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+import { messageOf } from "../../core/errors.js";
+import type { Route, ToHost, ToPage } from "../../report/viewer-messages.js";
+import { answer } from "../../workspace/panel/answer-page.js";
+import { OpenLists } from "../../workspace/panel/open-lists.js";
+import type { RunEvent } from "../../workspace/run-request.js";
+import { panelActions } from "./panel-actions.js";
+import type { LiveRuns, PanelHost } from "./results-panel.js";
+
+/** The first change is sent at once, and later ones at most this often. */
+const UPDATE_MS = 400;
+
+/** Joins an open webview to the results of each workspace folder. */
+export class PanelView {
+  private readonly folders = new Map<string, OpenLists>();
+  private readonly disposables: vscode.Disposable[] = [];
+  private readonly watched = new Set<string>();
+  /** By folder: whether runs changed, and not only rows. */
+  private readonly unsent = new Map<string, boolean>();
+  private timer: NodeJS.Timeout | undefined;
+  private ready = false;
+  private closed = false;
+  private destination: ToPage | undefined;
+
+  constructor(
+    readonly panel: vscode.WebviewPanel,
+    context: vscode.ExtensionContext,
+    private readonly host: PanelHost,
+    private readonly live: LiveRuns,
+  ) {
+    const dist = vscode.Uri.joinPath(context.extensionUri, "dist");
+    panel.iconPath = new vscode.ThemeIcon("beaker");
+    panel.webview.options = { enableScripts: true, localResourceRoots: [dist] };
+    panel.webview.html = pageFor(panel.webview, dist);
+    const refreshAll = () => {
+      for (const folder of this.folders.keys()) this.changed(folder, true);
+    };
+    this.disposables.push(
+      panel.webview.onDidReceiveMessage((message) => this.receive(message)),
+      panel.onDidChangeViewState(() => this.flush()),
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.sendContext()),
+      vscode.workspace.onDidGrantWorkspaceTrust(() => this.sendContext()),
+      vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("evallens") && refreshAll()),
+      // The review shows rubrics as the test file has them.
+      vscode.workspace.onDidSaveTextDocument(
+        ({ fileName }) => /\.(jsonl?|ya?ml|csv|env)$/.test(fileName) && refreshAll(),
+      ),
+    );
+    panel.onDidDispose(() => {
+      this.closed = true;
+      clearTimeout(this.timer);
+      for (const disposable of this.disposables) disposable.dispose();
+    });
+  }
+
+  show(folder: vscode.WorkspaceFolder, route: Route, preserveFocus: boolean): void {
+    const uri = folder.uri.toString();
+    this.panel.reveal(undefined, preserveFocus);
+    this.destination = { type: "navigate", folder: uri, route };
+    this.changed(uri, true);
+  }
+
+  onRunEvent(folder: vscode.WorkspaceFolder, event: RunEvent): void {
+    const uri = folder.uri.toString();
+    this.folders.get(uri)?.onRunEvent(event);
+    this.changed(uri, event.type !== "result");
+  }
+
+  private async receive(message: ToHost | undefined): Promise<void> {
+    if (message?.type === "ready") {
+      this.ready = true;
+      this.sendContext();
+      for (const { folder } of this.live.values()) this.changed(folder, false);
+      this.flush();
+    }
+    if (message?.type !== "request") return;
+    const { id, method, params } = message;
+    try {
+      const folder = vscode.workspace.workspaceFolders?.find(({ uri }) => uri.toString() === message.folder);
+      if (!folder) throw new Error("This folder is no longer in the workspace.");
+      const actions = panelActions(this.host, folder, () => this.changed(message.folder, true));
+      this.post({ type: "answer", id, result: await answer(this.listsOf(folder), actions, method, params) });
+    } catch (thrown) {
+      this.post({ type: "answer", id, error: messageOf(thrown) });
+    }
+  }
+
+  private listsOf(folder: vscode.WorkspaceFolder): OpenLists {
+    const uri = folder.uri.toString();
+    const lists =
+      this.folders.get(uri) ??
+      new OpenLists(async () => {
+        const workspace = await this.host.workspace(folder);
+        this.watch(uri, workspace.root, "**/*.{baseline,labels}.json");
+        this.watch(uri, workspace.resultsDir, "**/*.run.json");
+        // A results folder that does not exist yet is seen only from above.
+        this.watch(uri, workspace.root, "**/*.run.json");
+        return workspace;
+      });
+    this.folders.set(uri, lists);
+    return lists;
+  }
+
+  /** Runs from a terminal, and files that a checkout brings, show up by themselves. */
+  private watch(folder: string, base: string, pattern: string): void {
+    const key = `${folder} ${base} ${pattern}`;
+    if (this.closed || this.watched.has(key)) return;
+    this.watched.add(key);
+    const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(base, pattern));
+    for (const on of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete])
+      on(() => this.changed(folder, true));
+    this.disposables.push(watcher);
+  }
+
+  private changed(folder: string, stored: boolean): void {
+    if (stored) this.folders.get(folder)?.refresh();
+    this.unsent.set(folder, stored || (this.unsent.get(folder) ?? false));
+    if (!this.timer || this.destination) this.flush();
+  }
+
+  /** A hidden page is told nothing, so it asks for nothing. */
+  private flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    if (this.closed || !this.ready) return;
+    if (this.destination) this.post(this.destination);
+    this.destination = undefined;
+    if (!this.panel.visible || this.unsent.size === 0) return;
+    for (const [folder, stored] of this.unsent) {
+      const live = [...this.live.values()].filter((entry) => entry.folder === folder).map(({ run }) => run);
+      this.post({ type: "changed", folder, stored, live });
+    }
+    this.unsent.clear();
+    this.timer = setTimeout(() => this.flush(), UPDATE_MS);
+  }
+
+  private sendContext(): void {
+    const folders = (vscode.workspace.workspaceFolders ?? []).map(({ uri, name }) => ({ uri: uri.toString(), name }));
+    this.post({ type: "context", folders, trusted: vscode.workspace.isTrusted });
+  }
+
+  private post(message: ToPage): void {
+    if (!this.closed) void this.panel.webview.postMessage(message);
+  }
+}
+
+function pageFor(webview: vscode.Webview, dist: vscode.Uri): string {
+  const nonce = randomUUID();
+  const asset = (file: string) => webview.asWebviewUri(vscode.Uri.joinPath(dist, file));
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src ${webview.cspSource}; script-src 'nonce-${nonce}'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>EvalLens</title>
+<link rel="stylesheet" href="${asset("viewer.css")}">
+</head>
+<body><div id="app"></div><script nonce="${nonce}" src="${asset("viewer.js")}"></script></body>
+</html>`;
+}

@@ -1,0 +1,114 @@
+import { Value } from "@sinclair/typebox/value";
+import type { CaseLine } from "../../core/browse/case-table.js";
+import { UsageError } from "../../core/errors.js";
+import type { Leaderboard } from "../../core/leaderboard/leaderboard.js";
+import type { RunHeader, StreamedRun } from "../../core/run.js";
+import { type Answer, type Method, type Params, REQUESTS, type Source } from "../../report/viewer-messages.js";
+import { saveBaseline } from "../baseline.js";
+import { loadLeaderboard } from "../leaderboard.js";
+import type { RunRequest } from "../run-request.js";
+import { relativeName, type Workspace } from "../workspace.js";
+import { baselineFile, listedRun, runsOf } from "./choose-runs.js";
+import type { HeldCases, HeldRow } from "./held-cases.js";
+import { listSuites } from "./list-suites.js";
+import type { OpenLists } from "./open-lists.js";
+
+/** What only an editor can do. It is handed checked data, never the page's own words. */
+export interface PanelActions {
+  trusted(): boolean;
+  run(request: RunRequest): Promise<unknown>;
+  revealCase(file: string, caseId: string): Promise<unknown>;
+  openReport(run: StreamedRun): Promise<void>;
+  exportRun(run: StreamedRun): Promise<void>;
+  exportLeaderboard(workspace: Workspace, leaderboard: Leaderboard): Promise<void>;
+  deleteRun(workspace: Workspace, header: RunHeader): Promise<void>;
+  /** A baseline was written to this path, from the workspace root. */
+  onBaseline(path: string): void;
+}
+
+/** Answers one request from the page, which is trusted no more than the model output that it shows. */
+export async function answer(lists: OpenLists, actions: PanelActions, method: unknown, params: unknown) {
+  const schema = typeof method === "string" && Object.hasOwn(REQUESTS, method) && REQUESTS[method as Method];
+  if (!schema || !Value.Check(schema, params)) throw new UsageError("The panel sent a request that is not understood.");
+  return (handlersFor(lists, actions)[method as Method] as (params: unknown) => Promise<unknown>)(params);
+}
+
+type Handlers = { [Name in Method]: (params: Params<Name>) => Promise<Answer<Name>> };
+
+function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
+  const runOf = async (id: string) => listedRun(await lists.shelf(), id);
+  const leaderboardOf = async ({ suite, sort }: Params<"leaderboard">) =>
+    loadLeaderboard((await lists.shelf()).workspace, { suite, sort });
+  const caseOf = async (source: Source, key: string) => {
+    const { held } = await lists.open(source);
+    const line = held.table.line(key);
+    if (!line) throw new UsageError("This case is no longer among the results.");
+    return { held, line };
+  };
+  const needTrust = (action: string) => {
+    if (!actions.trusted()) throw new UsageError(`Trust this workspace to ${action}.`);
+  };
+  return {
+    suites: async ({ foreign }) => listSuites(await lists.shelf(), foreign),
+    leaderboard: leaderboardOf,
+    overview: async ({ source }) => (await lists.open(source)).held.overview(),
+    page: async ({ source, ...request }) => (await lists.open(source)).page(request),
+    detail: async ({ source, key }) => (await lists.open(source)).held.table.line(key) ?? null,
+    review: async ({ source, ...place }) => (await (await lists.open(source)).review()).show(place),
+
+    async verdict({ source }) {
+      const { verdict } = await lists.open(source);
+      if (!verdict) throw new UsageError("Only a comparison has a verdict.");
+      return verdict;
+    },
+    async history({ suite }) {
+      const shelf = await lists.shelf();
+      const baseline = baselineFile(shelf, suite);
+      return {
+        runs: runsOf(shelf, suite).map((run) => ({ ...run, settings: {}, summary: { ...run.summary, subjects: {} } })),
+        baseline: baseline ? relativeName(shelf.workspace, baseline) : null,
+      };
+    },
+    async label({ source, verdict, agree }) {
+      needTrust("save labels");
+      (await (await lists.open(source)).review()).label(verdict, agree);
+    },
+    async goToCase({ source, key }) {
+      const { line } = await caseOf(source, key);
+      if (line.suite.kind === "file") await actions.revealCase(line.suite.name, line.id);
+    },
+    async runAgain({ source, key }) {
+      needTrust("run cases");
+      const { held, line } = await caseOf(source, key);
+      // In a comparison it is the candidate that is being worked on.
+      await actions.run(requestFor(held, line, source.kind === "compare" ? line.cells.slice(1) : line.cells));
+    },
+    async setBaseline({ runId }) {
+      needTrust("save a baseline");
+      const { workspace } = await lists.shelf();
+      actions.onBaseline(relativeName(workspace, await saveBaseline(workspace, await runOf(runId))));
+    },
+    async deleteRun({ runId }) {
+      lists.refresh();
+      const { header } = await runOf(runId);
+      if (header.state === "running") throw new UsageError("This run is still being written. Stop it first.");
+      await actions.deleteRun((await lists.shelf()).workspace, header);
+    },
+    openReport: async ({ runId }) => actions.openReport(await runOf(runId)),
+    exportRun: async ({ runId }) => actions.exportRun(await runOf(runId)),
+    exportLeaderboard: async (board) =>
+      actions.exportLeaderboard((await lists.shelf()).workspace, await leaderboardOf(board)),
+  };
+}
+
+function requestFor({ headers }: HeldCases, { id, suite }: CaseLine, cells: HeldRow[][]): RunRequest {
+  const rows = cells.flat();
+  const runs = rows.map(({ part }) => headers[part] as RunHeader);
+  const [first] = rows;
+  if (!first) throw new UsageError("The candidate does not have this case, so there is nothing to run again.");
+  if (runs[0]?.source) throw new UsageError(`This result was written by ${runs[0].source}, so it cannot be run again.`);
+  const chosen = { cases: [id], models: [...new Set(runs.map(({ model }) => model))] };
+  if (suite.kind === "benchmark")
+    return { ...chosen, benchmark: suite.name, subjects: first.subject ? [first.subject] : undefined };
+  return { ...chosen, files: [suite.name], variants: [...new Set(runs.map(({ template }) => template))] };
+}

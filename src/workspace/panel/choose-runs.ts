@@ -1,0 +1,119 @@
+import { existsSync } from "node:fs";
+import { assignColumns, entrantKey, entrantLabel } from "../../core/browse/columns.js";
+import { UsageError } from "../../core/errors.js";
+import { type RunHeader, type StreamedRun, streamed } from "../../core/run.js";
+import { formatCount, plural } from "../../core/wording.js";
+import type { Overview, Source } from "../../report/viewer-messages.js";
+import { storedRun } from "../../store/stored-run.js";
+import { baselinePath, loadRun } from "../baseline.js";
+import { openRun } from "../leaderboard.js";
+import type { Workspace } from "../workspace.js";
+
+/** The results folder as it was last listed. */
+export interface Shelf {
+  workspace: Workspace;
+  /** Newest first. */
+  headers: RunHeader[];
+  problems: string[];
+}
+
+/** The runs that a list is made of, before any row is read. */
+export interface Choice extends Pick<Overview, "columns" | "entrants" | "notes"> {
+  parts: Part[];
+}
+
+export interface Part {
+  run: StreamedRun;
+  column: number;
+  subjects?: string[];
+  /** Rows from before this time were superseded by a full run, or belong to cases that are gone. */
+  since?: string;
+}
+
+export async function chooseRuns(shelf: Shelf, source: Source): Promise<Choice> {
+  switch (source.kind) {
+    case "runs": {
+      const runs = source.runIds.map((id) => listedRun(shelf, id));
+      const { labels, columnOf } = assignColumns(runs.map(({ header }) => header));
+      return { columns: labels, parts: runs.map((run, at) => ({ run, column: columnOf[at] as number })), notes: [] };
+    }
+    case "figure": {
+      const parts: Part[] = [];
+      for (const { id, subjects } of source.parts) {
+        parts.push({ run: await openRun(shelf.workspace, id), column: 0, subjects });
+      }
+      const { model, source: tool } = (parts[0] as Part).run.header;
+      return { columns: [model], parts, notes: tool ? [`These results were written by ${tool}.`] : [] };
+    }
+    case "compare": {
+      const side = (id: string) => (id === "baseline" ? baselineRun(shelf, source.suite) : listedRun(shelf, id));
+      const runs = [await side(source.baseline), await side(source.candidate)];
+      return { columns: ["Baseline", "Candidate"], parts: runs.map((run, column) => ({ run, column })), notes: [] };
+    }
+    case "latest":
+      return chooseLatest(shelf, source.suite, source.entrants);
+  }
+}
+
+/** An id from the page is only ever looked up among the runs that are there; it never becomes a path by itself. */
+export function listedRun({ workspace, headers }: Shelf, id: string): StreamedRun {
+  const header = headers.find((run) => run.id === id);
+  if (!header) throw new UsageError(`There is no run ${id} in ${workspace.resultsDir}. It may have been deleted.`);
+  return storedRun(workspace.resultsDir, header);
+}
+
+export function runsOf({ headers }: Shelf, suite: RunHeader["suite"]): RunHeader[] {
+  return headers.filter((header) => sameSuite(header.suite, suite));
+}
+
+export function sameSuite(a: RunHeader["suite"], b: RunHeader["suite"]): boolean {
+  return a.kind === b.kind && a.name === b.name;
+}
+
+/** Nothing, for a suite with no runs: only a run's own header may name a file. */
+export function baselineFile(shelf: Shelf, suite: RunHeader["suite"]): string | undefined {
+  const [run] = runsOf(shelf, suite);
+  const path = run && baselinePath(shelf.workspace, run.suite);
+  return path && existsSync(path) ? path : undefined;
+}
+
+async function baselineRun(shelf: Shelf, suite: RunHeader["suite"]): Promise<StreamedRun> {
+  const path = baselineFile(shelf, suite);
+  if (!path) throw new UsageError(`${suite.name} has no baseline file. Choose a run, and Set as Baseline.`);
+  return streamed(await loadRun(path));
+}
+
+/** Runs that one click started begin within moments of each other. */
+const TOGETHER_MS = 2000;
+const MOST_AT_FIRST = 8;
+
+function chooseLatest(shelf: Shelf, suite: RunHeader["suite"], wanted?: string[]): Choice {
+  const headers = runsOf(shelf, suite);
+  const newest = [headers[0], headers.find(({ scope }) => scope.kind !== "cases")];
+  const recent = headers.filter((header) =>
+    newest.some((run) => run && Math.abs(Date.parse(run.started_at) - Date.parse(header.started_at)) < TOGETHER_MS),
+  );
+  const all = [...new Map(headers.map((header) => [entrantKey(header), header]))]
+    .map(([key, header]) => ({ key, label: entrantLabel(header, headers) }))
+    .sort((a, b) => a.label.localeCompare(b.label));
+  const picked = all.filter(({ key }) => wanted?.includes(key));
+  const lately = all.filter(({ key }) => recent.some((header) => entrantKey(header) === key));
+  const shown = picked.length > 0 ? picked : lately.slice(0, MOST_AT_FIRST);
+
+  const notes: string[] = [];
+  const parts = shown.flatMap(({ key, label }, column) => {
+    const own = headers.filter((header) => entrantKey(header) === key);
+    const full = own.find(({ scope, state }) => scope.kind === "full" && state === "complete");
+    const runs = own.slice(0, full && own.indexOf(full) + 1).reverse();
+    const last = runs.findLast(({ scope }) => scope.kind !== "cases");
+    if (runs.length > 1 && last && (last.state === "stopped" || last.state === "interrupted")) {
+      const progress = `${formatCount(last.summary.total)} of ${plural(last.planned, "result")}`;
+      notes.push(
+        `The last run of ${label} was cut short at ${progress}. Cases that it did not reach show earlier results.`,
+      );
+    }
+    return runs.map((header) => ({ run: listedRun(shelf, header.id), column, since: full?.started_at }));
+  });
+  const entrants = all.map((entrant) => ({ ...entrant, shown: shown.includes(entrant) }));
+  return { columns: shown.map(({ label }) => label), parts, entrants, notes };
+}

@@ -1,0 +1,109 @@
+import { breathe, outOfBreath } from "../../core/breathe.js";
+import { CaseTable } from "../../core/browse/case-table.js";
+import { type ShownRow, toShownRow } from "../../core/browse/shown-row.js";
+import { hashOf } from "../../core/hash.js";
+import type { Result } from "../../core/result.js";
+import type { RunHeader } from "../../core/run.js";
+import { Tally } from "../../core/summary.js";
+import { formatCount } from "../../core/wording.js";
+import type { Overview } from "../../report/viewer-messages.js";
+import { type Choice, type Part, sameSuite } from "./choose-runs.js";
+
+export interface HeldRow extends ShownRow, Pick<Result, "timestamp" | "case_hash"> {
+  /** An index into the choice's parts; past their end, for a run that began since. */
+  part: number;
+  /** Of the whole prompt and reply, where a judge scored them. */
+  reply_hash?: string;
+}
+
+/** The rows of some runs, in memory so that they can be filtered quickly. Long texts are clipped to bound its size. */
+export class HeldCases {
+  readonly table: CaseTable<HeldRow>;
+  readonly headers: RunHeader[];
+  private readonly limit: number;
+
+  constructor(readonly choice: Choice) {
+    this.table = new CaseTable(choice.columns);
+    this.headers = choice.parts.map(({ run }) => run.header);
+    const rows = this.headers.reduce((sum, { planned }) => sum + planned, 1);
+    this.limit = Math.max(4000, Math.floor(HELD_CHARACTERS / rows));
+  }
+
+  async load(): Promise<void> {
+    for (const [at, part] of this.choice.parts.entries()) {
+      for await (const row of part.run.rows()) {
+        if (outOfBreath()) await breathe();
+        this.add(at, part, row);
+      }
+    }
+  }
+
+  /** Takes a row of a run in progress. With `byModel`, also one of a run that was not yet listed. */
+  addLive(header: RunHeader, row: Result, byModel: boolean): void {
+    const own = this.headers.findIndex(({ id }) => id === header.id);
+    const alike = ({ run: { header: other } }: Part) =>
+      byModel &&
+      sameSuite(other.suite, header.suite) &&
+      other.model === header.model &&
+      other.template === header.template;
+    const part = this.choice.parts[own] ?? this.choice.parts.find(alike);
+    if (part) this.add(own === -1 ? this.headers.push(header) - 1 : own, part, row);
+  }
+
+  /** One entry for each column and suite, with figures for just the rows that are listed. */
+  async overview(): Promise<Overview> {
+    const { columns, entrants, parts } = this.choice;
+    const groups = new Map<string, Part[]>();
+    for (const part of parts) {
+      const key = `${part.column} ${part.run.header.suite.name}`;
+      groups.set(key, [...(groups.get(key) ?? []), part]);
+    }
+    const runs: Overview["runs"] = [];
+    for (const group of groups.values()) {
+      const { run, column, subjects } = group.at(-1) as Part;
+      const summary = await this.summarize(column, run.header.suite);
+      const scope = { ...run.header.scope, subjects: subjects ?? run.header.scope.subjects };
+      const whole = { state: "complete" as const, finished_at: undefined, scope: { kind: "full" as const } };
+      const header = {
+        ...run.header,
+        scope,
+        ...(group.length > 1 && whole),
+        ...(subjects && { finished_at: undefined }),
+      };
+      runs.push({ ...header, settings: {}, summary, label: columns[column] as string });
+    }
+    const clipped = `Texts over ${formatCount(this.limit)} characters are clipped here, and a search covers only what is shown. The results file has them whole.`;
+    return { columns, entrants, runs, notes: [...this.choice.notes, ...(this.table.clipped ? [clipped] : [])] };
+  }
+
+  private add(at: number, { run, column, subjects, since = "" }: Part, row: Result): void {
+    if (subjects && !subjects.includes(row.subject ?? "")) return;
+    const { suite } = run.header;
+    const { timestamp, case_hash } = row;
+    if (timestamp < since && this.headers[at]?.scope.kind === "cases") return;
+    const rivals = this.table.line(this.table.keyOf(suite, row.question_id))?.cells[column];
+    if (rivals?.some((old) => old.timestamp > timestamp && (old.part !== at || old.repeat === row.repeat))) return;
+    const held: HeldRow = Object.assign(toShownRow(row, this.limit), { timestamp, case_hash, part: at });
+    if (Object.values(row.scores).some(({ judged }) => judged))
+      held.reply_hash = hashOf([row.question, row.model_answer]);
+    // Repeats of different runs are not mixed, or a case that was fixed would look flaky.
+    this.table.add({ column, suite, part: at }, held, (old) => old.part === at);
+  }
+
+  private async summarize(column: number, suite: RunHeader["suite"]) {
+    const lines = this.table.lines().filter((line) => sameSuite(line.suite, suite));
+    const tally = new Tally(lines.reduce((most, { cells }) => Math.max(most, cells[column]?.length ?? 0), 1));
+    for (const { cells } of lines) {
+      if (outOfBreath()) await breathe();
+      for (const row of cells[column] ?? []) tally.add(asResult(row));
+    }
+    return { ...tally.snapshot(), subjects: {} };
+  }
+}
+
+const HELD_CHARACTERS = 50_000_000;
+
+/** A held row has every field that the tally and the gate read. */
+export function asResult(row: HeldRow): Result {
+  return row as unknown as Result;
+}

@@ -1,0 +1,122 @@
+import { casePages } from "../../core/browse/case-pages.js";
+import type { Source, Verdict } from "../../report/viewer-messages.js";
+import { listRuns } from "../../store/run-headers.js";
+import type { RunEvent } from "../run-request.js";
+import type { Workspace } from "../workspace.js";
+import { type Choice, chooseRuns, type Shelf } from "./choose-runs.js";
+import { compareCases } from "./compare-cases.js";
+import { HeldCases } from "./held-cases.js";
+import { type JudgeReview, reviewJudge } from "./review-judge.js";
+
+export interface OpenList {
+  held: HeldCases;
+  page: ReturnType<typeof casePages>;
+  verdict?: Verdict;
+  review(): Promise<JudgeReview>;
+}
+
+/** What the panel holds of one folder: its runs' headers, and the rows of the last lists that were looked at. */
+export class OpenLists {
+  private listed: Promise<Shelf> | undefined;
+  private readonly entries = new Map<string, Entry>();
+
+  constructor(private readonly openWorkspace: () => Workspace | Promise<Workspace>) {}
+
+  /** Something on disk has changed. Rows are read again only if their runs turn out to have. */
+  refresh(): void {
+    this.listed = undefined;
+  }
+
+  shelf(): Promise<Shelf> {
+    this.listed ??= this.list().catch((thrown) => {
+      this.refresh();
+      throw thrown;
+    });
+    return this.listed;
+  }
+
+  async open(source: Source): Promise<OpenList> {
+    const key = JSON.stringify(source);
+    const shelf = await this.shelf();
+    const before = this.entries.get(key);
+    const entry = before?.shelf === shelf ? before : this.renew(shelf, source, before);
+    this.entries.delete(key);
+    this.entries.set(key, entry);
+    for (const old of [...this.entries.keys()].slice(0, -KEPT_LISTS)) this.entries.delete(old);
+    try {
+      return await entry.list;
+    } catch (thrown) {
+      // The next request tries again from the start.
+      this.entries.delete(key);
+      this.refresh();
+      throw thrown;
+    }
+  }
+
+  onRunEvent(event: RunEvent): void {
+    if (event.type !== "result") this.refresh();
+    for (const { source, held } of this.entries.values()) {
+      // A verdict is on two runs as they were when it was given.
+      if (event.type === "result" && source.kind !== "compare") {
+        held?.addLive(event.header, event.result, source.kind === "latest");
+      }
+    }
+  }
+
+  private async list(): Promise<Shelf> {
+    const workspace = await this.openWorkspace();
+    const problems: string[] = [];
+    const headers = await listRuns(workspace.resultsDir, undefined, (message) => problems.push(message));
+    return { workspace, headers, problems };
+  }
+
+  private renew(shelf: Shelf, source: Source, before: Entry | undefined): Entry {
+    const { list: old, held: oldHeld } = before ?? {};
+    const load = async () => {
+      const choice = await chooseRuns(shelf, source);
+      const unchanged = oldHeld && signatureOf(oldHeld.choice) === signatureOf(choice);
+      // From here on the list takes live rows, and those before it are in the files that it is about to read.
+      const held = unchanged ? oldHeld : new HeldCases(choice);
+      entry.held = held;
+      await (unchanged ? old : held.load());
+      return openList(shelf.workspace, source, held);
+    };
+    const entry: Entry = { shelf, source, held: oldHeld, list: load() };
+    return entry;
+  }
+}
+
+const KEPT_LISTS = 2;
+
+interface Entry {
+  shelf: Shelf;
+  source: Source;
+  held?: HeldCases;
+  list: Promise<OpenList>;
+}
+
+async function openList(workspace: Workspace, source: Source, held: HeldCases): Promise<OpenList> {
+  const compared = source.kind === "compare" ? await compareCases(held) : undefined;
+  let last: { version: number; review: Promise<JudgeReview> } | undefined;
+  return {
+    held,
+    page: casePages(held.table, compared?.grouping),
+    verdict: compared?.verdict,
+    review() {
+      const { version } = held.table;
+      if (last?.version !== version) last = { version, review: reviewJudge(workspace, held) };
+      return last.review;
+    },
+  };
+}
+
+/** A baseline file has no id or time by which to know it again, so it never counts as unchanged. */
+function signatureOf({ parts, ...rest }: Choice): string {
+  const runs = parts.map(({ run: { header } }) => [
+    header.id || Math.random(),
+    header.state,
+    header.finished_at,
+    header.summary.total,
+  ]);
+  return JSON.stringify([rest, runs]);
+}

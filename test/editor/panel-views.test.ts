@@ -1,0 +1,214 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Browser, Page } from "playwright-core";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { messageOf } from "../../src/core/errors.js";
+import type { Route, ToHost, ToPage } from "../../src/report/viewer-messages.js";
+import { CHROMIUM } from "../support/editor.js";
+import { tempFolder, writeFiles } from "../support/temp-folder.js";
+import { failed, row, SUPPORT, storeRun } from "../unit/viewer/made-runs.js";
+import { fillWorkspace } from "../unit/viewer/made-workspace.js";
+import { openPanel } from "../unit/viewer/open-panel.js";
+import { launchBrowser, PATIENT, violationsInEveryLook } from "./viewer-browser.js";
+
+// The panel's page and its real back end in a plain browser, which is quick enough to try every view and state.
+describe.skipIf(!CHROMIUM)("the panel's views", () => {
+  let browser: Browser;
+  beforeAll(async () => {
+    browser = await launchBrowser();
+  });
+  afterAll(() => browser.close());
+
+  async function show(root: string, route: Route, { trusted = true } = {}) {
+    const panel = openPanel(root, { trusted });
+    const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+    const errors: string[] = [];
+    page.setDefaultTimeout(20_000);
+    page.on("pageerror", (error) => errors.push(error.message));
+    onTestFinished(async () => {
+      await page.close();
+      expect(errors).toEqual([]);
+    });
+    const post = (message: ToPage) => page.evaluate(`postMessage(${JSON.stringify(message)}, "*")`).catch(() => {});
+    await page.exposeFunction("toHost", async (message: ToHost) => {
+      if (message.type === "ready") {
+        await post({ type: "navigate", folder: "one", route });
+        return post({ type: "context", folders: [{ uri: "one", name: "one" }], trusted });
+      }
+      const reply = await panel.ask(message.method, message.params as never).then(
+        (result) => ({ result }),
+        (thrown) => ({ error: messageOf(thrown) }),
+      );
+      return post({ type: "answer", id: message.id, ...reply });
+    });
+    await page.setContent('<!doctype html><html lang="en"><title>EvalLens</title><body><div id="app"></div>');
+    await page.evaluate("acquireVsCodeApi = () => ({ postMessage: toHost, getState() {}, setState() {} }); 0");
+    await page.addStyleTag({ path: join(DIST_DIR, "viewer.css") });
+    await page.addScriptTag({ path: join(DIST_DIR, "viewer.js") });
+    return { page, post, ...panel };
+  }
+  const filled = () => {
+    const root = tempFolder();
+    fillWorkspace(root);
+    return root;
+  };
+  const groups = async (page: Page) =>
+    (await page.locator(".group-row").allInnerTexts()).map((text) => text.replace(/\s+/g, " "));
+  const tab = (page: Page, name: string) => page.getByRole("tab", { name }).click();
+
+  it("groups failures by cause, and shows a case's transcript, thinking, tool calls and the judge's reasoning", async () => {
+    const { page } = await show(filled(), { view: "failures" });
+    await expect
+      .poll(() => groups(page), PATIENT)
+      .toEqual(["Failed: contains 1", "Failed: rubric 1", "Cut off by the token cap 1"]);
+    expect(await violationsInEveryLook(page, "failures")).toEqual([]);
+    await page.getByText("Late parcel").click();
+    await page.getByText("Thinking").click();
+    const text = await page.getByRole("region", { name: "Case" }).innerText();
+    for (const part of ["look the order up", "find_order(", "in transit", "the policy rules out"])
+      expect(text).toContain(part);
+    expect(await violationsInEveryLook(page, "failure")).toEqual([]);
+  });
+
+  it("goes from any bar, point or cell of the leaderboard to the cases behind it", async () => {
+    const { page } = await show(filled(), { view: "leaderboard", benchmark: "quiz" });
+    await page.locator(".heat-map").waitFor();
+    expect(await violationsInEveryLook(page, "leaderboard")).toEqual([]);
+    for (const [figure, cases] of [
+      [page.getByTitle("Show the cases of medium"), "All 240"],
+      [page.getByRole("button", { name: /^small: .*latency/ }), "All 240"],
+      [page.getByRole("button", { name: /^tiny, nutrition/ }), "All 60"],
+    ] as const) {
+      await figure.click();
+      await page.getByRole("button", { name: cases }).waitFor();
+      if (cases === "All 60") expect(await violationsInEveryLook(page, "figure")).toEqual([]);
+      await page.getByRole("button", { name: "Leaderboard" }).click();
+    }
+  });
+
+  it("shows several models side by side", async () => {
+    const { page } = await show(filled(), { view: "failures", suite: { kind: "benchmark", name: "quiz" } });
+    await page.getByRole("button", { name: "large" }).click();
+    await expect.poll(() => page.locator(".case-head > *").allInnerTexts(), PATIENT).toEqual(["Case", "large", "tiny"]);
+    await page.getByRole("button", { name: /^Models differ/ }).click();
+    expect(await violationsInEveryLook(page, "side-by-side")).toEqual([]);
+  });
+
+  it("compares the last two runs, with a word diff of the replies", async () => {
+    const { page } = await show(filled(), { view: "compare" });
+    await expect
+      .poll(() => groups(page), PATIENT)
+      .toEqual(["Broken 1", "Fixed 1", "Still failing 2", "Still passing 2"]);
+    expect(await violationsInEveryLook(page, "compare")).toEqual([]);
+    await page.getByText("Refund window").click();
+    await expect.poll(() => page.locator("del").allTextContents(), PATIENT).toEqual(["within 30 days", "full "]);
+    expect(await page.locator("ins").allTextContents()).toEqual(["whenever you like"]);
+    expect(await violationsInEveryLook(page, "diff")).toEqual([]);
+  });
+
+  it("lists runs under a trend that leaves out the one that was cut short", async () => {
+    const { page } = await show(filled(), { view: "reports" });
+    await page.getByText("Cut short: 3 of 6").waitFor();
+    expect(await page.locator(".point").count()).toBe(3);
+    expect(await violationsInEveryLook(page, "reports")).toEqual([]);
+    await page.locator(".run .link").last().click();
+    await page.getByText("3 cases of 6 were not run").waitFor();
+    expect(await violationsInEveryLook(page, "run")).toEqual([]);
+  });
+
+  it("records a label with one key, and takes it back with another", async () => {
+    const root = filled();
+    const { page } = await show(root, { view: "review" });
+    await page.getByText("1 of 2", { exact: true }).waitFor();
+    await page.keyboard.press("a");
+    await page.getByRole("heading", { name: "Greeting" }).waitFor();
+    expect(await violationsInEveryLook(page, "review")).toEqual([]);
+    await page.keyboard.press("d");
+    await page.getByText("Every verdict has a label").waitFor();
+    expect(await page.locator(".card", { hasText: "False passes" }).innerText()).toContain("1 of 1");
+    await page.keyboard.press("ArrowLeft");
+    await page.getByText("You disagreed").waitFor();
+    await page.keyboard.press("u");
+    await page.getByText("You disagreed").waitFor({ state: "detached" });
+    expect(JSON.parse(readFileSync(join(root, `${SUPPORT.name}.labels.json`), "utf8")).labels).toHaveLength(1);
+  });
+
+  it("can be worked from the keyboard, down to the last of many cases", async () => {
+    const root = tempFolder();
+    storeRun(
+      root,
+      Array.from({ length: 3000 }, (_, at) => failed(`q${at}`)),
+    );
+    const { page } = await show(root, { view: "failures" });
+    await page.getByRole("grid").focus();
+    expect(await page.getByRole("row").count()).toBeLessThan(40);
+    await page.keyboard.press("End");
+    await page.getByText("Question q2999").waitFor();
+    await page.keyboard.press("Enter");
+    await page.getByRole("heading", { name: "q2999" }).waitFor();
+    await page.keyboard.press("Escape");
+    await page.locator(".case-grid:focus").waitFor();
+    await page.keyboard.press("/");
+    await page.locator("input:focus").waitFor();
+    await page.keyboard.type("ANSWER q1234");
+    await expect.poll(() => page.locator(".case-title").allInnerTexts(), PATIENT).toEqual(["q1234"]);
+    await page.getByRole("tab", { name: "Failures" }).press("ArrowRight");
+    await page.getByText("There is only one run so far").waitFor();
+  });
+
+  it("scrolls to a case that a link names, and is there again after a look at another tab", async () => {
+    const root = tempFolder();
+    storeRun(
+      root,
+      Array.from({ length: 3000 }, (_, at) => failed(`q${at}`)),
+    );
+    const { page } = await show(root, { view: "failures", suite: SUPPORT, caseId: "q2000" });
+    const inSight = async () => {
+      const box = await page.locator(".case-row[aria-selected=true]", { hasText: "q2000" }).boundingBox();
+      return box !== null && box.y > 0 && box.y < 800;
+    };
+    await expect.poll(inSight, PATIENT).toBe(true);
+    await page.mouse.move(200, 400);
+    await page.mouse.wheel(0, 300);
+    await expect.poll(() => page.locator(".case-title", { hasText: "q2007" }).count(), PATIENT).toBe(1);
+    await tab(page, "Reports");
+    await tab(page, "Failures");
+    await expect.poll(inSight, PATIENT).toBe(true);
+  });
+
+  it("says what to do in an empty folder, on every tab", async () => {
+    const { page } = await show(tempFolder(), { view: "failures" });
+    for (const name of ["Leaderboard", "Compare", "Reports", "Review", "Failures"]) {
+      await tab(page, name);
+      await page.getByText("No results yet").waitFor();
+    }
+    expect(await violationsInEveryLook(page, "empty")).toEqual([]);
+  });
+
+  it("names a damaged file, and recovers once it is mended", async () => {
+    const root = tempFolder();
+    const { id, results } = storeRun(root, [row("a"), failed("b")]);
+    const rows = `results/${id}.jsonl`;
+    writeFiles(root, { [rows]: `${JSON.stringify(results[0])}\n` });
+    const { page } = await show(root, { view: "failures" });
+    await page
+      .getByRole("alert")
+      .filter({ hasText: `${id}.jsonl is damaged` })
+      .waitFor();
+    expect(await violationsInEveryLook(page, "error")).toEqual([]);
+    writeFiles(root, { [rows]: results.map((one) => `${JSON.stringify(one)}\n`).join("") });
+    await page.getByRole("button", { name: "Try Again" }).click();
+    await page.getByText("Question b").waitFor();
+  });
+
+  it("shows a run's progress, and offers no run in an untrusted workspace", async () => {
+    const { page, post } = await show(filled(), { view: "failures", caseId: "late" }, { trusted: false });
+    expect(await page.getByRole("button", { name: "Run Again" }).isDisabled()).toBe(true);
+    const live = [
+      { id: "x", suite: SUPPORT, model: "tiny", planned: 40, earlier: 0, total: 25, passed: 20, errors: 1 },
+    ];
+    await post({ type: "changed", folder: "one", stored: false, live });
+    await page.getByText("20 of 25 passed, 1 error · 15 to go").waitFor();
+    expect(await violationsInEveryLook(page, "live")).toEqual([]);
+  });
+});

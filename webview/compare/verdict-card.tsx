@@ -1,0 +1,84 @@
+import { describeDifference, formatChange, formatP, formatScore } from "../../src/core/gate/gate-wording.js";
+import { formatCount, plural } from "../../src/core/wording.js";
+import type { Verdict } from "../../src/report/viewer-messages.js";
+import { Wide } from "../parts/layout.js";
+import { StatusWord } from "../parts/status.js";
+
+export function VerdictCard({ verdict }: { verdict: Verdict }) {
+  const { reasons, notes, scorers, difference, worstTags, broken, fixed, flaky, maxDrop } = verdict;
+  const [status, word] = VERDICTS[verdict.verdict];
+  return (
+    <section class="summary" aria-label="Verdict">
+      <div class={`verdict ${status}`}>
+        <div class="outcome">
+          <h1>
+            <StatusWord status={status} word={word} />
+          </h1>
+          <span>
+            {formatCount(broken)} broken, {formatCount(fixed)} fixed{flaky > 0 && `, ${formatCount(flaky)} flaky`}
+          </span>
+        </div>
+        {reasons.map((reason) => (
+          <p key={reason}>{reason}</p>
+        ))}
+        {reasons.length === 0 && <p>No scorer's mean dropped by more than {maxDrop}.</p>}
+        {difference && <p class="muted">Change in score: {describeDifference(difference)}</p>}
+        {notes.map((note) => (
+          <p key={note} class="muted">
+            {note}
+          </p>
+        ))}
+        {worstTags.length > 0 && (
+          <p class="outcome">
+            <span class="muted">Worst tags</span>
+            {worstTags.map(({ tag, drop, cases }) => (
+              <span key={tag} class="mark">{`${tag} ${formatChange(-drop)} over ${plural(cases, "case")}`}</span>
+            ))}
+          </p>
+        )}
+      </div>
+      {scorers.length > 0 && (
+        <Wide label="Scorers">
+          <table class="figures compact">
+            <thead>
+              <tr>
+                <th scope="col">Scorer</th>
+                {["Baseline", "Candidate", "Change"].map((name) => (
+                  <th key={name} scope="col" class="number">
+                    {name}
+                  </th>
+                ))}
+                <th scope="col" class="number minor">
+                  95% interval
+                </th>
+              </tr>
+            </thead>
+            <tbody>
+              {scorers.map(({ scorer, baseline, candidate, drop, status: fate, difference: own }) => (
+                <tr key={scorer}>
+                  <th scope="row">
+                    <code>{scorer}</code> {fate !== "held" && <span class={`mark ${TONES[fate]}`}>{fate}</span>}
+                  </th>
+                  <td class="number">{formatScore(baseline)}</td>
+                  <td class="number">{formatScore(candidate)}</td>
+                  <td class="number">{candidate === null ? "–" : formatChange(-drop)}</td>
+                  <td class="number minor muted">
+                    {own && `${own.interval.map(formatChange).join(" to ")}, ${formatP(own.p)}`}
+                  </td>
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </Wide>
+      )}
+    </section>
+  );
+}
+
+const VERDICTS = {
+  pass: ["passed", "Gate passed"],
+  fail: ["failed", "Gate failed"],
+  inconclusive: ["error", "No verdict"],
+} as const;
+
+const TONES = { regressed: "failed", missing: "failed", unsettled: "caution", informational: "" };

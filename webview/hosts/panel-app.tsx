@@ -1,0 +1,79 @@
+import { useEffect, useState } from "preact/hooks";
+import { messageOf } from "../../src/core/errors.js";
+import type { LiveRun, PanelContext } from "../../src/report/viewer-messages.js";
+import { PanelFrame } from "../panel/panel-frame.js";
+import { placeOf } from "../panel/place.js";
+import { Button, Select } from "../parts/controls.js";
+import { Empty, Loading, Notice } from "../parts/states.js";
+import { linkToEditor } from "./editor-link.js";
+import { type Host, HostContext } from "./host.js";
+
+/** The page in the editor, whose data stays in the extension. */
+export function PanelApp() {
+  const [link] = useState(linkToEditor);
+  const [context, setContext] = useState<PanelContext>();
+  const [changes, setChanges] = useState({ rows: 0, runs: 0 });
+  const [live, setLive] = useState<Record<string, LiveRun[]>>({});
+  const [failure, setFailure] = useState<string>();
+  const [, redraw] = useState({});
+  const showFolder = (uri: string) => {
+    link.set("folder", uri);
+    setFailure(undefined);
+    redraw({});
+  };
+  useEffect(() => {
+    link.listen((news) => {
+      if (news.type === "context") setContext(news);
+      if (news.type === "navigate") {
+        link.set(`${news.folder} place`, placeOf(news.route));
+        showFolder(news.folder);
+      }
+      if (news.type === "changed") {
+        setLive((all) => ({ ...all, [news.folder]: news.live }));
+        setChanges(({ rows, runs }) => ({ rows: rows + 1, runs: runs + Number(news.stored) }));
+      }
+    });
+  }, [link]);
+
+  if (!context) return <Loading />;
+  const { folders, trusted } = context;
+  const folder = (folders.find(({ uri }) => uri === link.get("folder")) ?? folders[0])?.uri;
+  if (!folder) return <Empty icon="beaker" title="Open a folder to see its results" />;
+  const ask = ((method, params) => link.ask(folder, method, params)) as Host["ask"];
+  const host: Host = {
+    ask,
+    changes,
+    memory: { get: (key) => link.get(`${folder} ${key}`), set: (key, value) => link.set(`${folder} ${key}`, value) },
+    editor: {
+      trusted,
+      async act(method, params) {
+        setFailure(undefined);
+        try {
+          await ask(method, params);
+          return true;
+        } catch (thrown) {
+          setFailure(messageOf(thrown));
+          return false;
+        }
+      },
+    },
+  };
+  const options = folders.map(({ uri, name }) => [uri, name] as const);
+  return (
+    <HostContext.Provider value={host}>
+      <PanelFrame
+        key={folder}
+        live={live[folder] ?? []}
+        folderPicker={
+          folders.length > 1 && <Select label="Folder" value={folder} options={options} onChange={showFolder} />
+        }
+      />
+      {failure && (
+        <div class="toast">
+          <Notice kind="error">{failure}</Notice>
+          <Button label="Dismiss" icon="close" look="icon" onClick={() => setFailure(undefined)} />
+        </div>
+      )}
+    </HostContext.Provider>
+  );
+}

@@ -1,0 +1,116 @@
+import type { Overview, Source } from "../../src/report/viewer-messages.js";
+import { CaseBrowser } from "../cases/case-browser.js";
+import { RunLines } from "../cases/run-lines.js";
+import { RunHeading, RunSummary } from "../cases/run-summary.js";
+import { useAnswer, useHost, useKept } from "../hosts/host.js";
+import { Button, Select, Toggle } from "../parts/controls.js";
+import { Await, Empty, Loading, Notice } from "../parts/states.js";
+import { type Go, type Place, type Suite, suiteKey, TABS } from "./place.js";
+
+/** The latest result of each case, with the failures in front. */
+export function FailuresView({ suite, place, running }: { suite: Suite; place: Place; running: boolean }) {
+  const { source, pick } = useLatest(suite);
+  const asked = useAnswer("overview", { source }, "rows");
+  return (
+    <Await asked={asked}>
+      {(overview) => {
+        if (overview.runs.length === 0) {
+          return running ? <Loading /> : <Empty icon="beaker" title={`${suite.name} has not been run yet`} />;
+        }
+        return (
+          <CaseBrowser
+            source={source}
+            columns={overview.columns}
+            initial={{ show: "failing", grouped: true }}
+            reveal={place}
+          >
+            <EntrantPicker entrants={overview.entrants} onPick={pick} />
+            <RunLines runs={overview.runs} />
+            <Notes overview={overview} />
+          </CaseBrowser>
+        );
+      }}
+    </Await>
+  );
+}
+
+/** The cases of some runs, or those behind a figure of the leaderboard. */
+export function OpenedCases({ source, title, place, go }: { source: Source; title?: string; place: Place; go: Go }) {
+  const { editor } = useHost();
+  const asked = useAnswer("overview", { source }, "rows");
+  const [runId] = source.kind === "runs" && source.runIds.length === 1 ? source.runIds : [];
+  return (
+    <>
+      <nav class="toolbar crumbs" aria-label="Back">
+        <Button label={TABS[place.tab]} icon="arrowLeft" onClick={() => go({ tab: place.tab, suite: place.suite })} />
+        {title && <strong>{title}</strong>}
+        <span class="spacer" />
+        {runId && (
+          <Button label="Open Report" icon="openPreview" onClick={() => editor?.act("openReport", { runId })} />
+        )}
+        {runId && <Button label="Export" icon="desktopDownload" onClick={() => editor?.act("exportRun", { runId })} />}
+      </nav>
+      <Await asked={asked}>
+        {(overview) => (
+          <CaseBrowser source={source} columns={overview.columns} reveal={place}>
+            {!title && <RunHeading runs={overview.runs} />}
+            <RunSummary runs={overview.runs} />
+            <Notes overview={overview} />
+          </CaseBrowser>
+        )}
+      </Await>
+    </>
+  );
+}
+
+/** The Failures and Review tabs look at the same models. */
+export function useLatest(suite: Suite) {
+  const [entrants, pick] = useKept<string[] | undefined>(`entrants ${suiteKey(suite)}`, undefined);
+  return { source: { kind: "latest", suite, entrants } satisfies Source, pick };
+}
+
+const MOST_TOGGLES = 6;
+
+export function EntrantPicker({
+  entrants = [],
+  onPick,
+}: Pick<Overview, "entrants"> & { onPick(keys: string[]): void }) {
+  if (entrants.length < 2) return null;
+  const shown = entrants.filter((entrant) => entrant.shown).map(({ key }) => key);
+  const toggle = (key: string) => {
+    const next = shown.includes(key) ? shown.filter((other) => other !== key) : [...shown, key];
+    if (next.length > 0) onPick(next);
+  };
+  const inMenu = entrants.length > MOST_TOGGLES ? entrants.filter((entrant) => !entrant.shown) : [];
+  return (
+    <div class="toolbar entrants">
+      <fieldset class="toggles" aria-label="Models to show">
+        {entrants
+          .filter((entrant) => !inMenu.includes(entrant))
+          .map(({ key, label, shown: on }) => (
+            <Toggle key={key} label={label} on={on} onClick={() => toggle(key)} />
+          ))}
+      </fieldset>
+      {inMenu.length > 0 && (
+        <Select
+          label="Add a model"
+          value=""
+          options={[["", "Add a model…"], ...inMenu.map(({ key, label }) => [key, label] as const)]}
+          onChange={toggle}
+        />
+      )}
+    </div>
+  );
+}
+
+export function Notes({ overview }: { overview: Overview }) {
+  return (
+    <>
+      {overview.notes.map((note) => (
+        <Notice key={note} kind="info">
+          {note}
+        </Notice>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,29 @@
+import type { ComponentChildren } from "preact";
+
+export function Card({ name, value, notes = [], tone = "", children }: Figure & { children?: ComponentChildren }) {
+  return (
+    <div class={`card ${tone}`}>
+      <dt>{name}</dt>
+      <dd class={/\d/.test(value) ? "value" : "value unknown"}>{value}</dd>
+      {children && <dd>{children}</dd>}
+      {notes.map((note) => note && <dd class="note">{note}</dd>)}
+    </div>
+  );
+}
+
+export interface Figure {
+  name: string;
+  value: string;
+  notes?: (string | false | null)[];
+  tone?: string;
+}
+
+/** Scrolls sideways by itself, with the keyboard too, when it is wider than the view. */
+export function Wide({ label, children }: { label: string; children: ComponentChildren }) {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must take the focus.
+    <section class="wide" aria-label={label} tabIndex={0}>
+      {children}
+    </section>
+  );
+}

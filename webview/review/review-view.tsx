@@ -1,0 +1,144 @@
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { formatCount } from "../../src/core/wording.js";
+import type { Review } from "../../src/report/viewer-messages.js";
+import { Block, Question, Response, Scores, Text } from "../cases/transcript.js";
+import { useAnswer, useHost, useKept } from "../hosts/host.js";
+import { EntrantPicker, useLatest } from "../panel/case-views.js";
+import { type Suite, suiteKey } from "../panel/place.js";
+import { Button } from "../parts/controls.js";
+import { Await, Empty } from "../parts/states.js";
+import { AgreementCards, STALE_WORDS } from "./agreement-cards.js";
+
+export function ReviewView({ suite }: { suite: Suite }) {
+  const { editor } = useHost();
+  const { source, pick } = useLatest(suite);
+  // `step` makes each label a new question, even where the place in the queue is the same.
+  const [place, setPlace] = useKept(`review ${suiteKey(suite)}`, { at: 0, seek: true, step: 0 });
+  const asked = useAnswer("review", { source, ...place });
+  const entrants = useAnswer("overview", { source }).value?.entrants;
+  const { item, length = 0 } = asked.value ?? {};
+  const saving = useRef(false);
+  const move = (at: number, seek = false) => setPlace({ at: Math.max(0, at), seek, step: place.step + 1 });
+  // A key that is held or hit twice must not label a verdict that nobody has seen.
+  const label = async (agree: boolean | null) => {
+    if (!item || !asked.current || saving.current) return;
+    saving.current = true;
+    const saved = await editor?.act("label", { source, verdict: item.verdict, agree });
+    if (saved) move(agree === null ? item.at : item.at + 1, agree !== null);
+    else saving.current = false;
+  };
+  useLayoutEffect(() => {
+    saving.current = false;
+  }, [place.step]);
+  const keys: Record<string, () => void> = {
+    a: () => label(true),
+    d: () => label(false),
+    u: () => label(null),
+    arrowleft: () => move((item?.at ?? Math.min(place.at, length)) - 1),
+    arrowright: () => item && move(item.at + 1),
+  };
+  useLayoutEffect(() => {
+    const onKeyDown = (event: KeyboardEvent) => {
+      const taken = event.defaultPrevented || event.target instanceof HTMLSelectElement;
+      if (taken || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+      keys[event.key.toLowerCase()]?.();
+    };
+    document.addEventListener("keydown", onKeyDown);
+    return () => document.removeEventListener("keydown", onKeyDown);
+  });
+  const untrusted = !editor?.trusted && "Trust this workspace to save labels.";
+  return (
+    <Await asked={asked}>
+      {(review) => (
+        <div class="scroll">
+          <EntrantPicker entrants={entrants} onPick={pick} />
+          {review.length + review.outdated === 0 ? (
+            <Empty icon="law" title="No judge has scored these results">
+              <p>
+                When a rubric or a rating template scores a reply, you can check the judge's verdict here, and see how
+                far to trust it.
+              </p>
+            </Empty>
+          ) : (
+            <AgreementCards review={review} />
+          )}
+          {item && (
+            <>
+              <div class="toolbar sticky">
+                <Button
+                  label="Agree"
+                  icon="thumbsup"
+                  shortcut="A"
+                  unavailable={untrusted}
+                  onClick={() => label(true)}
+                />
+                <Button
+                  label="Disagree"
+                  icon="thumbsdown"
+                  shortcut="D"
+                  unavailable={untrusted}
+                  onClick={() => label(false)}
+                />
+                {item.agreed !== undefined && (
+                  <Button label="Remove Label" shortcut="U" unavailable={untrusted} onClick={() => label(null)} />
+                )}
+                <span class="spacer" />
+                <span class="field">
+                  <Button
+                    label="Previous"
+                    icon="chevronLeft"
+                    look="icon"
+                    unavailable={item.at === 0 && "This is the first."}
+                    onClick={() => move(item.at - 1)}
+                  />
+                  <span role="status">{`${formatCount(item.at + 1)} of ${formatCount(length)}`}</span>
+                  <Button
+                    label="Next"
+                    icon="chevronRight"
+                    look="icon"
+                    unavailable={item.at === length - 1 && "This is the last."}
+                    onClick={() => move(item.at + 1)}
+                  />
+                </span>
+              </div>
+              <Judged key={item.verdict} item={item} />
+            </>
+          )}
+          {!item && length > 0 && (
+            <Empty icon="passFilled" title="Every verdict has a label">
+              <p>Commit {review.labelsFile} to keep them.</p>
+              <Button label="Look Through Them" onClick={() => move(0)} />
+            </Empty>
+          )}
+        </div>
+      )}
+    </Await>
+  );
+}
+
+function Judged({ item: { row, scorer, rubric, model, agreed, stale } }: { item: NonNullable<Review["item"]> }) {
+  const self = useRef<HTMLElement>(null);
+  useEffect(() => self.current?.closest(".scroll")?.scrollTo(0, 0), []);
+  return (
+    <article class="judged" ref={self}>
+      <div class="outcome">
+        <h2>{row.name ?? row.question_id}</h2>
+        <span class="muted">{model}</span>
+        {agreed !== undefined && <span class="mark">{agreed ? "You agreed" : "You disagreed"}</span>}
+        {stale && <span class="mark caution">Stale label: {STALE_WORDS[stale]}</span>}
+      </div>
+      <div class="judged-verdict">
+        {rubric && (
+          <Block label="Rubric">
+            <Text text={rubric} />
+          </Block>
+        )}
+        <Scores row={row} only={scorer} />
+      </div>
+      <div class="judged-reply">
+        <Question row={row} />
+        <Response row={row} />
+      </div>
+    </article>
+  );
+}

@@ -1,25 +1,65 @@
+import { resolve } from "node:path";
 import * as vscode from "vscode";
+import { registerCommands } from "./commands/register-commands.js";
+import { revealCase } from "./commands/show.js";
+import { registerCompletion } from "./file/completion.js";
+import { registerDiagnostics } from "./file/diagnostics.js";
+import { registerFailureHover } from "./file/failures.js";
+import { registerLenses } from "./file/lenses.js";
+import { registerOutcomeMarks } from "./file/outcome-marks.js";
+import { RequestPreview } from "./file/request-preview.js";
+import { storedKeys } from "./models/stored-keys.js";
 import { registerPanel } from "./panel/results-panel.js";
+import { Projects } from "./projects/projects.js";
+import { Runner } from "./running/runner.js";
+import { registerBenchmarksTree } from "./views/benchmarks-tree.js";
+import { registerContextKeys } from "./views/context-keys.js";
+import { registerStatusBar } from "./views/status-bar.js";
+import { registerTestExplorer } from "./views/test-explorer.js";
+import { registerTestsTree } from "./views/tests-tree.js";
+import { registerUnfinishedTree } from "./views/unfinished-tree.js";
 
+let running: Runner | undefined;
+
+/** Only registers. The engine is loaded, and files are read, when something first asks. */
 export function activate(context: vscode.ExtensionContext): void {
-  const notYet = () => Promise.reject(new Error("Running from the editor is not built yet."));
+  const log = vscode.window.createOutputChannel("EvalLens", { log: true });
+  const keys = storedKeys(context);
+  const projects = new Projects(context, (line) => log.info(line));
   const panel = registerPanel(context, {
-    async workspace(folder) {
-      const { openWorkspace } = await import("../workspace/workspace.js");
-      return openWorkspace({ root: folder.uri.fsPath });
+    workspace: (folder) => projects.at(folder).open(),
+    run: (folder, request) => runner.run([{ project: projects.at(folder), request }]),
+    async revealCase(folder, file, caseId) {
+      const { catalog, root } = projects.at(folder);
+      const { uri } = await vscode.workspace.openTextDocument(resolve(root, file));
+      return revealCase(catalog.add(uri.fsPath), caseId);
     },
-    run: notYet,
-    revealCase: notYet,
   });
-  const show = (command: string, view: "leaderboard" | "failures" | "compare" | "reports") =>
-    vscode.commands.registerCommand(command, () => {
-      const folder = vscode.workspace.workspaceFolders?.[0];
-      return folder && panel.show(folder, { view });
-    });
+  const runner: Runner = new Runner(panel, keys, log);
+  const preview = new RequestPreview(runner.remedies);
+  running = runner;
+
   context.subscriptions.push(
-    show("evallens.showLeaderboard", "leaderboard"),
-    show("evallens.showFailures", "failures"),
-    show("evallens.showCompare", "compare"),
-    show("evallens.showReports", "reports"),
+    log,
+    projects,
+    runner,
+    preview,
+    ...registerCommands({ context, projects, runner, panel, keys, preview, log }),
+    registerLenses(projects, log),
+    registerOutcomeMarks(projects),
+    registerFailureHover(projects),
+    registerDiagnostics(projects),
+    registerCompletion(projects),
+    registerTestsTree(projects),
+    registerBenchmarksTree(projects),
+    registerUnfinishedTree(projects, runner),
+    registerTestExplorer(projects, runner),
+    registerStatusBar(projects, runner),
+    registerContextKeys(projects, runner),
   );
+}
+
+/** A window that closes ends its runs in good order, so that they can be resumed and leave no process behind. */
+export function deactivate(): Promise<void> | undefined {
+  return running?.cancel();
 }

@@ -63,6 +63,74 @@ export class EditorWindow {
     return this.page.locator(".part.sidebar .monaco-list-row").filter({ has }).first();
   }
 
+  /** The side bar's rows as text: indented, each with its icon, label and description. */
+  treeText(): Promise<string> {
+    return this.page.locator(".part.sidebar .monaco-list-row:visible").evaluateAll((rows) =>
+      rows
+        .map((row) => {
+          const icon = /codicon-([\w-]+)/.exec(row.querySelector(".custom-view-tree-node-item-icon")?.className ?? "");
+          const [label, description] = [".label-name", ".label-description"].map(
+            (part) => row.querySelector(part)?.textContent,
+          );
+          const indent = "  ".repeat(Number(row.getAttribute("aria-level")) - 1);
+          return {
+            top: row.getBoundingClientRect().top,
+            text: `${indent}[${icon?.[1]}] ${label}${description ? `: ${description}` : ""}`,
+          };
+        })
+        .sort((a, b) => a.top - b.top)
+        .map(({ text }) => text)
+        .join("\n"),
+    );
+  }
+
+  /** The first piece of the open file's text that holds these characters. */
+  code(text: string): Locator {
+    return this.page
+      .locator(".editor-instance .view-line span span")
+      .filter({ hasText: new RegExp(escaped(text)) })
+      .first();
+  }
+
+  /** Types over the first place in the open file that has this text, and does not save. */
+  async replace(text: string, replacement: string): Promise<void> {
+    const { keyboard } = this.page;
+    await this.page.locator(".editor-instance .view-line").first().click();
+    await keyboard.press("Control+Home");
+    await keyboard.press("Control+f");
+    await this.page.locator(".find-widget.visible textarea").first().fill(text);
+    await this.page.locator(".find-widget.visible .matchesCount", { hasText: /^1 of/ }).waitFor();
+    await keyboard.press("Escape");
+    await keyboard.insertText(replacement);
+  }
+
+  /** What the editor shows when the pointer rests on this text. */
+  async hoverOn(text: string, expected: string | RegExp): Promise<Locator> {
+    const hover = this.page.locator(".monaco-hover:visible").filter({ hasText: expected });
+    await this.retry(async () => {
+      await this.page.mouse.move(0, 0);
+      await this.code(text).hover({ ...SOON, force: true });
+      await hover.waitFor({ timeout: 3000 });
+    });
+    return hover;
+  }
+
+  /** The rows of the Problems view, which is opened if need be. */
+  async problems(): Promise<string[]> {
+    const view = this.page.locator(".markers-panel:visible");
+    if ((await view.count()) === 0) await this.command("Problems: Focus on Problems View");
+    return view.locator(".marker-message-line .marker-message").allInnerTexts();
+  }
+
+  get statusBar(): Locator {
+    return this.page.locator('.statusbar-item[id*="evallens"]');
+  }
+
+  /** Presses a button of a notification or a question. */
+  async answer(message: string | RegExp, button: string): Promise<void> {
+    await this.message(message).getByRole("button", { name: button, exact: true }).click();
+  }
+
   /** Clicks the button that a tree row shows under the pointer. */
   async treeAction(label: string | RegExp, action: string): Promise<void> {
     await this.retry(async () => {
@@ -112,8 +180,9 @@ export class EditorWindow {
 
 const SOON = { timeout: 6000 };
 
-/** Lenses pad their text with spaces that do not break. */
+/** The editor writes spaces that do not break. */
+const escaped = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replace(/ /g, "\\s");
+
 function exactly(text: string | RegExp): RegExp {
-  if (typeof text !== "string") return text;
-  return new RegExp(`^\\s*${text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replace(/ /g, "\\s")}\\s*$`);
+  return typeof text === "string" ? new RegExp(`^\\s*${escaped(text)}\\s*$`) : text;
 }

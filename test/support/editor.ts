@@ -6,6 +6,7 @@ import { promisify } from "node:util";
 import { type BrowserContext, chromium } from "playwright-core";
 import which from "which";
 import { CODE_SERVER } from "../../scripts/test-tools.js";
+import { PROVIDERS } from "../../src/targets/models/providers.js";
 import { EditorWindow } from "./editor-window.js";
 import { type MockHandler, startMockServer } from "./mock-server.js";
 import { PROJECT } from "./paths.js";
@@ -94,7 +95,7 @@ export async function startEditor(options: EditorOptions = {}): Promise<Editor> 
   };
 }
 
-const LOCAL = ["ollama", "lmstudio", "llamacpp", "vllm"];
+const LOCAL = PROVIDERS.filter(({ local }) => local).map(({ prefix }) => prefix);
 
 /** `EVALLENS_SCREEN_SCALE=2` gives sharp screenshots, and a slower editor. */
 const SCALE = Number(process.env.EVALLENS_SCREEN_SCALE ?? 1);

@@ -1,0 +1,29 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { SETTINGS, type Setting } from "../src/workspace/settings.js";
+
+/** The manifest's `contributes.configuration`. After changing a setting, run `npm run settings`. */
+export function editorSettings() {
+  const properties = Object.entries<Setting>(SETTINGS).map(([name, setting], order) => {
+    const { number, json, endpoint, variable, description } = setting;
+    const type = json ? "object" : !number ? "string" : number.integer ? "integer" : "number";
+    const property = {
+      // The settings page shows an unset number as 0 unless it may be null.
+      type: number && setting.default === undefined ? [type, "null"] : type,
+      default: setting.default ?? (number ? null : json ? {} : ""),
+      minimum: number?.minimum,
+      maximum: number?.maximum,
+      // A workspace must not be able to point the user's keys at a host of its own.
+      scope: endpoint ? "machine" : "resource",
+      order,
+      markdownDescription: `${description} \`${variable}\` in the environment or \`.env\` wins over this.`,
+    };
+    return [`evallens.${name}`, property];
+  });
+  return JSON.parse(JSON.stringify({ title: "EvalLens", properties: Object.fromEntries(properties) }));
+}
+
+if (process.argv.includes("--write")) {
+  const manifest = JSON.parse(readFileSync("package.json", "utf8"));
+  manifest.contributes.configuration = editorSettings();
+  writeFileSync("package.json", `${JSON.stringify(manifest, null, 2)}\n`);
+}

@@ -1,0 +1,77 @@
+import * as vscode from "vscode";
+import { plural } from "../../core/wording.js";
+import type { BenchmarkInfo } from "../../workspace/benchmarks/list-benchmarks.js";
+import { selectModels } from "../models/select-models.js";
+import { withoutIcons } from "../plain-text.js";
+import type { Project } from "../projects/project.js";
+import { requireTrust } from "../running/trust.js";
+import { type BenchmarkSubject, benchmarksOf, describeData } from "../views/benchmarks-tree.js";
+import { download } from "./download.js";
+import type { Commands, Services } from "./register-commands.js";
+import { askRunOptions } from "./run-options.js";
+import { projectFor } from "./subject.js";
+
+export function benchmarkCommands({ projects, runner, keys }: Services): Commands {
+  const run = (withOptions: boolean) => async (given?: BenchmarkSubject) => {
+    const project = requireTrust() ? await projectFor(projects, given) : undefined;
+    const what = project && (given?.benchmark ? given : await pickWhatToRun(project));
+    const models = what && (await selectModels(what.project, keys, { forBenchmark: true }));
+    if (!project || !what || !models?.length) return;
+    const { benchmark, subjects } = what;
+    const chosen = withOptions
+      ? await askRunOptions({ templates: await templatesFor(project, benchmark) })
+      : { request: {} };
+    return (
+      chosen &&
+      runner.run([{ project, ...chosen, request: { benchmark, subjects, models, ...chosen.request } }], {
+        showPanel: true,
+      })
+    );
+  };
+
+  return {
+    runBenchmark: run(false),
+    runBenchmarkWithOptions: run(true),
+    async downloadBenchmark(given?: BenchmarkSubject) {
+      const project = await projectFor(projects, given);
+      if (!project) return;
+      if (given?.benchmark) return download(project, given.benchmark, given.subjects);
+      const lacking = (await benchmarksOf(project)).filter(({ data }) => data !== "present");
+      if (lacking.length === 0)
+        return void vscode.window.showInformationMessage("Every benchmark has been downloaded.");
+      const picked = await pickBenchmark(lacking, "Download Benchmark");
+      return picked && download(project, picked.id);
+    },
+  };
+}
+
+export async function pickWhatToRun(project: Project): Promise<BenchmarkSubject | undefined> {
+  const info = await pickBenchmark(await benchmarksOf(project), "Run Benchmark");
+  if (!info) return undefined;
+  if (info.subjects.length <= 1) return { project, benchmark: info.id };
+  const items = info.subjects.map(({ name, present, cases }) => ({
+    label: withoutIcons(name),
+    description: present ? plural(cases, "question") : "not downloaded",
+    name,
+  }));
+  const options = { title: "Which Subjects?", placeHolder: "Tick none to run them all", canPickMany: true as const };
+  const picked = await vscode.window.showQuickPick(items, options);
+  return (
+    picked && { project, benchmark: info.id, subjects: picked.length > 0 ? picked.map(({ name }) => name) : undefined }
+  );
+}
+
+async function pickBenchmark(all: BenchmarkInfo[], title: string): Promise<BenchmarkInfo | undefined> {
+  const items = all.map((info) => ({
+    label: withoutIcons(info.title),
+    description: describeData(info),
+    detail: withoutIcons(info.description),
+    info,
+  }));
+  return (await vscode.window.showQuickPick(items, { title }))?.info;
+}
+
+async function templatesFor(project: Project, benchmark: string): Promise<string[]> {
+  const { listTemplates } = await import("../../workspace/benchmarks/list-templates.js");
+  return (await listTemplates(await project.open(), benchmark)).map(({ name }) => name);
+}

@@ -1,0 +1,46 @@
+import * as vscode from "vscode";
+import { messageOf } from "../../core/errors.js";
+import type { RequestPreview } from "../file/request-preview.js";
+import type { StoredKeys } from "../models/stored-keys.js";
+import type { Panel } from "../panel/results-panel.js";
+import { withoutLinks } from "../plain-text.js";
+import type { Projects } from "../projects/projects.js";
+import type { Runner } from "../running/runner.js";
+import { benchmarkCommands } from "./benchmarks.js";
+import { compareCommands } from "./compare.js";
+import { runCommands } from "./run-tests.js";
+import { setUpCommands } from "./set-up.js";
+import { showCommands } from "./show.js";
+
+export interface Services {
+  context: vscode.ExtensionContext;
+  projects: Projects;
+  runner: Runner;
+  panel: Panel;
+  keys: StoredKeys;
+  preview: RequestPreview;
+  log: vscode.LogOutputChannel;
+}
+
+/** By name, without the `evallens.` before it. */
+export type Commands = Record<string, (given: never) => unknown>;
+
+export function registerCommands(services: Services): vscode.Disposable[] {
+  const groups = [runCommands, benchmarkCommands, compareCommands, showCommands, setUpCommands];
+  return groups
+    .flatMap((group) => Object.entries(group(services)))
+    .map(([name, handle]) =>
+      vscode.commands.registerCommand(`evallens.${name}`, async (...given: never[]) => {
+        // A tree row that is being redrawn arrives as nothing, and the open file must not be run in its place.
+        if (given.length > 0 && !given[0] && SPENDS_ON_A_ROW.test(name)) return;
+        try {
+          return await handle(given[0] as never);
+        } catch (thrown) {
+          services.log.error(thrown instanceof Error ? thrown : String(thrown));
+          void vscode.window.showErrorMessage(withoutLinks(messageOf(thrown)));
+        }
+      }),
+    );
+}
+
+const SPENDS_ON_A_ROW = /^run(Case|Failed|Changed|Reusing)?$/;

@@ -1,0 +1,76 @@
+import * as vscode from "vscode";
+import type { RunRequest } from "../../workspace/run-request.js";
+import { withoutIcons } from "../plain-text.js";
+import type { Task } from "../running/runner.js";
+
+type Chosen = Required<Pick<Task, "request" | "flags">>;
+
+interface Option extends vscode.QuickPickItem {
+  /** Nothing, when the user backs out. */
+  ask(): Promise<Partial<Chosen> | undefined>;
+}
+
+/** The CLI's flags, as a list to tick. Those that need a value then ask for it. */
+export async function askRunOptions({
+  tags = [],
+  templates = [],
+}: {
+  tags?: string[];
+  templates?: string[];
+}): Promise<Chosen | undefined> {
+  const options = [
+    fixed("Reuse stored replies", "buy only the requests that changed", { reuse: true }),
+    fixed("Replay", "score stored replies again, with no call", { replay: true }),
+    fixed("Send as a batch", "half the price, within a day", { batch: true }),
+    numeric("Take a sample", "How many cases?", true, (limit) => ({ request: { limit } })),
+    numeric("Repeat each case", "How many times?", true, (repeat) => ({ request: { repeat } })),
+    numeric("Set a budget", "The most to spend, in US dollars", false, (budget) => ({ flags: { budget } })),
+    ...(tags.length > 0 ? [listed("Only some tags", tags, true, (picked) => ({ request: { tags: picked } }))] : []),
+    ...(templates.length > 0
+      ? [listed("Another rating template", templates, false, ([template]) => ({ flags: { template } }))]
+      : []),
+  ];
+  const ticked = await vscode.window.showQuickPick(options, { title: "Run with Options", canPickMany: true });
+  if (!ticked) return undefined;
+  const chosen = { request: {}, flags: {} };
+  for (const option of ticked) {
+    const answer = await option.ask();
+    if (!answer) return undefined;
+    Object.assign(chosen.request, answer.request);
+    Object.assign(chosen.flags, answer.flags);
+  }
+  return chosen;
+}
+
+function fixed(label: string, description: string, request: RunRequest): Option {
+  return { label, description, ask: async () => ({ request }) };
+}
+
+function numeric(label: string, prompt: string, whole: boolean, use: (value: number) => Partial<Chosen>): Option {
+  const isValid = (text: string) => (whole ? /^[1-9]\d*$/ : /^\d*\.?\d+$/).test(text.trim());
+  const validateInput = (text: string) =>
+    isValid(text) ? undefined : whole ? "Give a whole number of at least 1." : "Give an amount such as 2.50.";
+  return {
+    label: `${label}…`,
+    async ask() {
+      const text = await vscode.window.showInputBox({ title: label, prompt, validateInput });
+      return text === undefined ? undefined : use(Number(text));
+    },
+  };
+}
+
+function listed(
+  label: string,
+  names: string[],
+  canPickMany: boolean,
+  use: (picked: string[]) => Partial<Chosen>,
+): Option {
+  return {
+    label: `${label}…`,
+    async ask() {
+      const items = names.map((name) => ({ label: withoutIcons(name), name }));
+      const picked = [(await vscode.window.showQuickPick(items, { title: label, canPickMany })) ?? []].flat();
+      return picked.length > 0 ? use(picked.map(({ name }) => name)) : undefined;
+    },
+  };
+}

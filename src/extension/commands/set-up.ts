@@ -1,0 +1,46 @@
+import * as vscode from "vscode";
+import { pickColumn } from "../file/column-picker.js";
+import { askForKey, forgetKeyOrConsent } from "../models/key-prompts.js";
+import { selectModels, selectRater } from "../models/select-models.js";
+import { reveal } from "../positions.js";
+import type { Commands, Services } from "./register-commands.js";
+import { activeProject, caseFor, type Given, projectFor, type Subject, testFileFor } from "./subject.js";
+
+export function setUpCommands({ context, projects, keys, preview, log }: Services): Commands {
+  return {
+    async init() {
+      const project = await projectFor(projects);
+      if (!project) return;
+      const { initWorkspace } = await import("../../workspace/init-workspace.js");
+      const { testFile } = initWorkspace(await project.open());
+      project.catalog.add(testFile);
+      await reveal({ file: testFile, line: 1, column: 1 });
+    },
+    async selectModel(given?: Subject) {
+      const project = await projectFor(projects, given);
+      return project && selectModels(project, keys);
+    },
+    clearModel: async () => (await projectFor(projects))?.choose({ models: undefined }),
+    async selectRater() {
+      const project = await projectFor(projects);
+      return project && selectRater(project, keys);
+    },
+    setKey: () => askForKey(keys, activeProject(projects) ?? projects.all[0]),
+    forgetKey: () => forgetKeyOrConsent(keys, projects.all),
+    async previewRequest(given: Given) {
+      const subject = await caseFor(projects, given);
+      return subject && preview.show(subject);
+    },
+    async pickColumn(given: Given) {
+      const listing = await (await testFileFor(projects, given))?.entry.list();
+      const choices = listing?.file.problems.find((problem) => problem.choices)?.choices;
+      if (choices) return pickColumn(choices);
+      return listing && void vscode.window.showInformationMessage("Every column of this file is clear.");
+    },
+    refresh: () => projects.refresh(),
+    showLog: () => log.show(),
+    openSettings: () => vscode.commands.executeCommand("workbench.action.openSettings", `@ext:${context.extension.id}`),
+    openWalkthrough: () =>
+      vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#start`),
+  };
+}

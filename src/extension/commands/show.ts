@@ -1,0 +1,39 @@
+import type { Route } from "../panel/results-panel.js";
+import { reveal } from "../positions.js";
+import type { BenchmarkSubject } from "../views/benchmarks-tree.js";
+import type { Unfinished } from "../views/unfinished-tree.js";
+import type { Commands, Services } from "./register-commands.js";
+import { activeTestFile, type Given, projectFor, type Subject } from "./subject.js";
+
+/** The panel's views, about the row, the lens or the open test file where there is one. */
+export function showCommands({ projects, runner, panel }: Services): Commands {
+  const show =
+    (routeTo: (about: Partial<Subject & BenchmarkSubject>) => Route) => async (given?: Given | BenchmarkSubject) => {
+      const about: Partial<Subject & BenchmarkSubject> =
+        (given && "project" in given ? given : activeTestFile(projects, given)) ?? {};
+      const project = await projectFor(projects, about);
+      return project && panel.show(project.folder, routeTo(about));
+    };
+  const suiteOf = ({ entry, benchmark }: Partial<Subject & BenchmarkSubject>) =>
+    benchmark === undefined ? entry?.suite : ({ kind: "benchmark", name: benchmark } as const);
+  const showFailures = show((about) => ({ view: "failures", suite: suiteOf(about), caseId: about.cases?.[0] }));
+
+  return {
+    showFailures,
+    showLeaderboard: show(({ benchmark }) => ({ view: "leaderboard", benchmark })),
+    showCompare: show((about) => ({ view: "compare", suite: suiteOf(about) })),
+    showReports: show((about) => ({ view: "reports", suite: suiteOf(about) })),
+    showReview: show((about) => ({ view: "review", suite: suiteOf(about) })),
+    showRun: ({ project, header }: Unfinished) => panel.show(project.folder, { view: "run", runIds: [header.id] }),
+    showResults(given: Given) {
+      const place = given ? undefined : [...runner.active][0]?.place;
+      return place ? panel.show(place.project.folder, place.route) : showFailures(given);
+    },
+    reveal: ({ entry, cases }: Subject) => revealCase(entry, cases?.[0]),
+  };
+}
+
+export async function revealCase(entry: Subject["entry"], caseId?: string): Promise<void> {
+  const span = caseId === undefined ? undefined : (await entry.list()).caseNamed(caseId)?.span;
+  await reveal(span ?? { file: entry.path, line: 1, column: 1 });
+}

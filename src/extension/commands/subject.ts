@@ -1,0 +1,82 @@
+import * as vscode from "vscode";
+import { titleOf } from "../../workspace/catalog/describe-state.js";
+import { withoutIcons } from "../plain-text.js";
+import { rangeOf } from "../positions.js";
+import type { Project } from "../projects/project.js";
+import type { Projects, TestFile } from "../projects/projects.js";
+
+/** What a command acts on. A lens or a tree row says; for the palette it is found from the editor, or asked. */
+export interface Subject extends TestFile {
+  /** All of them, when absent. */
+  cases?: string[];
+}
+
+export type Given = Subject | vscode.Uri | undefined;
+
+export async function testFileFor(projects: Projects, given: Given): Promise<Subject | undefined> {
+  if (given && "entry" in given) return given;
+  await projects.searched();
+  const uri = given instanceof vscode.Uri ? given : vscode.window.activeTextEditor?.document.uri;
+  const near = uri ? projects.using(uri) : [];
+  const candidates = near.length > 0 ? near : projects.testFiles;
+  if (candidates.length === 1) return candidates[0];
+  if (candidates.length === 0) return offerStarter();
+  const items = candidates.map((file) => ({
+    label: withoutIcons(file.entry.suite.name),
+    description: projects.all.length > 1 ? withoutIcons(file.project.folder.name) : undefined,
+    file,
+  }));
+  return (await vscode.window.showQuickPick(items, { placeHolder: "Which test file?" }))?.file;
+}
+
+/** The case under the cursor; failing that, one that the user picks. */
+export async function caseFor(projects: Projects, given: Given): Promise<Subject | undefined> {
+  const subject = await testFileFor(projects, given);
+  if (!subject || subject.cases) return subject;
+  const { cases } = await subject.entry.list();
+  const editor = vscode.window.activeTextEditor;
+  const line = editor?.selection.active.line ?? -1;
+  const under = cases.filter(({ span }) => {
+    const { start, end } = rangeOf(span);
+    return span.file === editor?.document.uri.fsPath && start.line <= line && line <= end.line;
+  });
+  if (under.length > 0) return { ...subject, cases: under.map(({ id }) => id) };
+  const items = cases.map((testCase) => ({ label: withoutIcons(titleOf(testCase)), id: testCase.id }));
+  const picked = await vscode.window.showQuickPick(items, { placeHolder: "Which case?" });
+  return picked && { ...subject, cases: [picked.id] };
+}
+
+/** The folder of the row, lens or open file; the only folder; or one that the user picks. */
+export async function projectFor(projects: Projects, given?: { project?: Project }): Promise<Project | undefined> {
+  if (given?.project) return given.project;
+  const near = activeProject(projects);
+  if (near || projects.all.length === 1) return near ?? projects.all[0];
+  if (projects.all.length > 1) {
+    const items = projects.all.map((project) => ({ label: withoutIcons(project.folder.name), project }));
+    return (await vscode.window.showQuickPick(items, { placeHolder: "Which folder?" }))?.project;
+  }
+  void vscode.window
+    .showInformationMessage("EvalLens keeps test files and results in a folder. Open one first.", "Open Folder")
+    .then((open) => open && vscode.commands.executeCommand("vscode.openFolder"));
+  return undefined;
+}
+
+/** The test file that the editor shows, if that is beyond doubt. */
+export function activeTestFile(projects: Projects, given?: vscode.Uri): TestFile | undefined {
+  const uri = given instanceof vscode.Uri ? given : vscode.window.activeTextEditor?.document.uri;
+  const [only, another] = uri ? projects.using(uri) : [];
+  return another ? undefined : only;
+}
+
+export function activeProject(projects: Projects): Project | undefined {
+  const uri = vscode.window.activeTextEditor?.document.uri;
+  if (uri?.scheme !== "file") return undefined;
+  return vscode.workspace.getWorkspaceFolder(uri) ? projects.owning(uri) : projects.using(uri)[0]?.project;
+}
+
+function offerStarter(): undefined {
+  void vscode.window
+    .showInformationMessage("There is no test file here yet.", "Create a Starter")
+    .then((create) => create && vscode.commands.executeCommand("evallens.init"));
+  return undefined;
+}

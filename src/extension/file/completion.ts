@@ -1,0 +1,116 @@
+import { readFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import * as vscode from "vscode";
+import { isTestFile } from "../../formats/test-file-names.js";
+import { type Guide, guideAt, type Snippet } from "../../workspace/catalog/guide.js";
+import type { Cursor } from "../../workspace/catalog/key-at.js";
+import type { Projects } from "../projects/projects.js";
+import { isTemplate } from "./diagnostics.js";
+
+/** Completion, snippets and hover help where the manifest's `jsonValidation` does not reach: YAML, JSONL, templates. */
+export function registerCompletion(projects: Projects): vscode.Disposable {
+  const selector = ["json", "jsonc", "jsonl", "yaml"].map((language) => ({ scheme: "file", language }));
+  const completion: vscode.CompletionItemProvider = {
+    async provideCompletionItems(document, position) {
+      const place = await placeAt(projects, document, position);
+      return place && itemsAt(place, document, position);
+    },
+  };
+  const hover: vscode.HoverProvider = {
+    async provideHover(document, position) {
+      const place = await placeAt(projects, document, position);
+      const description = place?.cursor.key ? guideAt(place.guide, [place.cursor.key])?.description : undefined;
+      return description
+        ? new vscode.Hover(new vscode.MarkdownString().appendText(description).value.replaceAll("&nbsp;", " "))
+        : undefined;
+    },
+  };
+  return vscode.Disposable.from(
+    vscode.languages.registerCompletionItemProvider(selector, completion, '"'),
+    vscode.languages.registerHoverProvider(selector, hover),
+  );
+}
+
+interface Place {
+  cursor: Cursor;
+  guide: Guide;
+}
+
+async function placeAt(
+  projects: Projects,
+  document: vscode.TextDocument,
+  position: vscode.Position,
+): Promise<Place | undefined> {
+  const { languageId, uri } = document;
+  const path = uri.fsPath;
+  const isOwn = projects.using(uri).some(({ entry }) => entry.path === path);
+  const servedByManifest = languageId.startsWith("json") && languageId !== "jsonl" && isTestFile(path);
+  if (servedByManifest || basename(path).startsWith("promptfooconfig.") || !(isOwn || isTemplate(document)))
+    return undefined;
+
+  const { cursorInJson, cursorInYaml } = await import("../../workspace/catalog/key-at.js");
+  const cursor =
+    languageId === "yaml"
+      ? cursorInYaml(document.getText().split(/\r?\n/), position.line, position.character)
+      : languageId === "jsonl"
+        ? cursorInJson(document.lineAt(position).text, position.character)
+        : cursorInJson(document.getText(), document.offsetAt(position));
+  const root: Guide = JSON.parse(
+    await readFile(join(DIST_DIR, `${isOwn ? "test-file" : "template"}.schema.json`), "utf8"),
+  );
+  const within = languageId === "jsonl" ? ["test_cases", 0] : typeof cursor.path[0] === "number" ? ["test_cases"] : [];
+  const guide = guideAt(root, [...within, ...cursor.path]);
+  return guide && { cursor, guide };
+}
+
+async function itemsAt({ cursor, guide }: Place, document: vscode.TextDocument, position: vscode.Position) {
+  const syntax = document.languageId;
+  const isYaml = syntax === "yaml";
+  const range = document.getWordRangeAtPosition(position, isYaml ? /[\w$]+/ : /"[\w$]*"?|[\w$]+/);
+  const quoted = (text: string) => (range && document.getText(range).startsWith('"') ? `"${text}"` : text);
+  const item = (label: string, kind: vscode.CompletionItemKind, text: string, documentation?: string) =>
+    Object.assign(new vscode.CompletionItem(label, kind), {
+      insertText: new vscode.SnippetString(text),
+      filterText: quoted(label),
+      documentation,
+      range,
+    });
+
+  const items: vscode.CompletionItem[] = [];
+  const startsObject = isYaml && cursor.siblings.length === 0 && cursor.key === undefined;
+  for (const snippet of cursor.inValue || startsObject ? (guide.defaultSnippets ?? []) : []) {
+    if (isShape(snippet)) continue;
+    const label = snippet.label ?? String(snippet.body);
+    const kind = snippet.label ? vscode.CompletionItemKind.Snippet : vscode.CompletionItemKind.Value;
+    const inList = isYaml && !cursor.inValue && cursor.path.length > 0;
+    items.push(item(label, kind, await render(snippet.body, syntax, inList), snippet.description));
+  }
+  if (cursor.inValue) return items;
+  const hasValue = /^"?\s*:/.test(document.lineAt(position).text.slice((range?.end ?? position).character));
+  for (const [key, child] of Object.entries(guide.properties ?? {})) {
+    if (key === "$schema" || (cursor.siblings.includes(key) && key !== cursor.key)) continue;
+    const [shape] = child.defaultSnippets?.filter(isShape) ?? [];
+    const value = isYaml
+      ? yamlValue(shape, document.lineAt(position).text)
+      : ` ${shape ? await render(shape.body, syntax) : "$1"}`;
+    const name = isYaml ? key : `"${key}"`;
+    items.push(item(key, vscode.CompletionItemKind.Property, hasValue ? name : `${name}:${value}`, child.description));
+  }
+  return items;
+}
+
+/** Empty quotes or brackets: worth inserting after a key, and not worth offering. */
+const isShape = ({ label, description }: Snippet) => label !== undefined && description === undefined;
+
+function yamlValue(shape: Snippet | undefined, line: string): string {
+  const indent = /^\s*-/.test(line) ? "\n    " : "\n  ";
+  return shape?.label === "{}" ? `${indent}$1` : shape?.label === "[]" ? `${indent}- $1` : " $1";
+}
+
+async function render(body: unknown, syntax: string, inList = false): Promise<string> {
+  const text =
+    syntax === "yaml"
+      ? (await import("yaml")).stringify(body, { defaultKeyType: "PLAIN", defaultStringType: "QUOTE_DOUBLE" }).trimEnd()
+      : JSON.stringify(body, null, syntax === "jsonl" ? undefined : "\t");
+  return text.replace(/"\^([^"]*)"/g, "$1").replaceAll("\n", inList ? "\n  " : "\n");
+}

@@ -1,0 +1,147 @@
+import { basename, dirname } from "node:path";
+import * as vscode from "vscode";
+import { breathe, outOfBreath } from "../../core/breathe.js";
+import type { Span } from "../../core/problem.js";
+import type { FileProblem, SuiteFile } from "../../formats/suite-file.js";
+import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
+import { rangeOf } from "../positions.js";
+import type { Projects } from "../projects/projects.js";
+import { debounced, TYPING_PAUSE_MS } from "../throttle.js";
+import { editFor } from "./column-picker.js";
+import { placeOf } from "./failures.js";
+
+type Finding = Omit<FileProblem, "severity"> & { severity: FileProblem["severity"] | "hint" };
+
+/** Problems in test files, the files that they name and rating templates; hints for weak criteria; their fixes. */
+export function registerDiagnostics(projects: Projects): vscode.Disposable {
+  const collection = vscode.languages.createDiagnosticCollection("EvalLens");
+  /** By the file that was checked, which is not always the one that a finding is in. */
+  const found = new Map<string, Finding[]>();
+  const published = new Map<string, string>();
+  const findingsIn = (path: string) => [...found.values()].flat().filter(({ file }) => file === path);
+
+  const publish = (path: string) => {
+    const uri = vscode.Uri.file(path);
+    const shown = withoutRepeats(findingsIn(path), uri);
+    const signature = JSON.stringify(shown);
+    if (signature === (published.get(path) ?? "[]")) return;
+    published.set(path, signature);
+    collection.set(uri, shown.map(toDiagnostic));
+  };
+  const report = (checked: string, findings: Finding[]) => {
+    const touched = new Set([...(found.get(checked) ?? []), ...findings].map(({ file }) => file));
+    found.set(checked, findings);
+    for (const path of touched) publish(path);
+  };
+
+  const waiting = new Set<CatalogEntry>();
+  const isOpen = (entry: CatalogEntry) =>
+    vscode.window.visibleTextEditors.some(({ document }) =>
+      projects.using(document.uri).some((file) => file.entry === entry),
+    );
+  const checkWaiting = debounced(async () => {
+    for (const entry of waiting) {
+      waiting.delete(entry);
+      if (!entry.lastRead && !isOpen(entry)) continue;
+      const { file } = await entry.list();
+      const isCurrent = () => !waiting.has(entry) && projects.testFiles.some((known) => known.entry === entry);
+      if (isCurrent()) report(entry.path, file.problems);
+      const hints = isOpen(entry) ? await hintsFor(file, () => !waiting.has(entry)) : [];
+      if (hints.length > 0 && isCurrent()) report(entry.path, [...file.problems, ...hints]);
+    }
+  }, TYPING_PAUSE_MS);
+  const check = (entry: CatalogEntry) => {
+    waiting.add(entry);
+    checkWaiting();
+  };
+
+  const checkTemplate = async (document: vscode.TextDocument) => {
+    if (!inTemplateFolder(document)) return;
+    const { templateProblems } = await import("../../formats/templates/read-template.js");
+    const path = document.uri.fsPath;
+    report(path, !document.isClosed && isTemplate(document) ? templateProblems(path, document.getText()) : []);
+  };
+  const checkVisible = () => {
+    for (const { document } of vscode.window.visibleTextEditors) {
+      for (const { entry } of projects.using(document.uri)) check(entry);
+      void checkTemplate(document);
+    }
+  };
+  checkVisible();
+
+  const fixes: vscode.CodeActionProvider = {
+    provideCodeActions: ({ uri }, range) =>
+      findingsIn(uri.fsPath)
+        .filter((finding) => rangeOf(finding).intersection(range))
+        .flatMap(({ choices = [] }) => choices)
+        .map((choice) =>
+          Object.assign(new vscode.CodeAction(choice.label, vscode.CodeActionKind.QuickFix), { edit: editFor(choice) }),
+        ),
+  };
+  return vscode.Disposable.from(
+    collection,
+    vscode.languages.registerCodeActionsProvider({ scheme: "file", pattern: "**/*.{csv,tsv}" }, fixes),
+    vscode.languages.onDidChangeDiagnostics(({ uris }) => {
+      for (const { fsPath } of uris) if (published.has(fsPath)) publish(fsPath);
+    }),
+    vscode.window.onDidChangeVisibleTextEditors(checkVisible),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => checkTemplate(document)),
+    vscode.workspace.onDidCloseTextDocument(checkTemplate),
+    projects.onDidChangeCatalog(({ kind, entry }) => {
+      if (kind === "removed") report(entry.path, []);
+      else if (kind === "added" || kind === "text" || (kind === "read" && !found.has(entry.path))) check(entry);
+    }),
+  );
+}
+
+function inTemplateFolder({ uri }: vscode.TextDocument): boolean {
+  return uri.scheme === "file" && uri.fsPath.endsWith(".json") && basename(dirname(uri.fsPath)) === "templates";
+}
+
+/** Many projects keep other JSON in a folder of that name. */
+export function isTemplate(document: vscode.TextDocument): boolean {
+  return (
+    inTemplateFolder(document) &&
+    /evaluation_(prompt|criteria)|metrics_config|prompt_template|system_prompt|rater_model/i.test(document.getText())
+  );
+}
+
+async function hintsFor({ variants, problems }: SuiteFile, isWanted: () => boolean): Promise<Finding[]> {
+  const [variant] = variants;
+  // Where templates run code, the checks as they are listed are not yet the real ones.
+  if (!variant || variant.prepare) return [];
+  const { findWeakness } = await import("../../workspace/catalog/weak-criteria.js");
+  const broken = new Set(problems.map(({ caseId }) => caseId));
+  const hints: Finding[] = [];
+  for (const testCase of variant.cases) {
+    if (outOfBreath()) await breathe();
+    if (!isWanted() || hints.length === MOST_HINTS) break;
+    const message = broken.has(testCase.id) ? undefined : await findWeakness(testCase);
+    const span: Span | undefined = message ? placeOf(testCase, testCase.checks?.at(-1)?.name) : undefined;
+    if (span && message) hints.push({ ...span, severity: "hint", message });
+  }
+  return hints;
+}
+
+const MOST_HINTS = 200;
+
+/** Two test files may share a broken file of cases, and the JSON or YAML service reports bad syntax by itself. */
+function withoutRepeats(findings: Finding[], uri: vscode.Uri): Finding[] {
+  const theirs = vscode.languages.getDiagnostics(uri).filter(({ source = "json" }) => /^(jsonc?|yaml)$/i.test(source));
+  const seen = new Set<string>();
+  return findings.filter(({ line, column, message }) => {
+    const key = `${line}:${column}:${message}`;
+    if (seen.has(key) || theirs.some(({ range }) => range.start.line === line - 1)) return false;
+    return seen.add(key);
+  });
+}
+
+function toDiagnostic(finding: Finding): vscode.Diagnostic {
+  const { Error: error, Warning: warning, Hint: hint } = vscode.DiagnosticSeverity;
+  const diagnostic = new vscode.Diagnostic(
+    rangeOf(finding),
+    finding.message,
+    { error, warning, hint }[finding.severity],
+  );
+  return Object.assign(diagnostic, { source: "EvalLens" });
+}

@@ -1,0 +1,79 @@
+import * as vscode from "vscode";
+import type { Span } from "../../core/problem.js";
+import { clip } from "../../core/wording.js";
+import type { FileCase } from "../../formats/suite-file.js";
+import { describeSpending, faultsOf } from "../../workspace/catalog/describe-state.js";
+import type { Listing } from "../../workspace/catalog/listing.js";
+import type { Outcome } from "../../workspace/catalog/outcomes.js";
+import { rangeOf } from "../positions.js";
+import type { Projects } from "../projects/projects.js";
+
+export interface Failure {
+  span: Span;
+  check?: string;
+  reason: string;
+  row: Outcome;
+}
+
+/** Why these cases last failed, each at the criterion's place in this file. A stale result marks nothing. */
+export function failuresIn(listing: Listing, cases: FileCase[], path: string): Failure[] {
+  return cases.flatMap((testCase) =>
+    listing
+      .rowsOf(testCase.id)
+      .filter((row) => row.status !== "passed" && !listing.isStale(row))
+      .flatMap((row) => faultsOf(row).map((fault) => ({ ...fault, row, span: placeOf(testCase, fault.check, path) }))),
+  );
+}
+
+/** A check that every case shares is written elsewhere, so its failure is shown on the case's first line. */
+export function placeOf({ span, spanOfCheck }: FileCase, check: string | undefined, path = span.file): Span {
+  const own = check === undefined ? undefined : spanOfCheck(check);
+  if (own?.file === path && own.line >= span.line && own.endLine <= span.endLine) return own;
+  return span.endLine === span.line ? span : { ...span, endLine: span.line, endColumn: WHOLE_LINE };
+}
+
+const WHOLE_LINE = 10_000;
+
+/** The reason and the reply, on whatever is underlined. */
+export function registerFailureHover(projects: Projects): vscode.Disposable {
+  return vscode.languages.registerHoverProvider(
+    { scheme: "file" },
+    {
+      async provideHover({ uri }, position) {
+        const failures: Failure[] = [];
+        for (const { entry } of projects.using(uri)) {
+          const listing = await entry.list();
+          const here = listing.cases.filter(({ span }) => span.file === uri.fsPath && rangeOf(span).contains(position));
+          failures.push(
+            ...failuresIn(listing, here, uri.fsPath).filter(({ span }) => rangeOf(span).contains(position)),
+          );
+        }
+        const [first] = failures;
+        return first && new vscode.Hover(failures.slice(0, MOST_SHOWN).map(describeFailure), rangeOf(first.span));
+      },
+    },
+  );
+}
+
+const MOST_SHOWN = 4;
+
+/** Reasons and replies go in as text and as code, never as Markdown, and the result is not trusted. */
+function describeFailure({ check, reason, row }: Failure): vscode.MarkdownString {
+  const text = new vscode.MarkdownString("**");
+  text.appendText(row.error ? `Error (${row.error.kind.replaceAll("_", " ")})` : `${check ?? "The case"} failed`);
+  text.appendMarkdown("**: ").appendMarkdown(asText(clip(reason, 600)));
+  const reply = replyOf(row);
+  if (reply !== "" || !row.error) text.appendCodeblock(clip(reply, 1200) || "(an empty reply)", "text");
+  const about = [row.model, ...(row.template === "default" ? [] : [row.template]), ...describeSpending([row])];
+  return text.appendMarkdown(`\n\n${asText(about.join(" · "))}`);
+}
+
+/** `appendText` leaves addresses to become links and spaces unable to wrap, so every sign is escaped here. */
+function asText(text: string): string {
+  return text.replace(/\s+/g, " ").replace(/[!-/:-@[-`{-~]/g, "\\$&");
+}
+
+export function replyOf({ reply, tool_calls = [] }: Outcome): string {
+  const calls = tool_calls.map((call) => `${call.name}(${JSON.stringify(call.arguments) ?? ""})`);
+  return [...calls, reply].filter(Boolean).join("\n");
+}

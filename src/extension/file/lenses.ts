@@ -1,0 +1,162 @@
+import * as vscode from "vscode";
+import { formatCount, plural } from "../../core/wording.js";
+import type { FileCase } from "../../formats/suite-file.js";
+import {
+  describeModels,
+  describePrice,
+  describeStanding,
+  describeState,
+} from "../../workspace/catalog/describe-state.js";
+import type { Listing } from "../../workspace/catalog/listing.js";
+import type { Subject } from "../commands/subject.js";
+import { withoutIcons } from "../plain-text.js";
+import type { Projects, TestFile } from "../projects/projects.js";
+import { debounced, TYPING_PAUSE_MS, throttled } from "../throttle.js";
+import { lookOf } from "../views/looks.js";
+
+/** Run, the outcome and the price, above each test file, each case, and each prompt or script that cases use. */
+export function registerLenses(projects: Projects, log: vscode.LogOutputChannel): vscode.Disposable {
+  const changed = new vscode.EventEmitter<void>();
+  const refresh = throttled(() => changed.fire(), 500);
+  const refreshAfterTyping = debounced(refresh, TYPING_PAUSE_MS);
+  const provider: vscode.CodeLensProvider<Lens> = {
+    onDidChangeCodeLenses: changed.event,
+    async provideCodeLenses(document) {
+      const began = performance.now();
+      const lenses = await lensesFor(projects, document);
+      log.debug(`${lenses.length} lenses in ${(performance.now() - began).toFixed(1)} ms`);
+      return lenses;
+    },
+    resolveCodeLens: async (lens) => Object.assign(lens, { command: await lens.describe() }),
+  };
+  return vscode.Disposable.from(
+    changed,
+    vscode.languages.registerCodeLensProvider({ scheme: "file" }, provider),
+    projects.onDidChangeCatalog(({ kind }) => {
+      if (kind === "text") refreshAfterTyping();
+      else if (kind !== "read") refresh();
+    }),
+  );
+}
+
+/** Its words are worked out only if it is scrolled into view. */
+class Lens extends vscode.CodeLens {
+  constructor(
+    range: vscode.Range,
+    readonly describe: () => vscode.Command | Promise<vscode.Command>,
+  ) {
+    super(range);
+  }
+}
+
+const lineRange = (line: number) => new vscode.Range(line, 0, line, 0);
+const TOP = lineRange(0);
+
+function action(title: string, command: string, subject: Subject, tooltip?: string): vscode.Command {
+  return { title, command: `evallens.${command}`, arguments: [subject], tooltip };
+}
+
+async function lensesFor(projects: Projects, { uri }: vscode.TextDocument): Promise<Lens[]> {
+  const path = uri.fsPath;
+  await projects.searched();
+  if (!projects.using(uri).some(({ entry }) => entry.path === path)) {
+    // Only a test file that has been read can say which prompts it uses.
+    for (const { entry } of projects.testFiles) if (!entry.lastRead && entry.isAtHand) await entry.list();
+  }
+  const parts: Lens[][] = [];
+  let hasCases = false;
+  for (const file of projects.using(uri).slice(0, MOST_FILES)) {
+    const listing = await file.entry.list();
+    const here = listing.cases.filter(({ span }) => span.file === path);
+    const using = here.length > 0 ? here : listing.casesUsing(path);
+    if (file.entry.path === path) parts.push(await fileLenses(file, listing));
+    else if (using.length > 0) parts.push(usingLenses(file, listing, using, here.length > 0));
+    if (!hasCases) parts.push(caseLenses(file, listing, here));
+    hasCases ||= here.length > 0;
+  }
+  return parts.flat();
+}
+
+const MOST_FILES = 4;
+
+async function fileLenses(file: TestFile, listing: Listing): Promise<Lens[]> {
+  const { entry, project } = file;
+  const at = (describe: Lens["describe"]) => new Lens(TOP, describe);
+  if (listing.file.problems.some(({ choices }) => choices)) {
+    return [at(() => action("$(table) Pick the Column…", "pickColumn", file))];
+  }
+  if (listing.cases.length === 0) return [];
+  const running = entry.pending.size > 0;
+  const failing = running ? 0 : listing.failing().length;
+  const hasResults = listing.outcomes.newest !== undefined;
+  const standing = hasResults ? await listing.standing() : undefined;
+  const changed = standing && !running ? standing.stale.length + standing.notRun.length : 0;
+  const model = async () => {
+    const estimate = await entry.price();
+    const price = estimate && describePrice(estimate);
+    const title = `${describeModels(listing.models)}${project.choices.models ? " (picked)" : ""}${price ? ` · ${price}` : ""}`;
+    const { describeEstimate } = await import("../../workspace/estimate.js");
+    const tooltip = `${estimate ? `Run All makes ${describeEstimate(estimate)}. ` : ""}Click to select another model.`;
+    return action(withoutIcons(title), "selectModel", file, tooltip);
+  };
+  const on = listing.standIn === undefined ? "" : ` on ${describeModels([listing.standIn])}`;
+  return [
+    at(() => (running ? action("$(debug-stop) Cancel", "cancel", file) : action("$(run-all) Run All", "run", file))),
+    ...(failing > 0 ? [at(() => action(`Run Failed (${formatCount(failing)})`, "runFailed", file))] : []),
+    ...(changed > 0 ? [at(() => action(`Run Changed (${formatCount(changed)})`, "runChanged", file, CHANGED))] : []),
+    ...(standing ? [at(() => action(withoutIcons(describeStanding(standing) + on), "showFailures", file))] : []),
+    at(model),
+  ];
+}
+
+const CHANGED = "Runs the cases that are new, or that have changed since their last result.";
+
+function usingLenses(file: TestFile, listing: Listing, using: FileCase[], holdsThem: boolean): Lens[] {
+  const subject = using.length === listing.cases.length ? file : { ...file, cases: using.map(({ id }) => id) };
+  const name = withoutIcons(file.entry.suite.name.replace(/^.*\//, ""));
+  const run = `$(play) Run ${plural(using.length, "case")} ${holdsThem ? "with" : "in"} ${name}`;
+  const standing = async () => action(describeStanding(await listing.standing(using)), "showFailures", file);
+  return [
+    new Lens(TOP, () =>
+      file.entry.pending.size > 0 ? action("$(debug-stop) Cancel", "cancel", file) : action(run, "runInPlace", subject),
+    ),
+    ...(using.some(({ id }) => listing.rowsOf(id).length > 0) ? [new Lens(TOP, standing)] : []),
+  ];
+}
+
+function caseLenses(file: TestFile, listing: Listing, cases: FileCase[]): Lens[] {
+  // Cases that are expanded from one entry share its line, and so its lenses.
+  const byLine = new Map<number, FileCase[]>();
+  for (const testCase of cases) {
+    const together = byLine.get(testCase.span.line);
+    if (together) together.push(testCase);
+    else byLine.set(testCase.span.line, [testCase]);
+  }
+  const lenses: Lens[] = [];
+  for (const [line, together] of byLine) {
+    const range = lineRange(line - 1);
+    const subject = { ...file, cases: together.map(({ id }) => id) };
+    const running = subject.cases.some((id) => file.entry.pending.has(id));
+    const run = together.length > 1 ? `$(play) Run ${plural(together.length, "case")}` : "$(play) Run";
+    lenses.push(
+      new Lens(range, () =>
+        running ? action("$(debug-stop) Cancel", "cancel", subject) : action(run, "runCase", subject),
+      ),
+    );
+    if (subject.cases.some((id) => listing.rowsOf(id).length > 0)) {
+      lenses.push(
+        new Lens(range, async () =>
+          action(await outcomeOf(listing, together), "showFailures", subject, "Show the reply and every check"),
+        ),
+      );
+    }
+    lenses.push(new Lens(range, () => action("Preview Request", "previewRequest", subject)));
+  }
+  return lenses;
+}
+
+async function outcomeOf(listing: Listing, together: FileCase[]): Promise<string> {
+  const state = together.length === 1 ? listing.stateOf(together[0]?.id ?? "") : undefined;
+  if (!state) return describeStanding(await listing.standing(together));
+  return `$(${lookOf(state).icon}) ${withoutIcons(describeState(state))}`;
+}

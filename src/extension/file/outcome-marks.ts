@@ -1,0 +1,86 @@
+import * as vscode from "vscode";
+import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
+import { describeVerdict } from "../../workspace/catalog/describe-state.js";
+import { rangeOf } from "../positions.js";
+import type { Projects } from "../projects/projects.js";
+import { debounced, TYPING_PAUSE_MS, throttled } from "../throttle.js";
+import { failuresIn } from "./failures.js";
+
+/**
+ * Underlines each failing criterion, and says at the end of a case's first line what has just happened to it.
+ * The editor redraws lenses only after half a second, so this is what answers a click on Run at once.
+ */
+export function registerOutcomeMarks(projects: Projects): vscode.Disposable {
+  const underline = vscode.window.createTextEditorDecorationType({
+    textDecoration: "underline wavy var(--vscode-editorError-foreground) 1px; text-underline-offset: 3px",
+    overviewRulerColor: new vscode.ThemeColor("editorOverviewRuler.errorForeground"),
+    overviewRulerLane: vscode.OverviewRulerLane.Right,
+    rangeBehavior: vscode.DecorationRangeBehavior.ClosedClosed,
+  });
+  const note = vscode.window.createTextEditorDecorationType({ after: { margin: "0 0 0 2ch" } });
+  const justFinished = new Map<CatalogEntry, Set<string>>();
+
+  const draw = async (editor: vscode.TextEditor) => {
+    const { document } = editor;
+    const { version } = document;
+    const underlined: vscode.Range[] = [];
+    const notes = new Map<number, vscode.DecorationOptions>();
+    for (const { entry } of projects.using(document.uri)) {
+      const listing = await entry.list();
+      // Notes are drawn only where they can be seen: the editor makes a style rule for each.
+      const first = (editor.visibleRanges[0]?.start.line ?? 0) - MARGIN_LINES;
+      const last = (editor.visibleRanges.at(-1)?.end.line ?? 0) + MARGIN_LINES;
+      const shown = listing.cases.filter(
+        ({ span }) => span.file === document.uri.fsPath && span.endLine > first && span.line <= last,
+      );
+      for (const { id, span } of shown) {
+        const state = justFinished.get(entry)?.has(id) ? listing.stateOf(id) : undefined;
+        const look = entry.pending.has(id)
+          ? RUNNING
+          : state && { ...NOTES[state.status], text: describeVerdict(state) };
+        if (!look || span.line > document.lineCount || (notes.has(span.line) && state?.status === "passed")) continue;
+        const { end } = document.lineAt(span.line - 1).range;
+        const after = { contentText: `${look.sign} ${look.text}`.trim(), color: new vscode.ThemeColor(look.color) };
+        notes.set(span.line, { range: new vscode.Range(end, end), renderOptions: { after } });
+      }
+      for (const { span } of failuresIn(listing, shown, document.uri.fsPath)) underlined.push(rangeOf(span));
+    }
+    if (document.version !== version) return;
+    editor.setDecorations(note, [...notes.values()]);
+    editor.setDecorations(underline, underlined);
+  };
+  const drawAll = throttled(() => Promise.all(vscode.window.visibleTextEditors.map(draw)), 25);
+  const drawAfterTyping = debounced(drawAll, TYPING_PAUSE_MS);
+  const fade = debounced(() => {
+    justFinished.clear();
+    drawAll();
+  }, NOTE_MS);
+  drawAll();
+
+  return vscode.Disposable.from(
+    underline,
+    note,
+    vscode.window.onDidChangeVisibleTextEditors(drawAll),
+    vscode.window.onDidChangeTextEditorVisibleRanges(debounced(drawAll, 60)),
+    projects.onDidChangeCatalog(({ kind, entry, finished }) => {
+      if (finished !== undefined) {
+        justFinished.set(entry, (justFinished.get(entry) ?? new Set()).add(finished));
+        fade();
+      }
+      if (kind === "text") justFinished.delete(entry);
+      if (kind === "text") drawAfterTyping();
+      else if (kind !== "read") drawAll();
+    }),
+  );
+}
+
+/** By then the lens says the same. */
+const NOTE_MS = 3000;
+const MARGIN_LINES = 150;
+
+const RUNNING = { sign: "", text: "Running…", color: "editorCodeLens.foreground" };
+const NOTES = {
+  passed: { sign: "✓", color: "testing.iconPassed" },
+  failed: { sign: "✗", color: "testing.iconFailed" },
+  error: { sign: "!", color: "list.warningForeground" },
+};

@@ -1,0 +1,52 @@
+import * as vscode from "vscode";
+import type { Subject } from "../commands/subject.js";
+import type { Remedies } from "../running/remedies.js";
+import { requireTrust } from "../running/trust.js";
+
+/** Shows exactly what a case would send, in a read-only editor beside it. */
+export class RequestPreview implements vscode.Disposable {
+  private text = "// Click Preview Request above a case.\n";
+  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+  private readonly registration = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+    onDidChange: this.changed.event,
+    provideTextDocumentContent: () => this.text,
+  });
+
+  constructor(private readonly remedies: Remedies) {}
+
+  async show(subject: Subject): Promise<void> {
+    const { project, entry, cases } = subject;
+    const { file } = await entry.list();
+    // Filling in such a file's templates runs its code.
+    if (file.variants.some(({ prepare }) => prepare) && !requireTrust()) return;
+    const request = { files: [entry.path], cases, models: project.choices.models };
+    try {
+      const { planRun } = await import("../../workspace/plan-run.js");
+      const { previewRequests } = await import("../../workspace/preview-request.js");
+      const plan = await planRun(await project.open(), request, { listedOnly: !vscode.workspace.isTrusted });
+      await plan.close();
+      const parts = previewRequests(plan).map(({ case: id, model, variant, url, body }) => {
+        const heading = [id, model, ...(variant === "default" ? [] : [variant])].join(" · ");
+        const comments = [heading, url ? `POST ${url}` : "What your system is called with"];
+        return `${comments.map((line) => `// ${line.replace(/\s+/g, " ")}\n`).join("")}${JSON.stringify(body, null, 2)}`;
+      });
+      this.text = parts.length === 1 ? `${parts[0]}\n` : `[\n${parts.join(",\n\n").replace(/^(?=.)/gm, "  ")}\n]\n`;
+    } catch (thrown) {
+      return void this.remedies.offer(thrown, { project, request }, () => this.show(subject));
+    }
+    this.changed.fire(URI);
+    await vscode.window.showTextDocument(URI, {
+      viewColumn: vscode.ViewColumn.Beside,
+      preserveFocus: true,
+      preview: true,
+    });
+  }
+
+  dispose(): void {
+    this.registration.dispose();
+    this.changed.dispose();
+  }
+}
+
+const SCHEME = "evallens-preview";
+const URI = vscode.Uri.from({ scheme: SCHEME, path: "/request.jsonc" });

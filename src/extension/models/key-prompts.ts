@@ -1,0 +1,89 @@
+import * as vscode from "vscode";
+import { withoutIcons, withoutLinks } from "../plain-text.js";
+import type { Project } from "../projects/project.js";
+import type { StoredKeys } from "./stored-keys.js";
+
+/** Asks for a key and keeps it for one origin, which is asked for first when it is not known. */
+export async function askForKey(keys: StoredKeys, project: Project | undefined, known?: string): Promise<boolean> {
+  const origin = known ?? (await pickOrigin(keys, project));
+  if (!origin) return false;
+  const key = await vscode.window.showInputBox({
+    title: withoutIcons(`API key for ${new URL(origin).host}`),
+    prompt: withoutLinks(`It is kept in the editor's secret storage and sent only to ${origin}.`),
+    password: true,
+    ignoreFocusOut: true,
+  });
+  if (!key?.trim()) return false;
+  await keys.store(origin, key.trim());
+  return true;
+}
+
+export async function askToAllowHost(project: Project, host: string, variable: string): Promise<boolean> {
+  const allow = "Allow This Host";
+  const detail = `A file in ${project.folder.name} names this host, and the key is not from that file. Nothing has been sent. Allow it only if you trust the host.`;
+  const answer = await vscode.window.showWarningMessage(
+    `Send your ${variable} to ${host}?`,
+    { modal: true, detail },
+    allow,
+  );
+  if (answer === allow) await project.choose({ allowedHosts: [...(project.choices.allowedHosts ?? []), host] });
+  return answer === allow;
+}
+
+export async function forgetKeyOrConsent(keys: StoredKeys, projects: Project[]): Promise<void> {
+  const withdraw = (project: Project, host: string) =>
+    project.choose({ allowedHosts: project.choices.allowedHosts?.filter((allowed) => allowed !== host) });
+  const items = [
+    ...(await keys.origins()).map((origin) => ({
+      label: `$(key) ${withoutIcons(origin)}`,
+      description: "stored key",
+      forget: () => keys.remove(origin),
+    })),
+    ...projects.flatMap((project) =>
+      (project.choices.allowedHosts ?? []).map((host) => ({
+        label: `$(globe) ${withoutIcons(host)}`,
+        description: withoutIcons(`may get your keys from ${project.folder.name}`),
+        forget: () => withdraw(project, host),
+      })),
+    ),
+  ];
+  if (items.length === 0) return void vscode.window.showInformationMessage("EvalLens holds no key and no consent.");
+  await (await vscode.window.showQuickPick(items, { title: "Forget a Key or a Consent" }))?.forget();
+}
+
+async function pickOrigin(keys: StoredKeys, project: Project | undefined): Promise<string | undefined> {
+  const { PROVIDERS } = await import("../../targets/models/providers.js");
+  const workspace = await project?.open();
+  const urlOf = (variables: string[]) => variables.map((name) => workspace?.variable(name)?.value).find(Boolean);
+  const endpoints = [
+    { label: "Default endpoint", url: urlOf(["LLM_BASE_URL"]) },
+    ...PROVIDERS.filter(({ local }) => !local).flatMap(({ label, baseUrl, urlVariables }) => [
+      { label, url: baseUrl },
+      // An address from a workspace file must not pass for the provider's own.
+      { label: `The address in ${urlVariables[0]}`, url: urlOf(urlVariables) },
+    ]),
+  ];
+  const held = await keys.origins();
+  const items = endpoints.flatMap(({ label, url = "" }) => {
+    const origin = originOf(url);
+    return origin
+      ? [{ label, origin, description: withoutIcons(origin) + (held.includes(origin) ? " · has a key" : "") }]
+      : [];
+  });
+  const other = { label: "Another endpoint…", origin: undefined };
+  const picked = await vscode.window.showQuickPick([...items, other], {
+    title: "Set API Key",
+    placeHolder: "Whose key is it?",
+  });
+  if (picked !== other) return picked?.origin;
+  const typed = await vscode.window.showInputBox({
+    title: "The endpoint's address",
+    placeHolder: "https://llm.example.com/v1",
+    validateInput: (text) => (originOf(text) ? undefined : "Give a URL that starts with http:// or https://."),
+  });
+  return typed && originOf(typed);
+}
+
+export function originOf(url: string): string | undefined {
+  return /^https?:\/\//i.test(url) && URL.canParse(url) ? new URL(url).origin : undefined;
+}

@@ -1,0 +1,120 @@
+import * as vscode from "vscode";
+import { withoutIcons } from "../plain-text.js";
+import type { Project } from "../projects/project.js";
+import { listEditorModels } from "./editor-models.js";
+import { askForKey } from "./key-prompts.js";
+import type { StoredKeys } from "./stored-keys.js";
+
+export interface PickerOptions {
+  title: string;
+  /** Shown first; ticked, when several may be picked. */
+  current?: string[];
+  /** Further names to offer before those that endpoints list, such as a test file's own. */
+  suggested?: string[];
+  many?: boolean;
+  /** Offers to switch to picking several. */
+  orMany?: boolean;
+  /** The label of the entry that clears the pick. */
+  clear?: string;
+  withoutEditorModels?: boolean;
+}
+
+/** Lists what is really available, and takes any name that is typed. Empty when cleared, nothing when dismissed. */
+export async function pickModels(
+  project: Project,
+  keys: StoredKeys,
+  options: PickerOptions,
+): Promise<string[] | undefined> {
+  const answer = await showPicker(project, options);
+  if (answer === "many") return pickModels(project, keys, { ...options, many: true });
+  if (answer === "key") return (await askForKey(keys, project)) ? pickModels(project, keys, options) : undefined;
+  if (answer !== "endpoint") return answer;
+  await vscode.commands.executeCommand("workbench.action.openSettings", "evallens.baseUrl");
+  return undefined;
+}
+
+type Answer = string[] | "many" | "key" | "endpoint";
+
+interface Item extends vscode.QuickPickItem {
+  answer?: Answer;
+}
+
+function showPicker(project: Project, options: PickerOptions): Promise<Answer | undefined> {
+  const { current = [], suggested = [], many = false } = options;
+  const picker = vscode.window.createQuickPick<Item>();
+  picker.title = withoutIcons(options.title);
+  picker.placeholder = "Pick a model, or type a name such as openai/gpt-4o-mini or ./bot.ts#answer";
+  picker.canSelectMany = many;
+  picker.matchOnDescription = picker.busy = picker.keepScrollPosition = true;
+  picker.buttons = [{ iconPath: new vscode.ThemeIcon("key"), tooltip: "Set API Key" }];
+
+  const items = new Map<string, Item>();
+  const groups = new Map<string, Item[]>();
+  const itemFor = (name: string, description?: string): Item => ({
+    label: withoutIcons(name),
+    description,
+    answer: [name],
+  });
+  const offer = (group: string, name: string, description?: string) => {
+    if (items.has(name)) return;
+    const item = itemFor(name, description && withoutIcons(description));
+    items.set(name, item);
+    groups.set(group, [...(groups.get(group) ?? []), item]);
+  };
+  const render = (ticked: readonly Item[] = picker.selectedItems) => {
+    const text = picker.value.trim();
+    // A typed name that has been ticked stays, whatever is typed next.
+    for (const name of namesOf(ticked)) offer("typed", name);
+    const typed = text && !items.has(text) ? [{ ...itemFor(text, "as typed"), alwaysShow: true }] : [];
+    const listed = [...groups].flatMap(([label, members]) => [separator(label), ...members]);
+    picker.items = [...listed, ...typed, ...(many ? [] : [separator(""), ...actionsFor(options)])];
+    if (many) picker.selectedItems = namesOf(ticked).flatMap((name) => items.get(name) ?? []);
+  };
+  for (const name of current) offer("in use", name);
+  for (const name of suggested) offer("in this workspace", name);
+  render(many ? current.flatMap((name) => items.get(name) ?? []) : []);
+
+  let open = true;
+  const fromEndpoints = async () => {
+    const { listModels } = await import("../../targets/models/list-models.js");
+    for (const { name, provider, local } of await listModels((await project.open()).environment)) {
+      offer(withoutIcons(provider), name, local ? "local, free" : undefined);
+    }
+  };
+  const fromEditor = async () => {
+    for (const { name, title } of options.withoutEditorModels ? [] : await listEditorModels()) {
+      offer("this editor", name, `${title} · uses your quota`);
+    }
+  };
+  void Promise.allSettled([fromEndpoints(), fromEditor()].map((list) => list.then(() => open && render()))).then(() => {
+    if (open) picker.busy = false;
+  });
+
+  return new Promise((resolve) => {
+    const end = (answer: Answer | undefined) => {
+      resolve(answer);
+      open = false;
+      picker.dispose();
+    };
+    picker.onDidChangeValue(() => render());
+    picker.onDidTriggerButton(() => end("key"));
+    picker.onDidHide(() => end(undefined));
+    picker.onDidAccept(() => {
+      const chosen = picker.selectedItems.length > 0 ? picker.selectedItems : picker.activeItems;
+      if (chosen.length > 0) end(many ? namesOf(chosen) : chosen[0]?.answer);
+    });
+    picker.show();
+  });
+}
+
+function actionsFor({ orMany, clear, current }: PickerOptions): Item[] {
+  return [
+    ...(clear && current ? [{ label: `$(discard) ${clear}`, answer: [] }] : []),
+    ...(orMany ? [{ label: "$(layers) Several models, side by side…", answer: "many" as const }] : []),
+    { label: "$(key) Set an API key…", answer: "key" },
+    { label: "$(plug) Set an OpenAI-compatible endpoint…", answer: "endpoint" },
+  ];
+}
+
+const namesOf = (items: readonly Item[]) => items.flatMap(({ answer }) => (Array.isArray(answer) ? answer : []));
+const separator = (label: string): Item => ({ label, kind: vscode.QuickPickItemKind.Separator });

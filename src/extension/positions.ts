@@ -1,0 +1,17 @@
+import * as vscode from "vscode";
+import type { Span } from "../core/problem.js";
+
+export function rangeOf({ line, column, endLine, endColumn }: Span): vscode.Range {
+  return new vscode.Range(line - 1, column - 1, endLine - 1, endColumn - 1);
+}
+
+/** Opens the file with the cursor at this place, in the group where it is already showing if there is one. */
+export async function reveal({ file, line, column }: Pick<Span, "file" | "line" | "column">): Promise<void> {
+  const uri = vscode.Uri.file(file);
+  const showing = vscode.window.visibleTextEditors.find(({ document }) => document.uri.fsPath === uri.fsPath);
+  const start = new vscode.Position(line - 1, column - 1);
+  await vscode.window.showTextDocument(uri, {
+    selection: new vscode.Range(start, start),
+    viewColumn: showing?.viewColumn ?? vscode.ViewColumn.One,
+  });
+}

@@ -1,0 +1,93 @@
+import * as vscode from "vscode";
+import { Catalog, type CatalogChange } from "../../workspace/catalog/catalog.js";
+import { pathKey } from "../../workspace/catalog/paths.js";
+import type { SettingName } from "../../workspace/settings.js";
+import type { Workspace, WorkspaceOptions } from "../../workspace/workspace.js";
+import { editorModels } from "../models/editor-models.js";
+import { storedKeys } from "../models/stored-keys.js";
+
+/** What the user has picked or agreed to for one folder. It is kept by the editor, where no workspace file can set it. */
+export interface Choices {
+  models?: string[];
+  rater?: string;
+  allowedHosts?: string[];
+  benchmarkModels?: string[];
+}
+
+export type Flags = WorkspaceOptions["flags"];
+
+/** One folder, with its own settings, `.env`, results and test files. */
+export class Project {
+  readonly root: string;
+  readonly catalog: Catalog;
+  private opened?: Promise<Workspace>;
+
+  constructor(
+    readonly folder: vscode.WorkspaceFolder,
+    private readonly context: vscode.ExtensionContext,
+    private readonly log: (line: string) => void,
+    onChange: (change: CatalogChange) => void,
+    private readonly onSettingsChange: () => void,
+  ) {
+    this.root = folder.uri.fsPath;
+    const host = { root: this.root, log, workspace: () => this.workspace(), pickedModels: () => this.choices.models };
+    this.catalog = new Catalog(host, onChange);
+  }
+
+  /** The folder of a file that was opened by itself, outside every folder of the workspace. */
+  get isLoose(): boolean {
+    return this.folder.index < 0;
+  }
+
+  get choices(): Choices {
+    return this.context.workspaceState.get(`choices ${this.folder.uri}`, {});
+  }
+
+  async choose(choices: Choices): Promise<void> {
+    await this.context.workspaceState.update(`choices ${this.folder.uri}`, { ...this.choices, ...choices });
+    this.settingsChanged();
+  }
+
+  /** For listing: kept until a setting changes. */
+  workspace(): Promise<Workspace> {
+    this.opened ??= this.open();
+    return this.opened;
+  }
+
+  /** For an action: the settings are read again, so it never depends on a watcher having fired. */
+  async open(flags?: Flags): Promise<Workspace> {
+    const { openWorkspace } = await import("../../workspace/workspace.js");
+    return openWorkspace({
+      root: this.root,
+      flags: { rater: this.choices.rater, ...flags },
+      editorSetting: (name) => explicitSetting(this.folder.uri, name),
+      allowedHosts: this.choices.allowedHosts,
+      openText: unsavedText,
+      storedKey: storedKeys(this.context).get,
+      hostTarget: editorModels(),
+      log: this.log,
+    });
+  }
+
+  settingsChanged(): void {
+    this.opened = undefined;
+    this.catalog.settingsChanged();
+    this.onSettingsChange();
+  }
+}
+
+/** A default is not reported, since a rater that the user set outranks a template's and the default does not. */
+function explicitSetting(folder: vscode.Uri, name: SettingName) {
+  const found = vscode.workspace.getConfiguration("evallens", folder).inspect(name);
+  const inWorkspace = found?.workspaceFolderValue ?? found?.workspaceValue;
+  if (inWorkspace != null) return { value: inWorkspace, source: "workspace settings" as const };
+  return found?.globalValue == null ? undefined : { value: found.globalValue, source: "user settings" as const };
+}
+
+/** A saved file is read from disk, so that the editor and the CLI decode it alike. */
+function unsavedText(path: string): string | undefined {
+  const key = pathKey(path);
+  const isIt = ({ isDirty, uri }: vscode.TextDocument) =>
+    isDirty && uri.scheme === "file" && pathKey(uri.fsPath) === key;
+  return vscode.workspace.textDocuments.find(isIt)?.getText();
+}

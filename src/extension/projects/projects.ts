@@ -1,0 +1,143 @@
+import { basename, dirname } from "node:path";
+import * as vscode from "vscode";
+import { isTestFile } from "../../formats/test-file-names.js";
+import type { CatalogChange } from "../../workspace/catalog/catalog.js";
+import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
+import { pathKey } from "../../workspace/catalog/paths.js";
+import { FolderWatcher } from "./folder-watcher.js";
+import { Project } from "./project.js";
+
+export interface TestFile {
+  project: Project;
+  entry: CatalogEntry;
+}
+
+/** Every folder of the window, and the folder of each test file that was opened from outside them. */
+export class Projects implements vscode.Disposable {
+  private readonly catalogChanged = new vscode.EventEmitter<CatalogChange & TestFile>();
+  private readonly folderChanged = new vscode.EventEmitter<FolderChange>();
+  readonly onDidChangeCatalog = this.catalogChanged.event;
+  readonly onDidChangeFolder = this.folderChanged.event;
+  private readonly byRoot = new Map<string, { project: Project; watcher: FolderWatcher }>();
+  private readonly listeners: vscode.Disposable[];
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly log: (line: string) => void,
+  ) {
+    const { workspace } = vscode;
+    this.listeners = [
+      workspace.onDidChangeWorkspaceFolders(() => this.followFolders()),
+      workspace.onDidChangeConfiguration((event) => {
+        for (const project of this.all)
+          if (event.affectsConfiguration("evallens", project.folder)) project.settingsChanged();
+      }),
+      workspace.onDidOpenTextDocument((document) => this.notice(document)),
+      workspace.onDidChangeTextDocument(({ document }) => this.edited(document)),
+      workspace.onDidCloseTextDocument((document) => this.closed(document)),
+    ];
+    this.followFolders();
+  }
+
+  get all(): Project[] {
+    return [...this.byRoot.values()].map(({ project }) => project);
+  }
+
+  get testFiles(): TestFile[] {
+    return this.all.flatMap((project) => project.catalog.entries.map((entry) => ({ project, entry })));
+  }
+
+  /** Settles when every folder has been searched. */
+  async searched(): Promise<void> {
+    await Promise.all([...this.byRoot.values()].map(({ watcher }) => watcher.searching));
+  }
+
+  refresh(): void {
+    for (const { project, watcher } of this.byRoot.values()) {
+      for (const { path } of project.catalog.entries) project.catalog.textChanged(path);
+      project.settingsChanged();
+      watcher.search();
+    }
+  }
+
+  /** The project whose root is this folder; one is made for a folder outside the workspace. */
+  at(folder: vscode.WorkspaceFolder): Project {
+    const key = pathKey(folder.uri.fsPath);
+    const known = this.byRoot.get(key);
+    if (known) return known.project;
+    const onCatalog = (change: CatalogChange) => {
+      if (change.kind === "read") watcher.watchOutside(change.entry);
+      this.catalogChanged.fire({ ...change, project });
+    };
+    const onFolder = (kind: FolderChange["kind"]) => this.folderChanged.fire({ project, kind });
+    const project = new Project(folder, this.context, this.log, onCatalog, () => onFolder("settings"));
+    const watcher = new FolderWatcher(project, onFolder);
+    this.byRoot.set(key, { project, watcher });
+    return project;
+  }
+
+  /** A file outside every folder is run as the CLI would run it from its own folder. */
+  owning(uri: vscode.Uri): Project {
+    const root = dirname(uri.fsPath);
+    return this.at(
+      vscode.workspace.getWorkspaceFolder(uri) ?? { uri: vscode.Uri.file(root), name: basename(root), index: -1 },
+    );
+  }
+
+  /** The test file at this path, else those that draw on it for cases, prompts or scripts. */
+  using(uri: vscode.Uri): TestFile[] {
+    if (uri.scheme !== "file") return [];
+    const users = this.all.flatMap((project) =>
+      project.catalog.entriesUsing(uri.fsPath).map((entry) => ({ project, entry })),
+    );
+    const own = users.filter(({ entry }) => pathKey(entry.path) === pathKey(uri.fsPath));
+    return own.length > 0 ? own : users;
+  }
+
+  dispose(): void {
+    for (const disposable of [...this.listeners, this.catalogChanged, this.folderChanged]) disposable.dispose();
+    for (const { watcher } of this.byRoot.values()) watcher.dispose();
+  }
+
+  /** Folders may nest, so a change to one can move test files between any of them. */
+  private followFolders(): void {
+    for (const [key, { project, watcher }] of this.byRoot) {
+      for (const { path } of project.catalog.entries) project.catalog.remove(path);
+      watcher.dispose();
+      this.byRoot.delete(key);
+      this.folderChanged.fire({ project, kind: "settings" });
+    }
+    for (const folder of vscode.workspace.workspaceFolders ?? []) if (folder.uri.scheme === "file") this.at(folder);
+    for (const document of vscode.workspace.textDocuments) this.notice(document);
+  }
+
+  private notice(document: vscode.TextDocument): void {
+    const { uri } = document;
+    if (uri.scheme !== "file" || this.all.some(({ catalog }) => catalog.entryAt(uri.fsPath))) return;
+    const text = /^(jsonc?|yaml)$/.test(document.languageId) ? document.getText() : undefined;
+    if (isTestFile(uri.fsPath, text)) this.owning(uri).catalog.add(uri.fsPath);
+  }
+
+  private edited(document: vscode.TextDocument): void {
+    if (document.uri.scheme !== "file") return;
+    const path = document.uri.fsPath;
+    for (const project of this.all) {
+      project.catalog.textChanged(path);
+      if (basename(path) === ".env" && dirname(path) === project.root) project.settingsChanged();
+    }
+    if (!document.isClosed) this.notice(document);
+  }
+
+  private closed(document: vscode.TextDocument): void {
+    // Its unsaved text may have been thrown away.
+    this.edited(document);
+    if (document.uri.scheme !== "file") return;
+    for (const project of this.all) if (project.isLoose) project.catalog.remove(document.uri.fsPath);
+  }
+}
+
+export interface FolderChange {
+  project: Project;
+  /** `data` is a benchmark's or a template's files. */
+  kind: "settings" | "results" | "data";
+}

@@ -1,0 +1,123 @@
+import * as vscode from "vscode";
+import { formatCount, plural } from "../../core/wording.js";
+import type { Following } from "../../workspace/catalog/catalog.js";
+import { describeModels } from "../../workspace/catalog/describe-state.js";
+import type { Plan } from "../../workspace/plan-run.js";
+import type { FinishedRun, RunEvent } from "../../workspace/run-request.js";
+import type { Panel, Route } from "../panel/results-panel.js";
+import { withoutLinks } from "../plain-text.js";
+import type { Project } from "../projects/project.js";
+import type { RunOptions, Task } from "./runner.js";
+
+/** Plans that were started by one click, and that are counted and cancelled together. */
+export class ActiveRun {
+  /** "support.eval.json on gpt-4o" */
+  readonly title: string;
+  /** The ids that run, by test file. */
+  readonly cases: Following["cases"];
+  /** Where the panel shows it. */
+  place?: { project: Project; route: Route };
+  readonly ended: Promise<void>;
+  private end = () => {};
+  private readonly counts = { total: 0, done: 0, failed: 0, errors: 0 };
+  private readonly aborter = new AbortController();
+  private readonly parts: { project: Project; plan: Plan; following: Following; runIds: string[] }[];
+
+  constructor(
+    planned: { task: Task; plan: Plan }[],
+    readonly options: RunOptions,
+    private readonly panel: Panel,
+    private readonly onProgress: () => void,
+  ) {
+    const runs = planned.flatMap(({ plan }) => plan.jobs.map(({ run }) => run));
+    const suites = [...new Set(runs.map(({ suite }) => suite.name))];
+    const what = suites.length === 1 ? suites[0]?.replace(/^.*\//, "") : plural(suites.length, "test file");
+    this.title = `${what} on ${describeModels([...new Set(runs.map(({ model }) => model))])}`;
+    this.counts.total = runs.reduce((sum, { planned: rows }) => sum + rows, 0);
+    this.parts = planned.map(({ task: { project }, plan }) => ({
+      project,
+      plan,
+      following: project.catalog.follow(plan),
+      runIds: [],
+    }));
+    this.cases = new Map(this.parts.flatMap(({ following }) => [...following.cases]));
+    this.ended = new Promise((resolve) => {
+      this.end = resolve;
+    });
+  }
+
+  /** "12 of 40, 2 failed" */
+  get progress(): string {
+    const { total, done, failed, errors } = this.counts;
+    const parts = [`${formatCount(done)} of ${formatCount(total)}`];
+    if (failed > 0) parts.push(`${formatCount(failed)} failed`);
+    if (errors > 0) parts.push(plural(errors, "error"));
+    return parts.join(", ");
+  }
+
+  async execute(): Promise<PromiseSettledResult<FinishedRun[]>[]> {
+    const notice = setTimeout(() => this.showProgress(), QUIET_MS);
+    const outcomes = await Promise.allSettled(
+      this.parts.map(async (part) => {
+        try {
+          const execute = this.options.execute ?? (await import("../../workspace/execute-plan.js")).executePlan;
+          return await execute(part.plan, { signal: this.aborter.signal, onEvent: (event) => this.take(part, event) });
+        } finally {
+          part.following.end();
+        }
+      }),
+    );
+    clearTimeout(notice);
+    this.end();
+    return outcomes;
+  }
+
+  cancel(): Promise<void> {
+    this.aborter.abort();
+    return this.ended;
+  }
+
+  private take({ project, plan, following, runIds }: ActiveRun["parts"][number], event: RunEvent): void {
+    if (event.type === "result") {
+      this.counts.done++;
+      if (event.result.status !== "passed") this.counts[event.result.status === "error" ? "errors" : "failed"]++;
+    }
+    following.onEvent(event);
+    this.panel.onRunEvent(project.folder, event);
+    if (event.type === "start") {
+      this.counts.done += event.done;
+      if (runIds.push(event.header.id) === plan.jobs.length && !this.place) {
+        const oneSuite = plan.jobs.every(({ run }) => run.suite.name === event.header.suite.name);
+        this.place = { project, route: oneSuite ? { view: "run", runIds } : { view: "reports" } };
+        if (this.options.showPanel) void this.panel.show(project.folder, this.place.route, { preserveFocus: true });
+      }
+    }
+    this.onProgress();
+  }
+
+  private showProgress(): void {
+    const options = {
+      location: vscode.ProgressLocation.Notification,
+      title: withoutLinks(this.title),
+      cancellable: true,
+    };
+    void vscode.window.withProgress(options, async (progress, token) => {
+      token.onCancellationRequested(() => this.cancel());
+      let shown = 0;
+      const report = () => {
+        progress.report({
+          message: this.progress,
+          increment: (100 * (this.counts.done - shown)) / this.counts.total || undefined,
+        });
+        shown = this.counts.done;
+      };
+      report();
+      const timer = setInterval(report, 300);
+      await this.ended;
+      clearInterval(timer);
+    });
+  }
+}
+
+/** A run that is over by then needs no notification: the lens and the status bar have shown it. */
+const QUIET_MS = 3000;

@@ -1,0 +1,56 @@
+import { resolve } from "node:path";
+import * as vscode from "vscode";
+import { formatUsd, plural } from "../../core/wording.js";
+import { describeModels } from "../../workspace/catalog/describe-state.js";
+import { isWithin } from "../../workspace/catalog/paths.js";
+import type { Plan } from "../../workspace/plan-run.js";
+import type { Task } from "./runner.js";
+
+/** Asks only above 200 calls or $1, counted over everything that one click starts. */
+export async function confirmSpending(plans: Plan[]): Promise<boolean> {
+  const { describeEstimate, estimatePlan, needsConfirmation } = await import("../../workspace/estimate.js");
+  const estimates = await Promise.all(plans.map(estimatePlan));
+  const calls = estimates.reduce((sum, estimate) => sum + estimate.calls, 0);
+  const known = estimates.reduce((sum, estimate) => sum + (estimate.cost_usd ?? 0), 0);
+  if (
+    !estimates.some(
+      (estimate) => needsConfirmation({ ...estimate, calls, cost_usd: known }) || needsConfirmation(estimate),
+    )
+  )
+    return true;
+
+  const priced = estimates.every(({ cost_usd }) => cost_usd !== null);
+  const price = !priced ? " at an unknown price" : known > 0 ? ` for about ${formatUsd(known)}` : "";
+  const detail = estimates.map((estimate, at) => {
+    const runs = plans[at]?.jobs.map(({ run }) => run) ?? [];
+    const names = (pick: (run: (typeof runs)[number]) => string) => describeModels([...new Set(runs.map(pick))]);
+    return `${names(({ suite }) => suite.name)} on ${names(({ model }) => model)}: ${describeEstimate(estimate)}.`;
+  });
+  const question = `Make ${plural(calls, "call")}${price}?`;
+  return (
+    (await vscode.window.showWarningMessage(question, { modal: true, detail: detail.join("\n") }, "Run")) === "Run"
+  );
+}
+
+/**
+ * Test files and prompts are read from the editor, but the user's code runs in another process, which reads the disk.
+ * So code is saved before it is tested, as it is for any other test in VS Code.
+ */
+export async function saveCode({ project, request }: Task): Promise<void> {
+  const unsaved = vscode.workspace.textDocuments.filter(
+    ({ isDirty, uri }) =>
+      isDirty && uri.scheme === "file" && CODE.test(uri.fsPath) && isWithin(project.root, uri.fsPath),
+  );
+  if (unsaved.length === 0 || !vscode.workspace.getConfiguration("testing").get("saveBeforeTest")) return;
+  const models = (request.models ?? project.choices.models ?? []).filter((model) => typeof model === "string");
+  let runsCode = models.some((name) => CODE.test(name) || name.startsWith("exec:"));
+  for (const path of request.files ?? []) {
+    const listing =
+      typeof path === "string" ? await project.catalog.entryAt(resolve(project.root, path))?.list() : undefined;
+    runsCode ||= listing?.file.settings.targets?.some(({ kind }) => kind !== "model") ?? false;
+    runsCode ||= listing?.cases.some(({ files }) => files.some((file) => CODE.test(file))) ?? false;
+  }
+  if (runsCode) await Promise.all(unsaved.map((document) => document.save()));
+}
+
+const CODE = /\.([cm]?[jt]sx?|py|rb|go|sh|php)(#|$)/i;

@@ -1,0 +1,147 @@
+import { join } from "node:path";
+import * as vscode from "vscode";
+import { messageOf, type Remedy, UsageError } from "../../core/errors.js";
+import { ProblemsError } from "../../core/problem.js";
+import type { Stop } from "../../core/run.js";
+import { clip, describeTotals, plural } from "../../core/wording.js";
+import type { FileProblem } from "../../formats/suite-file.js";
+import type { Plan } from "../../workspace/plan-run.js";
+import type { FinishedRun, RunRequest } from "../../workspace/run-request.js";
+import { SETTINGS, type SettingName } from "../../workspace/settings.js";
+import { download } from "../commands/download.js";
+import { pickColumn } from "../file/column-picker.js";
+import { askForKey, askToAllowHost, originOf } from "../models/key-prompts.js";
+import { selectModels, selectRater } from "../models/select-models.js";
+import type { StoredKeys } from "../models/stored-keys.js";
+import { withoutLinks } from "../plain-text.js";
+import { reveal } from "../positions.js";
+import type { Task } from "./runner.js";
+
+/** Does again what failed, with this change to its request. */
+export type Retry = (change?: RunRequest) => unknown;
+
+type Buttons = Record<string, () => unknown>;
+
+/** Shows what went wrong with a button that fixes it, and then carries on with what the user was doing. */
+export class Remedies {
+  constructor(
+    private readonly keys: StoredKeys,
+    private readonly log: vscode.LogOutputChannel,
+  ) {}
+
+  async offer(thrown: unknown, task: Task, retry: Retry): Promise<void> {
+    const remedy = thrown instanceof UsageError ? thrown.remedy : undefined;
+    if (remedy?.action === "allow-host") {
+      if (await askToAllowHost(task.project, remedy.host, remedy.variable)) await retry();
+      return;
+    }
+    this.log.error(thrown instanceof Error && !(thrown instanceof UsageError) ? thrown : messageOf(thrown));
+    const problems: FileProblem[] = thrown instanceof ProblemsError ? thrown.problems : [];
+    const [first] = problems;
+    const choices = problems.find((problem) => problem.choices)?.choices;
+    const more = problems.length > 1 ? ` (and ${plural(problems.length - 1, "more problem")})` : "";
+    const message = first
+      ? `${vscode.workspace.asRelativePath(first.file)}, line ${first.line}: ${first.message}${more}`
+      : messageOf(thrown);
+    await ask(message, {
+      ...(choices && { "Pick the Column": async () => (await pickColumn(choices)) && retry() }),
+      ...(remedy ? this.buttonsFor(remedy, task, retry) : { "Show Log": () => this.log.show() }),
+    });
+  }
+
+  async afterRun(task: Task, plan: Plan, finished: FinishedRun[], retry: Retry): Promise<void> {
+    for (const { header } of finished) this.log.info(`${header.id}: ${describeTotals(header.summary)}`);
+    for (const note of plan.notes) this.log.warn(note);
+    // A test file's warnings are underlined already.
+    const notes = plan.notes.filter((note) => !/^.+:\d+:\d+: /.test(note));
+    if (notes.length > 0) void vscode.window.showWarningMessage(withoutLinks(clip(notes.join(" "), LONGEST)));
+
+    const stopped = finished.find(({ header }) => header.stop && header.stop.kind !== "cancelled")?.header;
+    if (!stopped?.stop) return;
+    this.log.error(stopped.stop.message);
+    // What was bought before the stop is kept, so the run goes on from there.
+    const resumable = finished.filter(({ header }) => header.summary.total > 0 && header.scope.kind !== "cases");
+    const goOn: Retry = (change) => retry(change ?? { resume: resumable.length > 0 || undefined });
+    await ask(stopped.stop.message, {
+      ...this.buttonsForStop(stopped.stop, task, plan, goOn),
+      [resumable.length > 0 ? "Resume" : "Try Again"]: () => goOn(),
+    });
+  }
+
+  private buttonsForStop({ kind, message }: Stop, task: Task, plan: Plan, retry: Retry): Buttons {
+    const buttons = (remedy: Remedy) => this.buttonsFor(remedy, task, retry);
+    if (kind === "budget") return buttons({ action: "open-settings", setting: "budget" });
+    if (kind === "auth") {
+      // A key in .env outranks a stored one, so storing another would change nothing.
+      if (message.includes("(from .env)")) return { "Open .env": () => openDotEnv(task, "_KEY") };
+      const targets = plan.jobs.flatMap(({ job, graders }) => [job.target, ...graders]);
+      const origins = targets.flatMap(({ settings }) => originOf(String(settings?.endpoint)) ?? []);
+      const origin = origins.find((candidate) => message.includes(new URL(candidate).host));
+      const overruled = message.includes("(from environment)");
+      return overruled
+        ? {}
+        : { "Set API Key": async () => (await askForKey(this.keys, task.project, origin)) && retry() };
+    }
+    if (kind !== "unknown_model" && kind !== "unreachable") return { "Show Log": () => this.log.show() };
+    const aboutRater = plan.jobs.some(
+      ({ job, graders }) =>
+        kind === "unknown_model" &&
+        !mentions(message, job.target) &&
+        graders.some((grader) => mentions(message, grader)),
+    );
+    return buttons({ action: aboutRater ? "pick-rater" : "pick-model" });
+  }
+
+  private buttonsFor(remedy: Remedy, task: Task, retry: Retry): Buttons {
+    const { project, request } = task;
+    const pickModel = {
+      "Select Model": async () => {
+        const models = await selectModels(project, this.keys, { forBenchmark: request.benchmark !== undefined });
+        if (models) await retry({ models: models.length > 0 ? models : undefined, resume: undefined });
+      },
+    };
+    switch (remedy.action) {
+      case "set-key":
+        return {
+          "Set API Key": async () => (await askForKey(this.keys, project, remedy.origin)) && retry(),
+          ...pickModel,
+        };
+      case "pick-model":
+        return pickModel;
+      case "pick-rater":
+        return { "Select Rater": async () => (await selectRater(project, this.keys)) && retry() };
+      case "download":
+        return { Download: async () => (await download(project, remedy.benchmark, request.subjects)) && retry() };
+      case "open-file":
+        return { "Go to Problem": () => reveal(remedy) };
+      case "open-settings":
+        return { "Open Setting": () => openSetting(task, remedy.setting) };
+      case "allow-host":
+        return {};
+    }
+  }
+}
+
+const LONGEST = 900;
+
+async function ask(message: string, buttons: Buttons): Promise<void> {
+  const pressed = await vscode.window.showErrorMessage(withoutLinks(clip(message, LONGEST)), ...Object.keys(buttons));
+  if (pressed) await buttons[pressed]?.();
+}
+
+const mentions = (message: string, { name, settings }: Plan["jobs"][number]["graders"][number]) =>
+  message.includes(`"${settings?.model ?? name}"`);
+
+/** Goes to wherever the value in force is set. */
+async function openSetting(task: Task, setting: string): Promise<unknown> {
+  const name = setting in SETTINGS ? (setting as SettingName) : undefined;
+  if (name && (await task.project.open()).sourceOf(name) === ".env") return openDotEnv(task, SETTINGS[name].variable);
+  return vscode.commands.executeCommand("workbench.action.openSettings", `evallens.${setting}`);
+}
+
+async function openDotEnv({ project }: Task, word: string): Promise<void> {
+  const file = join(project.root, ".env");
+  const lines = (await vscode.workspace.openTextDocument(file)).getText().split("\n");
+  const at = lines.findIndex((line) => !line.trimStart().startsWith("#") && line.toUpperCase().includes(word));
+  await reveal({ file, line: Math.max(at, 0) + 1, column: 1 });
+}

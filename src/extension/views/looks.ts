@@ -1,0 +1,27 @@
+import type { CaseState, Standing } from "../../workspace/catalog/listing.js";
+
+/** An icon and its theme colour. They are Test Explorer's, so that a state looks the same everywhere. */
+export interface Look {
+  icon: string;
+  color?: string;
+}
+
+export const LOOKS = {
+  passed: { icon: "pass", color: "testing.iconPassed" },
+  failed: { icon: "error", color: "testing.iconFailed" },
+  error: { icon: "warning", color: "list.warningForeground" },
+  stale: { icon: "history", color: "testing.iconUnset" },
+  notRun: { icon: "circle-large-outline", color: "testing.iconUnset" },
+  running: { icon: "loading~spin" },
+} satisfies Record<string, Look>;
+
+export function lookOf(state: CaseState | undefined): Look {
+  if (!state || (state.partial && state.status === "passed" && !state.stale)) return LOOKS.notRun;
+  return LOOKS[state.stale ? "stale" : state.status];
+}
+
+/** Green only when every case has a fresh pass. */
+export function lookOfAll(standing: Standing): Look {
+  const worst = (["failed", "error", "stale", "notRun", "passed"] as const).find((kind) => standing[kind].length > 0);
+  return LOOKS[worst ?? "notRun"];
+}

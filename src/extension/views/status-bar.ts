@@ -1,0 +1,48 @@
+import * as vscode from "vscode";
+import { plural } from "../../core/wording.js";
+import { describeModels } from "../../workspace/catalog/describe-state.js";
+import { activeProject } from "../commands/subject.js";
+import { withoutIcons } from "../plain-text.js";
+import type { Projects } from "../projects/projects.js";
+import type { Runner } from "../running/runner.js";
+import { debounced, TYPING_PAUSE_MS, throttled } from "../throttle.js";
+
+/** The running job; otherwise the model that Run would ask, while a test file or a prompt is open or one is picked. */
+export function registerStatusBar(projects: Projects, runner: Runner): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left, 0);
+  item.name = "EvalLens";
+  const show = (icon: string, text: string, tooltip: string, command: string) => {
+    Object.assign(item, { text: `$(${icon}) ${withoutIcons(text)}`, tooltip, command });
+    item.show();
+  };
+  const update = throttled(async () => {
+    const [run] = runner.active;
+    if (run) {
+      const others = runner.active.size > 1 ? ` (and ${plural(runner.active.size - 1, "more run")})` : "";
+      return show(
+        "loading~spin",
+        `${run.title}: ${run.progress}${others}`,
+        "EvalLens: Show Results",
+        "evallens.showResults",
+      );
+    }
+    const uri = vscode.window.activeTextEditor?.document.uri;
+    const [file] = uri ? projects.using(uri) : [];
+    const picked = (file?.project ?? activeProject(projects) ?? projects.all[0])?.choices.models;
+    const models = picked ?? (await file?.entry.list())?.models;
+    if (!models) return item.hide();
+    const tooltip = picked
+      ? "EvalLens runs every test file on the model that you picked. Click to change or clear it."
+      : "EvalLens: Select Model";
+    show(picked ? "pinned" : "beaker", describeModels(models), tooltip, "evallens.selectModel");
+  }, 200);
+  update();
+  const updateAfterTyping = debounced(update, TYPING_PAUSE_MS);
+  return vscode.Disposable.from(
+    item,
+    runner.onDidChange(update),
+    vscode.window.onDidChangeActiveTextEditor(update),
+    projects.onDidChangeFolder(update),
+    projects.onDidChangeCatalog(({ kind }) => kind !== "progress" && updateAfterTyping()),
+  );
+}

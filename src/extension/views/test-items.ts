@@ -1,0 +1,74 @@
+import { posix } from "node:path";
+import * as vscode from "vscode";
+import { breathe, outOfBreath } from "../../core/breathe.js";
+import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
+import { titleOf } from "../../workspace/catalog/describe-state.js";
+import type { Subject } from "../commands/subject.js";
+import { withoutIcons } from "../plain-text.js";
+import { rangeOf } from "../positions.js";
+import type { TestFile } from "../projects/projects.js";
+
+/** Test Explorer's items, kept in step with the catalog. A file's cases are added when it is first opened or expanded. */
+export class TestItems {
+  private readonly files = new Map<CatalogEntry, vscode.TestItem>();
+  private readonly subjects = new WeakMap<vscode.TestItem, Subject>();
+  readonly resolved = new Set<CatalogEntry>();
+
+  constructor(private readonly controller: vscode.TestController) {}
+
+  add(file: TestFile, withFolder: boolean): void {
+    const { entry, project } = file;
+    const { dir, base } = posix.parse(entry.suite.name);
+    const item = this.controller.createTestItem(entry.path, withoutIcons(base), vscode.Uri.file(entry.path));
+    item.description = posix.join(withFolder ? project.folder.name : "", dir).replace(/^\.$/, "");
+    item.canResolveChildren = true;
+    this.files.set(entry, item);
+    this.subjects.set(item, { project, entry });
+    this.controller.items.add(item);
+  }
+
+  remove(entry: CatalogEntry): void {
+    this.files.delete(entry);
+    this.resolved.delete(entry);
+    this.controller.items.delete(entry.path);
+  }
+
+  subjectOf(item: vscode.TestItem): Subject | undefined {
+    return this.subjects.get(item);
+  }
+
+  itemFor(entry: CatalogEntry, caseId: string): vscode.TestItem | undefined {
+    return this.files.get(entry)?.children.get(itemId(caseId));
+  }
+
+  /** Changes only what differs, since each change is a message to the editor. */
+  async fill(entry: CatalogEntry): Promise<void> {
+    const parent = this.files.get(entry);
+    const file = parent && this.subjects.get(parent);
+    if (!parent || !file) return;
+    this.resolved.add(entry);
+    const listing = await entry.list();
+    parent.error = listing.file.problems.find(
+      ({ severity, caseId }) => severity === "error" && caseId === undefined,
+    )?.message;
+    const wanted = new Set<string>();
+    for (const [place, testCase] of listing.cases.entries()) {
+      if (outOfBreath()) await breathe();
+      const { id, span, tags = [] } = testCase;
+      wanted.add(itemId(id));
+      let item = parent.children.get(itemId(id));
+      const isNew = item?.uri?.fsPath !== span.file;
+      if (!item || isNew) item = this.controller.createTestItem(itemId(id), "", vscode.Uri.file(span.file));
+      item.label = withoutIcons(titleOf(testCase));
+      item.range = rangeOf(span);
+      item.sortText = String(place).padStart(7, "0");
+      if (item.tags.map((tag) => tag.id).join() !== tags.join()) item.tags = tags.map((tag) => new vscode.TestTag(tag));
+      this.subjects.set(item, { ...file, cases: [id] });
+      if (isNew) parent.children.add(item);
+    }
+    for (const [id] of [...parent.children]) if (!wanted.has(id)) parent.children.delete(id);
+  }
+}
+
+/** The editor joins ids with NUL, and refuses one that holds it. */
+const itemId = (caseId: string) => caseId.replaceAll("\0", "\\0");

@@ -1,0 +1,119 @@
+import { posix } from "node:path";
+import * as vscode from "vscode";
+import { clip, formatCount, plural } from "../../core/wording.js";
+import type { FileCase } from "../../formats/suite-file.js";
+import {
+  describeModels,
+  describeSpending,
+  describeStanding,
+  describeState,
+  describeVerdict,
+  faultsOf,
+  titleOf,
+} from "../../workspace/catalog/describe-state.js";
+import type { CaseState, Listing } from "../../workspace/catalog/listing.js";
+import type { Subject } from "../commands/subject.js";
+import type { Projects, TestFile } from "../projects/projects.js";
+import { debounced, TYPING_PAUSE_MS } from "../throttle.js";
+import { DiffedTree, type Row } from "./diffed-tree.js";
+import { byFolder } from "./folder-rows.js";
+import { LOOKS, lookOf, lookOfAll } from "./looks.js";
+
+/** Test files and their cases, each with its last outcome. */
+export function registerTestsTree(projects: Projects): vscode.Disposable {
+  const tree = new DiffedTree("evallens.tests", async () => {
+    await projects.searched();
+    const withTests = projects.all.filter(({ catalog }) => catalog.entries.length > 0);
+    return byFolder(withTests, async (project) => {
+      const { entries } = project.catalog;
+      const rows: Row[] = [];
+      for (const entry of entries) rows.push(await fileRow({ project, entry }, entries.length <= MOST_EXPANDED));
+      return rows;
+    });
+  });
+  const updateAfterTyping = debounced(tree.update, TYPING_PAUSE_MS);
+  return vscode.Disposable.from(
+    tree,
+    projects.onDidChangeCatalog(({ kind }) => (kind === "text" ? updateAfterTyping() : tree.update())),
+  );
+}
+
+const MOST_EXPANDED = 2;
+
+/** The editor fetches all of a row's children again whenever the row changes, so a long file is shown in parts. */
+const PART = 200;
+
+async function fileRow(file: TestFile, expanded: boolean): Promise<Row & Subject> {
+  const { entry } = file;
+  const { dir, base } = posix.parse(entry.suite.name);
+  const row = { ...file, id: entry.path, label: base, context: "file", click: "evallens.reveal" };
+  const children = async () => childrenOf(file, await entry.list());
+  if (!entry.isAtHand) return { ...row, description: dir, look: LOOKS.notRun, children };
+
+  const listing = await entry.list();
+  const standing = await listing.standing();
+  const errors = listing.file.problems.filter(({ severity }) => severity === "error").length;
+  const summary = errors > 0 ? plural(errors, "problem") : describeStanding(standing);
+  return {
+    ...row,
+    description: dir ? `${summary} · ${dir}` : summary,
+    tooltip: [
+      entry.suite.name,
+      listing.file.description,
+      `${summary} on ${describeModels(listing.standIn ? [listing.standIn] : listing.models)}`,
+    ]
+      .filter(Boolean)
+      .join("\n"),
+    look: entry.pending.size > 0 ? LOOKS.running : errors > 0 ? LOOKS.error : lookOfAll(standing),
+    context: entry.pending.size > 0 ? "file running" : "file",
+    expanded: expanded && listing.cases.length <= PART,
+    children: listing.cases.length > 0 ? children : undefined,
+  };
+}
+
+async function childrenOf(file: TestFile, listing: Listing): Promise<Row[]> {
+  const caseRows = (cases: FileCase[]) => cases.map((testCase) => caseRow(file, listing, testCase));
+  if (listing.cases.length <= PART) return caseRows(listing.cases);
+  const parts: (Row & Subject)[] = [];
+  for (let start = 0; start < listing.cases.length; start += PART) {
+    const cases = listing.cases.slice(start, start + PART);
+    const standing = await listing.standing(cases);
+    const running = cases.some(({ id }) => file.entry.pending.has(id));
+    parts.push({
+      ...file,
+      cases: cases.map(({ id }) => id),
+      id: String(start),
+      label: `Cases ${formatCount(start + 1)} to ${formatCount(start + cases.length)}`,
+      description: standing.notRun.length === cases.length ? undefined : describeStanding(standing),
+      look: running ? LOOKS.running : lookOfAll(standing),
+      context: running ? "part running" : "part",
+      children: async () => caseRows(cases),
+    });
+  }
+  return parts;
+}
+
+function caseRow(file: TestFile, listing: Listing, testCase: FileCase): Row & Subject {
+  const { id } = testCase;
+  const state = listing.stateOf(id);
+  const running = file.entry.pending.has(id);
+  const reasons = state && !state.stale ? state.rows.flatMap(faultsOf).map(({ reason }) => clip(reason, 200)) : [];
+  return {
+    ...file,
+    cases: [id],
+    id,
+    label: titleOf(testCase),
+    description: state && briefly(state, reasons),
+    tooltip: [titleOf(testCase), state ? describeState(state) : "Not run", ...new Set(reasons)].slice(0, 8).join("\n"),
+    look: running ? LOOKS.running : lookOf(state),
+    context: `case${running ? " running" : ""}${state ? " ran" : ""}`,
+    click: "evallens.reveal",
+  };
+}
+
+/** The icon gives the verdict, so the words give what comes next: why it failed, or how long it took. */
+function briefly(state: CaseState, [reason]: string[]): string {
+  if (state.stale) return "stale";
+  if (state.rows.length > 1 || state.partial) return describeVerdict(state);
+  return reason?.replace(/\s+/g, " ") ?? describeSpending(state.rows).join(" · ");
+}

@@ -1,0 +1,64 @@
+import * as vscode from "vscode";
+import type { RunHeader } from "../../core/run.js";
+import { formatCount, plural } from "../../core/wording.js";
+import type { Project } from "../projects/project.js";
+import type { Projects } from "../projects/projects.js";
+import type { Runner } from "../running/runner.js";
+import { throttled } from "../throttle.js";
+import { DiffedTree, type Row } from "./diffed-tree.js";
+
+export interface Unfinished {
+  project: Project;
+  header: RunHeader;
+}
+
+/** Runs that can be resumed. The view is shown only while there is one. */
+export function registerUnfinishedTree(projects: Projects, runner: Runner): vscode.Disposable {
+  let runs: Unfinished[] = [];
+  const tree = new DiffedTree("evallens.unfinished", async () =>
+    runs.map((run) => unfinishedRow(run, projects.all.length > 1)),
+  );
+  const look = throttled(async () => {
+    // Listing a run that is still being written reads all its rows, again and again.
+    if (runner.active.size > 0) return;
+    runs = await findUnfinished(projects);
+    await vscode.commands.executeCommand("setContext", "evallens.hasUnfinished", runs.length > 0);
+    tree.update();
+  }, 1000);
+  void projects.searched().then(look);
+  return vscode.Disposable.from(
+    tree,
+    projects.onDidChangeFolder(({ kind }) => kind !== "data" && look()),
+    runner.onDidStart(({ ended }) => ended.then(() => setTimeout(look, 100))),
+  );
+}
+
+export async function findUnfinished(projects: Projects): Promise<Unfinished[]> {
+  const { listRuns } = await import("../../store/run-headers.js");
+  const { resumable } = await import("../../workspace/catalog/resumable.js");
+  const found: Unfinished[] = [];
+  for (const project of projects.all) {
+    const headers = await listRuns((await project.workspace()).resultsDir).catch(() => []);
+    found.push(...resumable(headers).map((header) => ({ project, header })));
+  }
+  return found;
+}
+
+export function unfinishedRow(run: Unfinished, withFolder: boolean): Row & Unfinished {
+  const { id, suite, model, scope, summary, planned, state, stop, batches, started_at } = run.header;
+  const name = [suite.name.replace(/^.*\//, ""), ...(scope.subjects?.length === 1 ? scope.subjects : [])].join(" · ");
+  const left =
+    state === "complete"
+      ? `${plural(summary.transport_errors, "call")} to retry`
+      : `${formatCount(summary.total - summary.transport_errors)} of ${formatCount(planned)}${batches ? ", batch sent" : ""}`;
+  return {
+    ...run,
+    id: `${run.project.root}\n${id}`,
+    label: name,
+    description: [left, model, ...(withFolder ? [run.project.folder.name] : [])].join(" · "),
+    tooltip: `${stop?.message ?? (state === "complete" ? "Some calls failed." : "The run was interrupted.")}\nStarted ${started_at.slice(0, 16).replace("T", " ")} UTC`,
+    look: { icon: "debug-pause", color: "list.warningForeground" },
+    context: "unfinished",
+    click: "evallens.showRun",
+  };
+}

@@ -1,0 +1,125 @@
+import { statSync } from "node:fs";
+import type { Result } from "../../core/result.js";
+import type { RunHeader } from "../../core/run.js";
+import type { SuiteFile } from "../../formats/suite-file.js";
+import type { Estimate } from "../estimate.js";
+import type { Workspace } from "../workspace.js";
+import { Listing } from "./listing.js";
+import { type Outcome, Outcomes, toOutcome } from "./outcomes.js";
+
+/** What the catalog needs from its front. */
+export interface CatalogHost {
+  root: string;
+  workspace(): Promise<Workspace>;
+  /** The user's pick, which wins over each file's own models. */
+  pickedModels(): string[] | undefined;
+  log(line: string): void;
+}
+
+/** One test file. Each part is read when first asked for and kept until it is told to forget. */
+export class CatalogEntry {
+  /** The rows that each running case still waits for. */
+  readonly pending = new Map<string, number>();
+  /** The newest finished read, which may be out of date. */
+  lastRead?: SuiteFile;
+  private file?: Promise<SuiteFile>;
+  private outcomes?: Promise<Outcomes>;
+  private listing?: Promise<Listing>;
+  private estimate?: Promise<Estimate | undefined>;
+  private held?: Outcomes;
+  private arrivedMeanwhile: Outcome[] = [];
+
+  constructor(
+    readonly path: string,
+    readonly suite: RunHeader["suite"],
+    private readonly host: CatalogHost,
+    private readonly onRead: () => void,
+  ) {}
+
+  /** Runs none of the user's code. */
+  list(): Promise<Listing> {
+    this.file ??= this.readFile();
+    this.outcomes ??= this.readOutcomes();
+    this.listing ??= Promise.all([this.file, this.outcomes]).then(
+      async ([file, outcomes]) => new Listing(file, await this.modelsOf(file), outcomes),
+    );
+    return this.listing;
+  }
+
+  /** Whether to read it unasked. A very large file waits until the user opens or expands it. */
+  get isAtHand(): boolean {
+    return this.lastRead !== undefined || (statSync(this.path, { throwIfNoEntry: false })?.size ?? 0) < LARGE_BYTES;
+  }
+
+  /** What running every case would buy; nothing, when the file cannot run. */
+  price(): Promise<Estimate | undefined> {
+    this.estimate ??= this.list()
+      .then(async ({ file }) => {
+        const [{ planRun }, { estimatePlan }] = await Promise.all([import("../plan-run.js"), import("../estimate.js")]);
+        const request = { files: [file], models: this.host.pickedModels() };
+        const plan = await planRun(await this.host.workspace(), request, { listedOnly: true });
+        return estimatePlan(plan).finally(plan.close);
+      })
+      .catch(() => undefined);
+    return this.estimate;
+  }
+
+  forget(what: "text" | "results" | "settings"): void {
+    if (what === "text") this.file = undefined;
+    else this.outcomes = this.held = undefined;
+    this.listing = this.estimate = undefined;
+  }
+
+  /** Takes a row from a run in this process, without waiting for the disk. */
+  record(runId: string, row: Result): void {
+    const outcome = toOutcome(runId, row);
+    if (this.held) this.held.add(outcome);
+    else if (this.outcomes) this.arrivedMeanwhile.push(outcome);
+  }
+
+  private async readFile(): Promise<SuiteFile> {
+    const { readSuiteFile } = await import("../../formats/read-suite-file.js");
+    const reading = this.file;
+    const file = await readSuiteFile(this.path, (await this.host.workspace()).files);
+    if (this.file === reading || !this.lastRead) {
+      this.lastRead = file;
+      this.onRead();
+    }
+    return file;
+  }
+
+  private async readOutcomes(): Promise<Outcomes> {
+    const { latestResults } = await import("../../store/latest-results.js");
+    const reading = this.outcomes;
+    const outcomes = new Outcomes();
+    try {
+      const { resultsDir } = await this.host.workspace();
+      for (const { runId, result } of await latestResults(resultsDir, this.suite))
+        outcomes.add(toOutcome(runId, result));
+    } catch (thrown) {
+      this.host.log(`The results of ${this.suite.name} cannot be read: ${String(thrown)}`);
+    }
+    if (this.outcomes === reading) {
+      for (const outcome of this.arrivedMeanwhile.splice(0)) outcomes.add(outcome);
+      this.held = outcomes;
+    }
+    return outcomes;
+  }
+
+  /** By the names that their rows carry. */
+  private async modelsOf({ settings }: SuiteFile): Promise<string[]> {
+    const own = settings.targets?.map(({ name }) => name) ?? [];
+    const picked = this.host.pickedModels();
+    if (!picked && own.length > 0) return own;
+    const { parseTargetName } = await import("../../core/target-name.js");
+    return (picked ?? [(await this.host.workspace()).settings.model]).map((name) => {
+      try {
+        return own.includes(name) ? name : parseTargetName(name, this.host.root).name;
+      } catch {
+        return name;
+      }
+    });
+  }
+}
+
+const LARGE_BYTES = 5 * 2 ** 20;

@@ -1,0 +1,149 @@
+import { extname, relative, sep } from "node:path";
+import type { SuiteFile } from "../../formats/suite-file.js";
+import { folderOf } from "../../store/names.js";
+import type { Plan } from "../plan-run.js";
+import type { RunEvent } from "../run-request.js";
+import { CatalogEntry, type CatalogHost } from "./catalog-entry.js";
+import { isWithin, pathKey } from "./paths.js";
+
+/** The test files of one folder, with their results. The tree, lenses, diagnostics and Test Explorer all read it. */
+export class Catalog {
+  private readonly byPath = new Map<string, CatalogEntry>();
+
+  constructor(
+    private readonly host: CatalogHost,
+    private readonly onChange: (change: CatalogChange) => void,
+  ) {}
+
+  get entries(): CatalogEntry[] {
+    return [...this.byPath.values()].sort((a, b) => (a.suite.name < b.suite.name ? -1 : 1));
+  }
+
+  entryAt(path: string): CatalogEntry | undefined {
+    return this.byPath.get(pathKey(path));
+  }
+
+  add(path: string): CatalogEntry {
+    const known = this.entryAt(path);
+    if (known) return known;
+    const suite = { kind: "file", name: relative(this.host.root, path).split(sep).join("/") } as const;
+    const entry = new CatalogEntry(path, suite, this.host, () => this.onChange({ kind: "read", entry }));
+    this.byPath.set(pathKey(path), entry);
+    this.onChange({ kind: "added", entry });
+    return entry;
+  }
+
+  /** Takes out a file, or every file in a folder. */
+  remove(path: string): void {
+    for (const [key, entry] of this.byPath) {
+      if (!isWithin(path, entry.path)) continue;
+      this.byPath.delete(key);
+      this.onChange({ kind: "removed", entry });
+    }
+  }
+
+  /** The entries that read this file: as a test file, for their cases, or as a prompt or script. */
+  entriesUsing(path: string): CatalogEntry[] {
+    const key = pathKey(path);
+    return [...this.byPath.values()].filter(
+      (entry) => pathKey(entry.path) === key || (entry.lastRead && filesOf(entry.lastRead).has(key)),
+    );
+  }
+
+  textChanged(path: string): void {
+    for (const entry of this.entriesUsing(path)) this.forget(entry, "text");
+  }
+
+  /** A new file may be one that was missing, or one more match of a pattern. */
+  fileAppeared(path: string): void {
+    for (const entry of this.byPath.values()) {
+      const { problems = [], dependencies = [] } = entry.lastRead ?? {};
+      if (problems.length > 0 || dependencies.some((used) => extname(used) === extname(path)))
+        this.forget(entry, "text");
+    }
+  }
+
+  /** `folder` is a suite's folder among the results; without it, all may have changed. */
+  resultsChanged(folder?: string): void {
+    for (const entry of this.byPath.values()) {
+      // A run in this process reports its own rows, and its last write brings us here again.
+      if (entry.pending.size > 0) continue;
+      if (folder === undefined || folder === folderOf(entry.suite)) this.forget(entry, "results");
+    }
+  }
+
+  settingsChanged(): void {
+    for (const entry of this.byPath.values()) this.forget(entry, "settings");
+  }
+
+  /** Marks the plan's cases as running, until their rows come or `end` is called. */
+  follow(plan: Plan): Following {
+    const byName = new Map(this.entries.map((entry) => [entry.suite.name, entry]));
+    const owed = new Map<CatalogEntry, Map<string, number>>();
+    const settle = (entry: CatalogEntry, id: string, rows: number) => {
+      for (const counts of [entry.pending, owed.get(entry)]) {
+        const left = (counts?.get(id) ?? 0) - rows;
+        if (left > 0) counts?.set(id, left);
+        else counts?.delete(id);
+      }
+    };
+    for (const { run, job } of plan.jobs) {
+      const entry = run.suite.kind === "file" ? byName.get(run.suite.name) : undefined;
+      if (!entry) continue;
+      if (!owed.has(entry)) owed.set(entry, new Map());
+      for (const { id } of job.suite.cases) settle(entry, id, -job.repeat);
+    }
+    const cases = new Map([...owed].map(([entry, counts]) => [entry, [...counts.keys()]]));
+    for (const entry of owed.keys()) this.onChange({ kind: "progress", entry });
+    return {
+      cases,
+      onEvent: (event) => {
+        const entry = event.header.suite.kind === "file" ? byName.get(event.header.suite.name) : undefined;
+        if (!entry || event.type !== "result") return;
+        const id = event.result.question_id;
+        entry.record(event.header.id, event.result);
+        settle(entry, id, 1);
+        this.onChange({ kind: "progress", entry, finished: entry.pending.has(id) ? undefined : id });
+      },
+      end: () => {
+        for (const [entry, counts] of owed) {
+          for (const [id, rows] of counts) settle(entry, id, rows);
+          this.onChange({ kind: "progress", entry });
+        }
+      },
+    };
+  }
+
+  private forget(entry: CatalogEntry, kind: "text" | "results" | "settings"): void {
+    entry.forget(kind);
+    this.onChange({ kind, entry });
+  }
+}
+
+export interface CatalogChange {
+  /** `read` says that the file has been parsed anew; `progress`, that cases began or ended in this process. */
+  kind: "added" | "removed" | "text" | "read" | "results" | "settings" | "progress";
+  entry: CatalogEntry;
+  /** The case whose last row has just come. */
+  finished?: string;
+}
+
+export interface Following {
+  /** The ids that the plan runs, by test file. */
+  cases: Map<CatalogEntry, string[]>;
+  onEvent(event: RunEvent): void;
+  end(): void;
+}
+
+/** Every other file that a test file draws on, by `pathKey`. */
+export function filesOf(file: SuiteFile): ReadonlySet<string> {
+  const known = FILES.get(file);
+  if (known) return known;
+  const scripts = file.settings.targets?.flatMap((target) => (target.kind === "function" ? [target.script.path] : []));
+  const used = file.variants.flatMap(({ cases }) => cases.flatMap(({ files }) => files));
+  const files = new Set([...file.dependencies, ...used, ...(scripts ?? [])].map(pathKey));
+  FILES.set(file, files);
+  return files;
+}
+
+const FILES = new WeakMap<SuiteFile, Set<string>>();

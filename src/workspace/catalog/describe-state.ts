@@ -1,0 +1,70 @@
+import { sumKnown } from "../../core/run/to-row.js";
+import type { Case } from "../../core/suite.js";
+import { clip, describeTotals, formatCount, formatDuration, formatUsd, plural } from "../../core/wording.js";
+import type { Estimate } from "../estimate.js";
+import type { CaseState, Standing } from "./listing.js";
+import type { Outcome } from "./outcomes.js";
+
+/** "Passed · 212 ms · $0.0004" */
+export function describeState(state: CaseState): string {
+  return [describeVerdict(state), ...(state.stale ? [] : describeSpending(state.rows))].join(" · ");
+}
+
+export function describeVerdict({ status, rows, stale, partial, standIn }: CaseState): string {
+  const counted = (wanted: string) => rows.filter((row) => row.status === wanted).length;
+  const totals = { passed: counted("passed"), errors: counted("error"), total: rows.length };
+  const verdict = rows.length > 1 ? describeTotals(totals) : VERDICTS[status];
+  const said = `${verdict}${standIn === undefined ? "" : ` on ${clip(standIn, 40)}`}${partial ? ", others not run" : ""}`;
+  return stale ? `Stale: ${said[0]?.toLowerCase()}${said.slice(1)} before the edit` : said;
+}
+
+/** The mean time and the whole cost, judges included. What is unknown, or free, is left out. */
+export function describeSpending(rows: readonly Outcome[]): string[] {
+  const time = sumKnown(rows.map((row) => row.latency_ms));
+  const cost = sumKnown(rows.flatMap(({ cost_usd, judge_cost_usd = 0 }) => [cost_usd, judge_cost_usd]));
+  return [
+    ...(time === null ? [] : [formatDuration(time / rows.length)]),
+    ...(cost ? [formatUsd(cost)] : []),
+    ...(rows.some((row) => row.reused) ? ["stored reply"] : []),
+    ...(rows.some((row) => row.truncated) ? ["cut off"] : []),
+  ];
+}
+
+/** "3 of 6 passed, 1 error, 2 stale" */
+export function describeStanding({ total, passed, error, stale, notRun }: Standing): string {
+  if (notRun.length === total) return plural(total, "case");
+  if (stale.length === total) return `${plural(total, "result")} stale`;
+  return [
+    describeTotals({ passed: passed.length, errors: error.length, total }),
+    ...(stale.length > 0 ? [`${formatCount(stale.length)} stale`] : []),
+    ...(notRun.length > 0 ? [`${formatCount(notRun.length)} not run`] : []),
+  ].join(", ");
+}
+
+/** Nothing, where only the user's own code would be called. */
+export function describePrice({ cost_usd, input_tokens }: Estimate): string | undefined {
+  if (input_tokens === 0) return undefined;
+  if (cost_usd === null) return "price unknown";
+  return cost_usd === 0 ? "free" : `about ${formatUsd(cost_usd)}`;
+}
+
+export function describeModels(models: readonly string[]): string {
+  const [first = "", second] = models.map((name) => clip(name, 40));
+  return models.length > 2 ? `${first} and ${models.length - 1} more` : second ? `${first}, ${second}` : first;
+}
+
+export function titleOf({ name, input, id }: Case): string {
+  return clip((name ?? input).replace(/\s+/g, " ").trim(), 80) || id;
+}
+
+/** Why a row did not pass: its error, or each check that counts and failed. */
+export function faultsOf({ status, error, scores }: Outcome): { check?: string; reason: string }[] {
+  if (error) return [{ check: error.scorer, reason: error.message }];
+  if (status === "passed") return [];
+  const faults = Object.entries(scores)
+    .filter(([, { passed, weight }]) => !passed && weight !== 0)
+    .map(([check, { reason }]) => ({ check, reason: reason ?? "The check did not pass" }));
+  return faults.length > 0 ? faults : [{ reason: "The score is under the case's threshold" }];
+}
+
+const VERDICTS = { passed: "Passed", failed: "Failed", error: "Error" };

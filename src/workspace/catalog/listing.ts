@@ -1,0 +1,114 @@
+import { breathe, outOfBreath } from "../../core/breathe.js";
+import { hashCase } from "../../core/hash.js";
+import type { Status } from "../../core/result.js";
+import type { CaseHashes } from "../../core/suite.js";
+import type { FileCase, SuiteFile } from "../../formats/suite-file.js";
+import type { Outcome, Outcomes } from "./outcomes.js";
+
+/** A test file as it is now, beside its newest results. */
+export class Listing {
+  /** Those of the first prompt variant; the others have the same ids and places. */
+  readonly cases: FileCase[];
+  private places?: Map<string, number>;
+
+  constructor(
+    readonly file: SuiteFile,
+    /** What a run would ask. */
+    readonly models: string[],
+    readonly outcomes: Outcomes,
+  ) {
+    this.cases = file.variants[0]?.cases ?? [];
+  }
+
+  caseNamed(id: string, variant?: string): FileCase | undefined {
+    this.places ??= new Map(this.cases.map((testCase, place) => [testCase.id, place]));
+    const cases = variant === undefined ? this.cases : this.file.variants.find(({ label }) => label === variant)?.cases;
+    return cases?.[this.places.get(id) ?? -1];
+  }
+
+  /** The model whose results are shown because the present ones have none, as after a run with `--model`. */
+  get standIn(): string | undefined {
+    return this.models.some((model) => this.outcomes.models.has(model)) ? undefined : this.outcomes.newest?.model;
+  }
+
+  /** Cheap: nothing is hashed. */
+  rowsOf(id: string): Outcome[] {
+    const { standIn } = this;
+    const shown = standIn === undefined ? this.models : [standIn];
+    const { variants } = this.file;
+    return this.outcomes
+      .of(id)
+      .filter(({ model, template }) => shown.includes(model) && variants.some(({ label }) => label === template));
+  }
+
+  /** Nothing, for a case that has not been run. */
+  stateOf(id: string): CaseState | undefined {
+    const rows = this.rowsOf(id);
+    if (rows.length === 0) return undefined;
+    const status = WORST_FIRST.find((worst) => rows.some((row) => row.status === worst)) ?? "passed";
+    const entrants = new Set(rows.map(({ model, template }) => `${model}\n${template}`)).size;
+    const wanted = (this.standIn === undefined ? this.models.length : 1) * this.file.variants.length;
+    return {
+      status,
+      rows,
+      stale: rows.some((row) => this.isStale(row)),
+      partial: entrants < wanted,
+      standIn: this.standIn,
+    };
+  }
+
+  isStale(row: Outcome): boolean {
+    const testCase = this.caseNamed(row.question_id, row.template);
+    if (!testCase) return true;
+    const now = HASHES.get(testCase) ?? hashCase(testCase);
+    HASHES.set(testCase, now);
+    return now.case_hash !== row.case_hash || now.prompt_hash !== row.prompt_hash;
+  }
+
+  /** Sorts cases by where they stand. A stale pass is no pass, and neither is one on some models only. */
+  async standing(cases: readonly FileCase[] = this.cases): Promise<Standing> {
+    const standing: Standing = { total: cases.length, passed: [], failed: [], error: [], stale: [], notRun: [] };
+    for (const { id } of cases) {
+      if (outOfBreath()) await breathe();
+      const state = this.stateOf(id);
+      if (!state || (state.partial && state.status === "passed" && !state.stale)) standing.notRun.push(id);
+      else standing[state.stale ? "stale" : state.status].push(id);
+    }
+    return standing;
+  }
+
+  /** The cases whose last outcome was not a pass, whether or not they have been edited since. */
+  failing(): string[] {
+    return this.cases.map(({ id }) => id).filter((id) => this.rowsOf(id).some(({ status }) => status !== "passed"));
+  }
+
+  /** The cases that a change to this prompt file or script can affect. */
+  casesUsing(path: string): FileCase[] {
+    const { settings, variants } = this.file;
+    if (settings.targets?.some((target) => target.kind === "function" && target.script.path === path))
+      return this.cases;
+    return this.cases.filter((_, place) => variants.some(({ cases }) => cases[place]?.files.includes(path)));
+  }
+}
+
+export interface CaseState {
+  /** The worst of its rows. */
+  status: Status;
+  /** One per model, prompt variant and repeat. */
+  rows: Outcome[];
+  /** The case, or a file that it uses, has changed since. */
+  stale: boolean;
+  /** Some model or prompt variant has no row. */
+  partial: boolean;
+  standIn?: string;
+}
+
+/** Case ids. */
+export interface Standing extends Record<Status | "stale" | "notRun", string[]> {
+  total: number;
+}
+
+const WORST_FIRST = ["failed", "error"] as const;
+
+/** Kept beside the parsed case, so that new results cost no hashing. */
+const HASHES = new WeakMap<FileCase, CaseHashes>();

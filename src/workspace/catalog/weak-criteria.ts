@@ -1,0 +1,42 @@
+import type { Check, ScoreContext } from "../../core/scorer.js";
+import { toScoreEntry } from "../../core/scorers/verdict.js";
+import type { Case } from "../../core/suite.js";
+
+/**
+ * Says which useless replies would pass every check of a case. It makes no call and runs none of the user's code, so
+ * it has nothing to say of a case with a judge or a script.
+ */
+export async function findWeakness(testCase: Case): Promise<string | undefined> {
+  const checks = testCase.checks?.filter(({ weight }) => weight !== 0) ?? [];
+  if (testCase.invalid !== undefined || checks.length === 0) return undefined;
+  if (checks.some(({ graders, runsCode }) => graders?.length || runsCode)) return undefined;
+
+  // Each kind is tried in two wordings, so a case that asks for just that, such as a refusal, gets no hint.
+  const useless = {
+    "an empty reply": ["", "."],
+    "an echo of the prompt": [testCase.input, `You asked: ${testCase.input}`],
+    "a refusal": ["I'm sorry, but I can't help with that.", "Unfortunately this request must be declined."],
+  };
+  const passing: string[] = [];
+  for (const [kind, [one = "", another = ""]] of Object.entries(useless)) {
+    if ((await passes(testCase, checks, one)) && (await passes(testCase, checks, another))) passing.push(kind);
+  }
+  if (passing.length === 0) return undefined;
+  const last = passing.pop();
+  const kinds = passing.length > 0 ? `${passing.join(", ")} or ${last}` : last;
+  return `These criteria would pass ${kinds}. Check for something that only a good answer has.`;
+}
+
+async function passes(testCase: Case, checks: Check[], output: string): Promise<boolean> {
+  const refuse = () => Promise.reject(new Error("Nothing is called for a hint."));
+  const reply = { output, tokens: null, cost_usd: 0, latency_ms: 0 };
+  const context: ScoreContext = { reply, ask: refuse, runScript: refuse };
+  try {
+    for (const { scorer } of checks) {
+      if (!toScoreEntry(await scorer(testCase, output, context)).passed) return false;
+    }
+    return true;
+  } catch {
+    return false;
+  }
+}

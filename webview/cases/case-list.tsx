@@ -56,11 +56,17 @@ interface GridProps extends ListProps {
   jumpTo?: number;
 }
 
+interface Cursor {
+  index: number;
+  /** Where its row is to be brought into sight. */
+  moving?: "auto" | "center";
+}
+
 function CaseGrid(props: GridProps) {
   const { page, place, columns, filter, setFilter, selected, select, setStart, jumpTo } = props;
   const { memory } = useHost();
   const rows = useVirtualRows(page.length, 88);
-  const [cursor, setCursor] = useState({ index: -1, follow: false });
+  const [cursor, setCursor] = useState<Cursor>({ index: -1 });
   const itemAt = (index: number) => page.items[index - page.start];
   useEffect(() => setStart(Math.max(0, Math.floor((rows.indexes[0] ?? 0) / STEP) - 1) * STEP), [rows.indexes[0]]);
 
@@ -69,29 +75,30 @@ function CaseGrid(props: GridProps) {
   useEffect(() => {
     const top = started.current ? 0 : ((memory.get(`top ${place}`) as number | undefined) ?? 0);
     if (top > 0 || rows.top > 0) rows.scrollTo(Math.min(top, page.length - 1), "start");
-    if (started.current) setCursor({ index: -1, follow: false });
+    if (started.current) setCursor({ index: -1 });
     started.current = true;
   }, [narrowing]);
   useEffect(() => memory.set(`top ${place}`, rows.top), [rows.top]);
-  const moveTo = (index: number, follow: boolean) => {
-    setCursor({ index, follow });
-    rows.scrollTo(index);
+  const moveTo = (index: number, moving: Cursor["moving"]) => {
+    setCursor({ index, moving });
+    rows.scrollTo(index, moving);
   };
   useEffect(() => {
-    if (jumpTo !== undefined && jumpTo >= 0) moveTo(jumpTo, false);
+    if (jumpTo !== undefined && jumpTo >= 0) moveTo(jumpTo, "center");
   }, [jumpTo]);
 
-  // The open case follows the cursor, as soon as the cursor's page is in.
+  // Rows have their true heights, and the open case can follow the cursor, only once the cursor's page is in.
   const under = itemAt(cursor.index);
   useEffect(() => {
-    if (!cursor.follow || !under) return;
-    if ("key" in under) select(under.key);
-    setCursor({ index: cursor.index, follow: false });
+    if (!cursor.moving || !under) return;
+    rows.scrollTo(cursor.index, cursor.moving);
+    if (selected && "key" in under) select(under.key);
+    setCursor({ index: cursor.index });
   }, [cursor, under]);
 
   const activate = (index: number) => {
     const item = itemAt(index);
-    setCursor({ index, follow: false });
+    setCursor({ index });
     if (item && "key" in item) return select(item.key);
     const collapsed = new Set(filter.collapsed);
     if (item && !collapsed.delete(item.group)) collapsed.add(item.group);
@@ -101,7 +108,7 @@ function CaseGrid(props: GridProps) {
     const moves: Record<string, number> = { ArrowDown: 1, ArrowUp: -1, PageDown: 8, PageUp: -8, Home: -1e9, End: 1e9 };
     const move = moves[event.key];
     if (move !== undefined) {
-      moveTo(Math.max(0, Math.min(page.length - 1, cursor.index + move)), selected !== "");
+      moveTo(Math.max(0, Math.min(page.length - 1, cursor.index + move)), "auto");
     } else if (event.key === "Enter" || event.key === " ") {
       activate(Math.max(0, cursor.index));
       if (event.key === "Enter" && under && "key" in under) props.onOpen();

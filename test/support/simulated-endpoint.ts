@@ -1,5 +1,3 @@
-import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
-import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
 import { vi } from "vitest";
 import { CaseError } from "../../src/core/errors.js";
 import type { HttpResponse } from "../../src/targets/network/http-fetch.js";
@@ -109,11 +107,4 @@ export function slottedEndpoint(slots: number, serviceMs: () => number): Endpoin
     await delay(end - now);
     return { status: 200, headers: {} };
   };
-}
-
-/** Numbers in [0, 1) that are the same in every run. */
-export function seededRandom(seed: number): () => number {
-  const generator = xoroshiro128plus(Math.imul(seed + 1, 0x9e3779b1));
-  generator.jump();
-  return () => uniformFloat64(generator);
 }

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { openModels } from "../../../src/targets/models/open-models.js";
 import { apiError, completion } from "../../support/mock-server.js";
 import { callOptions, question, serve, testEnvironment } from "../../support/model-environment.js";
-import { seededRandom } from "../../support/simulated-endpoint.js";
+import { seeded } from "../../support/random.js";
 
 const spec = (model: string) => ({ kind: "model", name: model, model }) as const;
 const tokens = { input: 100_000, output: 10_000 };
@@ -52,7 +52,7 @@ describe("a budget", () => {
   });
 
   it("is never passed in 100 seeded runs, with lost replies and missing usage", async () => {
-    let random = seededRandom(0);
+    let random = seeded(0);
     let billed = 0;
     const server = await serve(({ body, prompt }, response) => {
       const luck = random();
@@ -67,7 +67,7 @@ describe("a budget", () => {
     });
     const shares: number[] = [];
     for (let seed = 0; seed < 100; seed++) {
-      random = seededRandom(seed);
+      random = seeded(seed);
       billed = 0;
       const usd = 0.2 + random();
       const environment = testEnvironment({ baseUrl: server.url, prices: { paid: { input: 100, output: 2000 } } });

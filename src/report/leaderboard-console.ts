@@ -6,7 +6,7 @@ import { terminalText } from "./terminal-text.js";
 /** For each group, its ranking and then its breakdown by subject or benchmark. */
 export function leaderboardText({ title, suite, groups }: Leaderboard): string {
   const parts = groups.flatMap((group) => [
-    terminalText(`${title}\n${group.label}`),
+    terminalText([title, ...(suite ? [group.label] : group.label.split("; "))].join("\n")),
     ranking(group.rows),
     ...remarks(group.rows),
     ...(group.columns.length > 1 ? [breakdown(group, suite ? "Subject" : "Benchmark")] : []),

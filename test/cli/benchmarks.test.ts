@@ -59,7 +59,8 @@ describe("benchmarks from the command line", () => {
     });
     const { cli, server } = await cliAgainst(root, (request) => gradeAll(request, 4) ?? "Blue");
     const { runs } = JSON.parse((await cli("run --benchmark quiz --model m --template stars --json")).stdout);
-    expect(runs[0].results).toMatchObject([
+    const stored = readFileSync(runs[0].paths.rows, "utf8").trim().split("\n");
+    expect(stored.map((line) => JSON.parse(line))).toMatchObject([
       {
         score: 0.75,
         template: "stars",

@@ -25,12 +25,12 @@ export function rankStandings(standings: Standing[]): LeaderboardRow[] {
   const ranked = entries.filter(({ cases }) => cases === widest?.cases).sort(better);
   const others = entries.filter((entry) => !ranked.includes(entry)).sort((a, b) => wider(a, b) || better(a, b));
 
-  // A row shares the rank of the best row of its run of ties. Ties do not chain, or a long enough list would all be first.
-  let leader: Entry | undefined;
+  // Rows share a rank only if no two of them are separable. If ties chained, a long enough list would all be first.
+  let first = 0;
   for (const [at, entry] of ranked.entries()) {
     const ties = ranked.filter((other) => other !== entry && !separable(entry.moments, other.moments));
-    if (!leader || !ties.includes(leader)) leader = entry;
-    entry.row.rank = leader === entry ? at + 1 : leader.row.rank;
+    if (!ranked.slice(first, at).every((above) => ties.includes(above))) first = at;
+    entry.row.rank = first + 1;
     entry.row.tied_with = ties.map(({ row }) => row.label);
   }
   for (const { row } of others) if (row.caveats.length === 0) row.caveats.push("other cases than the ranked rows");

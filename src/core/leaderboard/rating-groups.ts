@@ -26,7 +26,7 @@ export function ratingGroups(runs: RunHeader[]): RatingGroup[] {
 }
 
 function labelOf({ suite, template, rater, source }: RunHeader): string {
-  if (source) return `From ${source}, template ${template}${rater ? `, rated by ${rater}` : ""}`;
+  if (source) return `From ${source} (${template})${rater ? `, rated by ${rater}` : ""}`;
   if (rater === null) return "Scored without a rater";
   // A test file's `template` is a prompt variant, which competes with the others.
   return suite.kind === "file" ? `Rated by ${rater}` : `Template ${template}, rated by ${rater}`;

@@ -8,9 +8,11 @@ export function readMultipleChoice(question: string, choices: unknown, answer: u
   const heading = question.lastIndexOf(CHOICES);
   if (choices === undefined && heading < 0) return undefined;
   if (Array.isArray(choices) && choices.length === 0 && heading < 0) return undefined;
-  const options = choices === undefined ? splitOptions(question.slice(heading + CHOICES.length)) : listOptions(choices);
+  const listed = choices === undefined ? splitOptions(question.slice(heading + CHOICES.length)) : listOptions(choices);
+  const options = heading < 0 ? withoutLabels(listed) : listed;
   const stem = heading < 0 ? withoutOptions(question, options) : question.slice(0, heading);
-  const index = indexOfAnswer(answer, options, heading >= 0);
+  const labelled = options === listed ? -1 : listed.indexOf(answer as string);
+  const index = labelled >= 0 ? labelled : indexOfAnswer(answer, options, heading >= 0);
   return { text: stem.replace(/^\s*### Question:/, "").trim(), options, answer: LETTERS[index] as string };
 }
 
@@ -28,7 +30,11 @@ function listOptions(choices: unknown): string[] {
   if (list.length < 2 || list.length > LETTERS.length || list.some((option) => typeof option === "object")) {
     throw new BadRow(`"choices" must be a list of 2 to ${LETTERS.length} texts.`);
   }
-  const options = list.map((option) => String(option).trim());
+  return list.map((option) => String(option).trim());
+}
+
+/** `["A. Oslo", "B. Rome"]` would otherwise be labelled twice. */
+function withoutLabels(options: string[]): string[] {
   const labelled = options.every((option, at) =>
     option.match(/^\(?([A-Z])\) |^([A-Z])\. /)?.includes(LETTERS[at] as string),
   );

@@ -39,7 +39,12 @@ export function caseMaker(
 }
 
 function choiceCheck(options: string[], answer: string): Check {
-  const definition = { options, answer };
+  // A few published questions list the right option twice. A benchmark goes by its key, so that scores compare.
+  const key = answer.charCodeAt(0) - "A".charCodeAt(0);
+  const distinct = options.map((option, at) =>
+    at !== key && option === options[key] ? `${option} (repeated)` : option,
+  );
+  const definition = { options: distinct, answer };
   // Built when it is used, since most passes over the cases only count or hash them.
   return { name: "choice", definition, scorer: (testCase, output) => choice(definition)(testCase, output) };
 }

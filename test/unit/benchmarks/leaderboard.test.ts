@@ -73,6 +73,15 @@ describe("like with like", () => {
     expect(rowsOf(runs)[1]?.caveats).toEqual(["the cases have changed since"]);
   });
 
+  it("notices an edit that leaves the number of cases as it was", () => {
+    const runs = ["before", "after"].map((model, cases_hash) => {
+      const run = scoredRun(model, { a: [1] });
+      Object.assign(run.summary.subjects.a ?? {}, { cases_hash });
+      return run;
+    });
+    expect(ranks(runs)).toEqual([["1 after", "- before"]]);
+  });
+
   it("keeps temperatures and hosts apart, but not a local server's ports", () => {
     const labels = (...all: RunHeader["settings"][]) =>
       rowsOf(all.map((settings) => scoredRun("m", { a: [1] }, { settings }))).map(({ label }) => label);
@@ -99,6 +108,13 @@ describe("figures", () => {
     expect(ranks(runs)).toEqual([["1 a", "1 b", "3 c", "4 d"]]);
     expect(rowsOf(runs).map(({ tied_with }) => tied_with)).toEqual([["b"], ["a", "c"], ["b"], []]);
     expect(leaderboardText(board(runs))).toMatch(/=1 +b +0\.8200 +0\.7\d\d–0\.8\d\d +82\.0%[\s\S]*c: also tied with b/);
+  });
+
+  it("does not tie everyone through one entrant with too few cases to tell", () => {
+    const scores = { tiny: [1], good: passing(90, 100), bad: passing(50, 100) };
+    const runs = Object.entries(scores).map(([model, a]) => scoredRun(model, { a }, { source: "Pulze Evals" }));
+    expect(ranks(runs)).toEqual([["1 tiny", "1 good", "3 bad"]]);
+    expect(rowsOf(runs)[0]?.caveats).toEqual(["fewer cases"]);
   });
 
   it("weighs each benchmark the same, and is as unsure as the smallest makes it", () => {

@@ -55,6 +55,13 @@ describe("multiple choice", () => {
     expect(readMultipleChoice(question, choices, answer)).toEqual({ text: "Q", options, answer: letter });
   });
 
+  it("goes by the key when the right option is listed twice", async () => {
+    const twice = { question: "Sum?", choices: ["7", "7", "9"], answer: 0 };
+    const testCase = (await load(workspaceWith(quiz(jsonl(twice))), "quiz")).cases[0] ?? expect.fail("no case");
+    const score = (reply: string) => testCase.checks?.[0]?.scorer(testCase, reply, undefined as never);
+    expect([score("A"), score("The answer is 7."), score("B")]).toMatchObject([1, 1, { score: 0 }]);
+  });
+
   it("refuses a key that could mean two options", () => {
     expect(() => readMultipleChoice("Q", ["1", "2", "3"], "1")).toThrow("could be an index or an option's text");
   });

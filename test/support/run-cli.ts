@@ -11,14 +11,22 @@ export function runCli(cwd: string, args: string[], env: NodeJS.ProcessEnv = {})
   return startCli(cwd, args, env).done;
 }
 
-/** Runs the built CLI with none of this machine's keys, endpoints or proxies. */
-export function startCli(
+export function startCli(cwd: string, args: string[], env: NodeJS.ProcessEnv = {}) {
+  return startNode(cwd, [CLI, ...args], env);
+}
+
+export function runNode(cwd: string, args: string[], env: NodeJS.ProcessEnv = {}): Promise<CliOutcome> {
+  return startNode(cwd, args, env).done;
+}
+
+/** Starts Node with none of this machine's keys, endpoints or proxies. */
+function startNode(
   cwd: string,
   args: string[],
-  env: NodeJS.ProcessEnv = {},
+  env: NodeJS.ProcessEnv,
 ): { child: ChildProcess; done: Promise<CliOutcome> } {
   const { PATH, HOME, SystemRoot, TEMP } = process.env;
-  const child = spawn(process.execPath, [CLI, ...args], { cwd, env: { PATH, HOME, SystemRoot, TEMP, ...env } });
+  const child = spawn(process.execPath, args, { cwd, env: { PATH, HOME, SystemRoot, TEMP, ...env } });
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"] as const) {
     child[stream].setEncoding("utf8").on("data", (text) => {

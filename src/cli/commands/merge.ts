@@ -14,7 +14,10 @@ export function mergeCommand(program: Command): void {
     .option("--json", "print one JSON document")
     .action(async (names: string[], flags: ReportFlags) => {
       const workspace = workspaceOf();
-      const runs = await mergeShards(workspace, await openRuns(workspace, names));
+      const runs = await mergeShards(
+        workspace,
+        await openRuns(workspace, names, ({ scope }) => scope.kind === "shard"),
+      );
       process.exitCode = exitCodeOf(runs.map(({ header }) => header));
       await presentRuns(runs, flags);
     });

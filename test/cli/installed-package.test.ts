@@ -1,0 +1,75 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { startMockServer } from "../support/mock-server.js";
+import { PROJECT } from "../support/paths.js";
+import { runNode } from "../support/run-cli.js";
+import { writeFiles } from "../support/write-files.js";
+
+const root = mkdtempSync(join(tmpdir(), "evallens-installed-"));
+const npm = (cwd: string, ...args: string[]) =>
+  execFileSync("npm", args, { cwd, encoding: "utf8", shell: process.platform === "win32" });
+const examples = [...readFileSync(join(PROJECT, "docs/library.md"), "utf8").matchAll(/```ts\n(.*?)```/gs)].map(
+  ([, code]) => code ?? "",
+);
+let packed: string[];
+
+beforeAll(() => {
+  // Packing runs `prepare`, which would rebuild dist/ under the other tests, so a copy without it is packed.
+  const source = join(root, "source");
+  for (const name of ["dist", "docs", "src", ".npmignore", "README.md", "LICENSE"])
+    cpSync(join(PROJECT, name), join(source, name), { recursive: true });
+  writeFiles(source, {
+    "package.json": { ...JSON.parse(readFileSync(join(PROJECT, "package.json"), "utf8")), scripts: {} },
+  });
+  const [{ filename, files }] = Object.values<{ filename: string; files: { path: string }[] }>(
+    JSON.parse(npm(source, "pack", "--json")),
+  ) as [never];
+  packed = (files as { path: string }[]).map(({ path }) => path);
+  writeFiles(root, { "package.json": { private: true } });
+  npm(root, "install", "--prefer-offline", "--no-audit", "--no-fund", join(source, filename));
+});
+afterAll(() => rmSync(root, { recursive: true, force: true }));
+
+describe("the package, installed outside the checkout", () => {
+  it("holds no source and no extension", () => {
+    expect(packed).toContain("dist/cli.js");
+    expect(packed.filter((path) => /^src\/|^dist\/extension/.test(path))).toEqual([]);
+  });
+
+  it("runs a TypeScript system from its command", () => {
+    npm(root, "exec", "--no", "evallens", "init");
+    expect(npm(root, "exec", "--no", "evallens", "test_cases.json")).toContain("2 of 2 passed");
+  });
+
+  it("runs the manual's examples as ES modules and as CommonJS, and they type-check as both", async () => {
+    const server = await startMockServer(() => "Hello!");
+    onTestFinished(server.close);
+    const asCommonJs = (code: string) => code.replace(/^(import [^\n]*\n)(.*)/s, "$1void (async () => {$2})();");
+    writeFiles(root, {
+      "tsconfig.json": {
+        compilerOptions: { strict: true, module: "nodenext", target: "es2022", types: [] },
+        include: ["*.mts", "*.cts"],
+      },
+      ...Object.fromEntries(
+        examples.flatMap((code, at) => [
+          [`example${at}.mts`, code],
+          [`example${at}.cts`, asCommonJs(code)],
+        ]),
+      ),
+      "mistake.mts":
+        'import { runTests } from "evallens";\n// @ts-expect-error\nawait runTests([{ prompt: "a", criteria: { max_length: "short" } }]);',
+    });
+    expect(await runNode(root, [join(PROJECT, "node_modules/typescript/bin/tsc")])).toMatchObject({
+      code: 0,
+      stdout: "",
+    });
+    for (const ending of ["mjs", "cjs"]) {
+      const env = { OPENAI_BASE_URL: server.url, OPENAI_API_KEY: "sk-for-the-test" };
+      expect((await runNode(root, [`example0.${ending}`], env)).stdout).toMatch(/^false \[.*scorer: 'exact'.*drop: 1/s);
+      expect((await runNode(root, [`example1.${ending}`], env)).stdout).toMatch(/^Hello!.*2 of 2 passed.*\npassed\n$/s);
+    }
+  }, 120_000);
+});

@@ -21,10 +21,15 @@ describe.skipIf(!HAS_LLAMA)("against a real llama.cpp server", () => {
   const short = { name: "Short", prompt: "Say hello", criteria: { min_length: 1 } };
 
   it("scores a file, with the server's token counts and a mark on replies that the cap cut", async () => {
-    const { root, code } = await run({ test_cases: [short, { ...short, name: "Wrong", criteria: { equals: "hello" } }] });
+    const { root, code } = await run({
+      test_cases: [short, { ...short, name: "Wrong", criteria: { equals: "hello" } }],
+    });
     const rows = lastRows(root);
     expect(code).toBe(1);
-    expect(Object.fromEntries(rows.map(({ name, status }) => [name, status]))).toEqual({ Short: "passed", Wrong: "failed" });
+    expect(Object.fromEntries(rows.map(({ name, status }) => [name, status]))).toEqual({
+      Short: "passed",
+      Wrong: "failed",
+    });
     for (const row of rows) expect(row).toMatchObject({ tokens: { output: 16 }, truncated: true, cost_usd: 0 });
   });
 

@@ -24,7 +24,11 @@ export async function startLlamaServer(key: string): Promise<{ url: string; clos
     server.kill("SIGKILL");
     await exited;
   };
-  const healthy = () => fetch(`${origin}/health`).then(({ ok }) => ok, () => false);
+  const healthy = () =>
+    fetch(`${origin}/health`).then(
+      ({ ok }) => ok,
+      () => false,
+    );
   try {
     await vi.waitUntil(healthy, { timeout: 120_000, interval: 200 });
   } catch (error) {

@@ -32,7 +32,9 @@ export async function submitBatch(
       if (started) return { ...listed, text: JSON.stringify(started) };
     }
     tried = true;
-    return sdk((client, options) => client.post("/batches", { ...options, body }));
+    // Even a cancel waits for this reply: without the id, the batch would be paid for and never collected.
+    const transport = { headers: connection.headers, timeoutMs: 60_000 };
+    return connection.sdk(transport, (client, options) => client.post("/batches", { ...options, body }));
   });
   if (!textOf(batch.id)) throw new CaseError("server", `${connection.asked.host} gave the batch no id.`);
   return textOf(batch.id);

@@ -5,7 +5,7 @@
 export class Concurrency {
   private level: number;
   /** Mean latency by level. A call counts toward the lowest level that would have let it through. */
-  private readonly latency = new Map<number, number>();
+  private readonly latency = new Map<number, { mean: number; count: number }>();
   private round = { id: 0, count: 0, sum: 0 };
   private readonly flights = new Set<Flight>();
   /** A reply that overtakes k earlier calls proves k + 1 slots, however noisy the latencies are. */
@@ -52,7 +52,7 @@ export class Concurrency {
     this.provenSlots = Math.max(this.provenSlots, overtaken + 1);
     this.drop(flight);
     // The first reply of all waited behind nothing, so it shows the latency of the levels below the first.
-    if (this.latency.size === 0) this.latency.set(this.level / 2, latencyMs);
+    if (this.latency.size === 0) this.latency.set(this.level / 2, { mean: latencyMs, count: 1 });
     if (flight.round !== this.round.id || flight.load <= this.level / 2) return;
     this.round.count++;
     this.round.sum += latencyMs;
@@ -62,10 +62,11 @@ export class Concurrency {
   private endRound(): void {
     const { level, round } = this;
     const measured = round.sum / round.count;
-    const mean = (measured + (this.latency.get(level) ?? measured)) / 2;
-    this.latency.set(level, mean);
+    const before = this.latency.get(level) ?? { mean: 0, count: 0 };
+    const mean = (before.mean * before.count + round.sum) / (before.count + round.count);
+    this.latency.set(level, { mean, count: Math.min(before.count + round.count, REMEMBERED_CALLS) });
     const parallel = level > 1 && this.provenSlots > level / 2;
-    const below = this.latency.get(level / 2) ?? Number.POSITIVE_INFINITY;
+    const below = this.latency.get(level / 2)?.mean ?? Number.POSITIVE_INFINITY;
     const queued = level > 1 && !parallel && Math.min(mean, measured) > below * 1.4 + JITTER_MS;
     // One slow round at a high level is as likely to be a stall on this machine.
     this.suspicious = queued && level >= 8 && !this.suspicious;
@@ -97,4 +98,5 @@ export interface Flight {
 
 /** Calls sent closer together than this may reach the server in either order. */
 const SAME_MOMENT_MS = 15;
+const REMEMBERED_CALLS = 12;
 const JITTER_MS = 20;

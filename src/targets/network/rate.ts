@@ -10,7 +10,12 @@ import { readQuotas, retryAfterMs } from "./rate-headers.js";
 export class Rate {
   /** Calls per millisecond. */
   private pace: number | undefined;
-  private measuredPace = 0;
+  /** The running count of requests at each of the latest throttles that came in spite of pacing. */
+  private pacedThrottles: number[] = [];
+  /** Pacing has failed once, so it takes more to start it again. */
+  private misled = false;
+  /** More calls were refused in a row than chance explains. */
+  private proven = false;
   /** Until then, a throttle may be due to the burst that came before the pacing. */
   private burstCountsUntil = 0;
   /** The share by which the next throttle lowers the pace. It grows while throttles keep coming. */
@@ -37,7 +42,7 @@ export class Rate {
     if (this.outage?.probes && last && !last.refused && now < last.at + PROBE_GAP_MS) return last.at + PROBE_GAP_MS;
     if (this.pace !== undefined) return this.nextAt;
     // Spaced just enough for the first refusal to end the burst.
-    if (this.measuring(now) && last && now < last.at + 3) return last.at + 3;
+    if (this.measuring(now) && !this.misled && last && now < last.at + 3) return last.at + 3;
     for (const quota of this.quotas.values()) {
       const size = quota.unit === "tokens" ? tokens : 1;
       const at = quota.allowsAt(this.totals[quota.unit] + size);
@@ -124,6 +129,7 @@ export class Rate {
   private study(throttle: Throttle): void {
     throttle.studied = true;
     throttle.limited = this.pace !== undefined || this.looksLimited();
+    this.proven ||= this.log.length >= 8 && this.log.slice(-8).every(({ refused }) => refused);
     const { previous, pace, climb } = this;
     if (!throttle.limited || (pace === undefined && !previous?.limited)) return;
     // What passed in the last window is at least the limit; what passed since the last throttle is at most the limit.
@@ -141,11 +147,14 @@ export class Rate {
       this.pace = Math.min(pace * MARGIN, Math.max(pace * (1 - this.cut), lower * MARGIN));
       this.hold(this.cut > 2 * FIRST_CUT ? 3 : LONG_HOLD);
       this.cut = Math.min(this.cut * 2, 0.25);
-      // Slowing down has not helped, so the limit has changed, or these refusals are not about our rate.
-      if (this.pace < this.measuredPace * 0.4) {
-        this.pace = undefined;
-        throttle.limited = false;
-      }
+    }
+    this.pacedThrottles = pace === undefined ? [] : [...this.pacedThrottles.slice(-4), throttle.lastRequest];
+    const [oldest = 0] = this.pacedThrottles;
+    if (!this.proven && this.pacedThrottles.length === 5 && throttle.lastRequest - oldest < 60) {
+      // Slowing down has not helped, so these refusals are not about our rate.
+      this.pace = undefined;
+      this.misled = true;
+      throttle.limited = false;
     }
   }
 
@@ -160,12 +169,13 @@ export class Rate {
   private looksLimited(): boolean {
     const latest = this.log.slice(-16);
     const refusals = (sends: Send[]) => sends.filter(({ refused }) => refused).length;
+    if (this.misled) return refusals(latest.slice(-6)) === 6;
     if (this.previous?.limited && latest.at(-1)?.refused) return true;
     return refusals(latest.slice(-3)) === 3 || refusals(latest) >= 6;
   }
 
   private startPacing(limit: number, windows: number): void {
-    this.pace = this.measuredPace = limit * MARGIN;
+    this.pace = limit * MARGIN;
     this.cut = FIRST_CUT;
     this.hold(windows);
   }

@@ -1,0 +1,106 @@
+import { describe, expect, it } from "vitest";
+import { seeded } from "../../support/random.js";
+import { delay, type Endpoint, limitedEndpoint, simulate, slottedEndpoint } from "../../support/simulated-endpoint.js";
+
+// All times here are simulated, so they are the same on any machine.
+
+const servers = (["bucket", "fixed", "sliding"] as const).flatMap((kind) =>
+  (["headers", "retry-after", "nothing"] as const).map((tells) => ({ kind, tells })),
+);
+const mean = (values: number[]) => values.reduce((sum, value) => sum + value, 0) / values.length;
+
+describe.each(servers)("a $kind limit that tells $tells", (server) => {
+  it.each([
+    { name: "20 a second, quick replies", limit: 20, windowMs: 1000, latencyMs: 5 },
+    { name: "20 a second, slower replies", limit: 20, windowMs: 1000, latencyMs: 200 },
+    { name: "120 a minute", limit: 120, windowMs: 60_000, latencyMs: 1000 },
+    { name: "60,000 tokens a minute", limit: 60_000, windowMs: 60_000, latencyMs: 1000, tokens: 400 },
+  ])("is used in full, with few refusals: $name", async (limit) => {
+    const seen = await simulate(limitedEndpoint({ ...server, ...limit }), 1000, {
+      concurrency: 64,
+      tokens: limit.tokens,
+    });
+    const ownSeconds = ((1000 * (limit.tokens ?? 1)) / limit.limit) * (limit.windowMs / 1000);
+    expect(seen.latencies).toHaveLength(1000);
+    expect(seen.seconds / ownSeconds).toBeLessThan(1.1);
+    // A minute's worth can go in one burst, and with no headers all of the burst that passes it is refused.
+    expect(seen.throttled).toBeLessThan(limit.windowMs === 1000 || server.tells === "headers" ? 100 : 130);
+  });
+});
+
+describe("a throttle", () => {
+  it("silences the endpoint for as long as Retry-After says", async () => {
+    const times: number[] = [];
+    const endpoint: Endpoint = async () => {
+      const refused = times.push(performance.now()) === 1;
+      await delay(refused ? 1 : 10);
+      return { status: refused ? 429 : 200, headers: refused ? { "retry-after": "90" } : {} };
+    };
+    await simulate(endpoint, 20);
+    const [first = 0] = times;
+    expect(times.filter((at) => at > first && at < first + 90_000)).toEqual([]);
+    expect(times).toHaveLength(21);
+  });
+
+  it.each([{}, { "retry-after": "7200" }])("ends the run when nothing will get through: %j", async (headers) => {
+    const seen = await simulate(() => delay(5).then(() => ({ status: 429, headers })), 20);
+    expect(seen.errors).toEqual(Array(20).fill("rate_limit"));
+    expect(seen.seconds).toBeLessThan(310);
+  });
+
+  it.each([1, 2, 3, 4, 5, 6])("does not slow the run to a crawl when it strikes at random (seed %i)", async (seed) => {
+    const random = seeded(seed);
+    const seen = await simulate(
+      () => delay(20).then(() => ({ status: random() < 0.2 ? 429 : 200, headers: {} })),
+      1000,
+    );
+    expect(seen.seconds).toBeLessThan(30);
+  });
+});
+
+describe("concurrency", () => {
+  const noisy = (seed: number, ms: number) => {
+    const random = seeded(seed);
+    return () => ms * (0.2 - 0.8 * Math.log(1 - random()));
+  };
+
+  it.each([600_000, 10_000])("climbs quickly on a server with room (time-out %i)", async (timeoutMs) => {
+    const seen = await simulate(
+      slottedEndpoint(1000, () => 200),
+      1000,
+      { timeoutMs },
+    );
+    expect(seen.seconds).toBeLessThan(2.7);
+  });
+
+  it.each([1, 2, 3, 4, 5])("climbs through noisy latencies (seed %i)", async (seed) => {
+    const seen = await simulate(slottedEndpoint(1000, noisy(seed, 1000)), 1000);
+    expect(seen.seconds).toBeLessThan(40);
+  });
+
+  it.each([1, 4])("fills %i slots and queues little behind them", async (slots) => {
+    const seen = await simulate(
+      slottedEndpoint(slots, () => 1000),
+      400,
+    );
+    expect(mean(seen.latencies)).toBeLessThan(1300);
+    expect(seen.seconds).toBeLessThan((400 / slots) * 1.15);
+  });
+
+  it.each([1, 2, 3, 4, 5])("queues little on one slot with noisy latencies (seed %i)", async (seed) => {
+    const seen = await simulate(slottedEndpoint(1, noisy(seed, 1000)), 400);
+    expect(mean(seen.latencies)).toBeLessThan(1700);
+  });
+
+  it.each([300, 700])("drives one slot of %i ms into no time-out of 1 s", async (ms) => {
+    expect(
+      (
+        await simulate(
+          slottedEndpoint(1, () => ms),
+          100,
+          { timeoutMs: 1000 },
+        )
+      ).timedOut,
+    ).toBe(0);
+  });
+});

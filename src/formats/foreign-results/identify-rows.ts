@@ -22,6 +22,7 @@ export function identifier(rows: Row[], context: FileContext): (row: Row) => Ide
   const named = fromExportName(rows[0], models[0], context.stem) ?? fromName(context);
   const routed = rows.some((row) => "run_config" in row) || (models.length > 1 && !comparesModels(rows));
   const usual = routed || models.length !== 1 ? named.rest : (models[0] as string);
+  const unnamed = scoring(rows);
   return (row) => {
     const mode = textOf(row, "eval_mode");
     const model = textOf(row, "model", "model_name") ?? (routed ? undefined : answererOf(row)) ?? usual;
@@ -29,8 +30,7 @@ export function identifier(rows: Row[], context: FileContext): (row: Row) => Ide
       source: mode ? "FinanceBench" : "Pulze Evals",
       model: mode ? `${model} (${mode})` : model,
       subject: textOf(row, "subject") ?? named.subject,
-      template:
-        textOf(row, "template", "template_used") ?? named.template ?? textOf(row, "template_id") ?? scoring(rows),
+      template: textOf(row, "template", "template_used") ?? named.template ?? textOf(row, "template_id") ?? unnamed,
       rater: textOf(row, "rater_model") ?? null,
     };
   };
@@ -47,8 +47,8 @@ function comparesModels(rows: Row[]): boolean {
 }
 
 /** Verdicts of right or wrong and graded scores do not mean the same, even where neither names a template. */
-function scoring([first = {}]: Row[]): string {
-  return "label" in first && !("score" in first || "overall_score" in first) ? "labels" : "default";
+function scoring(rows: Row[]): string {
+  return rows.some((row) => "score" in row || "overall_score" in row) ? "default" : "labels";
 }
 
 interface Named {

@@ -31,7 +31,8 @@ export async function findBenchmarks(workspace: Workspace): Promise<LocalBenchma
     return { ...benchmark, checkout, folder: join(checkout, benchmark.folder) };
   });
   for (const folder of folders) {
-    if (found.some((known) => known.folder === folder) || files.glob("data/*.jsonl", folder).length === 0) continue;
+    if (found.some((known) => known.folder === folder) || files.glob("{data,results}/*.jsonl", folder).length === 0)
+      continue;
     const path = relativeName(workspace, folder);
     const id = [basename(folder), path].find((name) => name && !benchmarkNamed(found, name)) ?? `./${path}`;
     found.push({ ...folderBenchmark(id, folder, files), aliases: path ? [path] : [], checkout: dirname(folder) });

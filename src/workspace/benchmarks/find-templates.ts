@@ -61,7 +61,7 @@ function readFile({ files }: Workspace, path: string): FoundTemplate | undefined
   const name = basename(path, ".json");
   try {
     const text = files.read(path);
-    return TEMPLATE_FIELD.test(text) ? { name, path, ...readTemplate(path, text) } : undefined;
+    return TEMPLATE_FIELD.test(text) || text.trim() === "" ? { name, path, ...readTemplate(path, text) } : undefined;
   } catch (thrown) {
     if (!(thrown instanceof ProblemsError)) throw thrown;
     return { name, path, aliases: [], problems: thrown.problems };

@@ -36,7 +36,7 @@ export async function loadBenchmark(workspace: Workspace, name: string, subjects
   const notes = describeMissing(workspace, benchmark, missing);
   if (data.subjects.size === 0 || (subjects.length > 0 && missing.length > 0)) {
     const remedy = missing.some((subject) => isPublished(benchmark, subject));
-    const message = notes.join(" ") || `${benchmark.title} has no questions: its data files are empty.`;
+    const message = notes.join(" ") || `${benchmark.title} has no questions in its data files.`;
     throw new UsageError(message, remedy ? { action: "download", benchmark: benchmark.id } : undefined);
   }
 

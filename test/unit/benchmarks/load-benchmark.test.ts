@@ -205,6 +205,11 @@ describe("templates", () => {
     expect([label, cases[0]?.system, cases[0]?.input]).toEqual(["t", "Be brief.", "C|{context} $&"]);
   });
 
+  it("does not pass over a template whose file is empty", async () => {
+    const workspace = workspaceWith(quiz(jsonl(open), { "templates/default.json": "" }));
+    await expect(loadBenchmark(workspace, "quiz")).rejects.toThrow("default.json:1:1: This is not valid JSON");
+  });
+
   it("is not spoiled by a broken template that it does not use", async () => {
     const files = quiz(jsonl(open), { "templates/broken.json": '{\n"evaluation_prompt": }' });
     expect((await load(workspaceWith(files), "quiz")).label).toBe("default");

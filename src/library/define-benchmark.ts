@@ -21,7 +21,7 @@ export interface BenchmarkCase extends Omit<Case, "id" | "expected"> {
 }
 
 /**
- * A suite for `run` whose results go on a leaderboard of its name. A case with `choices` is scored by `choice`. Any
+ * A suite for `run` whose stored results go on a leaderboard of its name. A case with `choices` is scored by `choice`. Any
  * other is scored by `scorers` and its own `checks`, or with neither of them is rated by the default template.
  */
 export function defineBenchmark({ name, cases, scorers = {} }: BenchmarkDefinition): Suite {

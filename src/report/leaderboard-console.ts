@@ -34,8 +34,10 @@ function ranking(rows: LeaderboardRow[]): string {
 
 function remarks(rows: LeaderboardRow[]): string[] {
   const lines = rows.flatMap((row, at) => {
-    const above = rows.slice(0, at).filter((other) => other.rank !== row.rank && row.tied_with.includes(other.label));
-    const ties = above.length > 0 ? [`also tied with ${above.map(({ label }) => label).join(", ")}`] : [];
+    // A tie is told once, and only where the ranks that are shown do not tell it.
+    const told = rows.filter((other, place) => place > at || other.rank === row.rank).map(({ label }) => label);
+    const untold = row.tied_with.filter((label) => !told.includes(label));
+    const ties = untold.length > 0 ? [`also tied with ${untold.join(", ")}`] : [];
     const said = [...(row.rank === null ? ["not ranked"] : []), ...row.caveats, ...ties];
     return said.length > 0 ? `${row.label}: ${said.join("; ")}.` : [];
   });

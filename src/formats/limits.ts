@@ -10,8 +10,9 @@ export const LIMITS = {
   repeatedValues: 2_000_000,
   /** The same for `$ref` in a promptfoo config. */
   referencedValues: 250_000,
-  /** The YAML parser needs about a hundred times a file's size in memory. */
-  yamlMegabytes: 4,
+  yamlMegabytes: 16,
+  /** YAML that cannot be parsed case by case: the parser needs over a hundred times its size in memory. */
+  wholeYamlMegabytes: 2,
   /** Past this many, the rest of a file's problems are counted and not placed. */
   problems: 1000,
 };

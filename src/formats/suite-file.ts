@@ -53,8 +53,6 @@ export interface Variant {
 export interface PrepareHost extends Pick<ScoreContext, "runScript"> {
   /** The value of an environment or `.env` variable. */
   variable(name: string): string | undefined;
-  /** The name of the one target that the cases are for, since a prompt function may depend on it. */
-  target?: string;
 }
 
 export interface FileCase extends Case {

@@ -28,7 +28,7 @@ export function buildChecks(
   const criteria = defaults.criteria.size > 0 ? new Map([...defaults.criteria, ...draft.criteria]) : draft.criteria;
   const withVars = (value: unknown, protect = (text: string) => text) => {
     const textFor = (name: string) => {
-      const text = vars && lookUp(vars, name);
+      const text = lookUp(vars, name);
       return text && protect(text);
     };
     return vars ? mapTemplates(value, (template) => fill(template, textFor)) : value;
@@ -44,7 +44,7 @@ export function buildChecks(
       return files.at(-1) as string;
     };
     const before = faults.length;
-    const check = attempt(place, faults, () => buildCheck(name, value, resolvePath));
+    const check = attempt(place, faults, () => buildCheck(name, value, resolvePath, (path) => reading.text(path)));
     if (shared) for (const fault of faults.slice(before)) fault.shared = true;
     const weight = draft.fields.weights?.[name] ?? defaults.fields.weights?.[name];
     if (check) checks.push(weight === undefined ? check : { ...check, weight });

@@ -17,65 +17,83 @@ export interface Layers {
 
 /** What one case sends under one variant of the prompt. */
 export function buildInput(draft: Draft, { own, defaults, variant }: Layers, faults: Fault[]): Input {
-  let vars = defaults.vars && own.vars ? { ...defaults.vars, ...own.vars } : (own.vars ?? defaults.vars);
-  const hasVars = vars !== undefined && Object.keys(vars).length > 0;
-  const render = (template: Template, given?: Record<string, string | undefined>): string => {
-    const names = variablesIn(template.text);
-    if (names.length === 0) return template.text;
-    const textFor = (name: string) => {
-      const value = given?.[meaningOf(name).name ?? ""];
-      if (value !== undefined && meaningOf(name).kind === "field" && !isOwnVariable(name)) return value;
-      const declared = vars && lookUp(vars, name);
-      if (declared !== undefined || !mayNameKey(name)) return declared;
-      const key = lookUp(draft.written, name);
-      if (key !== undefined) vars = { ...vars, [name]: key };
-      return key;
-    };
-    const unknown = names.filter((name) => textFor(name) === undefined);
-    const isTemplate = hasVars || unknown.length < names.length || (given?.prompt !== undefined && template !== system);
-    for (const name of isTemplate ? unknown : []) {
-      const isOwn = template.place.document === draft.place.document && !given;
-      const where = template.link ? ` in ${template.link}` : "";
-      const advice = suggestName(name, Object.keys(vars ?? {})) || ' Add it to the case\'s "vars".';
-      faults.push({ ...(isOwn ? template.place : draft.place), message: `{{${name}}}${where} has no value.${advice}` });
-    }
-    return fill(template.text, textFor);
+  const scope: Scope = { draft, faults, vars: defaults.vars ? { ...defaults.vars, ...own.vars } : own.vars };
+  const words: Words = {
+    prompt: own.prompt && render(own.prompt, scope),
+    system_prompt: own.system && render(own.system, scope),
   };
-  const isOwnVariable = (name: string) => name !== "prompt" && vars !== undefined && lookUp(vars, name) !== undefined;
-  // A row's columns and a data set's keys serve as variables. In ModelArena's cases, `{{name}}` is plain text.
-  const mayNameKey = (name: string) =>
-    (hasVars || !("criteria" in draft.written) || templates.length > 0) && meaningOf(name).name !== "prompt"
-      ? true
-      : meaningOf(name).name === "prompt" && name !== draft.keys.prompt;
-
-  const wraps = (template: Template) => variablesIn(template.text).some((name) => meaningOf(name).name === "prompt");
-  const inherited = defaults.prompt && (!own.prompt || wraps(defaults.prompt)) ? defaults.prompt : undefined;
-  const wrapper = variant.prompt ?? inherited;
-  const templates = wrapper ? [wrapper] : [];
-  const system = variant.system ?? own.system ?? defaults.system;
-
-  const words = own.prompt && render(own.prompt);
-  const given = { prompt: words, system_prompt: own.system && render(own.system) };
-  if (variant.prompt && !own.prompt && defaults.prompt) given.prompt = render(defaults.prompt, {});
-  const input = wrapper ? render(wrapper, given) : words;
-  if (variant.prompt && own.prompt && variablesIn(variant.prompt.text).length === 0) {
-    const message =
-      "This prompt leaves out what each case asks. Put {{prompt}} where that belongs, or make it a system_prompt.";
-    faults.push({ ...variant.prompt.place, message, shared: true });
+  const wraps = ({ text }: Template) =>
+    variablesIn(text).some((name) => meaningOf(name).name === "prompt" && lookUp(scope.vars, name) === undefined);
+  const inherited = defaults.prompt && (!own.prompt || (!variant.prompt && wraps(defaults.prompt))) && defaults.prompt;
+  let input = inherited ? render(inherited, scope, words) : words.prompt;
+  if (variant.prompt) {
+    if (own.prompt && variablesIn(variant.prompt.text).length === 0) {
+      const advice = "Put {{prompt}} where that belongs, or make it a system_prompt.";
+      faults.push({
+        ...variant.prompt.place,
+        shared: true,
+        message: `This prompt leaves out what each case asks. ${advice}`,
+      });
+    }
+    input = render({ ...variant.prompt, mustFill: true }, scope, { ...words, prompt: input });
   }
+  const sharedSystem = variant.system ?? (own.system ? undefined : defaults.system);
+  const system = sharedSystem ? render(sharedSystem, scope, words) : words.system_prompt;
   const history = (own.messages ?? defaults.messages)?.map(
-    ({ content, ...turn }) => ({ ...turn, content: render(content, own.messages ? undefined : {}) }) as Message,
+    ({ content, ...turn }) => ({ ...turn, content: render(content, scope, own.messages ? undefined : {}) }) as Message,
   );
-  const systemText = system === own.system ? given.system_prompt : system && render(system, given);
 
-  const templated = wrapper !== undefined || own.prompt?.link !== undefined;
-  if (wrapper && own.prompt) vars = { ...vars, prompt: own.prompt.link ?? words };
+  // The hash of a templated case leaves out its input and history, so its own words are kept among its variables.
+  const wrapped = Boolean(inherited || variant.prompt);
+  const templated = wrapped || own.prompt?.link !== undefined;
+  let { vars } = scope;
+  if (wrapped && own.prompt) vars = { ...vars, prompt: own.prompt.link ?? words.prompt };
   if (templated && own.messages?.length) vars = { ...vars, messages: history };
   return {
     input: input ?? "",
-    system: systemText || undefined,
+    system: system || undefined,
     history: history?.length ? history : undefined,
-    vars: hasVars || templated || vars !== (own.vars ?? defaults.vars) ? vars : undefined,
+    vars,
     templated: templated || undefined,
   };
+}
+
+interface Scope {
+  draft: Draft;
+  /** Grows by each of the case's other keys that a template names. */
+  vars?: Record<string, unknown>;
+  faults: Fault[];
+}
+
+/** The case's own prompt and system prompt, which the file's shared templates may name. */
+type Words = Partial<Record<string, string>>;
+
+/** `words` is given for a template that is not the case's own. */
+function render(template: Template & { mustFill?: boolean }, scope: Scope, words?: Words): string {
+  const names = variablesIn(template.text);
+  if (names.length === 0) return template.text;
+  const { draft } = scope;
+  const hasVars = Object.keys(scope.vars ?? {}).length > 0;
+  const { [draft.keys.prompt ?? ""]: _prompt, [draft.keys.system_prompt ?? ""]: _system, ...otherKeys } = draft.written;
+  // A data set's keys serve as variables, as a row's columns do. In ModelArena's cases, `{{name}}` is plain text.
+  const record = words || hasVars || !("criteria" in draft.written) ? otherKeys : {};
+  const textFor = (name: string) => {
+    const declared = (name === "prompt" ? words?.prompt : undefined) ?? lookUp(scope.vars, name);
+    if (declared !== undefined) return declared;
+    const key = lookUp(record, name);
+    if (key !== undefined) scope.vars = { ...scope.vars, [name]: key };
+    const meaning = meaningOf(name);
+    return key ?? (meaning.kind === "field" ? words?.[meaning.name] : undefined);
+  };
+  const unknown = names.filter((name) => textFor(name) === undefined);
+  const isPlainText = !hasVars && unknown.length === names.length && !template.mustFill;
+  for (const name of isPlainText ? [] : unknown) {
+    const where = template.link ? ` in ${template.link}` : "";
+    const advice = suggestName(name, Object.keys(scope.vars ?? {})) || ' Add it to the case\'s "vars".';
+    scope.faults.push({
+      ...(words ? draft.place : template.place),
+      message: `{{${name}}}${where} has no value.${advice}`,
+    });
+  }
+  return fill(template.text, textFor);
 }

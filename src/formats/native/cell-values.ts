@@ -15,7 +15,7 @@ export function fromCell(schema: Schema, cell: unknown): unknown {
       allowsType(schema, typeOf(data)) && !(ofObjects && schema.items && !allowsType(schema.items, "object"));
     if (fits) return data;
   }
-  if (allowsType(schema, "string")) return cell;
+  if (meansText(schema)) return cell;
   // "1,000" is a thousand in one country and 1 in another, so it stays text and is refused.
   if (allowsType(schema, "number") && /^-?(\d+|\d*\.\d+|0,\d+|\d+,\d\d?)$/.test(text))
     return Number(text.replace(",", "."));
@@ -23,3 +23,6 @@ export function fromCell(schema: Schema, cell: unknown): unknown {
   if (allowsType(schema, "boolean") && /^(false|no|n|0)$/i.test(text)) return false;
   return cell;
 }
+
+/** In `similar: 0.80` the number is a threshold, though a text may stand there too. */
+export const meansText = (schema: Schema) => allowsType(schema, "string") && schema.maximum === undefined;

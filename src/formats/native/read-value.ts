@@ -1,7 +1,7 @@
 import type { Fault, Reading } from "../reading.js";
 import { allowsType, type Schema, typeOf, type Validate } from "../schema-mistakes.js";
 import { inside, isRecord, type Place } from "../syntax/document.js";
-import { fromCell } from "./cell-values.js";
+import { fromCell, meansText } from "./cell-values.js";
 
 /** What every step of reading a file in our own format needs. */
 export interface Context {
@@ -21,7 +21,7 @@ export function readValue(schema: Schema, written: unknown, place: Place, faults
 function keepSpelling(schema: Schema, value: unknown, place: Place): unknown {
   if (typeof value === "string" || value === null || !place.document.spelling) return value;
   if (typeof value === "number" || typeof value === "boolean") {
-    if (!allowsType(schema, "string")) return value;
+    if (!meansText(schema)) return value;
     const spelt = place.document.spelling(place.path, value);
     return spelt === undefined || (spelt === String(value) && allowsType(schema, typeof value)) ? value : spelt;
   }

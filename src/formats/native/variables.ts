@@ -17,7 +17,7 @@ export function variablesIn(template: unknown): string[] {
 }
 
 /** A variable as text. As with columns, letter case is free; `user.name` reaches into an object. */
-export function lookUp(vars: Record<string, unknown>, name: string): string | undefined {
+export function lookUp(vars: Record<string, unknown> | undefined, name: string): string | undefined {
   let value = own(vars, name);
   if (value === undefined && name.includes(".")) value = name.split(".").reduce(own, vars);
   if (value === undefined) return undefined;

@@ -81,13 +81,8 @@ async function variablesOf({ values }: Instance, { prompt, host, render }: Stage
 async function promptFor({ prefix, suffix }: Test, vars: Vars, { prompt, providers, host, render }: Stage) {
   const { script, raw, settings } = prompt;
   if (!script) return renderPrompt(prefix + raw + suffix, vars, render);
-  const asked = providers.filter(({ target }) => target.name === host.target);
   const made = new Set<string>();
-  for (const { id, label } of asked.length > 0
-    ? asked
-    : providers.length > 0
-      ? providers
-      : [{ id: host.target ?? "", label: undefined }]) {
+  for (const { id, label } of providers.length > 0 ? providers : [{ id: "", label: undefined }]) {
     const returned = await host.runScript(script, [{ vars, provider: { id, label }, config: settings }]);
     if (returned === undefined || returned === null) throw new Error("The prompt function returned nothing.");
     const wrapped = isRecord(returned) && "prompt" in returned ? returned : { prompt: returned };

@@ -11,6 +11,8 @@ export interface YamlNode {
   end: number;
   key?: { start: number; end: number };
   spelling?: string;
+  /** Where its text starts in the file, for an item that was parsed alone: its offsets count from there. */
+  offset?: number;
   children?: Map<string | number, YamlNode>;
   /** How many values, and levels, it would have with every alias written out. */
   size: number;
@@ -21,6 +23,8 @@ export interface Anchors {
   nodes: Map<string, YamlNode>;
   /** The values that aliases have added so far. */
   repeated: number;
+  /** How much of the text only stands in for parts that are parsed alone. */
+  padding?: number;
 }
 
 export class YamlFlaw extends Error {

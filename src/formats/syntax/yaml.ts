@@ -1,7 +1,7 @@
 import type * as Yaml from "yaml";
-import { formatCount } from "../../core/wording.js";
 import { LIMITS, TOO_DEEP } from "../limits.js";
 import { type Document, errorAt, spansIn, unreadable } from "./document.js";
+import { parseInParts } from "./yaml-in-parts.js";
 import { type Anchors, toTree, YamlFlaw, type YamlNode } from "./yaml-tree.js";
 
 /** YAML 1.2, with anchors and merge keys. */
@@ -10,38 +10,43 @@ export async function readYaml(file: string, text: string): Promise<Document> {
   const span = spansIn(file, text);
   let root: YamlNode;
   try {
-    root = parse(yaml, text, { nodes: new Map(), repeated: 0 });
+    if (text.length > LIMITS.yamlMegabytes * 2 ** 20) throw tooLarge(`${LIMITS.yamlMegabytes} MB for YAML`);
+    const parsePart = (part: string, anchors: Anchors) => parse(yaml, part, anchors);
+    root = parseInParts(file, text, parsePart) ?? parsePart(text, { nodes: new Map(), repeated: 0 });
   } catch (thrown) {
     if (!(thrown instanceof YamlFlaw)) throw thrown;
     return unreadable(file, [errorAt(span(thrown.start, thrown.end), thrown.message)]);
   }
   const find = (path: readonly (string | number)[]) => {
     let node = root;
+    let offset = 0;
     for (const step of path) {
       const child = node.children?.get(step);
       if (!child) break;
       node = child;
+      offset += child.offset ?? 0;
     }
-    return node;
+    return { node, offset };
   };
   return {
     file,
     data: root.data,
     problems: [],
     locate(path, part) {
-      const node = find(path);
-      let { start, end } = (part && node.key) || node;
+      const { node, offset } = find(path);
+      const at = (part && node.key) || node;
+      const start = at.start + offset;
+      let end = at.end + offset;
       while (end > start && /\s/.test(text[end - 1] as string)) end--;
       return span(start, end);
     },
-    spelling: (path) => find(path).spelling,
+    spelling: (path) => find(path).node.spelling,
   };
 }
 
 function parse(yaml: typeof Yaml, text: string, anchors: Anchors): YamlNode {
-  if (text.length > LIMITS.yamlMegabytes * 2 ** 20) {
-    const advice = "Keep the cases in a JSONL or CSV file, and name it with file://.";
-    throw new YamlFlaw(`This is over the limit of ${formatCount(LIMITS.yamlMegabytes)} MB for YAML. ${advice}`, 0, 1);
+  if (text.length - (anchors.padding ?? 0) > LIMITS.wholeYamlMegabytes * 2 ** 20) {
+    throw tooLarge(`${LIMITS.wholeYamlMegabytes} MB for YAML that is not a plain list of cases, one to a dash`);
   }
   // The library's own check for repeated keys takes quadratic time.
   const composed = new yaml.Composer({ uniqueKeys: false }).compose(tokens(yaml, text), true, text.length);
@@ -76,3 +81,11 @@ const ADVICE: Partial<Record<Yaml.ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: "text that starts with ! needs quotes around it",
   BAD_DQ_ESCAPE: "in double quotes a backslash is written twice; in single quotes, once",
 };
+
+function tooLarge(limit: string): YamlFlaw {
+  return new YamlFlaw(
+    `This is over the limit of ${limit}. Keep the cases in a JSONL or CSV file, and link to it.`,
+    0,
+    1,
+  );
+}

@@ -1,6 +1,8 @@
 import type { ModelParams, Tool } from "../../core/suite.js";
+import { placedCase } from "../placed-case.js";
 import type { Fault, Reading } from "../reading.js";
 import type { FileCase } from "../suite-file.js";
+import { spanOf } from "../syntax/document.js";
 import type { TestCase } from "../test-file-schema.js";
 import { choice } from "./assign-keys.js";
 import { buildChecks } from "./build-checks.js";
@@ -17,10 +19,12 @@ export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Lay
 
   const { fields: own, place } = draft;
   const { fields: shared } = defaults;
-  const tags =
-    own.tags || shared.tags ? [shared.tags ?? [], own.tags ?? []].flat().map((tag) => tag.trim()) : undefined;
+  const tags = ([] as string[])
+    .concat(shared.tags ?? [], own.tags ?? [])
+    .map((tag) => tag.trim())
+    .filter(Boolean);
   const tools = own.tools ?? shared.tools;
-  return {
+  return placedCase(place, {
     id,
     name: own.name || undefined,
     input,
@@ -30,23 +34,23 @@ export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Lay
     templated,
     expected,
     checks,
-    tags: tags && [...new Set(tags)].filter(Boolean),
+    tags: tags.length > 0 ? distinct(tags) : undefined,
     tools: tools?.length ? tools.map(toTool) : undefined,
     maxSteps: own.max_steps ?? shared.max_steps,
     params: paramsOf(own, shared),
     threshold: own.threshold ?? shared.threshold,
     mustPass: own.must_pass ?? shared.must_pass,
     invalid: (faults[0] ?? defaults.faults[0])?.message,
-    files: [...new Set([...layers.variant.files, ...layers.defaults.files, ...layers.own.files, ...files])],
-    get span() {
-      return place.document.locate(place.path);
-    },
+    files: distinct(files.concat(layers.variant.files, layers.defaults.files, layers.own.files)),
+
     spanOfCheck(name) {
       const at = placeOfCheck(name);
-      return at?.document.locate(at.path);
+      return at && spanOf(at);
     },
-  };
+  });
 }
+
+const distinct = (items: string[]) => (items.length > 1 ? [...new Set(items)] : items);
 
 /** Headers and body fields are merged key by key. */
 export function paramsOf(own: ModelParams, shared: ModelParams = {}): ModelParams | undefined {

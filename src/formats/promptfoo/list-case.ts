@@ -4,7 +4,9 @@ import { clip } from "../../core/wording.js";
 import type { Identity } from "../case-ids.js";
 import { paramsOf } from "../native/build-case.js";
 import { fill, lookUp } from "../native/variables.js";
+import { placedCase } from "../placed-case.js";
 import type { FileCase } from "../suite-file.js";
+import { spanOf } from "../syntax/document.js";
 import { gradersOf, partsOf } from "./assertions.js";
 import type { Assertion } from "./judgement.js";
 import { textOf } from "./outputs.js";
@@ -34,7 +36,7 @@ export function listCase(id: string, instance: Instance, prompt: Prompt, invalid
     ...values.map(([, { file }]) => file),
     ...[test.transform, ...scripts].map((script) => (script?.source ? undefined : script?.path)),
   ];
-  const listed: FileCase = {
+  const listed = placedCase(test.place, {
     id,
     name: identityOf(instance).name || summaryOf(values.filter(([name]) => test.own.has(name))) || undefined,
     input: fill(template, (name) => lookUp(vars, name)),
@@ -46,14 +48,12 @@ export function listCase(id: string, instance: Instance, prompt: Prompt, invalid
     threshold: test.threshold,
     invalid,
     files: [...new Set(files)].filter((file) => file !== undefined),
-    get span() {
-      return test.place.document.locate(test.place.path);
-    },
+
     spanOfCheck(wanted) {
       const { place } = test.assertions.find(({ name }) => name === wanted) ?? {};
-      return place?.document.locate(place.path);
+      return place && spanOf(place);
     },
-  };
+  });
   if (prompt.script)
     Object.assign(listed, { hashes: hashCase(listed), input: `${prompt.label}(${summaryOf(values)})` });
   return listed;

@@ -23,8 +23,10 @@ export interface Place {
 }
 
 export function inside({ document, path }: Place, ...keys: Path): Place {
-  return { document, path: [...path, ...keys] };
+  return { document, path: path.concat(keys) };
 }
+
+export const spanOf = ({ document, path }: Place): Span => document.locate(path);
 
 export function unreadable(file: string, problems: Problem[]): Document {
   return { file, data: undefined, problems, locate: () => ({ file, line: 1, column: 1, endLine: 1, endColumn: 2 }) };

@@ -1,4 +1,3 @@
-import { formatCount } from "../core/wording.js";
 import { LIMITS } from "./limits.js";
 import { attempt, type Fault, isFileLink, type Reading } from "./reading.js";
 import { inside, type Place } from "./syntax/document.js";
@@ -48,5 +47,3 @@ export async function caseEntries(
 }
 
 const isEmpty = (data: unknown) => data === null || data === undefined || (Array.isArray(data) && data.length === 0);
-
-export const TOO_MANY = `With every prompt, this file has over ${formatCount(LIMITS.cases)} cases, which is the limit. Split it.`;

@@ -33,7 +33,7 @@ export function assignIds(cases: readonly Identity[]): string[] {
 /** The same for a case in every format: a spreadsheet has no numbers, and the order of keys means nothing. */
 function canonical(input: unknown): unknown {
   if (Array.isArray(input)) return input.map(canonical);
-  if (!isRecord(input)) return String(input ?? "");
+  if (!isRecord(input)) return String(input ?? "").normalize();
   const keys = Object.keys(input).filter((key) => input[key] !== "");
   return keys.map((key) => [key.toLowerCase(), canonical(input[key])]).sort();
 }

@@ -1,3 +1,5 @@
+import { formatCount } from "../core/wording.js";
+
 /** Each is far above real use, and low enough that a file past it is refused before it can exhaust memory. */
 export const LIMITS = {
   /** Lists and objects inside one another. */
@@ -18,3 +20,4 @@ export const LIMITS = {
 };
 
 export const TOO_DEEP = `Lists and objects are nested more than ${LIMITS.depth} deep, which is the limit.`;
+export const TOO_MANY = `This file has over ${formatCount(LIMITS.cases)} cases, counted once for each prompt, which is the limit. Split it.`;

@@ -1,6 +1,6 @@
 import { messageOf } from "../core/errors.js";
 import { readNative } from "./native/read-native.js";
-import { readPromptfoo } from "./promptfoo/read-promptfoo.js";
+
 import { Reading } from "./reading.js";
 import { type Files, NO_CONTENT, type SuiteFile } from "./suite-file.js";
 import { type Document, isRecord } from "./syntax/document.js";
@@ -14,8 +14,8 @@ export async function readSuiteFile(path: string, files: Files): Promise<SuiteFi
 export async function suiteOf(document: Document, reading: Reading): Promise<SuiteFile> {
   let content = NO_CONTENT;
   try {
-    if (document.data !== undefined)
-      content = await (isPromptfoo(document) ? readPromptfoo : readNative)(document, reading);
+    const read = isPromptfoo(document) ? (await import("./promptfoo/read-promptfoo.js")).readPromptfoo : readNative;
+    if (document.data !== undefined) content = await read(document, reading);
   } catch (thrown) {
     reading.report({ document, path: [], message: `This file could not be read: ${messageOf(thrown)}` });
   }

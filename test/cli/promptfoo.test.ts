@@ -7,7 +7,9 @@ import { runCli } from "../support/run-cli.js";
 import { tempFolder } from "../support/temp-folder.js";
 
 const statusesIn = (stdout: string) =>
-  (JSON.parse(stdout).runs as Run[]).map(({ results }) => results.toSorted((a, b) => a.index - b.index).map(({ status }) => status));
+  (JSON.parse(stdout).runs as Run[]).map(({ results }) =>
+    results.toSorted((a, b) => a.index - b.index).map(({ status }) => status),
+  );
 
 test("a provider that we lack, and code that exits or does not compile, cost their own cases alone", async () => {
   const root = tempFolder({
@@ -21,7 +23,10 @@ tests:
   });
   const { code, stdout, stderr } = await runCli(root, ["promptfooconfig.yaml", "--json"]);
   expect(statusesIn(stdout)).toEqual([["error", "error", "error", "passed"], Array(4).fill("error")]);
-  expect([code, stderr]).toEqual([3, expect.stringContaining('promptfooconfig.yaml:2:19: The provider "bedrock:some-model"')]);
+  expect([code, stderr]).toEqual([
+    3,
+    expect.stringContaining('promptfooconfig.yaml:2:19: The provider "bedrock:some-model"'),
+  ]);
 });
 
 test.each([
@@ -42,7 +47,9 @@ tests: [{assert: [{type: contains, value: "7391"}]}]`,
 
   const { stdout, stderr } = await runCli(root, ["promptfooconfig.yaml", "--json", "--allow-host", "127.0.0.1"], env);
   expect(statusesIn(stdout)).toEqual([["passed"]]);
-  const files = readdirSync(join(root, "results"), { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const files = readdirSync(join(root, "results"), { recursive: true, withFileTypes: true }).filter((entry) =>
+    entry.isFile(),
+  );
   const stored = files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), "utf8"));
   expect([stdout, stderr, ...stored].filter((text) => text.includes("fake-7391"))).toEqual([]);
 });

@@ -1,6 +1,6 @@
-import { caseEntries, type Entry, TOO_MANY } from "../case-entries.js";
+import { caseEntries, type Entry } from "../case-entries.js";
 import { assignIds } from "../case-ids.js";
-import { LIMITS } from "../limits.js";
+import { LIMITS, TOO_MANY } from "../limits.js";
 import { type Fault, isFileLink, type Reading } from "../reading.js";
 import { loadValidator, type Schema, show } from "../schema-mistakes.js";
 import type { SuiteContent } from "../suite-file.js";
@@ -27,7 +27,7 @@ export async function readNative(document: Document, reading: Reading): Promise<
   const prompts = readPrompts(file.prompts, inside(root, "prompts"), faults, reading);
 
   const defaults = readDraft(file.defaults ?? {}, inside(root, "defaults"), new Set(), context);
-  defaults.faults.push(...strayWeights(defaults));
+  defaults.faults.push(...strayWeights(defaults), ...straySettings(defaults));
   const shared = readTexts(defaults, defaults.faults, reading);
   const used = variablesUsed([shared, ...prompts], defaults);
 
@@ -73,6 +73,14 @@ function readSettings(whole: Record<string, unknown>, root: Place, faults: Fault
   return file as Omit<TestFile, "test_cases">;
 }
 
+function straySettings({ written, place }: Draft): Fault[] {
+  return Object.keys(written).flatMap((key) => {
+    const meant = meaningOf(key).kind === "other" && !meaningOf(key).name && misspelt(key, DECISIVE);
+    const message = `"${key}" does nothing in "defaults". Put "${meant}" at the top of the file.`;
+    return meant ? [{ ...inside(place, key), part: "key", message }] : [];
+  });
+}
+
 async function readEntries(file: Entry, faults: Fault[], reading: Reading): Promise<Entry[]> {
   const before = faults.length + reading.problems.length;
   const list = isRecord(file.data) ? casesOf(file) : file;
@@ -81,7 +89,14 @@ async function readEntries(file: Entry, faults: Fault[], reading: Reading): Prom
     faults.push({ ...list.place, message });
     return [];
   }
-  const listIn = (linked: Entry) => (isRecord(linked.data) && "test_cases" in linked.data ? casesOf(linked) : linked);
+  const listIn = (linked: Entry) => {
+    if (!isRecord(linked.data) || !("test_cases" in linked.data)) return linked;
+    if (linked.data.defaults) {
+      const message = `Only the cases of a linked file are taken. Move these defaults to ${file.place.document.file}.`;
+      faults.push({ ...inside(linked.place, "defaults"), part: "key", message });
+    }
+    return casesOf(linked);
+  };
   const entries = await caseEntries(list, listIn, faults, reading);
   const explained = faults.length + reading.problems.length > before || faults.some(isAboutCases);
   if (entries.length === 0 && !explained && file.place.document.problems.length === 0) {

@@ -11,7 +11,9 @@ export interface Context {
 
 /** A value in the type that its schema wants. One that does not fit gives faults, and nothing. */
 export function readValue(schema: Schema, written: unknown, place: Place, faults: Fault[], { validate }: Context) {
-  const value = place.document.table ? fromCell(schema, written) : keepSpelling(schema, written, place);
+  // A file that was exported from a sheet has "300" for 300, which is clear wherever text cannot stand.
+  const isCell = place.document.table || (typeof written === "string" && !allowsType(schema, "string"));
+  const value = isCell ? fromCell(schema, written) : keepSpelling(schema, written, place);
   const mistakes = validate(schema, value, String(place.path.findLast((step) => typeof step === "string")));
   for (const { path, part, message } of mistakes) faults.push({ ...inside(place, ...path), part, message });
   return mistakes.length === 0 ? value : undefined;

@@ -1,14 +1,14 @@
-import { CaseError } from "../../core/errors.js";
+import { CaseError, UsageError } from "../../core/errors.js";
 import type { Request } from "../../core/target.js";
 import { splitCommand } from "../../core/target-name.js";
 import type { CommandSpec, FunctionSpec } from "../../core/target-spec.js";
 import { directoryOf } from "../reading.js";
-import type { Config } from "./config.js";
+import { type Config, notSupported } from "./config.js";
 import { inlineModule, linkedScript } from "./inline-code.js";
 import { DATA_MARK } from "./outputs.js";
 import { ENV_TAG } from "./templates.js";
 
-/** An app gets a chat prompt as the text that it was written in, which travels in this variable. */
+/** An app gets the whole rendered prompt, even one that is a chat, and it travels in this variable. */
 export const RAW_PROMPT = "__prompt";
 
 export function promptAndVars({ messages, vars: { [RAW_PROMPT]: raw, ...vars } = {} }: Request) {
@@ -45,6 +45,9 @@ export function scriptProvider(link: string, options: ProviderOptions, config: C
 }
 
 export function commandProvider(options: ProviderOptions, config: Config): CommandSpec {
+  if (JSON.stringify(options).search(ENV_TAG) >= 0) {
+    throw new UsageError(`${notSupported("env in a command or its config")} The command can read the variable itself.`);
+  }
   const args = (request: Request) => {
     const [prompt, ...rest] = argumentsFor(request, options, config);
     return [prompt, ...rest.map((data) => JSON.stringify(data))];

@@ -3,7 +3,7 @@ import type { Request } from "../../core/target.js";
 import type { HttpSpec, RenderedHttp, ScriptRef } from "../../core/target-spec.js";
 import { isFileLink } from "../reading.js";
 import { isRecord } from "../syntax/document.js";
-import { type ProviderOptions, promptAndVars, TO_REPLY } from "./app-providers.js";
+import { type ProviderOptions, promptAndVars, RAW_PROMPT, TO_REPLY } from "./app-providers.js";
 import { type Config, fieldsOf, loadLinks, notSupported } from "./config.js";
 import { inlineModule, linkedScript } from "./inline-code.js";
 import { jsonIn } from "./outputs.js";
@@ -71,15 +71,16 @@ export async function httpProvider({ id, config: written }: ProviderOptions, con
   return {
     kind: "http",
     name: /^https?$/.test(id) ? base.replace(/\?.*/, "") : id,
-    url,
+    url: wholePrompt(url),
     method,
     headers,
-    body,
+    body: mapTexts(body, wholePrompt),
     render,
     ...transform,
   };
 }
 
+const wholePrompt = (text: string) => text.replace(/\{\{\s*prompt\s*\}\}/g, `{{${RAW_PROMPT}}}`);
 const FORM = "application/x-www-form-urlencoded";
 const hasVariable = (data: unknown) => /\$\{\w+\}/.test(JSON.stringify(data) ?? "");
 

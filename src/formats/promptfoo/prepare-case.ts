@@ -44,8 +44,8 @@ export async function prepareCase(listed: Case, instance: Instance, stage: Stage
     const system = messages[0]?.role === "system" ? messages.shift()?.content : undefined;
     const checks = checksFor(listed, instance.test, { prompt, vars }, stage);
     const history = messages.length > 0 ? messages : undefined;
-    const sent = last.content === prompt ? vars : { ...vars, [RAW_PROMPT]: prompt };
-    return { ...kept, input: last.content, system, history, vars: sent, checks };
+
+    return { ...kept, input: last.content, system, history, vars: { ...vars, [RAW_PROMPT]: prompt }, checks };
   } catch (thrown) {
     return { ...kept, invalid: messageOf(thrown) };
   }

@@ -1,6 +1,6 @@
-import { type Entry, TOO_MANY } from "../case-entries.js";
+import type { Entry } from "../case-entries.js";
 import { assignIds } from "../case-ids.js";
-import { LIMITS } from "../limits.js";
+import { LIMITS, TOO_MANY } from "../limits.js";
 import type { Fault, Reading } from "../reading.js";
 import { NO_CONTENT, type SuiteContent, type Variant } from "../suite-file.js";
 import { type Document, isRecord } from "../syntax/document.js";

@@ -1,4 +1,4 @@
-import { Script } from "node:vm";
+import { createContext, Script } from "node:vm";
 import type { Template } from "nunjucks";
 import { messageOf } from "../../core/errors.js";
 import { isRecord } from "../syntax/document.js";
@@ -15,6 +15,7 @@ export async function loadTemplates(variable: (name: string) => unknown): Promis
     {},
     { get: (_, name) => (typeof name === "string" ? harmless(name, variable(name)) : undefined) },
   );
+  const context = createContext();
   const compiled = new Map<string, Template>();
   return (text, vars) => {
     if (!isTemplate(text)) return text;
@@ -22,7 +23,9 @@ export async function loadTemplates(variable: (name: string) => unknown): Promis
     compiled.set(text, template);
     const render = () => template.render({ env, ...vars });
     try {
-      return /\(|\{%/.test(text) ? WITHIN_LIMIT.runInNewContext({ render }, { timeout: LIMIT_MS }) : render();
+      // Only a call or a loop can run for ever, and a time limit costs a thread.
+      if (!/\{\{[^}]*\(|\{%/.test(text)) return render();
+      return WITHIN_LIMIT.runInContext(Object.assign(context, { render }), { timeout: LIMIT_MS });
     } catch (thrown) {
       const reason = messageOf(thrown)
         .replace(/\(unknown path\)|Error:/g, "")

@@ -53,7 +53,8 @@ export function parseJson(text: string): { data?: unknown; flaw?: Flaw } {
   return parseLoosely(text);
 }
 
-const OPENS_TOO_DEEP = new RegExp(`\\[{${LIMITS.depth + 1}}`);
+/** JSON.parse would build all of such a file first; the slower parser stops at the limit. */
+const OPENS_TOO_DEEP = new RegExp(`(?:[[{][^[\\]{}]*){${LIMITS.depth + 1}}`);
 const KEY_END = /(?<!\\)"\s*:/g;
 
 function countMatches(text: string, pattern: RegExp): number {

@@ -10,70 +10,79 @@ export interface Row {
 
 /** Which character parts the cells, and which row is the header. Both are told by the column names that we know. */
 export function findLayout(parser: typeof parse, text: string, tabs: boolean): { delimiter: string; headerAt: number } {
-  const start = text.slice(0, SAMPLE);
+  const start = text.slice(0, 16_384);
   const [, declared] = /^"?sep=([,;|\t])"?[,;\t]*\n/i.exec(start) ?? [];
-  const candidates = declared ? [declared] : tabs ? ["\t", ",", ";"] : [",", ";", "\t", "|"];
-  const layouts = candidates.map((delimiter) => {
-    const filled = rowsOf(parser, start, delimiter, 200)
-      .rows.map(({ cells }, at) => ({ at, cells: cells.map((cell) => cell.trim()).filter(Boolean) }))
-      .filter(({ at, cells }) => cells.length > 0 && !(declared && at === 0))
-      .map(({ at, cells }) => ({ at, width: cells.length, known: cells.filter(isKnown).length, cells }))
-      .slice(0, 12);
-    // Only a title may be passed over: a row of one cell or, above a header that is beyond doubt, a narrower one.
-    const possible = filled.filter(({ width, known, cells }, at) =>
-      filled
-        .slice(0, at)
-        .every(
-          (above) =>
-            (above.width === 1 && (width > 1 || isPrompt(cells))) ||
-            (known > 1 && above.known < known && isPrompt(cells)),
-        ),
-    );
-    const header = possible.reduce<(typeof filled)[number] | undefined>(
-      (best, row) =>
-        !best ||
-        row.known > best.known ||
-        (best.known + best.width === 1 && delimiter === candidates[0] && agrees(row, filled))
-          ? row
-          : best,
-      undefined,
-    );
-    const agreeing = header && header.width > 1 ? filled.filter(({ width }) => width === header.width).length : 0;
-    return { delimiter, headerAt: header?.at ?? 0, known: header?.known ?? 0, agreeing, width: header?.width ?? 0 };
+  const delimiters = declared ? [declared] : tabs ? ["\t", ",", ";"] : [",", ";", "\t", "|"];
+  const layouts = delimiters.map((delimiter, rank) => {
+    const rows = rowsOf(parser, start, delimiter, 100).rows.map(sketch);
+    const filled = rows.filter(({ at, width }) => width > 0 && !(declared && at === 0)).slice(0, 12);
+    const { at = 0, known = 0, width = 0 } = headerAmong(filled, rank === 0) ?? {};
+    const agreeing = width > 1 ? filled.filter((row) => row.width === width).length : 0;
+    return { delimiter, headerAt: at, known, agreeing };
   });
-  const plausible = layouts.filter(({ known, headerAt }, at) => at === 0 || known > 0 || !tabs || headerAt === 0);
-  const [best] = plausible.sort((a, b) => b.known - a.known || b.agreeing - a.agreeing || a.headerAt - b.headerAt);
-  return best as (typeof layouts)[number];
+  return layouts.sort((a, b) => b.known - a.known || b.agreeing - a.agreeing)[0] as (typeof layouts)[number];
 }
 
-const SAMPLE = 65_536;
-
-const isKnown = (cell: string) => cell.startsWith("__") || (cell.length < 40 && meaningOf(cell).kind !== "other");
-const isPrompt = (cells: string[]) => cells.some((cell) => isKnown(cell) && meaningOf(cell).name === "prompt");
-
-/** With no name that we know, a row under a title is the header only if the rows below it are split as well. */
-function agrees(row: { at: number; width: number }, rows: { at: number; width: number }[]): boolean {
-  const below = rows.filter(({ at }) => at > row.at);
-  return row.width > 1 && below.length > 0 && below.every(({ width }) => width > 1);
+interface Sketch {
+  at: number;
+  /** The cells that are not empty. */
+  width: number;
+  /** The cells that are names of ours or, with two underscores, of promptfoo's. */
+  known: number;
+  hasPrompt: boolean;
 }
 
-/** Every row, empty ones too, up to the line of a quote that is never closed. */
+function sketch({ cells }: Row, at: number): Sketch {
+  const filled = cells.map((cell) => cell.trim()).filter(Boolean);
+  const known = filled.filter(
+    (cell) => cell.startsWith("__") || (cell.length < 40 && meaningOf(cell).kind !== "other"),
+  );
+  const hasPrompt = known.some((cell) => meaningOf(cell).name === "prompt");
+  return { at, width: filled.length, known: known.length, hasPrompt };
+}
+
+/** Only a title may be passed over: rows of one cell or, above a header that is beyond doubt, any rows. */
+function headerAmong(rows: Sketch[], usualDelimiter: boolean): Sketch | undefined {
+  let [header] = rows;
+  for (const [at, row] of rows.entries()) {
+    if (!header) break;
+    const underTitle = rows.slice(0, at).every(({ width }) => width === 1);
+    const plausible = row.hasPrompt ? underTitle || row.known > 1 : underTitle && row.width > 1;
+    // A table of variables has no name that we know, and shows its header by being split from there on.
+    const splitFromHere = at + 1 < rows.length && rows.slice(at).every(({ width }) => width > 1);
+    const better =
+      row.known > header.known || (usualDelimiter && header.known === 0 && header.width === 1 && splitFromHere);
+    if (plausible && better) header = row;
+  }
+  return header;
+}
+
+/** Every row, empty ones too, up to the line of a quote that is never closed. Spaces outside quotes are padding. */
 export function rowsOf(parser: typeof parse, text: string, delimiter: string, most: number) {
   const options = { delimiter, record_delimiter: "\n", relax_column_count: true, relax_quotes: true, to: most };
-  let unclosed = false;
-  const records: string[][] = parser(text, {
-    ...options,
-    ltrim: true,
-    skip_records_with_error: true,
-    on_skip() {
-      unclosed = true;
-    },
-  });
+  const read = (rtrim: boolean) => {
+    let whole = true;
+    const on_skip = () => {
+      whole = false;
+      return undefined;
+    };
+    const records: string[][] = parser(text, {
+      ...options,
+      ltrim: true,
+      rtrim,
+      skip_records_with_error: true,
+      on_skip,
+    });
+    return { records, whole };
+  };
+  // Sheets leaves a cell such as `"Hi" she said` unquoted in TSV, and the parser takes that only when it trims no ends.
+  const trimmed = read(true);
+  const { records, whole } = trimmed.whole ? trimmed : read(false);
   let line = 0;
   const rows = records.map((cells): Row => {
     const lines = cells.reduce((count, cell) => (cell.includes("\n") ? count + cell.split("\n").length - 1 : count), 1);
     line += lines;
     return { cells, line: line - lines, lines };
   });
-  return { rows, unclosedAt: unclosed ? line : undefined };
+  return { rows, unclosedAt: whole ? undefined : line };
 }

@@ -1,4 +1,4 @@
-import { LIMITS } from "../limits.js";
+import { LIMITS, TOO_MANY } from "../limits.js";
 import { type Anchors, YamlFlaw, type YamlNode } from "./yaml-tree.js";
 
 type Parse = (text: string, anchors: Anchors) => YamlNode;
@@ -12,6 +12,7 @@ export function parseInParts(file: string, text: string, parse: Parse): YamlNode
   if (!list) return undefined;
   const { key, bounds, indent } = list;
   const [start = 0, end = 0] = [bounds[0], bounds.at(-1)];
+  if (bounds.length > LIMITS.cases + 1) throw new YamlFlaw(TOO_MANY, start, start + 1);
   const earlier = parsed.get(file);
   const items = new Map<string, YamlNode>();
   const children = new Map<number, YamlNode>();
@@ -22,7 +23,7 @@ export function parseInParts(file: string, text: string, parse: Parse): YamlNode
     const root = parse(rest, { nodes: new Map(), repeated: 0, padding: end - start });
     const holder = key === undefined ? root : root.children?.get(key);
     if (!holder || !Array.isArray(holder.data) || holder.data.length !== 1) return undefined;
-    for (let at = 0; at + 1 < bounds.length && at <= LIMITS.cases; at++) {
+    for (let at = 0; at + 1 < bounds.length; at++) {
       offset = bounds[at] as number;
       const part = text.slice(offset, bounds[at + 1]);
       const anchors: Anchors = { nodes: new Map(), repeated: 0 };

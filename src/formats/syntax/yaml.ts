@@ -5,7 +5,8 @@ import { parseInParts } from "./yaml-in-parts.js";
 import { type Anchors, toTree, YamlFlaw, type YamlNode } from "./yaml-tree.js";
 
 /** YAML 1.2, with anchors and merge keys. */
-export async function readYaml(file: string, text: string): Promise<Document> {
+export async function readYaml(file: string, saved: string): Promise<Document> {
+  const text = saved.replace(/\r\n?/g, "\n");
   const yaml = await import("yaml");
   const span = spansIn(file, text);
   let root: YamlNode;

@@ -16,7 +16,15 @@ const MODELARENA = {
   name: "Greeting",
   prompt: "Explain {{name}} in Jinja",
   system_prompt: "Be brief",
-  criteria: { contains: ["a"], not_contains: ["b"], regex: "a.*", min_length: 1, max_length: 9, equals: "a", json_valid: true },
+  criteria: {
+    contains: ["a"],
+    not_contains: ["b"],
+    regex: "a.*",
+    min_length: 1,
+    max_length: 9,
+    equals: "a",
+    json_valid: true,
+  },
 };
 
 describe("a test file", () => {
@@ -29,7 +37,10 @@ describe("a test file", () => {
 
   test("is checked in the editor by a sound schema that describes every key", () => {
     const fits = new Ajv({ strict: false }).compile(JSON.parse(JSON.stringify(testFileSchema)));
-    expect([fits({ test_cases: [MODELARENA] }), fits({ test_cases: [{ criteria: { contians: "a" } }] })]).toEqual([true, false]);
+    expect([fits({ test_cases: [MODELARENA] }), fits({ test_cases: [{ criteria: { contians: "a" } }] })]).toEqual([
+      true,
+      false,
+    ]);
     const bare: string[] = [];
     JSON.stringify(testFileSchema, (key, value) => {
       if (key === "properties") bare.push(...Object.keys(value).filter((name) => !value[name].description));
@@ -56,7 +67,11 @@ describe("a test file", () => {
     expect(said).toEqual([]);
     expect(cases[0]).toMatchObject({ input: "2", system: "For A", tags: ["all", "one"], params: { temperature: 0 } });
     expect(cases[0]?.checks).toMatchObject([{ name: "max_length" }, { definition: "x", weight: 3 }]);
-    expect([cases[1]?.system, cases[1]?.params, checksOf(cases[1])]).toEqual(["Own", { temperature: 1 }, { contains: "y" }]);
+    expect([cases[1]?.system, cases[1]?.params, checksOf(cases[1])]).toEqual([
+      "Own",
+      { temperature: 1 },
+      { contains: "y" },
+    ]);
   });
 
   test("compares `expected` unless another criterion judges the answer", async () => {
@@ -65,7 +80,11 @@ describe("a test file", () => {
       ask("b", { criteria: { max_length: 5 } }),
       ask("c", { criteria: { rubric: "Agrees" } }),
     ]);
-    expect(cases.map(checksOf)).toEqual([{ equals: ["x", "4"] }, { max_length: 5, equals: "yes" }, { rubric: "Agrees" }]);
+    expect(cases.map(checksOf)).toEqual([
+      { equals: ["x", "4"] },
+      { max_length: 5, equals: "yes" },
+      { rubric: "Agrees" },
+    ]);
   });
 
   test("holds conversations and scripted tools", async () => {
@@ -73,7 +92,13 @@ describe("a test file", () => {
     const messages = [turn("system", "S"), turn("user", "Hi"), turn("assistant", "Hello"), turn("user", "Bye")];
     const tools = [{ name: "stock", replies: [{ when: { id: 1 }, reply: 0 }], reply: "none" }];
     const { cases } = await suite([{ messages, expected: "x", tools, max_steps: 2, must_pass: true }]);
-    expect(cases[0]).toMatchObject({ system: "S", history: messages.slice(1, 3), input: "Bye", maxSteps: 2, mustPass: true });
+    expect(cases[0]).toMatchObject({
+      system: "S",
+      history: messages.slice(1, 3),
+      input: "Bye",
+      maxSteps: 2,
+      mustPass: true,
+    });
     expect(cases[0]?.tools).toEqual([{ name: "stock", replies: [{ when: { id: 1 }, reply: 0 }, { reply: "none" }] }]);
   });
 
@@ -111,7 +136,10 @@ describe("a test file", () => {
     );
     expect(said).toEqual([]);
     expect(cases.map(({ input }) => input)).toEqual(["Read {{kept}}", "b", "c"]);
-    expect(cases[0]).toMatchObject({ system: "Be\nbrief", files: [join(root, "system.md"), join(root, "cases/doc.txt")] });
+    expect(cases[0]).toMatchObject({
+      system: "Be\nbrief",
+      files: [join(root, "system.md"), join(root, "cases/doc.txt")],
+    });
     expect(cases[1]?.span).toMatchObject({ file: join(root, "more.csv"), line: 2 });
     expect(checksOf(cases[2])).toEqual({ json_schema: { type: "object" } });
     expect(dependencies).toHaveLength(5);
@@ -121,7 +149,9 @@ describe("a test file", () => {
 describe("variables", () => {
   test("are inserted once, unchanged", async () => {
     const text = "$" + "{#arr[@]} {{id}} $&";
-    const { cases, said } = await suite([ask("Explain: {{text}}", { vars: { text, id: 1 } })], { prompts: ["<{{prompt}}>"] });
+    const { cases, said } = await suite([ask("Explain: {{text}}", { vars: { text, id: 1 } })], {
+      prompts: ["<{{prompt}}>"],
+    });
     expect([said, cases[0]?.input]).toEqual([[], `<Explain: ${text}>`]);
   });
 
@@ -142,10 +172,18 @@ describe("variables", () => {
 });
 
 describe("prompt variants", () => {
-  const prompts = ["Briefly: {{prompt}}", "file://long.md", { label: "strict", system_prompt: "Strict. {{system_prompt}}" }];
+  const prompts = [
+    "Briefly: {{prompt}}",
+    "file://long.md",
+    { label: "strict", system_prompt: "Strict. {{system_prompt}}" },
+  ];
 
   test("run every case, under the same ids", async () => {
-    const { variants } = await suite([ask("Why?", { system_prompt: "Own" })], { prompts }, { "long.md": "At length: {{prompt}}\n" });
+    const { variants } = await suite(
+      [ask("Why?", { system_prompt: "Own" })],
+      { prompts },
+      { "long.md": "At length: {{prompt}}\n" },
+    );
     expect(variants.map(({ label, cases: [first] }) => [label, first?.input, first?.system])).toEqual([
       ["prompt 1", "Briefly: Why?", "Own"],
       ["long", "At length: Why?", "Own"],
@@ -178,8 +216,13 @@ test("ids are distinct, and stay when other cases are added", async () => {
 });
 
 test("the library's cases may hold functions, and their problems name the case", async () => {
-  const data = [{ input: "a", criteria: { custom: () => true } }, { name: "Second", prompt: "b", criteria: { contain: "x" } }];
+  const data = [
+    { input: "a", criteria: { custom: () => true } },
+    { name: "Second", prompt: "b", criteria: { contain: "x" } },
+  ];
   const { variants, problems } = await suiteFromData(data, "/suite", diskFiles());
   expect(variants[0]?.cases[0]).toMatchObject({ input: "a", checks: [{ name: "custom" }], invalid: undefined });
-  expect(problems.map(({ message }) => message)).toEqual(['Case 2 ("Second"): Unknown criterion "contain". Did you mean "contains"?']);
+  expect(problems.map(({ message }) => message)).toEqual([
+    'Case 2 ("Second"): Unknown criterion "contain". Did you mean "contains"?',
+  ]);
 });

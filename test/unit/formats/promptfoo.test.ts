@@ -24,7 +24,11 @@ tests:
     assert: [{type: javascript, value: "globalThis.templateRan = true"}, {type: javascript, value: "file://run.js"}]`,
     { "run.js": script },
   );
-  expect([suite.said, suite.variants.length, suite.cases[0]?.checks?.every(({ runsCode }) => runsCode)]).toEqual([[], 2, true]);
+  expect([suite.said, suite.variants.length, suite.cases[0]?.checks?.every(({ runsCode }) => runsCode)]).toEqual([
+    [],
+    2,
+    true,
+  ]);
   expect(["templateRan" in globalThis, existsSync(join(suite.root, "ran"))]).toEqual([false, false]);
 });
 
@@ -41,7 +45,9 @@ test.each([
   ["scenarios: [{config: []}]", `promptfoo's "scenarios" is not supported.`],
 ])("what cannot run is named at its line, and spoils its own case alone: %s", async (line, message) => {
   const { cases, problems } = await config(`${START}${GOOD}\n${line}`);
-  expect(problems).toMatchObject([{ severity: "warning", line: 5, caseId: cases[1]?.id, message: expect.stringContaining(message) }]);
+  expect(problems).toMatchObject([
+    { severity: "warning", line: 5, caseId: cases[1]?.id, message: expect.stringContaining(message) },
+  ]);
   expect(cases.map(({ invalid }) => invalid)).toEqual([undefined, problems[0]?.message]);
 });
 
@@ -52,14 +58,25 @@ test("hooks spoil every case, since they could change any", async () => {
 
 test("a test and its assertions are placed, in the config or in a CSV row", async () => {
   const { cases } = await config(`${START}${GOOD}\n  - file://t.csv`, { "t.csv": "q,__expected\n\nb,contains:b" });
-  expect([cases[0]?.span, cases[0]?.spanOfCheck("contains")]).toMatchObject([{ line: 4, column: 5 }, { line: 4, column: 48 }]);
-  expect([cases[1]?.span, cases[1]?.spanOfCheck("contains")]).toMatchObject([{ line: 3, column: 1 }, { line: 3, column: 3 }]);
+  expect([cases[0]?.span, cases[0]?.spanOfCheck("contains")]).toMatchObject([
+    { line: 4, column: 5 },
+    { line: 4, column: 48 },
+  ]);
+  expect([cases[1]?.span, cases[1]?.spanOfCheck("contains")]).toMatchObject([
+    { line: 3, column: 1 },
+    { line: 3, column: 3 },
+  ]);
 });
 
 test("rewording a prompt keeps the ids and makes results stale, and a prepared case keeps the listed hashes", async () => {
   const tests = "providers: [echo]\ntests:\n  - {description: Sizes, vars: {q: [s, m]}, assert: [{type: is-json}]}";
-  const [before, after] = [await config(`prompts: ['{{q | upper}}']\n${tests}`), await config(`prompts: ['{{q}}!']\n${tests}`)];
-  expect([before, after].map(({ cases }) => cases.map(({ id }) => id))).toEqual(Array(2).fill(["Sizes (s)", "Sizes (m)"]));
+  const [before, after] = [
+    await config(`prompts: ['{{q | upper}}']\n${tests}`),
+    await config(`prompts: ['{{q}}!']\n${tests}`),
+  ];
+  expect([before, after].map(({ cases }) => cases.map(({ id }) => id))).toEqual(
+    Array(2).fill(["Sizes (s)", "Sizes (m)"]),
+  );
   const [was, is] = [before, after].map(({ cases }) => cases.map(hashCase)[0]);
   expect([was?.case_hash === is?.case_hash, was?.prompt_hash === is?.prompt_hash]).toEqual([true, false]);
   expect((await prepare(before))[0]).toMatchObject({ input: "S", hashes: was });
@@ -72,13 +89,19 @@ defaultTest: {assert: [{type: is-json}]}
 tests: [{vars: {q: "{{env.MY_KEY}}"}}, {vars: {q: "{{env.DB}}"}}, {vars: {q: "{{env.SHOP}}"}}]`);
   expect(suite.settings.targets).toMatchObject([{ params: { headers: { authorization: "Bearer $" + "{MY_KEY}" } } }]);
   const cases = await prepare(suite, { MY_KEY: "fake-7391", DB: "postgres://me:fake-7391@db/x", SHOP: "Fjord" });
-  expect(cases.map(({ invalid, input }) => (invalid ? /looks like a secret/.test(invalid) : input))).toEqual([true, true, "Fjord"]);
+  expect(cases.map(({ invalid, input }) => (invalid ? /looks like a secret/.test(invalid) : input))).toEqual([
+    true,
+    true,
+    "Fjord",
+  ]);
   expect(JSON.stringify(cases)).not.toContain("fake-7391");
 });
 
 test("a judge keeps its own endpoint", async () => {
   const judge = "{id: 'openai:chat:judge', config: {apiBaseUrl: 'http://localhost:1/v1'}}";
-  const { cases, settings } = await config(`${START}  - assert: [{type: llm-rubric, value: Polite, provider: ${judge}}]`);
+  const { cases, settings } = await config(
+    `${START}  - assert: [{type: llm-rubric, value: Polite, provider: ${judge}}]`,
+  );
   expect(cases[0]?.checks?.[0]?.graders).toEqual([{ role: "judge", model: "openai/judge" }]);
   expect(settings.graders).toMatchObject([{ name: "openai/judge", baseUrl: "http://localhost:1/v1" }]);
 });

@@ -16,7 +16,9 @@ export interface Read extends SuiteFile {
 export async function read(files: FolderContent): Promise<Read> {
   const root = tempFolder(files);
   const suite = await readSuiteFile(join(root, Object.keys(files)[0] as string), diskFiles());
-  const said = suite.problems.map(({ file, line, column, message }) => `${basename(file)}:${line}:${column} ${message}`);
+  const said = suite.problems.map(
+    ({ file, line, column, message }) => `${basename(file)}:${line}:${column} ${message}`,
+  );
   return { ...suite, root, cases: suite.variants[0]?.cases ?? [], said };
 }
 

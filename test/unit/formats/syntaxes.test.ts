@@ -27,13 +27,16 @@ test_cases:
     expected: 3,5
   - { name: Niño, prompt: "Spell {{n}} 🙂", vars: { n: 1.10 }, criteria: { contains: no, max_length: 20 } }
 `,
-  "a.eval.csv": table(","),
+  "a.eval.csv": table(" , "),
   "a.eval.tsv": table("\t"),
   "semicolons.eval.csv": table(";"),
   "declared.eval.csv": `sep=;\n${table(";")}`,
   "title.eval.csv": `Support tests, week 2\n\n${table(";")}`,
   "padded-title.eval.csv": `Table 1,,,,,\nExported,today,,,,\n,,,,,\n${table(",")}`,
-  "empty-rows.eval.csv": `\n${table(",", ROWS.flatMap((row) => [[...row, ""], ["", " ", ""], []]))}`,
+  "empty-rows.eval.csv": `\n${table(
+    ",",
+    ROWS.flatMap((row) => [[...row, ""], ["", " ", ""], []]),
+  )}`,
   "headers.eval.csv": table(",", [[" NAME", "Question ", " N ", "Ideal", "CONTAINS", "Max Length"], ...ROWS.slice(1)]),
   "spaced.eval.csv": table(", "),
 };
@@ -82,23 +85,38 @@ describe("a table", () => {
     expect(await expectedIn(`prompt,expected\n${cells.map((cell) => `a,${cell}`).join("\n")}`)).toEqual(cells);
   });
 
+  test("reads quotes that Sheets leaves as they are in TSV", async () => {
+    const { cases } = await read({ "a.tsv": 'prompt\tnote\texpected\n"Hi" she said\t\tx\nb\t\ty' });
+    expect(cases).toMatchObject([{ input: '"Hi" she said', expected: "x" }, { span: { line: 3 } }]);
+  });
+
   test("holds lists, objects, numbers and yes or no where a column takes them", async () => {
     const header = "prompt\tcontains\tjson_valid\ttoken_f1\tnumeric_close\ttags\tthreshold\texpected";
     const { cases, said } = await read({ "a.tsv": `${header}\na\t["x", "y"]\tTRUE\t0.80\t{"value": 3}\tb, c\t0,5\te` });
     expect(said).toEqual([]);
-    expect(checksOf(cases[0])).toEqual({ contains: ["x", "y"], json_valid: true, token_f1: 0.8, numeric_close: { value: 3 } });
+    expect(checksOf(cases[0])).toEqual({
+      contains: ["x", "y"],
+      json_valid: true,
+      token_f1: 0.8,
+      numeric_close: { value: 3 },
+    });
     expect(cases[0]).toMatchObject({ tags: ["b", "c"], threshold: 0.5 });
   });
 
   test("has a column that a prompt names as a variable, whatever else its name could mean", async () => {
-    const { cases } = await read({ "a.csv": "prompt,question,temperature,expected\n{{question}} at {{temperature}},Ice,30,no" });
+    const { cases } = await read({
+      "a.csv": "prompt,question,temperature,expected\n{{question}} at {{temperature}},Ice,30,no",
+    });
     expect(cases[0]).toMatchObject({ input: "Ice at 30", params: undefined, invalid: undefined });
   });
 
   test.each([
     ["input,question,answer\na,b,c\nd,e,f", '1:7 The columns "input" and "question" could each be the prompt.'],
     ["prompt,answer,target\na,b,c\nd,e,f", '1:15 The columns "answer" and "target" could each be the expected answer.'],
-    ["text,lang,expected\na,b,c\nd,e,f", '1:1 It is unclear which of the columns "text", "lang", "expected" is the prompt.'],
+    [
+      "text,lang,expected\na,b,c\nd,e,f",
+      '1:1 It is unclear which of the columns "text", "lang", "expected" is the prompt.',
+    ],
     ["prompt,expected,contians\na,b,c\nd,e,f", '1:17 Unknown column "contians". Did you mean "contains"?'],
     ["prompt,contains,contains\na,b,c", '1:17 Two columns are named "contains".'],
     ["prompt,expected\nHi, you,hello", "2:9 This row has more cells than the header's 2 columns."],
@@ -113,7 +131,10 @@ describe("a table", () => {
   test.each(["input,question,answer", "text,lang,answer"])("offers edits that settle the header %s", async (header) => {
     const choices = (await readText("a.csv", `${header}\na,b,c`)).problems[0]?.choices ?? [];
     const inputs = choices.map(async ({ edits }) => {
-      const edited = edits.reduceRight((line, edit) => line.slice(0, edit.column - 1) + edit.text + line.slice(edit.endColumn - 1), header);
+      const edited = edits.reduceRight(
+        (line, edit) => line.slice(0, edit.column - 1) + edit.text + line.slice(edit.endColumn - 1),
+        header,
+      );
       const { problems, variants } = await readText("a.csv", `${edited}\na,b,c`);
       return problems[0]?.message ?? variants[0]?.cases[0]?.input;
     });
@@ -124,11 +145,18 @@ describe("a table", () => {
 describe("YAML and JSON", () => {
   test("keep the spelling of what stands for text, and the value of what does not", async () => {
     const yaml = await read({
-      "a.yaml": "- prompt: 1e3\n  criteria: {contains: [1.10, no, 007, True, 0x1F], similar: 0.80, json_subset: {a: 1.10}}",
+      "a.yaml":
+        "- prompt: 1e3\n  criteria: {contains: [1.10, no, 007, True, 0x1F], similar: 0.80, json_subset: {a: 1.10}}",
     });
     expect(yaml.cases[0]?.input).toBe("1e3");
-    expect(checksOf(yaml.cases[0])).toEqual({ contains: ["1.10", "no", "007", "True", "0x1F"], similar: 0.8, json_subset: { a: 1.1 } });
-    const json = await read({ "a.json": '[{"prompt": "a", "expected": [1.10, 12345678901234567890], "numeric_close": 1.5e-7}]' });
+    expect(checksOf(yaml.cases[0])).toEqual({
+      contains: ["1.10", "no", "007", "True", "0x1F"],
+      similar: 0.8,
+      json_subset: { a: 1.1 },
+    });
+    const json = await read({
+      "a.json": '[{"prompt": "a", "expected": [1.10, 12345678901234567890], "numeric_close": 1.5e-7}]',
+    });
     expect([json.said, json.cases[0]?.expected]).toEqual([[], ["1.10", "12345678901234567890"]]);
   });
 

@@ -4,7 +4,7 @@ import type { RaceStatus } from "../../core/race/race-result.js";
 import { formatCount } from "../../core/wording.js";
 import { terminalText } from "../../report/terminal-text.js";
 import type { Plan } from "../../workspace/plan-run.js";
-import { EXIT } from "../exit.js";
+import { EXIT, isRefusal } from "../exit.js";
 import { scoreGap } from "../gate-flags.js";
 import { confirmSpending, interruption } from "../interaction.js";
 import { fromHere, note, print, printJson } from "../output.js";
@@ -36,7 +36,7 @@ export function raceCommand(program: Command): void {
       const { runs, notes, ...result } = await runRace(workspaceOf(flags), request, options);
 
       for (const text of notes) note(text);
-      const refused = result.cases === 0 && ["auth", "unknown_model", "setup"].includes(result.stop?.kind ?? "");
+      const refused = result.cases === 0 && isRefusal(result.stop);
       process.exitCode = result.verdict !== "undecided" ? EXIT.passed : refused ? EXIT.usage : EXIT.none;
       const files = runs.flatMap(({ paths }) => paths?.rows ?? []);
       if (flags.json) return printJson({ ...result, files });

@@ -64,7 +64,10 @@ async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared):
   const route = await routeModel(spec, environment, options.apiKey);
   const { headers: ownHeaders = {}, ...ownParams } = spec.params ?? {};
   const learned = { dialect: firstDialect(route, options.role === "embedder") };
-  const pricing = once(() => findPricing(route, [spec.name, spec.model], environment, options.batch !== undefined));
+  const noBatchApi = route.provider && !route.provider.batch;
+  // A judge with no Batch API is called directly, so that the replies can still be bought at half price.
+  const journal = noBatchApi && (options.role ?? "model") !== "model" ? undefined : options.batch;
+  const pricing = once(() => findPricing(route, [spec.name, spec.model], environment, journal !== undefined));
   const free =
     route.local && ![spec.name, spec.model, route.model].some((name) => Object.hasOwn(environment.prices, name));
 
@@ -77,9 +80,9 @@ async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared):
 
   const connect = once(async (): Promise<Connection> => {
     refuseMistypedProvider(route);
-    if (options.batch && route.provider && !route.provider.batch) {
+    if (journal && noBatchApi) {
       throw new UsageError(
-        `${route.provider.label} has no OpenAI-compatible Batch API. Run ${spec.name} without batch.`,
+        `${route.provider?.label} has no OpenAI-compatible Batch API. Run ${spec.name} without batch.`,
       );
     }
     const credentials = await findCredentials(route, environment, options.apiKey);
@@ -93,7 +96,7 @@ async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared):
     const asked = { host: new URL(route.url).host, model: route.model, keyAdvice: credentials.advice };
     const pacer = pacerFor(route, shared);
     const connection = { route, environment, sdk, pacer, pricing: prices, budget, headers, asked, learned };
-    return { ...connection, batch: options.batch && new BatchQueue(connection, options.batch) };
+    return { ...connection, batch: journal && new BatchQueue(connection, journal) };
   });
 
   const headerNames = Object.keys(ownHeaders);

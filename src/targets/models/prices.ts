@@ -50,6 +50,18 @@ async function fromPriceList(route: Route) {
     const usage = { input_tokens: input, output_tokens: output, cache_read_tokens: cached };
     return calcPrice(usage, "model", { provider, ...options })?.total_price ?? Number.NaN;
   };
+  // The price list takes longer over a call than the rest of our work on it, so flat rates are read off once.
+  if (Object.values(found.model.prices).every((rate) => typeof rate === "number")) {
+    const fee = of({ input: 0, output: 0 });
+    const rate = (tokens: Partial<Tokens>) => of({ input: 0, output: 0, ...tokens }) - fee;
+    const rates = {
+      input: rate({ input: 1e6 }),
+      output: rate({ output: 1e6 }),
+      cached: rate({ input: 1e6, cached: 1e6 }),
+    };
+    const flat = (tokens: Tokens) => fee + atRates(rates, tokens);
+    return { of: flat, atMost: flat };
+  }
   // Some prices change with the hour, and a call may end in a dearer one than it began in.
   const hours = Array.from({ length: 48 }, (_, half) => new Date(Date.now() + half * 1_800_000));
   const priceAt = (timestamp: Date) => of({ input: 1000, output: 1000 }, { timestamp });

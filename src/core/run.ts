@@ -75,9 +75,17 @@ export function storageStop(thrown: unknown): Stop {
   return { kind: "storage", message: `Results could not be saved: ${messageOf(thrown)}` };
 }
 
+/** Whether the run measures its suite, and so can be ranked, gated, charted or resumed. */
+export function isMeasurement({ scope }: Pick<RunHeader, "scope">): boolean {
+  return scope.kind !== "cases" && scope.kind !== "race";
+}
+
 export interface Scope {
-  /** `cases` is the standing file that collects single cases and re-run failures. */
-  kind: "full" | "sample" | "shard" | "cases";
+  /**
+   * `cases` is the standing file that collects single cases and re-run failures. A `race` is complete as soon as it
+   * is decided, and that choice of when to stop biases its mean.
+   */
+  kind: "full" | "sample" | "shard" | "cases" | "race";
   subjects?: string[];
   tags?: string[];
   limit?: number;

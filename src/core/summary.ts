@@ -25,6 +25,8 @@ export interface Totals {
   failed: number;
   errors: number;
   transport_errors: number;
+  /** A sum of the cases' hashes, so that it does not depend on their order. Equal for runs of the same cases. */
+  cases_hash: number;
   /** One value per case, its mean over repeats, because repeats of a case are not independent. */
   score: Moments;
   /** Likewise, of the share of each case's repeats that passed. */
@@ -128,6 +130,7 @@ function countRow(totals: Totals, row: Result): void {
   totals.total++;
   totals[row.status === "error" ? "errors" : row.status]++;
   if (row.error && ERROR_KINDS[row.error.kind].transport) totals.transport_errors++;
+  if (row.repeat === 0) totals.cases_hash = (totals.cases_hash + (Number.parseInt(row.case_hash, 16) || 0)) % 2 ** 48;
   measure(totals.cost, row.cost_usd);
   measure(totals.latency, row.latency_ms);
 }
@@ -157,7 +160,7 @@ function totalsFor(summary: Summary, subject: string | null): Totals[] {
 }
 
 function emptyTotals(): Totals {
-  const counts = { total: 0, passed: 0, failed: 0, errors: 0, transport_errors: 0 };
+  const counts = { total: 0, passed: 0, failed: 0, errors: 0, transport_errors: 0, cases_hash: 0 };
   return { ...counts, score: moments(), pass: moments(), cost: measured(), latency: measured() };
 }
 

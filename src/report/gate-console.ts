@@ -1,7 +1,7 @@
-import CliTable from "cli-table3";
 import picocolors from "picocolors";
 import { type GateReport, gateOutline, type Table } from "./gate-outline.js";
 import { oneLine } from "./markdown-text.js";
+import { terminalTable } from "./terminal-table.js";
 import { terminalText } from "./terminal-text.js";
 
 /** The verdict comes last, where a terminal or a CI log ends. */
@@ -19,12 +19,5 @@ export function gateConsole(report: GateReport, colour = false): string {
 
 function tableLines({ head, rows, rest }: Table): string[] {
   if (rows.length === 0) return [];
-  const table = new CliTable({ chars: NO_BORDERS, style: { border: [], "padding-left": 2, "padding-right": 0 } });
-  table.push(head, ...rows);
-  return [...table.toString().split("\n"), ...(rest ? [`  ${rest}`] : [])].map((line) => line.trimEnd());
+  return [...terminalTable([head, ...rows]), ...(rest ? [rest] : [])].map((line) => `  ${line}`);
 }
-
-const EDGES = ["top", "bottom"].flatMap((side) => [side, `${side}-mid`, `${side}-left`, `${side}-right`]);
-const NO_BORDERS = Object.fromEntries(
-  [...EDGES, "left", "left-mid", "mid", "mid-mid", "right", "right-mid", "middle"].map((part) => [part, ""]),
-);

@@ -1,6 +1,6 @@
-import Table from "cli-table3";
 import type { Figures, Leaderboard, LeaderboardGroup, LeaderboardRow } from "../core/leaderboard/leaderboard.js";
 import { formatCount, formatDuration, formatPercent, formatUsd } from "../core/wording.js";
+import { terminalTable } from "./terminal-table.js";
 import { terminalText } from "./terminal-text.js";
 
 /** For each group, its ranking and then its breakdown by subject or benchmark. */
@@ -61,13 +61,9 @@ const averageOf = ({ average }: Figures) => average.toFixed(4);
 
 /** With no borders. Every column but that of the names is aligned right. */
 function table(lines: string[][], names: number): string {
-  const sides =
-    "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid";
-  const drawn = new Table({
-    chars: { ...Object.fromEntries(sides.split(" ").map((side) => [side, ""])), middle: "  " },
-    style: { head: [], border: [], "padding-left": 0, "padding-right": 0 },
-    colAligns: lines[0]?.map((_, at) => (at === names ? "left" : "right")),
-  });
-  drawn.push(...lines.map((line) => line.map(terminalText)));
-  return drawn.toString();
+  const safe = lines.map((line) => line.map(terminalText));
+  return terminalTable(
+    safe,
+    lines[0]?.map((_, at) => (at === names ? "left" : "right")),
+  ).join("\n");
 }

@@ -4,7 +4,7 @@ import { dirname, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { messageOf, UsageError } from "../core/errors.js";
 import { baselineFaults } from "../core/gate/reasons.js";
-import { collect, type Run, type RunHeader, type StreamedRun } from "../core/run.js";
+import { collect, isMeasurement, type Run, type RunHeader, type StreamedRun } from "../core/run.js";
 import { folderOf } from "../store/names.js";
 import { baselineText, isBaselineText } from "./baseline-file.js";
 import { loadRuns, onlyRun } from "./load-runs.js";
@@ -18,8 +18,8 @@ export function baselinePath({ root }: Pick<Workspace, "root">, suite: RunHeader
 /** Resolves to the absolute path. Refuses a run that the gate could not use, which would replace a good baseline. */
 export async function saveBaseline(workspace: Workspace, run: StreamedRun, path?: string): Promise<string> {
   const whole = await collect(run);
-  if (whole.scope.kind === "cases" || whole.results.length === 0) {
-    throw new UsageError("A baseline needs a run of the whole suite, not of single cases.");
+  if (!isMeasurement(whole) || whole.results.length === 0) {
+    throw new UsageError("A baseline needs a run of the whole suite, not single cases or a race.");
   }
   const [fault] = baselineFaults(whole, "This run cannot be a baseline: it");
   if (fault) throw new UsageError(fault);

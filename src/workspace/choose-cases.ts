@@ -49,11 +49,11 @@ export async function chooseCases(
   const cases = casesAt(all, places, override);
 
   const limited = sampled.length < matched.length;
-  const partial = limited || matched.length < all.length || shuffleSeed !== undefined || request.cases;
-  // A batch needs a header of its own to be found again, and a race a file of its own, so neither joins the standing file.
-  const standing = request.cases && !request.batch && !shard && shuffleSeed === undefined;
+  const partial = limited || matched.length < all.length || request.cases;
+  // A batch needs a header of its own to be found again, so it does not join the standing file.
+  const standing = request.cases && !request.batch;
   const scope: Scope = {
-    kind: standing ? "cases" : shard ? "shard" : partial ? "sample" : "full",
+    kind: shuffleSeed !== undefined ? "race" : shard ? "shard" : standing ? "cases" : partial ? "sample" : "full",
     tags: matched.length < all.length ? tags : undefined,
     limit: limited ? limit : undefined,
     shard: shard && { ...shard, of: contents },

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { UsageError } from "../core/errors.js";
-import { collect, type Run, type RunHeader } from "../core/run.js";
+import { collect, isMeasurement, type Run, type RunHeader } from "../core/run.js";
 import { isTestFile } from "../formats/test-file-names.js";
 import { listRuns } from "../store/run-headers.js";
 import { storedRun } from "../store/stored-run.js";
@@ -37,7 +37,7 @@ export async function findRun(workspace: Workspace, name: string, choice: RunCho
   const stored = await listRuns(resultsDir, { kind: "file", name: relativeName(workspace, path) }, (message) => {
     throw new UsageError(`${message} Delete that run, or name the run's own file.`);
   });
-  const runs = chosen(stored.filter(({ scope, settings }) => scope.kind !== "cases" && !("race_seed" in settings)));
+  const runs = chosen(stored.filter(isMeasurement));
   if (runs.length === 0) throw new UsageError(`${name} has no stored run. First: evallens run ${name}`);
   return collect(storedRun(resultsDir, onlyRun(latestTogether(runs), name)));
 }

@@ -174,6 +174,7 @@ function refuseBadSettings({ problems }: Workspace, request: RunRequest): void {
     const value = request[name] ?? 1;
     if (!Number.isInteger(value) || value < 1) throw new UsageError(`${name} must be a whole number of at least 1.`);
   }
+  if (request.shard && request.cases) throw new UsageError("--shard splits a suite, so it cannot go with --case.");
   if (request.replay && request.batch) throw new UsageError("--replay makes no call, so it cannot go with --batch.");
   if (request.resume && request.cases && !request.batch) {
     throw new UsageError("Single cases are not resumed. Use --reuse to keep the replies that they already have.");

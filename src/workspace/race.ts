@@ -21,7 +21,7 @@ export interface FinishedRace extends RaceResult {
   notes: string[];
 }
 
-/** Runs two targets, or two prompts, on shuffled cases until the evidence decides. Both runs are stored as samples. */
+/** Runs two targets, or two prompts, on shuffled cases until the evidence decides. Both runs are stored. */
 export async function runRace(
   workspace: Workspace,
   request: RunRequest,
@@ -49,10 +49,7 @@ async function race(plan: Plan, { margin, signal, onProgress, confirm }: RaceOpt
   const nameOf = ({ run }: PlannedJob) => (model === second.run.model ? run.template : run.model);
   const names: RaceStatus["names"] = [nameOf(first), nameOf(second)];
   const status = (): RaceStatus => ({ ...referee.progress(), names, totalCases: planned / repeat });
-  for (const rival of plan.jobs) {
-    rival.admit = (index) => referee.admit(index);
-    rival.run.settings = { ...rival.run.settings, race_seed: plan.request.shuffleSeed };
-  }
+  for (const rival of plan.jobs) rival.admit = (index) => referee.admit(index);
 
   let reportedAt = Number.NEGATIVE_INFINITY;
   const onEvent = (event: RunEvent) => {

@@ -22,7 +22,7 @@ export interface RunRequest {
   variants?: string[];
   tags?: string[];
   limit?: number;
-  /** Takes the cases in a seeded random order. Such a run is a sample, since it is meant to end early. */
+  /** For a race: takes the cases in a seeded random order. */
   shuffleSeed?: number;
   repeat?: number;
   shard?: { index: number; count: number };

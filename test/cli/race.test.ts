@@ -39,7 +39,7 @@ it("names the better model early, and stores every reply that it paid for as a s
   const headers = stored
     .filter((name) => name.endsWith(".run.json"))
     .map((name) => JSON.parse(readFileSync(join(root, "results", name), "utf8")));
-  expect(headers.map(({ scope }) => scope.kind)).toEqual(["sample", "sample"]);
+  expect(headers.map(({ scope }) => scope.kind)).toEqual(["race", "race"]);
   expect(headers[0].summary.total + headers[1].summary.total).toBe(made);
 
   const again = await runCli(root, [...args, "--replay"], env);

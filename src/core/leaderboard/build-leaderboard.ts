@@ -1,4 +1,4 @@
-import type { RunHeader } from "../run.js";
+import { isMeasurement, type RunHeader } from "../run.js";
 import { plural } from "../wording.js";
 import type { Leaderboard, LeaderboardGroup, LeaderboardSort } from "./leaderboard.js";
 import { rankStandings } from "./rank-standings.js";
@@ -20,7 +20,7 @@ export function buildLeaderboard(headers: RunHeader[], options: LeaderboardOptio
   const { suite = null, subjects, sort = "average", topN } = options;
   const belongs = ({ kind, name }: RunHeader["suite"]) =>
     suite ? kind === suite.kind && name === suite.name : kind === "benchmark";
-  const candidates = headers.filter((header) => belongs(header.suite) && header.scope.kind !== "cases");
+  const candidates = headers.filter((header) => belongs(header.suite) && isMeasurement(header));
   const runs = candidates.filter(({ state }) => state === "complete");
   const unfinished = candidates.length - runs.length;
 

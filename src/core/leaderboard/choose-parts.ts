@@ -46,8 +46,8 @@ function standingOf({ scope, summary }: RunHeader): number {
   return (scope.kind === "full" ? 2 : 0) + (summary.transport_errors === 0 ? 1 : 0);
 }
 
-function casesOf({ source, scope }: RunHeader, { score, cases_hash }: Totals & { cases_hash?: number }): string {
+function casesOf({ source }: RunHeader, { score, cases_hash }: Totals): string {
   // Another tool's file does not say which cases it set out to run.
   if (source) return "";
-  return JSON.stringify([score.n, cases_hash ?? [scope.tags?.toSorted(), scope.shard]]);
+  return `${score.n} ${cases_hash}`;
 }

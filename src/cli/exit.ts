@@ -24,7 +24,6 @@ export function reportFailure(thrown: unknown): void {
   if (!(thrown instanceof CommanderError)) note(unexpected ? (thrown.stack ?? thrown.message) : messageOf(thrown));
   const remedy = thrown instanceof UsageError ? thrown.remedy : undefined;
   if (remedy?.action === "allow-host") note(`To allow it, add: --allow-host ${remedy.host}`);
-  if (remedy?.action === "download") note(`To fetch it, run: evallens download ${remedy.benchmark}`);
   if (process.argv.includes("--json")) {
     const problems = thrown instanceof ProblemsError ? thrown.problems : undefined;
     printJson({ error: messageOf(thrown), problems });

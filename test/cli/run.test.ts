@@ -234,6 +234,7 @@ describe("nothing green by accident", () => {
   it.each([
     ["test_cases.json --case Meth", 'Did you mean "Math"'],
     ["test_cases.json --tag sum", 'Did you mean "sums"'],
+    ["lederboard", 'Did you mean "leaderboard"'],
     ["missing.json", "no such file"],
     ["test_cases.json --repeat 0", "whole number"],
     ["test_cases.json --concurrency many", "whole number"],

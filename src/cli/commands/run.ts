@@ -1,4 +1,7 @@
+import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
+import { UsageError } from "../../core/errors.js";
+import { suggestName } from "../../core/nearest-name.js";
 import { describeEstimate, estimatePlan } from "../../workspace/estimate.js";
 import { planRun } from "../../workspace/plan-run.js";
 import type { RunRequest } from "../../workspace/run-request.js";
@@ -24,6 +27,7 @@ export function runCommand(program: Command): void {
     .option("--shard <index/count>", "run one part, such as 2/4, for `merge` to join", shard)
     .option("--batch", "use the provider's Batch API: half price, within a day")
     .action(async (files: string[], flags: Flags) => {
+      refuseMistypedCommand(program, files[0]);
       const { repeat, shard, resume, batch } = flags;
       const request = { ...requestOf(files, flags), cases: flags.case, repeat, shard, resume, batch };
       const plan = await planRun(workspaceOf(flags), request);
@@ -37,6 +41,13 @@ export function runCommand(program: Command): void {
         await plan.close();
       }
     });
+}
+
+/** `run` may be left out, so it is given any word that is no command. */
+function refuseMistypedCommand(program: Command, word = ""): void {
+  if (!/^[a-z]+$/i.test(word) || existsSync(word)) return;
+  const commands = program.commands.map((command) => command.name());
+  throw new UsageError(`There is no command or file "${word}".${suggestName(word, commands)}`);
 }
 
 function shard(text: string): RunRequest["shard"] {

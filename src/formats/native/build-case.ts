@@ -14,15 +14,12 @@ export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Lay
   const faults = [...draft.faults];
   const { input, system, history, vars, templated } = buildInput(draft, layers, faults);
   if (faults.length === 0 && defaults.faults.length === 0 && input.trim() === "") faults.push(noPrompt(draft));
-  const { checks, expected, files, placeOfCheck } = buildChecks(draft, defaults, vars, faults, reading);
+  const { checks, expected, files, places } = buildChecks(draft, defaults, vars, faults, reading);
   for (const fault of faults) reading.report(fault, id);
 
   const { fields: own, place } = draft;
   const { fields: shared } = defaults;
-  const tags = ([] as string[])
-    .concat(shared.tags ?? [], own.tags ?? [])
-    .map((tag) => tag.trim())
-    .filter(Boolean);
+  const tags = [...listOf(shared.tags), ...listOf(own.tags)].map((tag) => tag.trim()).filter(Boolean);
   const tools = own.tools ?? shared.tools;
   return placedCase(place, {
     id,
@@ -41,15 +38,16 @@ export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Lay
     threshold: own.threshold ?? shared.threshold,
     mustPass: own.must_pass ?? shared.must_pass,
     invalid: (faults[0] ?? defaults.faults[0])?.message,
-    files: distinct(files.concat(layers.variant.files, layers.defaults.files, layers.own.files)),
+    files: distinct([...layers.variant.files, ...layers.defaults.files, ...layers.own.files, ...files]),
 
     spanOfCheck(name) {
-      const at = placeOfCheck(name);
+      const at = places[checks.findIndex((check) => check.name === name)];
       return at && spanOf(at);
     },
   });
 }
 
+const listOf = (tags: string | string[] = []) => (typeof tags === "string" ? [tags] : tags);
 const distinct = (items: string[]) => (items.length > 1 ? [...new Set(items)] : items);
 
 /** Headers and body fields are merged key by key. */

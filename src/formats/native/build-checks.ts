@@ -11,7 +11,8 @@ export interface Checks {
   expected?: string | string[];
   /** The scripts and schemas that the checks use. */
   files: string[];
-  placeOfCheck(name: string): Place | undefined;
+  /** Where each check is written. */
+  places: Place[];
 }
 
 /** Criteria that a wrong answer can pass, so that beside them `expected` still means `equals`. */
@@ -38,6 +39,7 @@ export function buildChecks(
 
   const files: string[] = [];
   const checks: Check[] = [];
+  const places: Place[] = [];
   const add = (name: string, value: unknown, place: Place, shared: boolean) => {
     const resolvePath = (path: string) => {
       files.push(reading.resolve(path, place));
@@ -47,32 +49,34 @@ export function buildChecks(
     const check = attempt(place, faults, () => buildCheck(name, value, resolvePath, (path) => reading.text(path)));
     if (shared) for (const fault of faults.slice(before)) fault.shared = true;
     const weight = draft.fields.weights?.[name] ?? defaults.fields.weights?.[name];
-    if (check) checks.push(weight === undefined ? check : { ...check, weight });
+    if (!check) return;
+    checks.push(weight === undefined ? check : { ...check, weight });
+    places.push(place);
   };
   for (const [name, { value, place }] of criteria) {
     const filled = withVars(value, name === "regex" ? asPattern : undefined);
     add(name, filled, place, filled === value && !draft.criteria.has(name));
   }
-  const expectedPlace = () => placeOf(draft.fields.expected === undefined ? defaults : draft, "expected");
-  if (expected !== undefined && checks.every(({ name }) => MERE_LIMITS.test(name))) {
-    add("equals", expected, expectedPlace(), false);
+  const expectedPlace =
+    expected === undefined ? undefined : placeOf(draft.fields.expected === undefined ? defaults : draft, "expected");
+  if (expectedPlace && checks.every(({ name }) => MERE_LIMITS.test(name))) {
+    add("equals", expected, expectedPlace, false);
   }
 
   if (faults.length === 0) {
-    faults.push(
-      ...strayWeights(
-        draft,
-        checks.map(({ name }) => name),
-      ),
-    );
+    if (draft.fields.weights)
+      faults.push(
+        ...strayWeights(
+          draft,
+          checks.map(({ name }) => name),
+        ),
+      );
     if (defaults.faults.length === 0 && checks.every(({ weight }) => weight === 0)) {
       const advice = checks.length > 0 ? "Every weight is 0." : 'Give it "criteria" or an "expected" answer.';
       faults.push({ ...draft.place, message: `This case checks nothing. ${advice}` });
     }
   }
-  const placeOfCheck = (name: string) =>
-    checks.some((check) => check.name === name) ? (criteria.get(name)?.place ?? expectedPlace()) : undefined;
-  return { checks, expected, files, placeOfCheck };
+  return { checks, expected, files, places };
 }
 
 export function strayWeights(draft: Draft, names = Object.keys(CRITERIA)): Fault[] {

@@ -61,9 +61,8 @@ const OBJECT: Schema = { type: "object" };
 
 function readCriteria(written: unknown, place: Place, draft: Draft, context: Context): void {
   const criteria = isRecord(written) ? written : readValue(OBJECT, written, place, draft.faults, context);
-  for (const [name, value] of Object.entries(criteria ?? {})) {
-    readCriterion(name, value, inside(place, name), draft, context);
-  }
+  if (!isRecord(criteria)) return;
+  for (const name of Object.keys(criteria)) readCriterion(name, criteria[name], inside(place, name), draft, context);
 }
 
 function readCriterion(name: string, written: unknown, place: Place, draft: Draft, context: Context): void {

@@ -23,7 +23,7 @@ export interface Place {
 }
 
 export function inside({ document, path }: Place, ...keys: Path): Place {
-  return { document, path: path.concat(keys) };
+  return { document, path: [...path, ...keys] };
 }
 
 export const spanOf = ({ document, path }: Place): Span => document.locate(path);

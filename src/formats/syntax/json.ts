@@ -44,7 +44,7 @@ interface Flaw {
 /** The data, or the first flaw: later ones mostly follow from it. */
 export function parseJson(text: string): { data?: unknown; flaw?: Flaw } {
   try {
-    const data: unknown = OPENS_TOO_DEEP.test(text) ? undefined : JSON.parse(text);
+    const data: unknown = text.length > 2 ** 22 && OPENS_TOO_DEEP.test(text) ? undefined : JSON.parse(text);
     // JSON.parse keeps the last of two equal keys without a word, which could drop a check.
     if (data !== undefined && countKeys(data, 0) === countMatches(text, KEY_END)) return { data };
   } catch {
@@ -53,7 +53,7 @@ export function parseJson(text: string): { data?: unknown; flaw?: Flaw } {
   return parseLoosely(text);
 }
 
-/** JSON.parse would build all of such a file first; the slower parser stops at the limit. */
+/** JSON.parse would build all of a large file like this first; the slower parser stops at the limit. */
 const OPENS_TOO_DEEP = new RegExp(`(?:[[{][^[\\]{}]*){${LIMITS.depth + 1}}`);
 const KEY_END = /(?<!\\)"\s*:/g;
 

@@ -5,6 +5,7 @@ import { revealCase } from "./commands/show.js";
 import { registerCompletion } from "./file/completion.js";
 import { registerDiagnostics } from "./file/diagnostics.js";
 import { registerFailureHover } from "./file/failures.js";
+import { registerFileLinks } from "./file/file-links.js";
 import { registerLenses } from "./file/lenses.js";
 import { registerOutcomeMarks } from "./file/outcome-marks.js";
 import { RequestPreview } from "./file/request-preview.js";
@@ -45,7 +46,8 @@ export function activate(context: vscode.ExtensionContext): void {
     runner,
     preview,
     ...registerCommands({ context, projects, runner, panel, keys, preview, log }),
-    registerLenses(projects, log),
+    registerLenses(projects),
+    registerFileLinks(projects),
     registerOutcomeMarks(projects),
     registerFailureHover(projects),
     registerDiagnostics(projects),

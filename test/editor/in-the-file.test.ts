@@ -122,11 +122,11 @@ describe.skipIf(!HAS_EDITOR)("in a test file", () => {
       "test_cases.json",
     );
     await eventually(() => window.problems()).toEqual([expect.stringContaining('Did you mean "contains"?')]);
-    await window.hoverOn('"max_length"', "would pass an empty reply, an echo of the prompt or a refusal");
+    await window.hoverOn("500", "would pass an empty reply, an echo of the prompt or a refusal");
     await window.screenshots("problems");
 
     await window.replace('"Shipping",', '"Shipping"');
-    await eventually(() => window.problems()).toEqual(["Expected comma"]);
+    await eventually(() => window.problems()).toEqual([expect.stringContaining("Expected comma")]);
     await window.openFile("templates/mine.json");
     await eventually(() => window.problems()).toContainEqual(expect.stringContaining("has no {question}"));
   });
@@ -160,7 +160,14 @@ describe.skipIf(!HAS_EDITOR)("in a test file", () => {
 
   test("Test Explorer runs from the gutter, filters by tag and shows expected beside actual", async () => {
     const model = await shop();
-    const { window } = await editor.start({ ...FILES, ".env": model.env }, "test_cases.json");
+    const { window } = await editor.start(
+      {
+        ...FILES,
+        "test_cases.json": SUITE.replace('"contains": "free"', '"equals": "It is free."'),
+        ".env": model.env,
+      },
+      "test_cases.json",
+    );
     const gutter = window.page.locator(".glyph-margin-widgets .testing-run-glyph");
     await eventually(() => gutter.count()).toBe(2);
     await gutter.last().click();
@@ -173,7 +180,7 @@ describe.skipIf(!HAS_EDITOR)("in a test file", () => {
     const rows = window.page.locator(".test-explorer .monaco-list-row");
     await window.page.keyboard.press("Escape");
     await eventually(async () => (await rows.allInnerTexts()).join()).toMatch(/^(?!.*Refund).*Shipping/s);
-    await window.page.locator(".test-error-content-widget", { hasText: 'Missing "free"' }).click();
+    await window.page.locator(".test-error-content-widget", { hasText: "It is free." }).click();
     await window.page
       .locator(".monaco-diff-editor .view-line", { hasText: /It\sis\s\$4.95/ })
       .first()

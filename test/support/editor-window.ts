@@ -119,7 +119,8 @@ export class EditorWindow {
   async problems(): Promise<string[]> {
     const view = this.page.locator(".markers-panel:visible");
     if ((await view.count()) === 0) await this.command("Problems: Focus on Problems View");
-    return view.locator(".marker-message-line .marker-message").allInnerTexts();
+    const rows = await view.locator(".marker-message-line").allInnerTexts();
+    return rows.map((row) => row.replace(/\s+/g, " "));
   }
 
   get statusBar(): Locator {
@@ -162,6 +163,10 @@ export class EditorWindow {
     for (const theme of ["light", "dark"] as const) {
       await this.setTheme(theme);
       await this.page.waitForTimeout(700);
+      // A change of theme empties the lenses for a moment.
+      const drawn = () =>
+        [...document.querySelectorAll(".codelens-decoration")].every((line) => line.querySelector("a"));
+      await this.page.waitForFunction(drawn, undefined, SOON).catch(() => {});
       await this.page.screenshot({ path: join(folder, `${name}-${theme}.png`) });
     }
   }

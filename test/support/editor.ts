@@ -41,8 +41,10 @@ export interface EditorOptions {
 export interface OpenOptions {
   /** The absolute path of a file to show. */
   file?: string;
-  /** A module to run inside the extension host, as `@vscode/test-electron` would. */
-  hostTests?: { extension: string; module: string };
+  /** The folder of a second extension to load, beside the packaged one. */
+  companion?: string;
+  /** A module of the companion's to run inside the extension host, as `@vscode/test-electron` would. */
+  hostTests?: string;
 }
 
 export async function startEditor(options: EditorOptions = {}): Promise<Editor> {
@@ -55,8 +57,8 @@ export async function startEditor(options: EditorOptions = {}): Promise<Editor> 
     HOME: home,
     XDG_CONFIG_HOME: join(home, "config"),
     EXTENSIONS_GALLERY: "{}",
-    // The model picker asks local servers what they have, and must never find one of this machine's.
-    ...Object.fromEntries(LOCAL.map((name) => [`${name.toUpperCase()}_BASE_URL`, `${services.origin}/${name}/v1`])),
+
+    ...localProvidersAt(services.origin),
     ...options.env,
   };
   const profile = [ENTRY, "--user-data-dir", join(home, "user"), "--extensions-dir", join(home, "extensions")];
@@ -95,7 +97,11 @@ export async function startEditor(options: EditorOptions = {}): Promise<Editor> 
   };
 }
 
-const LOCAL = PROVIDERS.filter(({ local }) => local).map(({ prefix }) => prefix);
+/** The model picker asks local servers what they have, and must never find one of this machine's. */
+export function localProvidersAt(origin: string): Record<string, string> {
+  const local = PROVIDERS.filter((provider) => provider.local);
+  return Object.fromEntries(local.map(({ prefix, urlVariables }) => [urlVariables[0], `${origin}/${prefix}/v1`]));
+}
 
 /** `EVALLENS_SCREEN_SCALE=2` gives sharp screenshots, and a slower editor. */
 const SCALE = Number(process.env.EVALLENS_SCREEN_SCALE ?? 1);
@@ -120,12 +126,17 @@ const QUIET = {
   "extensions.ignoreRecommendations": true,
 };
 
-async function openWindow(context: BrowserContext, host: string, path: string, { file, hostTests }: OpenOptions) {
+async function openWindow(
+  context: BrowserContext,
+  host: string,
+  path: string,
+  { file, companion, hostTests }: OpenOptions,
+) {
   const remote = (absolute: string) => `vscode-remote://${host}${absolute}`;
   const payload = [
     ...(file ? [["openFile", remote(file)]] : []),
-    ...(hostTests ? [["extensionDevelopmentPath", remote(hostTests.extension)]] : []),
-    ...(hostTests ? [["extensionTestsPath", remote(hostTests.module)]] : []),
+    ...(companion ? [["extensionDevelopmentPath", remote(companion)]] : []),
+    ...(hostTests ? [["extensionTestsPath", remote(hostTests)]] : []),
   ];
   const query = new URLSearchParams({
     [path.endsWith(".code-workspace") ? "workspace" : "folder"]: path,

@@ -8,6 +8,7 @@ import type { Projects } from "../projects/projects.js";
 import type { Runner } from "../running/runner.js";
 import { benchmarkCommands } from "./benchmarks.js";
 import { compareCommands } from "./compare.js";
+import { raceCommands } from "./race.js";
 import { runCommands } from "./run-tests.js";
 import { setUpCommands } from "./set-up.js";
 import { showCommands } from "./show.js";
@@ -26,7 +27,7 @@ export interface Services {
 export type Commands = Record<string, (given: never) => unknown>;
 
 export function registerCommands(services: Services): vscode.Disposable[] {
-  const groups = [runCommands, benchmarkCommands, compareCommands, showCommands, setUpCommands];
+  const groups = [runCommands, benchmarkCommands, compareCommands, raceCommands, showCommands, setUpCommands];
   return groups
     .flatMap((group) => Object.entries(group(services)))
     .map(([name, handle]) =>

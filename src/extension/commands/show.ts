@@ -1,5 +1,8 @@
+import * as vscode from "vscode";
+import type { RunHeader } from "../../core/run.js";
 import type { Route } from "../panel/results-panel.js";
 import { reveal } from "../positions.js";
+import type { Project } from "../projects/project.js";
 import type { BenchmarkSubject } from "../views/benchmarks-tree.js";
 import type { Unfinished } from "../views/unfinished-tree.js";
 import type { Commands, Services } from "./register-commands.js";
@@ -12,6 +15,7 @@ export function showCommands({ projects, runner, panel }: Services): Commands {
       const about: Partial<Subject & BenchmarkSubject> =
         (given && "project" in given ? given : activeTestFile(projects, given)) ?? {};
       const project = await projectFor(projects, about);
+      if (project?.isLoose) return openLatestReport(project, about.entry?.suite);
       return project && panel.show(project.folder, routeTo(about));
     };
   const suiteOf = ({ entry, benchmark }: Partial<Subject & BenchmarkSubject>) =>
@@ -31,6 +35,17 @@ export function showCommands({ projects, runner, panel }: Services): Commands {
     },
     reveal: ({ entry, cases }: Subject) => revealCase(entry, cases?.[0]),
   };
+}
+
+/** The panel browses the workspace's folders, so a file from outside them gets its report instead. */
+async function openLatestReport(project: Project, suite: RunHeader["suite"] | undefined): Promise<void> {
+  const { listRuns } = await import("../../store/run-headers.js");
+  const { storedRun } = await import("../../store/stored-run.js");
+  const { openReport } = await import("../panel/panel-actions.js");
+  const { resultsDir } = await project.workspace();
+  const [header] = await listRuns(resultsDir, suite);
+  if (header) await openReport(storedRun(resultsDir, header));
+  else void vscode.window.showInformationMessage("This file has no results yet.");
 }
 
 export async function revealCase(entry: Subject["entry"], caseId?: string): Promise<void> {

@@ -9,12 +9,14 @@ import type { Projects, TestFile } from "../projects/projects.js";
 export interface Subject extends TestFile {
   /** All of them, when absent. */
   cases?: string[];
+  /** Where in the file a lens found its first case. */
+  place?: number;
 }
 
 export type Given = Subject | vscode.Uri | undefined;
 
 export async function testFileFor(projects: Projects, given: Given): Promise<Subject | undefined> {
-  if (given && "entry" in given) return given;
+  if (given && "entry" in given) return asItIsNow(given);
   await projects.searched();
   const uri = given instanceof vscode.Uri ? given : vscode.window.activeTextEditor?.document.uri;
   const near = uri ? projects.using(uri) : [];
@@ -27,6 +29,16 @@ export async function testFileFor(projects: Projects, given: Given): Promise<Sub
     file,
   }));
   return (await vscode.window.showQuickPick(items, { placeHolder: "Which test file?" }))?.file;
+}
+
+/** A case with no name is known by its text, so a lens that is clicked straight after an edit holds an id that is gone. */
+async function asItIsNow(subject: Subject): Promise<Subject> {
+  const { entry, cases, place } = subject;
+  if (!cases || place === undefined) return subject;
+  const listing = await entry.list();
+  if (cases.every((id) => listing.caseNamed(id))) return subject;
+  const now = listing.cases.slice(place, place + cases.length).map(({ id }) => id);
+  return now.length === cases.length ? { ...subject, cases: now } : subject;
 }
 
 /** The case under the cursor; failing that, one that the user picks. */

@@ -15,16 +15,17 @@ import { debounced, TYPING_PAUSE_MS, throttled } from "../throttle.js";
 import { lookOf } from "../views/looks.js";
 
 /** Run, the outcome and the price, above each test file, each case, and each prompt or script that cases use. */
-export function registerLenses(projects: Projects, log: vscode.LogOutputChannel): vscode.Disposable {
+export function registerLenses(projects: Projects): vscode.Disposable {
   const changed = new vscode.EventEmitter<void>();
   const refresh = throttled(() => changed.fire(), 500);
   const refreshAfterTyping = debounced(refresh, TYPING_PAUSE_MS);
   const provider: vscode.CodeLensProvider<Lens> = {
     onDidChangeCodeLenses: changed.event,
     async provideCodeLenses(document) {
-      const began = performance.now();
+      const start = performance.now();
       const lenses = await lensesFor(projects, document);
-      log.debug(`${lenses.length} lenses in ${(performance.now() - began).toFixed(1)} ms`);
+      // For a profiler or the benchmark to observe.
+      performance.clearMeasures(performance.measure("evallens: lenses", { start }).name);
       return lenses;
     },
     resolveCodeLens: async (lens) => Object.assign(lens, { command: await lens.describe() }),
@@ -53,7 +54,13 @@ const lineRange = (line: number) => new vscode.Range(line, 0, line, 0);
 const TOP = lineRange(0);
 
 function action(title: string, command: string, subject: Subject, tooltip?: string): vscode.Command {
-  return { title, command: `evallens.${command}`, arguments: [subject], tooltip };
+  // The editor drops a plain space after an icon.
+  return {
+    title: title.replace(/^(\$\([\w-]+\)) /, "$1\u00a0"),
+    command: `evallens.${command}`,
+    arguments: [subject],
+    tooltip,
+  };
 }
 
 async function lensesFor(projects: Projects, { uri }: vscode.TextDocument): Promise<Lens[]> {
@@ -124,10 +131,10 @@ function usingLenses(file: TestFile, listing: Listing, using: FileCase[], holdsT
   ];
 }
 
-function caseLenses(file: TestFile, listing: Listing, cases: FileCase[]): Lens[] {
+function caseLenses(file: TestFile, listing: Listing, here: FileCase[]): Lens[] {
   // Cases that are expanded from one entry share its line, and so its lenses.
   const byLine = new Map<number, FileCase[]>();
-  for (const testCase of cases) {
+  for (const testCase of here) {
     const together = byLine.get(testCase.span.line);
     if (together) together.push(testCase);
     else byLine.set(testCase.span.line, [testCase]);
@@ -135,7 +142,8 @@ function caseLenses(file: TestFile, listing: Listing, cases: FileCase[]): Lens[]
   const lenses: Lens[] = [];
   for (const [line, together] of byLine) {
     const range = lineRange(line - 1);
-    const subject = { ...file, cases: together.map(({ id }) => id) };
+    const cases = together.map(({ id }) => id);
+    const subject = { ...file, cases, place: listing.placeOf(cases[0] ?? "") };
     const running = subject.cases.some((id) => file.entry.pending.has(id));
     const run = together.length > 1 ? `$(play) Run ${plural(together.length, "case")}` : "$(play) Run";
     lenses.push(

@@ -19,6 +19,7 @@ export class ActiveRun {
   place?: { project: Project; route: Route };
   readonly ended: Promise<void>;
   private end = () => {};
+  private reported?: string;
   private readonly counts = { total: 0, done: 0, failed: 0, errors: 0 };
   private readonly aborter = new AbortController();
   private readonly parts: { project: Project; plan: Plan; following: Following; runIds: string[] }[];
@@ -37,7 +38,7 @@ export class ActiveRun {
     this.parts = planned.map(({ task: { project }, plan }) => ({
       project,
       plan,
-      following: project.catalog.follow(plan),
+      following: project.catalog.follow(options.execute ? { jobs: [] } : plan),
       runIds: [],
     }));
     this.cases = new Map(this.parts.flatMap(({ following }) => [...following.cases]));
@@ -48,6 +49,7 @@ export class ActiveRun {
 
   /** "12 of 40, 2 failed" */
   get progress(): string {
+    if (this.options.execute) return this.reported ?? "starting";
     const { total, done, failed, errors } = this.counts;
     const parts = [`${formatCount(done)} of ${formatCount(total)}`];
     if (failed > 0) parts.push(`${formatCount(failed)} failed`);
@@ -60,8 +62,10 @@ export class ActiveRun {
     const outcomes = await Promise.allSettled(
       this.parts.map(async (part) => {
         try {
-          const execute = this.options.execute ?? (await import("../../workspace/execute-plan.js")).executePlan;
-          return await execute(part.plan, { signal: this.aborter.signal, onEvent: (event) => this.take(part, event) });
+          const { signal } = this.aborter;
+          if (this.options.execute) return await this.options.execute(part.plan, signal, (text) => this.report(text));
+          const { executePlan } = await import("../../workspace/execute-plan.js");
+          return await executePlan(part.plan, { signal, onEvent: (event) => this.take(part, event) });
         } finally {
           part.following.end();
         }
@@ -77,6 +81,11 @@ export class ActiveRun {
     return this.ended;
   }
 
+  private report(progress: string): void {
+    this.reported = progress;
+    this.onProgress();
+  }
+
   private take({ project, plan, following, runIds }: ActiveRun["parts"][number], event: RunEvent): void {
     if (event.type === "result") {
       this.counts.done++;
@@ -86,7 +95,7 @@ export class ActiveRun {
     this.panel.onRunEvent(project.folder, event);
     if (event.type === "start") {
       this.counts.done += event.done;
-      if (runIds.push(event.header.id) === plan.jobs.length && !this.place) {
+      if (runIds.push(event.header.id) === plan.jobs.length && !this.place && !project.isLoose) {
         const oneSuite = plan.jobs.every(({ run }) => run.suite.name === event.header.suite.name);
         this.place = { project, route: oneSuite ? { view: "run", runIds } : { view: "reports" } };
         if (this.options.showPanel) void this.panel.show(project.folder, this.place.route, { preserveFocus: true });
@@ -106,7 +115,7 @@ export class ActiveRun {
       let shown = 0;
       const report = () => {
         progress.report({
-          message: this.progress,
+          message: withoutLinks(this.progress),
           increment: (100 * (this.counts.done - shown)) / this.counts.total || undefined,
         });
         shown = this.counts.done;

@@ -7,17 +7,14 @@ import type { Plan } from "../../workspace/plan-run.js";
 import type { Task } from "./runner.js";
 
 /** Asks only above 200 calls or $1, counted over everything that one click starts. */
-export async function confirmSpending(plans: Plan[]): Promise<boolean> {
+export async function confirmSpending(plans: Plan[], mayEndEarly: boolean): Promise<boolean> {
   const { describeEstimate, estimatePlan, needsConfirmation } = await import("../../workspace/estimate.js");
   const estimates = await Promise.all(plans.map(estimatePlan));
   const calls = estimates.reduce((sum, estimate) => sum + estimate.calls, 0);
   const known = estimates.reduce((sum, estimate) => sum + (estimate.cost_usd ?? 0), 0);
-  if (
-    !estimates.some(
-      (estimate) => needsConfirmation({ ...estimate, calls, cost_usd: known }) || needsConfirmation(estimate),
-    )
-  )
-    return true;
+  const [first] = estimates;
+  const together = first && needsConfirmation({ ...first, calls, cost_usd: known });
+  if (!together && !estimates.some(needsConfirmation)) return true;
 
   const priced = estimates.every(({ cost_usd }) => cost_usd !== null);
   const price = !priced ? " at an unknown price" : known > 0 ? ` for about ${formatUsd(known)}` : "";
@@ -26,7 +23,7 @@ export async function confirmSpending(plans: Plan[]): Promise<boolean> {
     const names = (pick: (run: (typeof runs)[number]) => string) => describeModels([...new Set(runs.map(pick))]);
     return `${names(({ suite }) => suite.name)} on ${names(({ model }) => model)}: ${describeEstimate(estimate)}.`;
   });
-  const question = `Make ${plural(calls, "call")}${price}?`;
+  const question = `Make ${mayEndEarly ? "up to " : ""}${plural(calls, "call")}${price}?`;
   return (
     (await vscode.window.showWarningMessage(question, { modal: true, detail: detail.join("\n") }, "Run")) === "Run"
   );

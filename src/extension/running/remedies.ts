@@ -61,7 +61,9 @@ export class Remedies {
     this.log.error(stopped.stop.message);
     // What was bought before the stop is kept, so the run goes on from there.
     const resumable = finished.filter(({ header }) => header.summary.total > 0 && header.scope.kind !== "cases");
-    const goOn: Retry = (change) => retry(change ?? { resume: resumable.length > 0 || undefined });
+    const isRace = stopped.settings.race_seed !== undefined;
+    const goOn: Retry = (change) =>
+      retry(change ?? (resumable.length === 0 ? {} : isRace ? { reuse: true } : { resume: true }));
     await ask(stopped.stop.message, {
       ...this.buttonsForStop(stopped.stop, task, plan, goOn),
       [resumable.length > 0 ? "Resume" : "Try Again"]: () => goOn(),

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { ExecuteOptions } from "../../workspace/execute-plan.js";
+
 import type { Plan } from "../../workspace/plan-run.js";
 import type { FinishedRun, RunRequest } from "../../workspace/run-request.js";
 import { refuseOveruse } from "../models/editor-models.js";
@@ -23,8 +23,8 @@ export interface RunOptions {
   showPanel?: boolean;
   /** Set when Test Explorer asked. */
   origin?: vscode.TestRunRequest;
-  /** In place of running every case to the end. */
-  execute?(plan: Plan, options: ExecuteOptions): Promise<FinishedRun[]>;
+  /** For a run that may end early, such as a race. It says in its own words how far it is. */
+  execute?(plan: Plan, signal: AbortSignal, report: (progress: string) => void): Promise<FinishedRun[]>;
 }
 
 /** The one way in which the editor spends money: trust, plan, keys, confirmation, progress, and what went wrong. */
@@ -90,7 +90,13 @@ export class Runner implements vscode.Disposable {
         await refuseOveruse(plan);
         await plan.authorize();
       }
-      if (!(await confirmSpending(planned.map(({ plan }) => plan)))) return [];
+      if (
+        !(await confirmSpending(
+          planned.map(({ plan }) => plan),
+          options.execute !== undefined,
+        ))
+      )
+        return [];
       const run = new ActiveRun(planned, options, this.panel, () => this.changed.fire());
       const outcomes = await this.execute(run);
       for (const [at, { task, plan }] of planned.entries()) {

@@ -173,13 +173,15 @@ function report(testRun: vscode.TestRun, item: vscode.TestItem, { status, rows }
   const messages = rows.flatMap((row) =>
     faultsOf(row).map(({ check, reason }) => {
       const testCase = listing.caseNamed(row.question_id, row.template);
-      const message = new vscode.TestMessage(rows.length > 1 ? `${row.model}: ${reason}` : reason);
-      const wanted = testCase?.checks?.find(({ name }) => name === check)?.definition;
-      if (!row.error && wanted !== undefined) {
-        const exact = /^(equals|exact)$/.test(check ?? "") && typeof wanted === "string";
-        message.expectedOutput = exact ? wanted : `${check}: ${JSON.stringify(wanted, null, 2)}`;
-        message.actualOutput = replyOf(row);
-      }
+      const said = rows.length > 1 ? `${row.model}: ${reason}` : reason;
+      const definition = testCase?.checks?.find(({ name }) => name === check)?.definition;
+      const expected = row.error ? undefined : expectedReply(check, definition, testCase?.expected);
+      const reply = replyOf(row);
+      // The editor shows a diff as "actual != expected", which says nothing true of a check such as a length.
+      const message =
+        expected === undefined
+          ? new vscode.TestMessage(reply ? `${said}\n\nThe reply:\n${reply}` : said)
+          : vscode.TestMessage.diff(said, expected, reply);
       const span = testCase && placeOf(testCase, check);
       message.location = span && new vscode.Location(vscode.Uri.file(span.file), rangeOf(span));
       return message;
@@ -187,4 +189,11 @@ function report(testRun: vscode.TestRun, item: vscode.TestItem, { status, rows }
   );
   if (status === "passed") testRun.passed(item, duration);
   else testRun[status === "failed" ? "failed" : "errored"](item, messages, duration);
+}
+
+/** The text that a check compares the whole reply with, if it is of that kind. */
+function expectedReply(check = "", definition: unknown, expected: string | string[] | undefined): string | undefined {
+  if (check === "json_subset") return JSON.stringify(definition, null, 2);
+  if (!/^(equals|exact|token_f1|edit_similarity)$/.test(check)) return undefined;
+  return [definition, expected].flat().find((value) => typeof value === "string");
 }

@@ -77,7 +77,7 @@ export class Catalog {
   }
 
   /** Marks the plan's cases as running, until their rows come or `end` is called. */
-  follow(plan: Plan): Following {
+  follow(plan: Pick<Plan, "jobs">): Following {
     const byName = new Map(this.entries.map((entry) => [entry.suite.name, entry]));
     const owed = new Map<CatalogEntry, Map<string, number>>();
     const settle = (entry: CatalogEntry, id: string, rows: number) => {

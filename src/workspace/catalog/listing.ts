@@ -20,10 +20,14 @@ export class Listing {
     this.cases = file.variants[0]?.cases ?? [];
   }
 
-  caseNamed(id: string, variant?: string): FileCase | undefined {
+  placeOf(id: string): number | undefined {
     this.places ??= new Map(this.cases.map((testCase, place) => [testCase.id, place]));
+    return this.places.get(id);
+  }
+
+  caseNamed(id: string, variant?: string): FileCase | undefined {
     const cases = variant === undefined ? this.cases : this.file.variants.find(({ label }) => label === variant)?.cases;
-    return cases?.[this.places.get(id) ?? -1];
+    return cases?.[this.placeOf(id) ?? -1];
   }
 
   /** The model whose results are shown because the present ones have none, as after a run with `--model`. */

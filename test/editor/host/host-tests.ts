@@ -1,0 +1,139 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import * as vscode from "vscode";
+import { startMockServer } from "../../support/mock-server.js";
+
+const { executeCommand } = vscode.commands;
+
+export const HOST_TESTS: Record<string, () => Promise<void>> = {
+  async "every command of the manifest is registered"() {
+    const declared: { command: string }[] =
+      vscode.extensions.getExtension("evallens.evallens")?.packageJSON.contributes.commands;
+    const registered = await vscode.commands.getCommands();
+    assert.deepEqual(
+      declared.filter(({ command }) => !registered.includes(command)),
+      [],
+    );
+  },
+
+  async "a lens that is clicked twice, straight after an edit, runs the edited case once"() {
+    const model = await startMockServer(() => "yes");
+    try {
+      write(".env", `LLM_BASE_URL=${model.url}\nLLM_MODEL=m`);
+      const document = await open("unnamed.eval.csv", "prompt,contains\nFirst,yes\nSecond,yes\n");
+      const { command, arguments: given = [] } = await lens(document, /\sRun$/, 2);
+      const edit = new vscode.WorkspaceEdit();
+      edit.insert(document.uri, new vscode.Position(2, 0), "Edited ");
+      await vscode.workspace.applyEdit(edit);
+      await until(() => document.isDirty || undefined);
+      await Promise.all([executeCommand(command, ...given), executeCommand(command, ...given)]);
+      assert.deepEqual(
+        model.requests.map(({ prompt }) => prompt),
+        ["Edited Second"],
+      );
+      await lens(document, /Passed/, 2);
+      await document.save();
+    } finally {
+      await model.close();
+    }
+  },
+
+  async "the editor's own model answers a small test file, and is refused a large one"() {
+    const asked: string[][] = [];
+    const provider = vscode.lm.registerLanguageModelChatProvider("fixture", {
+      provideLanguageModelChatInformation: () => [
+        {
+          id: "echo",
+          name: "Echo",
+          family: "echo",
+          version: "1",
+          maxInputTokens: 999,
+          maxOutputTokens: 99,
+          capabilities: {},
+        },
+      ],
+      async provideLanguageModelChatResponse(_model, messages, _options, progress) {
+        asked.push(
+          messages.flatMap(({ content }) => content.map((part) => (part as vscode.LanguageModelTextPart).value)),
+        );
+        for (const part of ["ye", "s"]) progress.report(new vscode.LanguageModelTextPart(part));
+      },
+      provideTokenCount: async () => 1,
+    });
+    const suite = (count: number) => {
+      const test_cases = Array.from({ length: count }, (_, at) => ({ prompt: `Say ${at}`, expected: "yes" }));
+      return JSON.stringify(
+        { models: "vscode/fixture/echo", defaults: { system_prompt: "Agree." }, test_cases },
+        null,
+        1,
+      );
+    };
+    const small = await open("small.eval.json", suite(1));
+    await executeCommand("evallens.run", small.uri);
+    await lens(small, /^1 of 1 passed$/);
+    const large = await open("large.eval.json", suite(51));
+    await executeCommand("evallens.run", large.uri);
+    assert.deepEqual(asked, [["Agree.", "Say 0"]]);
+    provider.dispose();
+  },
+
+  async "cases in a file of their own get their lenses and problems there, and their link opens it"() {
+    const rows = await open(
+      "rows.jsonl",
+      '{"prompt": "A", "expected": "a"}\n{"prompt": "B", "criteria": {"regex": "("}}\n',
+    );
+    const suite = await open("shared.eval.yaml", "test_cases: file://rows.jsonl\n");
+    const links = await executeCommand<vscode.DocumentLink[]>("vscode.executeLinkProvider", suite.uri);
+    assert.deepEqual(
+      links.map(({ target }) => target?.fsPath),
+      [rows.uri.fsPath],
+    );
+    await lens(rows, /\sRun$/, 0);
+    const problem = await until(() =>
+      vscode.languages.getDiagnostics(rows.uri).find(({ source }) => source === "EvalLens"),
+    );
+    assert.equal(problem.range.start.line, 1);
+  },
+
+  async "JSON under any name, JSONL and templates have completion"() {
+    const offered = async (name: string, text: string) => {
+      const document = await open(name, text.replace("|", ""));
+      const position = document.positionAt(text.indexOf("|"));
+      const list = await executeCommand<vscode.CompletionList>(
+        "vscode.executeCompletionItemProvider",
+        document.uri,
+        position,
+      );
+      return list.items.map(({ label }) => label);
+    };
+    assert.ok((await offered("arena.json", '{"test_cases": [{"criteria": {"|"}}]}')).includes("rubric"));
+    assert.ok((await offered("lines.eval.jsonl", '{"prompt": "A"}\n{"|"}')).includes("expected"));
+    await vscode.workspace.fs.createDirectory(vscode.Uri.file(pathOf("templates")));
+    assert.ok((await offered("templates/t.json", '{"system_prompt": "", "|"}')).includes("evaluation_criteria"));
+  },
+};
+
+const pathOf = (name: string) => join(vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? "", name);
+const write = (name: string, text: string) => writeFileSync(pathOf(name), text);
+
+async function open(name: string, text: string): Promise<vscode.TextDocument> {
+  write(name, text);
+  return (await vscode.window.showTextDocument(vscode.Uri.file(pathOf(name)), { preview: false })).document;
+}
+
+function lens({ uri }: vscode.TextDocument, title: RegExp, line = 0): Promise<vscode.Command> {
+  return until(async () => {
+    const lenses = await executeCommand<vscode.CodeLens[]>("vscode.executeCodeLensProvider", uri, 99);
+    return lenses.find(({ command, range }) => range.start.line === line && title.test(command?.title ?? ""))?.command;
+  });
+}
+
+async function until<Found>(look: () => Found | undefined | Promise<Found | undefined>): Promise<Found> {
+  for (const deadline = Date.now() + 30_000; Date.now() < deadline; await setTimeout(50)) {
+    const found = await look();
+    if (found !== undefined) return found;
+  }
+  throw new Error(`Gave up waiting for ${look}`);
+}

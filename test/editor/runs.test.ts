@@ -1,0 +1,286 @@
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { HAS_EDITOR } from "../support/editor.js";
+import { eventually, mockModel, sharedEditor, storedRows } from "../support/editor-journey.js";
+import { apiError, type MockHandler } from "../support/mock-server.js";
+import { DATA, HAS_DATA, PROJECT } from "../support/paths.js";
+import { runCli } from "../support/run-cli.js";
+import { writeFiles } from "../support/temp-folder.js";
+
+const suiteOf = (count: number, settings = {}) => ({
+  ...settings,
+  test_cases: Array.from({ length: count }, (_, at) => ({
+    name: `Case ${at}`,
+    prompt: `Say ${at}`,
+    criteria: { contains: "yes" },
+  })),
+});
+
+const listing = (...ids: string[]) => ({ json: { data: ids.map((id) => ({ id })) } });
+
+/** A running Ollama with two models, and a mirror of the benchmarks. */
+const services: MockHandler = ({ path, body }, response) => {
+  if (path === "/ollama/v1/models") return listing("always-a", "always-b");
+  if (path === "/ollama/v1/chat/completions") return `The answer is ${body.model?.at(-1)?.toUpperCase()}`;
+  const file = join(DATA, "pulze-evals", path.replace("/mirror/", ""));
+  if (!path.startsWith("/mirror/") || !existsSync(file)) return { status: 404, json: {} };
+  response.end(readFileSync(file));
+  return undefined;
+};
+
+describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
+  const editor = sharedEditor({ services, env: { SHOP_TOKEN: "from-the-shell" } });
+
+  test("the welcome view and the walkthrough lead from an empty folder to a first result, with no key", async () => {
+    const { window } = await editor.start({});
+    await window.showSideBar();
+    await window.page.getByRole("link", { name: "Take the tour" }).click();
+    await window.page.getByText("From an empty folder to a first result").first().waitFor();
+    await window.screenshots("welcome");
+    await window.page.locator(".part.sidebar").getByRole("button", { name: "Create a Starter Test File" }).click();
+    await window.lens("Run All").click();
+    await window.lens("2 of 2 passed").waitFor();
+    await window.panel.getByText("Converts kilometres").first().waitFor();
+
+    await window.openFile("bot.ts");
+    await window.replace("0.621371", "0.5");
+    await window.lens("Run 2 cases in test_cases.json").click();
+    await window.lens("1 of 2 passed").waitFor();
+  });
+
+  test("a missing key offers the picker, whose choice wins over the file's until it is cleared", async () => {
+    const { root, window } = await editor.start(
+      { "test_cases.json": suiteOf(1, { models: ["openai/gpt-4o-mini"] }) },
+      "test_cases.json",
+    );
+    await window.lens(/gpt-4o-mini · about \$0\.0/).waitFor();
+    await window.lens("Run").click();
+    await window.answer("OpenAI needs a key", "Select Model");
+    await window.quickPickRow("ollama/always-b").waitFor();
+    await window.screenshots("picker");
+    await window.quickPickRow("ollama/always-b").click();
+    await window.lens(/Failed · /).waitFor();
+    expect(storedRows(root)).toMatchObject([{ model: "ollama/always-b" }]);
+    await eventually(() => window.statusBar.innerText()).toContain("ollama/always-b");
+
+    await window.command("EvalLens: Use Each Test File's Own Models");
+    await window.lens(/Failed on ollama\/always-b/).waitFor();
+    await window.lens(/gpt-4o-mini · about/).waitFor();
+  });
+
+  test("a key is asked for, kept for its own origin only, and never written to the folder", async () => {
+    const guarded: MockHandler = ({ headers }) =>
+      headers.authorization === "Bearer typed-secret"
+        ? "yes"
+        : apiError(401, { message: "Who? [Fix](command:workbench.action.quit)" });
+    const [model, other] = [await mockModel(guarded), await mockModel(guarded)];
+    const { root, window } = await editor.start(
+      { "test_cases.json": suiteOf(1), ".env": `LLM_BASE_URL=${model.url}` },
+      "test_cases.json",
+    );
+    await window.lens("Run").click();
+    await window.message("Who?").waitFor();
+    expect(await window.message("Who?").getByRole("link", { name: "Fix" }).count()).toBe(0);
+    await window.screenshots("error");
+    await window.answer("Who?", "Set API Key");
+    await window.quickInput.fill("typed-secret");
+    await window.quickInput.press("Enter");
+    await window.lens(/Passed · /).waitFor();
+
+    writeFiles(root, { ".env": `LLM_BASE_URL=${other.url}` });
+    await window.lens("Run").click();
+    await window.message("Who?").waitFor();
+    expect(other.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+    const written = readdirSync(root, { recursive: true, withFileTypes: true }).filter((file) => file.isFile());
+    expect(written.filter((file) => readFileSync(join(file.parentPath, file.name)).includes("typed-secret"))).toEqual(
+      [],
+    );
+  });
+
+  test("a secret from the shell goes to a host that a file names only with consent", async () => {
+    const model = await mockModel(() => "yes");
+    // biome-ignore lint/suspicious/noTemplateCurlyInString: the file's own syntax for a variable
+    const target = { model: "m", base_url: model.url, headers: { "x-token": "${SHOP_TOKEN}" } };
+    const { window } = await editor.start({ "test_cases.json": suiteOf(1, { models: [target] }) }, "test_cases.json");
+    await window.lens("Run").click();
+    await window.answer("Send your SHOP_TOKEN to 127.0.0.1", "Cancel");
+    expect(model.requests).toEqual([]);
+    await window.lens("Run").click();
+    await window.answer("Send your SHOP_TOKEN to 127.0.0.1", "Allow This Host");
+    await window.lens(/Passed · /).waitFor();
+    expect(model.requests.map(({ headers }) => headers["x-token"])).toEqual(["from-the-shell"]);
+  });
+
+  test("a large run asks first, can be cancelled, and resumes from the tree without buying anything twice", async () => {
+    let hangs = true;
+    const model = await mockModel(({ prompt }) => (hangs && prompt === "Say 200" ? undefined : "yes"));
+    const { root, window } = await editor.start(
+      { "test_cases.json": suiteOf(201), ".env": model.env },
+      "test_cases.json",
+    );
+    await window.showSideBar();
+    await window.lens("Run All").click();
+    await window.message("Make 201 calls?").waitFor();
+    await window.screenshots("confirm");
+    expect(model.requests).toEqual([]);
+    await window.answer("Make 201 calls?", "Run");
+    await eventually(() => window.statusBar.innerText()).toContain("200 of 201");
+    await window.message("200 of 201").waitFor();
+    await window.screenshots("progress");
+    await window.answer("200 of 201", "Cancel");
+
+    hangs = false;
+    await eventually(() => window.treeText()).toContain("[debug-pause] test_cases.json: 200 of 201 · shop-model");
+    await window.screenshots("unfinished");
+    await window.page.locator(".monaco-list-row", { hasText: "200 of 201 · shop-model" }).hover();
+    await window.page.locator('.monaco-list-row a[aria-label="Resume"]').click();
+    await window.lens("201 of 201 passed").waitFor();
+    await eventually(() => window.treeText()).not.toContain("debug-pause");
+    expect([model.requests.length, storedRows(root).length]).toEqual([202, 201]);
+
+    await window.page.locator(".editor-instance .view-line").first().click();
+    await window.command("EvalLens: Run, Reusing Stored Replies");
+    await window
+      .lens(/Passed · .*stored reply/)
+      .first()
+      .waitFor();
+    expect(model.requests).toHaveLength(202);
+  });
+
+  test("the gate catches the regression in the samples' second bot", async () => {
+    const root = editor.folder({}, "samples");
+    cpSync(join(PROJECT, "samples"), root, { recursive: true, filter: (path) => !path.endsWith("results") });
+    const window = await editor.open(root, join(root, "test_cases.json"));
+    await window.lens("Run All").click();
+    await window.lens("7 of 8 passed").waitFor();
+    await window.command("EvalLens: Set as Baseline");
+    await window.message("Commit test_cases.json.baseline.json").waitFor();
+
+    await window.replace("./bot.ts", "./bot-v2.ts");
+    await window.lens("bot-v2.ts#answer").waitFor();
+    await window.lens("Run All").click();
+    await window.lens("5 of 8 passed").waitFor();
+    await window.command("EvalLens: Compare Runs");
+    await window.panel.getByText("Gate failed").waitFor();
+    await window.panel.getByText("2 broken, 0 fixed").waitFor();
+    await window.screenshots("gate");
+  });
+
+  test("Which Is Better? names the winner and stops early", async () => {
+    const model = await mockModel(({ path, body }) =>
+      path.endsWith("/models") ? listing("good", "poor") : body.model === "good" ? "yes" : "no",
+    );
+    const { window } = await editor.start({ "test_cases.json": suiteOf(100), ".env": model.env }, "test_cases.json");
+    await window.lens("Run All").waitFor();
+    await window.command("EvalLens: Which Is Better?");
+    await window.quickPickRow("poor").click();
+    await window.page.getByText("poor Against").waitFor();
+    await window.quickPickRow("good").click();
+    await window.message("good is better than poor.").waitFor();
+    await window.screenshots("race");
+    expect(model.requests.filter(({ method }) => method === "POST").length).toBeLessThan(150);
+  });
+
+  test.skipIf(!HAS_DATA)("a benchmark is downloaded, run on two models, and followed to one wrong answer", async () => {
+    const { root, window } = await editor.start({});
+    await window.showSideBar();
+    await window.treeAction("MMLU", "Download Benchmark");
+    await window.message(/Downloaded 57 subjects of mmlu. Licence: MIT/).waitFor();
+    await eventually(() => window.treeText()).toContain("MMLU: 14,042 questions");
+    await window.treeRow("MMLU").click();
+    await window.treeAction("abstract_algebra", "Run Benchmark");
+    for (const name of ["ollama/always-a", "ollama/always-b"]) await window.quickPickRow(name).click();
+    await window.screenshots("benchmark-models");
+    await window.page.getByRole("button", { name: "OK", exact: true }).click();
+    await eventually(() => storedRows(root).length).toBe(200);
+
+    await window.treeAction("MMLU", "Show Leaderboard");
+    await window.panel.getByTitle("Show the cases of ollama/always-a").click();
+    await window.panel
+      .locator(".case-row", { hasText: "Find the degree for the given field extension" })
+      .first()
+      .click();
+    const shown = window.panel.getByRole("region", { name: "Case" });
+    await eventually(() => shown.innerText()).toMatch(/Failed.*The answer is A/s);
+    await window.screenshots("benchmark");
+  });
+
+  test("each folder of a multi-root workspace, and a file outside them, has its own settings and results", async () => {
+    const [first, second] = [await mockModel(() => "yes"), await mockModel(() => "no")];
+    const settings = { ".vscode/settings.json": { "evallens.resultsDir": "runs", "evallens.temperature": 0.25 } };
+    const api = editor.folder({ "test_cases.json": suiteOf(1), ".env": first.env }, "api");
+    const web = editor.folder({ "test_cases.json": suiteOf(2), ".env": second.env, ...settings }, "web");
+    const loose = editor.folder(
+      {
+        "mine.json": suiteOf(1),
+        ".env": first.env,
+        "both.code-workspace": { folders: [{ path: api }, { path: web }] },
+      },
+      "loose",
+    );
+    const window = await editor.open(join(loose, "both.code-workspace"), join(loose, "mine.json"));
+    await window.lens("Run").waitFor();
+    await window.command("EvalLens: Run All Test Files");
+    await window.showSideBar();
+    await eventually(() => window.treeText()).toMatch(
+      /api\n.*1 of 1 passed\n.*\n.*web\n.*0 of 2 passed\n.*\n.*\n.*loose\n.*mine.json: 1 of 1 passed/,
+    );
+    await window.screenshots("multi-root");
+    expect([...first.requests, ...second.requests].map(({ body }) => body.temperature)).toEqual([
+      undefined,
+      undefined,
+      0.25,
+      0.25,
+    ]);
+    expect([
+      storedRows(api).length,
+      storedRows(loose).length,
+      existsSync(join(web, "runs")),
+      existsSync(join(web, "results")),
+    ]).toEqual([1, 1, true, false]);
+    await window.lens(/Passed · /).click();
+    await window.panel.getByText("Case 0").first().waitFor();
+  });
+});
+
+describe.skipIf(!HAS_EDITOR)("an untrusted workspace", () => {
+  const editor = sharedEditor({ restricted: true });
+
+  test("can be browsed, and runs nothing", async () => {
+    const model = await mockModel(() => "yes");
+    const script = 'require("fs").writeFileSync(__dirname + "/ran.txt", ""); module.exports = () => "Hi";';
+    const config =
+      "prompts: [file://prompt.js]\nproviders: [openai:gpt-4o-mini]\ntests: [{ assert: [{ type: contains, value: x }] }]\n";
+    const env = `${model.env}OPENAI_BASE_URL=${model.url}\n`;
+    const root = editor.folder({
+      "test_cases.json": suiteOf(1),
+      "promptfooconfig.yaml": config,
+      "prompt.js": script,
+      ".env": env,
+    });
+    expect((await runCli(root, ["run", "test_cases.json"])).code).toBe(0);
+    const window = await editor.open(root, join(root, "promptfooconfig.yaml"));
+    await window.showSideBar();
+    await eventually(() => window.treeText()).toContain("[pass] test_cases.json: 1 of 1 passed");
+
+    const attempts = [
+      () => window.lens("Run").click(),
+      () => window.lens("Preview Request").click(),
+      ...["Run All Test Files", "Select Model…", "Run Benchmark…", "Which Is Better?"].map(
+        (title) => () => window.command(`EvalLens: ${title}`),
+      ),
+      () => window.treeAction("MMLU", "Download Benchmark"),
+    ];
+    for (const attempt of attempts) {
+      await attempt();
+      const refusal = window.message("runs nothing in a workspace that you have not trusted");
+      await refusal.hover();
+      await refusal.getByRole("button", { name: /^Clear Notification/ }).click();
+      await refusal.waitFor({ state: "detached" });
+    }
+    await window.treeAction("Case 0", "Show Failures");
+    await window.panel.getByText("Say 0").first().waitFor();
+    expect([model.requests.length, existsSync(join(root, "ran.txt"))]).toEqual([1, false]);
+  });
+});

@@ -123,10 +123,12 @@ describe.skipIf(!HAS_EDITOR)("in a test file", () => {
     );
     await eventually(() => window.problems()).toEqual([expect.stringContaining('Did you mean "contains"?')]);
     await window.hoverOn("500", "would pass an empty reply, an echo of the prompt or a refusal");
+    await window.lens("Run").first().waitFor();
     await window.screenshots("problems");
 
     await window.replace('"Shipping",', '"Shipping"');
     await eventually(() => window.problems()).toEqual([expect.stringContaining("Expected comma")]);
+    expect(await window.lens("Run").count()).toBe(2);
     await window.openFile("templates/mine.json");
     await eventually(() => window.problems()).toContainEqual(expect.stringContaining("has no {question}"));
   });

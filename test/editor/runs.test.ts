@@ -35,7 +35,7 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
   test("the welcome view and the walkthrough lead from an empty folder to a first result, with no key", async () => {
     const { window } = await editor.start({});
     await window.showSideBar();
-    await window.page.getByRole("link", { name: "Take the tour" }).click();
+    await window.page.getByText("Take the tour").click();
     await window.page.getByText("From an empty folder to a first result").first().waitFor();
     await window.screenshots("welcome");
     await window.page.locator(".part.sidebar").getByRole("button", { name: "Create a Starter Test File" }).click();
@@ -186,7 +186,7 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
     const { root, window } = await editor.start({});
     await window.showSideBar();
     await window.treeAction("MMLU", "Download Benchmark");
-    await window.message(/Downloaded 57 subjects of mmlu. Licence: MIT/).waitFor();
+    await window.answer("Downloaded 57 subjects of mmlu. Licence: MIT", "OK");
     await eventually(() => window.treeText()).toContain("MMLU: 14,042 questions");
     await window.treeRow("MMLU").click();
     await window.treeAction("abstract_algebra", "Run Benchmark");

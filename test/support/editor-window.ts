@@ -100,7 +100,8 @@ export class EditorWindow {
     await keyboard.press("Control+f");
     await this.page.locator(".find-widget.visible textarea").first().fill(text);
     await this.page.locator(".find-widget.visible .matchesCount", { hasText: /^1 of/ }).waitFor();
-    await keyboard.press("Escape");
+    // Escape would close a notification first.
+    await this.page.locator(".find-widget.visible .codicon-widget-close").click();
     await keyboard.insertText(replacement);
   }
 
@@ -155,18 +156,24 @@ export class EditorWindow {
     await this.page.locator(`.monaco-workbench.${colorScheme === "dark" ? "vs-dark" : "vs"}`).waitFor();
   }
 
+  /** A change of theme empties the lenses for a moment, which a picture must not catch. */
+  async settleIn(theme: "light" | "dark"): Promise<void> {
+    await this.setTheme(theme);
+    await this.page.waitForTimeout(700);
+    const drawn = () =>
+      [...document.querySelectorAll(".codelens-decoration[monaco-visible-content-widget]")].every((line) =>
+        line.querySelector("a"),
+      );
+    await this.page.waitForFunction(drawn, undefined, { timeout: 3000 }).catch(() => {});
+  }
+
   /** Saves the window in both themes when `EVALLENS_SCREENSHOTS` names a folder. */
   async screenshots(name: string): Promise<void> {
     const folder = process.env.EVALLENS_SCREENSHOTS;
     if (!folder) return;
     mkdirSync(folder, { recursive: true });
     for (const theme of ["light", "dark"] as const) {
-      await this.setTheme(theme);
-      await this.page.waitForTimeout(700);
-      // A change of theme empties the lenses for a moment.
-      const drawn = () =>
-        [...document.querySelectorAll(".codelens-decoration")].every((line) => line.querySelector("a"));
-      await this.page.waitForFunction(drawn, undefined, SOON).catch(() => {});
+      await this.settleIn(theme);
       await this.page.screenshot({ path: join(folder, `${name}-${theme}.png`) });
     }
   }

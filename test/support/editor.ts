@@ -34,6 +34,8 @@ export interface EditorOptions {
   /** User settings. */
   settings?: Record<string, unknown>;
   env?: Record<string, string>;
+  /** Device pixels per CSS pixel, for sharp pictures. */
+  scale?: number;
   /** Answers for the local providers, under `/ollama/v1` and so on, and for the download mirror, under `/mirror`. */
   services?: MockHandler;
 }
@@ -77,7 +79,10 @@ export async function startEditor(options: EditorOptions = {}): Promise<Editor> 
       args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost"],
     }),
   ]);
-  const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, deviceScaleFactor: SCALE });
+  const context = await browser.newContext({
+    viewport: { width: 1440, height: 900 },
+    deviceScaleFactor: options.scale,
+  });
   context.setDefaultTimeout(60_000);
 
   return {
@@ -103,9 +108,6 @@ export function localProvidersAt(origin: string): Record<string, string> {
   return Object.fromEntries(local.map(({ prefix, urlVariables }) => [urlVariables[0], `${origin}/${prefix}/v1`]));
 }
 
-/** `EVALLENS_SCREEN_SCALE=2` gives sharp screenshots, and a slower editor. */
-const SCALE = Number(process.env.EVALLENS_SCREEN_SCALE ?? 1);
-
 const QUIET = {
   "workbench.startupEditor": "none",
   "workbench.tips.enabled": false,
@@ -122,6 +124,7 @@ const QUIET = {
   "files.autoSave": "off",
   "files.hotExit": "off",
   "git.enabled": false,
+  "remote.autoForwardPorts": false,
   "json.schemaDownload.enable": false,
   "extensions.ignoreRecommendations": true,
 };

@@ -2,13 +2,14 @@ import * as vscode from "vscode";
 import type { RunHeader } from "../../core/run.js";
 import { describeTotals } from "../../core/wording.js";
 import { withoutIcons, withoutLinks } from "../plain-text.js";
+import { requireTrust } from "../running/trust.js";
 import type { Commands, Services } from "./register-commands.js";
 import { type Given, testFileFor } from "./subject.js";
 
 export function compareCommands({ projects }: Services): Commands {
   return {
     async setBaseline(given: Given) {
-      const subject = await testFileFor(projects, given);
+      const subject = requireTrust() ? await testFileFor(projects, given) : undefined;
       if (!subject) return;
       const { listRuns } = await import("../../store/run-headers.js");
       const { storedRun } = await import("../../store/stored-run.js");

@@ -33,7 +33,8 @@ export async function download(project: Project, benchmark: string, subjects?: s
   const [first] = failed;
   if (!first) {
     const message = `Downloaded ${plural(downloaded.length, "subject")} of ${benchmark}. Licence: ${licence}`;
-    void vscode.window.showInformationMessage(withoutLinks(message));
+    // Without a button the notification is one line, and the licence is cut off.
+    void vscode.window.showInformationMessage(withoutLinks(message), "OK");
     return true;
   }
   const names = clip(failed.map(({ subject }) => subject).join(", "), 120);

@@ -50,8 +50,14 @@ export function raceCommands({ projects, runner, panel, keys }: Services): Comma
   async function announce(project: Project, race: FinishedRace): Promise<void> {
     const { describeRace } = await import("../../core/race/race-result.js");
     const [verdict, ...details] = describeRace(race);
-    const buttons = project.isLoose ? [] : ["Show the Cases"];
-    if (await vscode.window.showInformationMessage(verdict, { modal: true, detail: details.join("\n") }, ...buttons)) {
+    const show = { title: "Show the Cases" };
+    const buttons = [...(project.isLoose ? [] : [show]), { title: "Close", isCloseAffordance: true }];
+    const pressed = await vscode.window.showInformationMessage(
+      verdict,
+      { modal: true, detail: details.join("\n") },
+      ...buttons,
+    );
+    if (pressed === show) {
       await panel.show(project.folder, { view: "run", runIds: race.runs.map(({ header }) => header.id) });
     }
   }

@@ -19,13 +19,17 @@ export function registerLenses(projects: Projects): vscode.Disposable {
   const changed = new vscode.EventEmitter<void>();
   const refresh = throttled(() => changed.fire(), 500);
   const refreshAfterTyping = debounced(refresh, TYPING_PAUSE_MS);
+  const hadLenses = new WeakSet<vscode.TextDocument>();
   const provider: vscode.CodeLensProvider<Lens> = {
     onDidChangeCodeLenses: changed.event,
-    async provideCodeLenses(document) {
+    async provideCodeLenses(document, token) {
       const start = performance.now();
       const lenses = await lensesFor(projects, document);
       // For a profiler or the benchmark to observe.
       performance.clearMeasures(performance.measure("evallens: lenses", { start }).name);
+      if (lenses) hadLenses.add(document);
+      // Half-typed syntax hides every case. Until it is answered the editor keeps the old lenses, so the text does not jump.
+      else if (hadLenses.has(document)) await new Promise((resolve) => token.onCancellationRequested(resolve));
       return lenses;
     },
     resolveCodeLens: async (lens) => Object.assign(lens, { command: await lens.describe() }),
@@ -63,7 +67,8 @@ function action(title: string, command: string, subject: Subject, tooltip?: stri
   };
 }
 
-async function lensesFor(projects: Projects, { uri }: vscode.TextDocument): Promise<Lens[]> {
+/** Nothing, for a test file that cannot be parsed. */
+async function lensesFor(projects: Projects, { uri, isDirty }: vscode.TextDocument): Promise<Lens[] | undefined> {
   const path = uri.fsPath;
   await projects.searched();
   if (!projects.using(uri).some(({ entry }) => entry.path === path)) {
@@ -74,6 +79,7 @@ async function lensesFor(projects: Projects, { uri }: vscode.TextDocument): Prom
   let hasCases = false;
   for (const file of projects.using(uri).slice(0, MOST_FILES)) {
     const listing = await file.entry.list();
+    if (isDirty && file.entry.path === path && listing.isUnreadable) return undefined;
     const here = listing.cases.filter(({ span }) => span.file === path);
     const using = here.length > 0 ? here : listing.casesUsing(path);
     if (file.entry.path === path) parts.push(await fileLenses(file, listing));
@@ -106,12 +112,12 @@ async function fileLenses(file: TestFile, listing: Listing): Promise<Lens[]> {
     const tooltip = `${estimate ? `Run All makes ${describeEstimate(estimate)}. ` : ""}Click to select another model.`;
     return action(withoutIcons(title), "selectModel", file, tooltip);
   };
-  const on = listing.standIn === undefined ? "" : ` on ${describeModels([listing.standIn])}`;
+  const on = listing.standIn === undefined ? "" : `On ${describeModels([listing.standIn])}: `;
   return [
     at(() => (running ? action("$(debug-stop) Cancel", "cancel", file) : action("$(run-all) Run All", "run", file))),
     ...(failing > 0 ? [at(() => action(`Run Failed (${formatCount(failing)})`, "runFailed", file))] : []),
     ...(changed > 0 ? [at(() => action(`Run Changed (${formatCount(changed)})`, "runChanged", file, CHANGED))] : []),
-    ...(standing ? [at(() => action(withoutIcons(describeStanding(standing) + on), "showFailures", file))] : []),
+    ...(standing ? [at(() => action(withoutIcons(on + describeStanding(standing)), "showFailures", file))] : []),
     at(model),
   ];
 }

@@ -43,7 +43,9 @@ function showPicker(project: Project, options: PickerOptions): Promise<Answer | 
   const { current = [], suggested = [], many = false } = options;
   const picker = vscode.window.createQuickPick<Item>();
   picker.title = withoutIcons(options.title);
-  picker.placeholder = "Pick a model, or type a name such as openai/gpt-4o-mini or ./bot.ts#answer";
+  picker.placeholder = many
+    ? "Tick models, or type a name"
+    : "Pick one, or type a name such as openai/gpt-4o-mini or ./bot.ts#answer";
   picker.canSelectMany = many;
   picker.matchOnDescription = picker.busy = picker.keepScrollPosition = true;
   picker.buttons = [{ iconPath: new vscode.ThemeIcon("key"), tooltip: "Set API Key" }];

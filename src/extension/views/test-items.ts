@@ -51,6 +51,8 @@ export class TestItems {
     parent.error = listing.file.problems.find(
       ({ severity, caseId }) => severity === "error" && caseId === undefined,
     )?.message;
+    // Half-typed syntax must not throw away every item and its last result.
+    if (listing.isUnreadable) return;
     const wanted = new Set<string>();
     for (const [place, testCase] of listing.cases.entries()) {
       if (outOfBreath()) await breathe();

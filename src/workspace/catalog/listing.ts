@@ -20,6 +20,11 @@ export class Listing {
     this.cases = file.variants[0]?.cases ?? [];
   }
 
+  get isUnreadable(): boolean {
+    const { problems } = this.file;
+    return this.cases.length === 0 && problems.length > 0 && !problems.some(({ choices }) => choices);
+  }
+
   placeOf(id: string): number | undefined {
     this.places ??= new Map(this.cases.map((testCase, place) => [testCase.id, place]));
     return this.places.get(id);

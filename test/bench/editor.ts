@@ -1,0 +1,163 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { type Editor, HAS_EDITOR, startEditor } from "../support/editor.js";
+import { buildCompanion } from "../support/editor-companion.js";
+import type { EditorWindow } from "../support/editor-window.js";
+import { DATA, HAS_DATA, PROJECT } from "../support/paths.js";
+import type { Observation } from "./editor-probe.js";
+import type { Figure } from "./figure.js";
+import { serveModel } from "./model-server.js";
+
+/** The packaged extension in real VS Code, against a loopback model. `only` names some of the measures. */
+export async function measureEditor(only: string[] = Object.keys(MEASURES)): Promise<Figure[]> {
+  if (!HAS_EDITOR) throw new Error("code-server or chromium is missing. `npm test` installs them.");
+  execFileSync("npm", ["run", "--silent", "package"], { cwd: PROJECT, stdio: "ignore" });
+  const editor = await startEditor();
+  try {
+    const probe = editor.newFolder("probe");
+    const contributes = { commands: [{ command: "probe.edit", title: "Probe: Edit" }] };
+    await buildCompanion(probe, "test/bench/editor-probe.ts", { activationEvents: ["*"], contributes });
+    const figures: Figure[] = [];
+    for (const name of only) figures.push(...((await MEASURES[name]?.({ editor, probe })) ?? []));
+    return figures;
+  } finally {
+    await editor.close();
+  }
+}
+
+interface Rig {
+  editor: Editor;
+  probe: string;
+}
+
+const LATENCY_MS = 200;
+
+const MEASURES: Record<string, (rig: Rig) => Promise<Figure[]>> = {
+  async click(rig) {
+    const [activations, firsts, laters]: [number[], number[], number[]] = [[], [], []];
+    for (let windows = 0; windows < 3; windows++) {
+      const { window } = await openSuite(rig, 10, LATENCY_MS);
+      for (let at = 0; at < 4; at++) (at === 0 ? firsts : laters).push((await clickToOutcome(window, at)) - LATENCY_MS);
+      await window.command("Developer: Show Running Extensions");
+      const row = window.page.locator(".runtime-extensions-editor .monaco-list-row", { hasText: "EvalLens" });
+      activations.push(Number(/(\d+)ms/.exec(await row.locator(".activation-time").innerText())?.[1]));
+    }
+    return [
+      { name: "Activation, loading the code included", value: median(activations), unit: "ms", target: 100 },
+      { name: "Click on Run to the outcome, beyond the model's time", value: median(laters), unit: "ms", target: 150 },
+      { name: "The same, for a window's first run", value: median(firsts), unit: "ms", target: 150 },
+    ];
+  },
+
+  async lenses(rig) {
+    const { window } = await openSuite(rig, 5000, 0);
+    const times = async () => {
+      const since = Date.now();
+      for (let edits = 1; edits <= 7; edits++) {
+        await setTimeout(2000);
+        await window.command("Probe: Edit");
+        await until(() => observed(rig, "edited", since).length === edits);
+      }
+      return median(observed(rig, "lenses", since));
+    };
+    const name = "Lenses of a 5,000-case file after an edit";
+    const fresh = await times();
+    await window.lens("Run All").click();
+    await window.answer("Make 5,000 calls", "Run");
+    await window.lens(/^5,000 of 5,000 passed/).waitFor({ timeout: 300_000 });
+    await window.page.locator(".editor-instance .view-line").first().click();
+    return [
+      { name, value: fresh, unit: "ms", target: 100 },
+      { name: "The same, when every case has a result", value: await times(), unit: "ms", target: 100 },
+    ];
+  },
+
+  async thousand(rig) {
+    const { window, counts } = await openSuite(rig, 1000, LATENCY_MS);
+    await window.lens("Run All").click();
+    await window.answer("Make 1,000 calls", "Run");
+    const began = performance.now();
+    await until(() => counts.answered === 1000);
+    await window.statusBar.filter({ hasNotText: "of 1,000" }).waitFor();
+    return [{ name: "1,000 cases at 200 ms, default settings", value: (performance.now() - began) / 1000, unit: "s" }];
+  },
+
+  async mmlu(rig) {
+    if (!HAS_DATA) return [];
+    const { window, root, counts } = await openSuite(rig, 1, 0);
+    cpSync(join(DATA, "pulze-evals/mmlu"), join(root, "mmlu"), { recursive: true });
+    await window.showSideBar();
+    const since = Date.now();
+    await window.treeAction("MMLU", "Run Benchmark");
+    await window.quickInput.fill("bench");
+    await window.quickPickRow("bench").waitFor();
+    await window.quickInput.press("Enter");
+    await window.answer("Make 14,042 calls", "Run");
+    const began = performance.now();
+    await until(() => counts.answered >= 14_042);
+    await window.statusBar.filter({ hasText: "of 14,042" }).waitFor({ state: "hidden" });
+    const seconds = (performance.now() - began) / 1000;
+    await setTimeout(3000);
+    const longest = Math.max(0, ...observed(rig, "blocked", since));
+    return [
+      {
+        name: "Longest block of the extension host in a full MMLU run, panel open",
+        value: longest,
+        unit: "ms",
+        target: 100,
+      },
+      { name: "That run, against an instant model", value: seconds, unit: "s" },
+    ];
+  },
+};
+
+async function openSuite({ editor, probe }: Rig, count: number, latencyMs: number) {
+  const { url, counts } = await serveModel({ latencyMs });
+  const root = editor.newFolder("bench");
+  const test_cases = Array.from({ length: count }, (_, at) => ({
+    name: `Case ${at}`,
+    prompt: `Question ${at}: which option is right?`,
+    criteria: { contains: "B", max_length: 200 },
+  }));
+  writeFileSync(join(root, "test_cases.json"), JSON.stringify({ test_cases }, null, 2));
+  writeFileSync(join(root, ".env"), `LLM_BASE_URL=${url}\nLLM_API_KEY=bench\nLLM_MODEL=gpt-4o-mini\n`);
+  const window = await editor.open(root, { file: join(root, "test_cases.json"), companion: probe });
+  await window.lens(/gpt-4o-mini · about/).waitFor();
+  // The editor's own extensions start at about the same time.
+  await setTimeout(4000);
+  return { window, root, counts };
+}
+
+/** Timed inside the page, from the click to the first frame that shows the verdict beside the case. */
+async function clickToOutcome(window: EditorWindow, at: number): Promise<number> {
+  const timed = window.page.evaluate<number>(`new Promise((resolve) => {
+    const shown = () => [...document.querySelectorAll('.view-line span[class*="ced-"]')]
+      .some((span) => getComputedStyle(span, "::after").content.includes("Passed"));
+    addEventListener("pointerup", ({ timeStamp }) => {
+      const look = () => (shown() ? resolve(performance.now() - timeStamp) : requestAnimationFrame(look));
+      look();
+    }, { once: true, capture: true });
+  })`);
+  await window.lens("Run").nth(at).click();
+  const ms = await timed;
+  // The verdict fades from the line, so that the next one can be told from it.
+  await setTimeout(4000);
+  return ms;
+}
+
+function observed({ probe }: Rig, kind: Observation["kind"], since: number): number[] {
+  const file = join(probe, "observed.jsonl");
+  const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n").slice(0, -1) : [];
+  const all = lines.map((line): Observation => JSON.parse(line));
+  return all.filter((one) => one.kind === kind && one.at >= since).map(({ ms }) => ms);
+}
+
+async function until(holds: () => boolean): Promise<void> {
+  for (const deadline = Date.now() + 300_000; !holds(); await setTimeout(50)) {
+    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${holds}`);
+  }
+}
+
+const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;

@@ -1,0 +1,139 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { listRuns } from "../../../src/store/run-headers.js";
+import { Catalog } from "../../../src/workspace/catalog/catalog.js";
+import { describeStanding, describeState } from "../../../src/workspace/catalog/describe-state.js";
+import { resumable } from "../../../src/workspace/catalog/resumable.js";
+import { executePlan } from "../../../src/workspace/execute-plan.js";
+import { planRun } from "../../../src/workspace/plan-run.js";
+import type { RunRequest } from "../../../src/workspace/run-request.js";
+import { openWorkspace } from "../../../src/workspace/workspace.js";
+import { apiError, type MockHandler, startMockServer } from "../../support/mock-server.js";
+import { tempFolder } from "../../support/temp-folder.js";
+
+const suite = (extra = {}) => ({
+  ...extra,
+  test_cases: [
+    { name: "a", prompt: "One", system_prompt: "file://prompt.md", criteria: { contains: "yes" } },
+    { name: "b", prompt: "Two", criteria: { contains: "no" } },
+  ],
+});
+
+async function setUp(handler: MockHandler = () => "yes") {
+  const server = await startMockServer(handler);
+  onTestFinished(server.close);
+  const root = tempFolder({ "s.eval.json": suite(), "prompt.md": "Be brief." });
+  const unsaved = new Map<string, string>();
+  const picked: { models?: string[] } = {};
+  const env = { LLM_BASE_URL: server.url, LLM_MODEL: "m", MAX_RETRIES: "0" };
+  const workspace = () => openWorkspace({ root, env, openText: (path) => unsaved.get(path) });
+  const catalog = new Catalog(
+    { root, workspace: async () => workspace(), pickedModels: () => picked.models, log() {} },
+    () => {},
+  );
+  const entry = catalog.add(join(root, "s.eval.json"));
+  await entry.list();
+  return {
+    root,
+    server,
+    catalog,
+    entry,
+    standing: async () => describeStanding(await (await entry.list()).standing()),
+    async state(id: string) {
+      const state = (await entry.list()).stateOf(id);
+      return state && describeState(state).replace(/\d+ ms/, "N ms");
+    },
+    pick(models?: string[]) {
+      picked.models = models;
+      catalog.settingsChanged();
+    },
+    type(name: string, content: unknown) {
+      unsaved.set(join(root, name), typeof content === "string" ? content : JSON.stringify(content, null, 4));
+      catalog.textChanged(join(root, name));
+    },
+    async run(request: RunRequest = {}, onStart = () => {}) {
+      const plan = await planRun(workspace(), { files: [entry.path], ...request });
+      const following = catalog.follow(plan);
+      onStart();
+      await executePlan(plan, following).finally(following.end);
+    },
+  };
+}
+
+describe("the catalog", () => {
+  test("shows the same outcomes live as it later reads from disk, and forgets deleted ones", async () => {
+    const { root, catalog, entry, run, standing, state } = await setUp();
+    expect(await standing()).toBe("2 cases");
+    await run({}, () => expect([...entry.pending.keys()]).toEqual(["a", "b"]));
+    const shown = async () => [entry.pending.size, await standing(), await state("a"), await state("b")];
+    expect(await shown()).toEqual([0, "1 of 2 passed", "Passed · N ms", "Failed · N ms"]);
+    catalog.resultsChanged();
+    expect(await shown()).toEqual([0, "1 of 2 passed", "Passed · N ms", "Failed · N ms"]);
+    rmSync(join(root, "results"), { recursive: true });
+    catalog.resultsChanged();
+    expect(await standing()).toBe("2 cases");
+  });
+
+  test("marks only the cases that use an edited prompt as stale, until the edit is undone", async () => {
+    const { entry, run, type } = await setUp();
+    const stale = async () => (await (await entry.list()).standing()).stale;
+    await run();
+    type("prompt.md", "Be kind.");
+    expect(await stale()).toEqual(["a"]);
+    type("prompt.md", "Be brief.");
+    expect(await stale()).toEqual([]);
+  });
+
+  test("does not call a result stale because the file was reformatted or reordered", async () => {
+    const { run, type, standing } = await setUp();
+    await run();
+    type("s.eval.json", { test_cases: suite().test_cases.reverse() });
+    expect(await standing()).toBe("1 of 2 passed");
+  });
+
+  test("names the model whose results it shows when that is not the one in use", async () => {
+    const { run, pick, state, standing } = await setUp();
+    await run({ models: ["other"] });
+    expect(await state("a")).toBe("Passed on other · N ms");
+    pick(["other", "m"]);
+    expect([await state("a"), await standing()]).toEqual(["Passed, others not run · N ms", "0 of 2 passed, 1 not run"]);
+    await run({ models: ["m"] });
+    expect(await state("a")).toBe("2 of 2 passed · N ms");
+  });
+
+  test("drops the repeats of an older run when the case is run once", async () => {
+    let answer = "maybe";
+    const { catalog, run, state } = await setUp(() => answer);
+    await run({ repeat: 3 });
+    expect(await state("a")).toBe("0 of 3 passed · N ms");
+    answer = "yes";
+    await run({ cases: ["a"] });
+    expect(await state("a")).toBe("Passed · N ms");
+    catalog.resultsChanged();
+    expect(await state("a")).toBe("Passed · N ms");
+  });
+
+  test("prices a file without a call, and gives no price for one that cannot run", async () => {
+    const { entry, server, type } = await setUp();
+    type("s.eval.json", suite({ models: ["openai/gpt-4o-mini"] }));
+    expect((await entry.price())?.cost_usd).toBeGreaterThan(0);
+    type("s.eval.json", "{");
+    expect([await entry.price(), server.requests]).toEqual([undefined, []]);
+  });
+
+  test("offers to resume a run whose calls failed, until it has been done again", async () => {
+    let down = true;
+    const { root, run } = await setUp(({ prompt }) =>
+      down && prompt === "Two" ? apiError(500, { message: "Down" }) : "yes",
+    );
+    const offered = async () => resumable(await listRuns(join(root, "results"))).length;
+    await run({ cases: ["b"] });
+    expect(await offered()).toBe(0);
+    await run();
+    expect(await offered()).toBe(1);
+    down = false;
+    await run();
+    expect(await offered()).toBe(0);
+  });
+});

@@ -1,0 +1,162 @@
+import { cpSync, existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { globSync } from "tinyglobby";
+import { describe, expect, it } from "vitest";
+import { HAS_EDITOR } from "../support/editor.js";
+import { eventually, mockModel, sharedEditor } from "../support/editor-journey.js";
+import type { EditorWindow } from "../support/editor-window.js";
+import { PROJECT } from "../support/paths.js";
+import { resultFiles } from "../support/stored-results.js";
+import { writeFiles } from "../support/temp-folder.js";
+import { failed, storeRun } from "../unit/viewer/made-runs.js";
+import { fillWorkspace } from "../unit/viewer/made-workspace.js";
+import { seriousViolations } from "./viewer-browser.js";
+
+describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
+  const editor = sharedEditor({ settings: { "workbench.preferredHighContrastColorTheme": "Default High Contrast" } });
+  const tab = ({ panel }: EditorWindow, name: string) => panel.getByRole("tab", { name }).click();
+  const cases = ({ panel }: EditorWindow) => panel.locator(".case-title strong").allTextContents();
+
+  /** Checks the view against the editor's own colours. */
+  async function look(window: EditorWindow, name: string) {
+    for (const theme of ["light", "dark"] as const) {
+      await window.setTheme(theme);
+      expect(await seriousViolations(window.panel.locator(`body.vscode-${theme}`))).toEqual([]);
+    }
+    await window.screenshots(`panel-${name}`);
+  }
+
+  it("catches the sample bot's regression in Compare, and is still there after a reload", async () => {
+    const root = editor.folder({});
+    cpSync(join(PROJECT, "samples"), root, { recursive: true, filter: (path) => !path.endsWith("results") });
+    const window = await editor.open(root, join(root, "test_cases.json"));
+    const { panel } = window;
+    await window.lens(/Run All/).click();
+    await panel.getByText("Refund, in other words").waitFor();
+    await tab(window, "Compare");
+    await panel.getByRole("button", { name: "Set as Baseline" }).click();
+    await window.message("Saved test_cases.json.baseline.json").waitFor();
+
+    await window.replace("./bot.ts", "./bot-v2.ts");
+    await window.lens(/Run All/).click();
+    await eventually(() => resultFiles(root, "**/*.html")).toHaveLength(2);
+    await window.page.keyboard.press("Control+s");
+    await tab(window, "Compare");
+    await panel.getByText("Gate failed").waitFor();
+    await panel.getByText("2 broken, 0 fixed").waitFor();
+    await eventually(() => cases(window)).toHaveLength(2);
+    await window.command("Notifications: Clear All Notifications");
+    await look(window, "compare");
+    await panel.locator(".case-row").first().click();
+    const removed = await panel.locator("del").first().innerText();
+
+    await window.page.reload();
+    expect(await panel.locator("del").first().innerText()).toBe(removed);
+  });
+
+  it("fills in during a run, goes to a failing case, runs it again, and takes labels for its judge", async () => {
+    let release = () => {};
+    const held = new Promise<void>((resolve) => {
+      release = resolve;
+    });
+    let mended = false;
+    const model = await mockModel(async ({ body, prompt }) => {
+      if (body.model === "judge") return JSON.stringify({ reason: "Judged by its tone.", pass: !prompt.includes("Go away") });
+      if (prompt === "Slow?") await held;
+      return prompt === "Refund?" && !mended ? "Go away. <b>Now</b>" : "Gladly.";
+    });
+    const test_cases = ["Hello", "Slow", "Refund"].map((name) => ({ name, prompt: `${name}?`, criteria: { rubric: "Polite." } }));
+    const files = { ".env": `${model.env}DEFAULT_RATER_MODEL=judge\n`, "tone.eval.json": { test_cases } };
+    const { root, window } = await editor.start(files, "tone.eval.json");
+    const { panel, page } = window;
+    await window.lens(/Run All/).click();
+    await panel.getByText("1 of 2 passed · 1 to go").waitFor();
+    await panel.getByText("Go away. <b>Now</b>").waitFor();
+    await look(window, "live");
+    release();
+    await panel.locator(".live").waitFor({ state: "detached" });
+
+    await tab(window, "Review");
+    await panel.getByText("Polite.").waitFor();
+    await page.keyboard.press("a");
+    await panel.getByRole("status").filter({ hasText: "2 of 3" }).waitFor();
+    await page.keyboard.press("d");
+    await panel.locator(".card", { hasText: "False passes" }).getByText("1 of 1").waitFor();
+    expect(JSON.parse(readFileSync(join(root, "tone.eval.json.labels.json"), "utf8")).labels).toHaveLength(2);
+    await look(window, "review");
+
+    await tab(window, "Failures");
+    await panel.getByText("Refund?").click();
+    await panel.getByRole("button", { name: "Go to Case" }).click();
+    const line = readFileSync(join(root, "tone.eval.json"), "utf8").split("\n").findIndex((text) => text.includes("Refund"));
+    await page.locator(".statusbar-item", { hasText: new RegExp(`Ln (${line}|${line + 1}),`) }).waitFor();
+    mended = true;
+    await panel.getByRole("button", { name: "Run Again" }).click();
+    await panel.locator(".detail").getByText("Gladly.").waitFor();
+    await tab(window, "Review");
+    await panel.getByText("1 label is stale, and left out of these figures: the reply changed.").waitFor();
+  });
+
+  it("goes from the leaderboard to one failing answer, and opens, exports and deletes a report", async () => {
+    const [shop, other] = [editor.folder({}), editor.folder({}, "other")];
+    fillWorkspace(shop);
+    writeFiles(shop, { "both.code-workspace": { folders: [{ path: shop }, { path: other }] } });
+    const window = await editor.open(join(shop, "both.code-workspace"), join(shop, "support.eval.json"));
+    const { panel, page } = window;
+    await window.lens(/Run All/).waitFor();
+    await window.command("EvalLens: Show Leaderboard");
+    await panel.getByRole("tab", { name: "Leaderboard" }).waitFor();
+    await window.command("View: Close Editors in Other Groups");
+    await panel.getByRole("combobox", { name: "Suite" }).selectOption("quiz");
+    await panel.locator(".heat-map").waitFor();
+    await look(window, "leaderboard");
+    await panel.getByRole("button", { name: /^small, nutrition/ }).click();
+    await panel.getByRole("button", { name: "Not passed 28" }).click();
+    await panel.locator(".case-row", { hasText: "Failed" }).first().click();
+    await panel.locator(".detail").getByText("Chose C, and the key is B").waitFor();
+    await look(window, "answer");
+
+    await panel.getByRole("combobox", { name: "Folder" }).selectOption("other");
+    await panel.getByText("No results yet").waitFor();
+    // As if from a terminal: the panel is told nothing.
+    storeRun(other, [failed("elsewhere")]);
+    await eventually(() => cases(window)).toEqual(["elsewhere"]);
+    await panel.getByRole("combobox", { name: "Folder" }).selectOption("shop");
+
+    await tab(window, "Reports");
+    await panel.getByRole("combobox", { name: "Suite" }).selectOption("support.eval.json");
+    await panel.getByText("Pass rate by run").waitFor();
+    await look(window, "reports");
+    await panel.getByRole("button", { name: "Export" }).first().click();
+    await window.quickPickRow("CSV").click();
+    await page.locator(".quick-input-widget").getByRole("button", { name: "Export" }).click();
+    await window.message("Exported to").waitFor();
+    const [exported = ""] = globSync("*.csv", { cwd: shop, absolute: true });
+    expect(readFileSync(exported, "utf8")).toContain("whenever you like");
+
+    const oldest = resultFiles(shop, "support*/*.jsonl")[0] ?? "";
+    await panel.getByRole("button", { name: "Delete" }).last().click();
+    // A remote machine has no trash.
+    await window.answer("Delete this run for good?", "Delete");
+    await panel.getByRole("heading", { name: "3 runs" }).waitFor();
+    expect(existsSync(oldest)).toBe(false);
+
+    await window.command("Notifications: Clear All Notifications");
+    await panel.getByRole("button", { name: "Open Report" }).first().click();
+    await page.locator(".tab.active", { hasText: "Report: tiny" }).waitFor();
+    await eventually(() => panel.getByText("Late parcel").count().catch(() => 0)).toBe(1);
+    await panel.getByText("Late parcel").click();
+    await look(window, "report");
+
+    await window.command("View: Close Editor");
+    await page.emulateMedia({ forcedColors: "active" });
+    await page.locator(".monaco-workbench.hc-black").waitFor();
+    for (const name of ["Leaderboard", "Failures", "Compare", "Reports", "Review"]) {
+      await tab(window, name);
+      await panel.locator("main .scroll").waitFor();
+      expect(await seriousViolations(panel.locator("body.vscode-high-contrast"))).toEqual([]);
+      const folder = process.env.EVALLENS_SCREENSHOTS;
+      if (folder) await page.screenshot({ path: join(folder, `panel-${name}-contrast.png`) });
+    }
+  });
+});

@@ -186,7 +186,8 @@ export type ToHost =
 
 export type ToPage =
   | ({ type: "context" } & PanelContext)
-  | { type: "navigate"; folder: string; route: Route }
+  /** `started` is the suite of a run that has just begun, when that is the reason and the user did not ask. */
+  | { type: "navigate"; folder: string; route: Route; started?: Suite }
   /** `stored` says that runs began, ended or were deleted, and not just that rows came in. */
   | { type: "changed"; folder: string; live: LiveRun[]; stored: boolean }
   | { type: "answer"; id: number; result?: unknown; error?: string };

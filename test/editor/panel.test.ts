@@ -5,6 +5,7 @@ import { describe, expect, it } from "vitest";
 import { HAS_EDITOR } from "../support/editor.js";
 import { eventually, mockModel, sharedEditor } from "../support/editor-journey.js";
 import type { EditorWindow } from "../support/editor-window.js";
+import { apiError } from "../support/mock-server.js";
 import { PROJECT } from "../support/paths.js";
 import { resultFiles } from "../support/stored-results.js";
 import { writeFiles } from "../support/temp-folder.js";
@@ -37,11 +38,11 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     await panel.getByRole("button", { name: "Set as Baseline" }).click();
     await window.message("Saved test_cases.json.baseline.json").waitFor();
 
+    await window.command("Notifications: Clear All Notifications");
+
     await window.replace("./bot.ts", "./bot-v2.ts");
     await window.lens(/Run All/).click();
-    await eventually(() => resultFiles(root, "**/*.html")).toHaveLength(2);
     await window.page.keyboard.press("Control+s");
-    await tab(window, "Compare");
     await panel.getByText("Gate failed").waitFor();
     await panel.getByText("2 broken, 0 fixed").waitFor();
     await eventually(() => cases(window)).toHaveLength(2);
@@ -95,6 +96,15 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     await panel.locator(".detail").getByText("Gladly.").waitFor();
     await tab(window, "Review");
     await panel.getByText("1 label is stale, and left out of these figures: the reply changed.").waitFor();
+  });
+
+  it("says why a run ended that has no result to show", async () => {
+    const model = await mockModel(() => apiError(401, { message: "Incorrect API key." }));
+    const files = { ".env": model.env, "a.eval.json": { test_cases: [{ prompt: "Hi", criteria: { contains: "Hello" } }] } };
+    const { window } = await editor.start(files, "a.eval.json");
+    await window.lens(/Run All/).click();
+    await window.panel.getByText(/cut short.*key/is).waitFor();
+    await window.screenshots("panel-refused");
   });
 
   it("goes from the leaderboard to one failing answer, and opens, exports and deletes a report", async () => {

@@ -1,27 +1,29 @@
 import { meanInterval } from "../../src/core/statistics/intervals.js";
 import { meanOf } from "../../src/core/summary.js";
-import { describeTotals, formatMeasured, formatPercent, formatUsd } from "../../src/core/wording.js";
+import { describeTotals, formatDuration, formatMeasured, formatPercent, formatUsd } from "../../src/core/wording.js";
 import type { Overview } from "../../src/report/viewer-messages.js";
 import { formatInterval } from "../parts/figures.js";
 import { OutcomeBar } from "../parts/status.js";
 import { CutShort } from "./run-summary.js";
 
-/** One line for each model, where the cases matter more than the sums. */
+/** One line for each run, where the cases matter more than the sums. */
 export function RunLines({ runs }: Pick<Overview, "runs">) {
+  const severalSuites = runs.some(({ suite }) => suite.name !== runs[0]?.suite.name);
   return (
     <section class="summary" aria-label="Summary">
-      {runs.map(({ label, summary }) => {
-        const { pass, cost, judge_cost } = summary;
+      {runs.map(({ id, label, suite, summary, state }) => {
+        const { pass, cost, judge_cost, latency } = summary;
         const facts = [
-          describeTotals(summary),
+          `${describeTotals(summary)}${state === "running" ? " so far" : ""}`,
           pass.n > 0 && `95% interval ${formatInterval(meanInterval(pass))}`,
           cost.known > 0 && formatMeasured(cost, formatUsd),
           judge_cost.known > 0 && `judge: ${formatMeasured(judge_cost, formatUsd)}`,
+          latency.known > 0 && `${formatDuration(latency.sum / latency.known)} each`,
         ];
         return (
-          <div key={label} class="run-line">
+          <div key={id} class="run-line">
             <div class="outcome">
-              <strong>{label}</strong>
+              <strong>{severalSuites ? `${label} · ${suite.name}` : label}</strong>
               <strong>{formatPercent(meanOf(pass))}</strong>
               <span class="note">{facts.filter(Boolean).join(" · ")}</span>
             </div>

@@ -9,28 +9,33 @@ import { figuresOf } from "./run-figures.js";
 
 type Runs = Overview["runs"];
 
-export function RunHeading({ runs, eyebrow }: { runs: Runs; eyebrow?: string }) {
-  const distinct = (of: (run: Runs[number]) => string | null) => [...new Set(runs.map(of))].filter(Boolean).join(", ");
-  const rater = distinct((run) =>
-    run.summary.judge_cost.known + run.summary.judge_cost.unknown > 0 ? run.rater : null,
-  );
-  const [only] = runs.length === 1 ? runs : [];
-  const facts = [
-    only ? only.label : plural(runs.length, "run"),
-    only && only.template !== "default" && only.template,
-    distinct((run) => describeScope(run.scope)),
-    rater && `rated by ${rater}`,
-    runs[0] && formatTime(runs[0].started_at),
-    only?.finished_at && `took ${formatDuration(Date.parse(only.finished_at) - Date.parse(only.started_at))}`,
-  ];
+export function RunHeading({ runs }: { runs: Runs }) {
   return (
     <header class="heading">
-      {eyebrow && <p class="eyebrow">{eyebrow}</p>}
-      <h1>{distinct((run) => run.suite.name) || "No runs"}</h1>
-      <p class="muted">{facts.filter(Boolean).join(" · ")}</p>
+      <p class="eyebrow">EvalLens report</p>
+      <h1>{distinct(runs.map(({ suite }) => suite.name)) || "No runs"}</h1>
+      <p class="muted">{describeRuns(runs)}</p>
     </header>
   );
 }
+
+export function describeRuns(runs: Runs): string {
+  const [first] = runs;
+  if (!first) return "";
+  const only = runs.length === 1;
+  const rater = distinct(runs.map((run) => run.rater));
+  const facts = [
+    only ? first.label : plural(runs.length, "run"),
+    only && first.template !== "default" && first.template,
+    distinct(runs.map(({ scope }) => describeScope(scope))),
+    rater && `rated by ${rater}`,
+    formatTime(first.started_at),
+    only && first.finished_at && `took ${formatDuration(Date.parse(first.finished_at) - Date.parse(first.started_at))}`,
+  ];
+  return facts.filter(Boolean).join(" · ");
+}
+
+const distinct = (values: (string | null)[]) => [...new Set(values)].filter(Boolean).join(", ");
 
 /** Cards for one run, and a table of the same figures for several. */
 export function RunSummary({ runs }: { runs: Runs }) {

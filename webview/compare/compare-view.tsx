@@ -7,13 +7,14 @@ import { useAnswer, useHost } from "../hosts/host.js";
 import type { Go, Place, Suite } from "../panel/place.js";
 import { Button, Select } from "../parts/controls.js";
 import { describeScope, formatTime } from "../parts/figures.js";
-import { Await, Empty } from "../parts/states.js";
+import { Await, Empty, Notice } from "../parts/states.js";
 import { VerdictCard } from "./verdict-card.js";
 
 interface CompareProps {
   suite: Suite;
   place: Place;
   go: Go;
+  running: boolean;
 }
 
 export function CompareView(props: CompareProps) {
@@ -21,7 +22,7 @@ export function CompareView(props: CompareProps) {
   return <Await asked={asked}>{(history) => <Sides {...props} history={history} />}</Await>;
 }
 
-function Sides({ suite, place, go, history }: CompareProps & { history: History }) {
+function Sides({ suite, place, go, history, running }: CompareProps & { history: History }) {
   const { editor } = useHost();
   const runs = history.runs.filter(({ scope, state }) => scope.kind !== "cases" && state !== "running");
   const options = [
@@ -83,6 +84,7 @@ function Sides({ suite, place, go, history }: CompareProps & { history: History 
           {setBaseline}
         </span>
       </div>
+      {running && !place.candidate && (<Notice kind="info">This is the last finished run. The one in progress is compared when it ends.</Notice>)}
       <Comparison key={JSON.stringify(source)} source={source} />
     </>
   );

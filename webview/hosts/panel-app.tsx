@@ -2,7 +2,7 @@ import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../../src/core/errors.js";
 import type { LiveRun, PanelContext } from "../../src/report/viewer-messages.js";
 import { PanelFrame } from "../panel/panel-frame.js";
-import { placeOf } from "../panel/place.js";
+import { type Place, placeOf, watches } from "../panel/place.js";
 import { Button, Select } from "../parts/controls.js";
 import { Empty, Loading, Notice } from "../parts/states.js";
 import { linkToEditor } from "./editor-link.js";
@@ -25,7 +25,8 @@ export function PanelApp() {
     link.listen((news) => {
       if (news.type === "context") setContext(news);
       if (news.type === "navigate") {
-        link.set(`${news.folder} place`, placeOf(news.route));
+        const place = link.get(`${news.folder} place`) as Place | undefined;
+        if (!(place && news.started && watches(place, news.started))) link.set(`${news.folder} place`, placeOf(news.route));
         showFolder(news.folder);
       }
       if (news.type === "changed") {

@@ -40,7 +40,7 @@ function RunsReport({ runs }: { runs: RunHeader[] }) {
     <HostContext.Provider value={host}>
       <main class="report" aria-busy={!loading.done}>
         <CaseBrowser source={{ kind: "runs", runIds: [] }} columns={overview.columns} filling={!loading.done}>
-          <RunHeading runs={overview.runs} eyebrow="EvalLens report" />
+          <RunHeading runs={overview.runs} />
           <RunSummary runs={overview.runs} />
           {loading.error && <Notice kind="error">This file is damaged, so rows are missing: {loading.error}</Notice>}
           {table.clipped && (

@@ -1,7 +1,8 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Overview, Source } from "../../src/report/viewer-messages.js";
 import { CaseBrowser } from "../cases/case-browser.js";
 import { RunLines } from "../cases/run-lines.js";
-import { RunHeading, RunSummary } from "../cases/run-summary.js";
+import { describeRuns, RunSummary } from "../cases/run-summary.js";
 import { useAnswer, useHost, useKept } from "../hosts/host.js";
 import { Button, Select, Toggle } from "../parts/controls.js";
 import { Await, Empty, Loading, Notice } from "../parts/states.js";
@@ -43,24 +44,36 @@ export function OpenedCases({ source, title, place, go }: { source: Source; titl
     <>
       <nav class="toolbar crumbs" aria-label="Back">
         <Button label={TABS[place.tab]} icon="arrowLeft" onClick={() => go({ tab: place.tab, suite: place.suite })} />
-        {title && <strong>{title}</strong>}
-        <span class="spacer" />
+        <span class="spacer">{title ? <strong>{title}</strong> : <span class="muted">{describeRuns(asked.value?.runs ?? [])}</span>}</span>
         {runId && (
-          <Button label="Open Report" icon="openPreview" onClick={() => editor?.act("openReport", { runId })} />
+          <Button label="Open Report" icon="openPreview" look="icon" onClick={() => editor?.act("openReport", { runId })} />
         )}
-        {runId && <Button label="Export" icon="desktopDownload" onClick={() => editor?.act("exportRun", { runId })} />}
+        {runId && <Button label="Export" icon="desktopDownload" look="icon" onClick={() => editor?.act("exportRun", { runId })} />}
       </nav>
       <Await asked={asked}>
         {(overview) => (
-          <CaseBrowser source={source} columns={overview.columns} reveal={place}>
-            {!title && <RunHeading runs={overview.runs} />}
-            <RunSummary runs={overview.runs} />
+          <CaseBrowser source={source} columns={overview.columns} initial={{ show: "all", grouped: true }} reveal={place}>
+            <FittedSummary runs={overview.runs} />
             <Notes overview={overview} />
           </CaseBrowser>
         )}
       </Await>
     </>
   );
+}
+
+/** Beside an editor, cards would push the cases out of sight. */
+function FittedSummary({ runs }: Pick<Overview, "runs">) {
+  const box = useRef<HTMLDivElement>(null);
+  const [roomy, setRoomy] = useState(false);
+  useLayoutEffect(() => {
+    const fit = () => setRoomy((box.current?.offsetWidth ?? 0) >= 860);
+    const observer = new ResizeObserver(fit);
+    observer.observe(box.current as HTMLElement);
+    fit();
+    return () => observer.disconnect();
+  }, []);
+  return <div ref={box}>{roomy ? <RunSummary runs={runs} /> : <RunLines runs={runs} />}</div>;
 }
 
 /** The Failures and Review tabs look at the same models. */

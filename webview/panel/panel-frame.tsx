@@ -80,10 +80,11 @@ function View(props: { place: Place; go: Go; suite?: Suite; across: boolean; liv
       </Empty>
     );
   }
-  if (place.tab === "compare") return <CompareView {...{ suite, place, go }} />;
+  const running = live.some((run) => suiteKey(run.suite) === suiteKey(suite));
+  if (place.tab === "compare") return <CompareView {...{ suite, place, go, running }} />;
   if (place.tab === "reports") return <HistoryView {...{ suite, go, live }} />;
   if (place.tab === "review") return <ReviewView suite={suite} />;
-  return <FailuresView {...{ suite, place }} running={live.some((run) => suiteKey(run.suite) === suiteKey(suite))} />;
+  return <FailuresView {...{ suite, place, running }} />;
 }
 
 function Tabs({ current, onPick }: { current: Place["tab"]; onPick(tab: Place["tab"]): void }) {

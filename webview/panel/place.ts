@@ -36,6 +36,13 @@ export function placeOf(route: Route): Place {
   return { tab: view, ...rest };
 }
 
+/** Someone who edits, runs and compares, over and over, is left where the new run is about to show. */
+export function watches({ tab, suite, cases, candidate }: Place, started: Suite): boolean {
+  if (cases || candidate) return false;
+  const same = suite ? suiteKey(suite) === suiteKey(started) : tab === "compare" || started.kind === "benchmark";
+  return same && (tab === "compare" || tab === "leaderboard");
+}
+
 export function suiteKey({ kind, name }: Suite): string {
   return `${kind}:${name}`;
 }

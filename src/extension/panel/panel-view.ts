@@ -5,8 +5,10 @@ import type { Route, ToHost, ToPage } from "../../report/viewer-messages.js";
 import { answer } from "../../workspace/panel/answer-page.js";
 import { OpenLists } from "../../workspace/panel/open-lists.js";
 import type { RunEvent } from "../../workspace/run-request.js";
+import { relativeName, type Workspace } from "../../workspace/workspace.js";
 import { panelActions } from "./panel-actions.js";
-import type { LiveRuns, PanelHost } from "./results-panel.js";
+import type { LiveRuns } from "./live-runs.js";
+import type { PanelHost } from "./results-panel.js";
 
 /** The first change is sent at once, and later ones at most this often. */
 const UPDATE_MS = 400;
@@ -38,7 +40,8 @@ export class PanelView {
     };
     this.disposables.push(
       panel.webview.onDidReceiveMessage((message) => this.receive(message)),
-      panel.onDidChangeViewState(() => this.flush()),
+      // A watcher can miss things, so the panel looks again whenever the user turns to it.
+      panel.onDidChangeViewState(() => (panel.active ? refreshAll() : this.flush())),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.sendContext()),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.sendContext()),
       vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("evallens") && refreshAll()),
@@ -57,7 +60,10 @@ export class PanelView {
   show(folder: vscode.WorkspaceFolder, route: Route, preserveFocus: boolean): void {
     const uri = folder.uri.toString();
     this.panel.reveal(undefined, preserveFocus);
-    this.destination = { type: "navigate", folder: uri, route };
+    const started = this.live.headers(uri).find(({ id }) => route.view === "run" && route.runIds.includes(id));
+    // The standing file of single cases also holds old ones, so those are shown among the suite's latest results.
+    const to: Route = started?.scope.kind === "cases" && !started.stop ? { view: "failures", suite: started.suite } : route;
+    this.destination = { type: "navigate", folder: uri, route: to, started: preserveFocus ? started?.suite : undefined };
     this.changed(uri, true);
   }
 
@@ -71,7 +77,7 @@ export class PanelView {
     if (message?.type === "ready") {
       this.ready = true;
       this.sendContext();
-      for (const { folder } of this.live.values()) this.changed(folder, false);
+      for (const { uri } of vscode.workspace.workspaceFolders ?? []) this.unsent.set(uri.toString(), false);
       this.flush();
     }
     if (message?.type !== "request") return;
@@ -88,29 +94,31 @@ export class PanelView {
 
   private listsOf(folder: vscode.WorkspaceFolder): OpenLists {
     const uri = folder.uri.toString();
-    const lists =
-      this.folders.get(uri) ??
-      new OpenLists(async () => {
-        const workspace = await this.host.workspace(folder);
-        this.watch(uri, workspace.root, "**/*.{baseline,labels}.json");
-        this.watch(uri, workspace.resultsDir, "**/*.run.json");
-        // A results folder that does not exist yet is seen only from above.
-        this.watch(uri, workspace.root, "**/*.run.json");
-        return workspace;
-      });
+    const open = async () => {
+      const workspace = await this.host.workspace(folder);
+      this.watch(uri, workspace);
+      return workspace;
+    };
+    const lists = this.folders.get(uri) ?? new OpenLists(open, () => this.live.headers(uri));
     this.folders.set(uri, lists);
     return lists;
   }
 
   /** Runs from a terminal, and files that a checkout brings, show up by themselves. */
-  private watch(folder: string, base: string, pattern: string): void {
-    const key = `${folder} ${base} ${pattern}`;
+  private watch(folder: string, workspace: Workspace): void {
+    const key = `${folder} ${workspace.resultsDir}`;
     if (this.closed || this.watched.has(key)) return;
     this.watched.add(key);
-    const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(base, pattern));
-    for (const on of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete])
-      on(() => this.changed(folder, true));
-    this.disposables.push(watcher);
+    // Folders are watched too: a new or a deleted one comes as one event, with none for the files in it.
+    const results = relativeName(workspace, workspace.resultsDir);
+    const patterns = [
+      new vscode.RelativePattern(workspace.root, `{${results},**/*.baseline.json,**/*.labels.json}`),
+      new vscode.RelativePattern(workspace.resultsDir, "{*,*/*.run.json}"),
+    ];
+    for (const watcher of patterns.map((pattern) => vscode.workspace.createFileSystemWatcher(pattern))) {
+      const events = [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete];
+      this.disposables.push(watcher, ...events.map((on) => on(() => this.changed(folder, true))));
+    }
   }
 
   private changed(folder: string, stored: boolean): void {
@@ -128,8 +136,7 @@ export class PanelView {
     this.destination = undefined;
     if (!this.panel.visible || this.unsent.size === 0) return;
     for (const [folder, stored] of this.unsent) {
-      const live = [...this.live.values()].filter((entry) => entry.folder === folder).map(({ run }) => run);
-      this.post({ type: "changed", folder, stored, live });
+      this.post({ type: "changed", folder, stored, live: this.live.progress(folder) });
     }
     this.unsent.clear();
     this.timer = setTimeout(() => this.flush(), UPDATE_MS);

@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
-import type { LiveRun, Route } from "../../report/viewer-messages.js";
+import type { Route } from "../../report/viewer-messages.js";
 import type { RunEvent, RunRequest } from "../../workspace/run-request.js";
 import type { Workspace } from "../../workspace/workspace.js";
+import { LiveRuns } from "./live-runs.js";
 import type { PanelView } from "./panel-view.js";
 
 export type { Route };
@@ -26,7 +27,7 @@ export interface Panel {
 
 /** Nothing else of the panel is loaded until it is shown or restored. */
 export function registerPanel(context: vscode.ExtensionContext, host: PanelHost): Panel {
-  const live: LiveRuns = new Map();
+  const live = new LiveRuns();
   let opening: Promise<PanelView> | undefined;
   let view: PanelView | undefined;
 
@@ -59,25 +60,8 @@ export function registerPanel(context: vscode.ExtensionContext, host: PanelHost)
       (await opening).show(folder, route, preserveFocus);
     },
     onRunEvent(folder, event) {
-      count(live, folder, event);
+      live.note(folder.uri.toString(), event);
       view?.onRunEvent(folder, event);
     },
   };
-}
-
-/** Runs in progress, so that a panel opened midway knows how far they are. */
-export type LiveRuns = Map<string, { folder: string; run: LiveRun }>;
-
-function count(live: LiveRuns, { uri }: vscode.WorkspaceFolder, event: RunEvent): void {
-  const { id, suite, model, planned, started_at } = event.header;
-  const key = `${uri} ${id} ${started_at}`;
-  if (event.type === "start") {
-    const run = { id, suite, model, planned, earlier: event.done, total: 0, passed: 0, errors: 0 };
-    live.set(key, { folder: uri.toString(), run });
-  }
-  const run = live.get(key)?.run;
-  if (event.type === "finish") live.delete(key);
-  if (event.type !== "result" || !run) return;
-  run.total++;
-  if (event.result.status !== "failed") run[event.result.status === "passed" ? "passed" : "errors"]++;
 }

@@ -15,6 +15,8 @@ export interface Shelf {
   /** Newest first. */
   headers: RunHeader[];
   problems: string[];
+  /** Runs of this window that may have no file, because they have no result. */
+  unstored: RunHeader[];
 }
 
 /** The runs that a list is made of, before any row is read. */
@@ -33,7 +35,7 @@ export interface Part {
 export async function chooseRuns(shelf: Shelf, source: Source): Promise<Choice> {
   switch (source.kind) {
     case "runs": {
-      const runs = source.runIds.map((id) => listedRun(shelf, id));
+      const runs = source.runIds.map((id) => unstoredRun(shelf, id) ?? listedRun(shelf, id));
       const { labels, columnOf } = assignColumns(runs.map(({ header }) => header));
       return { columns: labels, parts: runs.map((run, at) => ({ run, column: columnOf[at] as number })), notes: [] };
     }
@@ -60,6 +62,11 @@ export function listedRun({ workspace, headers }: Shelf, id: string): StreamedRu
   const header = headers.find((run) => run.id === id);
   if (!header) throw new UsageError(`There is no run ${id} in ${workspace.resultsDir}. It may have been deleted.`);
   return storedRun(workspace.resultsDir, header);
+}
+
+function unstoredRun({ headers, unstored }: Shelf, id: string): StreamedRun | undefined {
+  const header = headers.some((run) => run.id === id) ? undefined : unstored.find((run) => run.id === id);
+  return header && { header, rows: () => [] };
 }
 
 export function runsOf({ headers }: Shelf, suite: RunHeader["suite"]): RunHeader[] {

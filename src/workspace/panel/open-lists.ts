@@ -1,4 +1,5 @@
 import { casePages } from "../../core/browse/case-pages.js";
+import type { RunHeader } from "../../core/run.js";
 import type { Source, Verdict } from "../../report/viewer-messages.js";
 import { listRuns } from "../../store/run-headers.js";
 import type { RunEvent } from "../run-request.js";
@@ -20,7 +21,7 @@ export class OpenLists {
   private listed: Promise<Shelf> | undefined;
   private readonly entries = new Map<string, Entry>();
 
-  constructor(private readonly openWorkspace: () => Workspace | Promise<Workspace>) {}
+  constructor(private readonly openWorkspace: () => Workspace | Promise<Workspace>, private readonly unstored: () => RunHeader[] = () => []) {}
 
   /** Something on disk has changed. Rows are read again only if their runs turn out to have. */
   refresh(): void {
@@ -67,7 +68,7 @@ export class OpenLists {
     const workspace = await this.openWorkspace();
     const problems: string[] = [];
     const headers = await listRuns(workspace.resultsDir, undefined, (message) => problems.push(message));
-    return { workspace, headers, problems };
+    return { workspace, headers, problems, unstored: this.unstored() };
   }
 
   private renew(shelf: Shelf, source: Source, before: Entry | undefined): Entry {

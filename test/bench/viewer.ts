@@ -24,7 +24,10 @@ export async function measureViewer(): Promise<Figure[]> {
   const root = mkdtempSync(join(tmpdir(), "evallens-bench-"));
   try {
     const reports = await measureReports(root);
-    const ids = Array.from({ length: 50 }, (_, at) => storeRun(root, mmluRows(0.4 + at / 100), { suite: MMLU, model: `model-${at}` }).id);
+    const ids = Array.from(
+      { length: 50 },
+      (_, at) => storeRun(root, mmluRows(0.4 + at / 100), { suite: MMLU, model: `model-${at}` }).id,
+    );
     return [...reports, ...(await measureStalls(root, ids)), ...(HAS_EDITOR ? await measurePanel(root) : [])];
   } finally {
     rmSync(root, { recursive: true, force: true });
@@ -36,7 +39,10 @@ async function measureReports(root: string): Promise<Figure[]> {
   const browser = await launchBrowser();
   const figures: Figure[] = [];
   try {
-    for (const [replies, rows] of [["short", streamed(run)], ["3 KB", withLongReplies(run, 3000)]] as const) {
+    for (const [replies, rows] of [
+      ["short", streamed(run)],
+      ["3 KB", withLongReplies(run, 3000)],
+    ] as const) {
       const name = `Report of 14,042 cases, ${replies} replies`;
       const path = join(root, "report.html");
       const before = process.cpuUsage();
@@ -45,14 +51,20 @@ async function measureReports(root: string): Promise<Figure[]> {
       const times: number[] = [];
       for (let attempt = 0; attempt < 3; attempt++) {
         const { page } = await openFile(browser, path);
-        const allListed = 'document.querySelector(".case-title") && document.querySelector(".toggle").textContent === "All 14,042"';
-        times.push(await (await page.waitForFunction(`${allListed} && performance.now()`)).jsonValue() as number);
+        const allListed =
+          'document.querySelector(".case-title") && document.querySelector(".toggle").textContent === "All 14,042"';
+        times.push((await (await page.waitForFunction(`${allListed} && performance.now()`)).jsonValue()) as number);
         await page.close();
       }
       figures.push(
         { name: `${name}: size`, value: statSync(path).size / 1e6, unit: "MB", target: 10 },
         { name: `${name}: CPU time to write`, value: (user + system) / 1000, unit: "ms" },
-        { name: `${name}: until every case is listed`, value: times.sort((a, b) => a - b)[1] as number, unit: "ms", target: 2000 },
+        {
+          name: `${name}: until every case is listed`,
+          value: times.sort((a, b) => a - b)[1] as number,
+          unit: "ms",
+          target: 2000,
+        },
       );
     }
   } finally {
@@ -67,7 +79,12 @@ async function measureStalls(root: string, [baseline = "", candidate = ""]: stri
   const browse = async (source: Source) => {
     await answer(lists, {} as PanelActions, "overview", { source });
     for (const text of ["", "the", "no such words"]) {
-      await answer(lists, {} as PanelActions, "page", { source, filter: { show: "all", grouped: true, text }, start: 0, count: 160 });
+      await answer(lists, {} as PanelActions, "page", {
+        source,
+        filter: { show: "all", grouped: true, text },
+        start: 0,
+        count: 160,
+      });
     }
   };
   const figures: Figure[] = [];
@@ -83,7 +100,12 @@ async function measureStalls(root: string, [baseline = "", candidate = ""]: stri
     await browse(source);
     await new Promise((resolve) => setTimeout(resolve, 5));
     clearInterval(timer);
-    figures.push({ name: `Longest pause of the panel's host, ${name} of 14,042 cases`, value: longest, unit: "ms", target: 100 });
+    figures.push({
+      name: `Longest pause of the panel's host, ${name} of 14,042 cases`,
+      value: longest,
+      unit: "ms",
+      target: 100,
+    });
   }
   return figures;
 }
@@ -121,7 +143,12 @@ async function measurePanel(root: string): Promise<Figure[]> {
       await panel.getByRole("button", { name: "All 166" }).waitFor();
     });
     return [
-      { name: "VS Code: leaderboard of 50 full MMLU runs, with the panel closed", value: cold, unit: "ms", target: 1000 },
+      {
+        name: "VS Code: leaderboard of 50 full MMLU runs, with the panel closed",
+        value: cold,
+        unit: "ms",
+        target: 1000,
+      },
       { name: "VS Code: the same by subject, with the panel open", value: warm, unit: "ms", target: 1000 },
       { name: "VS Code: longest task while scrolling 14,042 cases", value: scrolling, unit: "ms", target: 100 },
       { name: "VS Code: longest task while filtering 14,042 cases", value: filtering, unit: "ms", target: 100 },
@@ -142,7 +169,10 @@ async function timeUntil(panel: FrameLocator, selector: string, act: () => Promi
 /** The longest gap between the ticks of a timer, which no task on the page's thread can exceed. */
 async function longestTask(element: Locator, act: () => Promise<void>): Promise<number> {
   const tick = "const now = performance.now(); self.longest = Math.max(self.longest, now - last); last = now;";
-  await inPage(element, `let last = performance.now(); self.longest = 0; self.ticker = setInterval(() => { ${tick} }, 4);`);
+  await inPage(
+    element,
+    `let last = performance.now(); self.longest = 0; self.ticker = setInterval(() => { ${tick} }, 4);`,
+  );
   await act();
   return inPage(element, "clearInterval(self.ticker); return self.longest;");
 }

@@ -30,7 +30,9 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
   it("catches the sample bot's regression in Compare, and is still there after a reload", async () => {
     const root = editor.folder({});
     cpSync(join(PROJECT, "samples"), root, { recursive: true, filter: (path) => !path.endsWith("results") });
-    const window = await editor.open(root, join(root, "test_cases.json"));
+    // A window that is opened on a file does not bring its other editors back.
+    const window = await editor.open(root);
+    await window.openFile("test_cases.json");
     const { panel } = window;
     await window.lens(/Run All/).click();
     await panel.getByText("Refund, in other words").waitFor();
@@ -51,7 +53,7 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     await panel.locator(".case-row").first().click();
     const removed = await panel.locator("del").first().innerText();
 
-    await window.page.reload();
+    await Promise.all([window.page.waitForEvent("load"), window.command("Developer: Reload Window")]);
     expect(await panel.locator("del").first().innerText()).toBe(removed);
   });
 
@@ -62,11 +64,16 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     });
     let mended = false;
     const model = await mockModel(async ({ body, prompt }) => {
-      if (body.model === "judge") return JSON.stringify({ reason: "Judged by its tone.", pass: !prompt.includes("Go away") });
+      if (body.model === "judge")
+        return JSON.stringify({ reason: "Judged by its tone.", pass: !prompt.includes("Go away") });
       if (prompt === "Slow?") await held;
       return prompt === "Refund?" && !mended ? "Go away. <b>Now</b>" : "Gladly.";
     });
-    const test_cases = ["Hello", "Slow", "Refund"].map((name) => ({ name, prompt: `${name}?`, criteria: { rubric: "Polite." } }));
+    const test_cases = ["Hello", "Slow", "Refund"].map((name) => ({
+      name,
+      prompt: `${name}?`,
+      criteria: { rubric: "Polite." },
+    }));
     const files = { ".env": `${model.env}DEFAULT_RATER_MODEL=judge\n`, "tone.eval.json": { test_cases } };
     const { root, window } = await editor.start(files, "tone.eval.json");
     const { panel, page } = window;
@@ -89,7 +96,9 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     await tab(window, "Failures");
     await panel.getByText("Refund?").click();
     await panel.getByRole("button", { name: "Go to Case" }).click();
-    const line = readFileSync(join(root, "tone.eval.json"), "utf8").split("\n").findIndex((text) => text.includes("Refund"));
+    const line = readFileSync(join(root, "tone.eval.json"), "utf8")
+      .split("\n")
+      .findIndex((text) => text.includes("Refund"));
     await page.locator(".statusbar-item", { hasText: new RegExp(`Ln (${line}|${line + 1}),`) }).waitFor();
     mended = true;
     await panel.getByRole("button", { name: "Run Again" }).click();
@@ -100,7 +109,10 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
 
   it("says why a run ended that has no result to show", async () => {
     const model = await mockModel(() => apiError(401, { message: "Incorrect API key." }));
-    const files = { ".env": model.env, "a.eval.json": { test_cases: [{ prompt: "Hi", criteria: { contains: "Hello" } }] } };
+    const files = {
+      ".env": model.env,
+      "a.eval.json": { test_cases: [{ prompt: "Hi", criteria: { contains: "Hello" } }] },
+    };
     const { window } = await editor.start(files, "a.eval.json");
     await window.lens(/Run All/).click();
     await window.panel.getByText(/cut short.*key/is).waitFor();
@@ -111,12 +123,10 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     const [shop, other] = [editor.folder({}), editor.folder({}, "other")];
     fillWorkspace(shop);
     writeFiles(shop, { "both.code-workspace": { folders: [{ path: shop }, { path: other }] } });
-    const window = await editor.open(join(shop, "both.code-workspace"), join(shop, "support.eval.json"));
+    const window = await editor.open(join(shop, "both.code-workspace"));
     const { panel, page } = window;
-    await window.lens(/Run All/).waitFor();
     await window.command("EvalLens: Show Leaderboard");
-    await panel.getByRole("tab", { name: "Leaderboard" }).waitFor();
-    await window.command("View: Close Editors in Other Groups");
+    await window.quickPickRow("shop").click();
     await panel.getByRole("combobox", { name: "Suite" }).selectOption("quiz");
     await panel.locator(".heat-map").waitFor();
     await look(window, "leaderboard");
@@ -154,7 +164,12 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     await window.command("Notifications: Clear All Notifications");
     await panel.getByRole("button", { name: "Open Report" }).first().click();
     await page.locator(".tab.active", { hasText: "Report: tiny" }).waitFor();
-    await eventually(() => panel.getByText("Late parcel").count().catch(() => 0)).toBe(1);
+    await eventually(() =>
+      panel
+        .getByText("Late parcel")
+        .count()
+        .catch(() => 0),
+    ).toBe(1);
     await panel.getByText("Late parcel").click();
     await look(window, "report");
 

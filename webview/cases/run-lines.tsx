@@ -12,6 +12,7 @@ export function RunLines({ runs }: Pick<Overview, "runs">) {
   return (
     <section class="summary" aria-label="Summary">
       {runs.map(({ id, label, suite, summary, state }) => {
+        if (summary.total === 0) return null;
         const { pass, cost, judge_cost, latency } = summary;
         const facts = [
           `${describeTotals(summary)}${state === "running" ? " so far" : ""}`,

@@ -84,7 +84,9 @@ function Sides({ suite, place, go, history, running }: CompareProps & { history:
           {setBaseline}
         </span>
       </div>
-      {running && !place.candidate && (<Notice kind="info">This is the last finished run. The one in progress is compared when it ends.</Notice>)}
+      {running && !place.candidate && (
+        <Notice kind="info">This is the last finished run. The one in progress is compared when it ends.</Notice>
+      )}
       <Comparison key={JSON.stringify(source)} source={source} />
     </>
   );

@@ -6,6 +6,8 @@ import { StatusWord } from "../parts/status.js";
 
 export function VerdictCard({ verdict }: { verdict: Verdict }) {
   const { reasons, notes, scorers, difference, worstTags, broken, fixed, flaky, maxDrop } = verdict;
+  const moved = scorers.filter(({ drop, status }) => Math.abs(drop) > 1e-9 || !["held", "informational"].includes(status));
+  const level = scorers.filter((scorer) => !moved.includes(scorer));
   const [status, word] = VERDICTS[verdict.verdict];
   return (
     <section class="summary" aria-label="Verdict">
@@ -37,7 +39,7 @@ export function VerdictCard({ verdict }: { verdict: Verdict }) {
           </p>
         )}
       </div>
-      {scorers.length > 0 && (
+      {moved.length > 0 && (
         <Wide label="Scorers">
           <table class="figures compact">
             <thead>
@@ -54,7 +56,7 @@ export function VerdictCard({ verdict }: { verdict: Verdict }) {
               </tr>
             </thead>
             <tbody>
-              {scorers.map(({ scorer, baseline, candidate, drop, status: fate, difference: own }) => (
+              {moved.map(({ scorer, baseline, candidate, drop, status: fate, difference: own }) => (
                 <tr key={scorer}>
                   <th scope="row">
                     <code>{scorer}</code> {fate !== "held" && <span class={`mark ${TONES[fate]}`}>{fate}</span>}
@@ -71,6 +73,7 @@ export function VerdictCard({ verdict }: { verdict: Verdict }) {
           </table>
         </Wide>
       )}
+      {level.length > 0 && <p class="note">Same mean as before: {level.map(({ scorer, baseline }) => `${scorer} ${formatScore(baseline)}`).join(", ")}</p>}
     </section>
   );
 }

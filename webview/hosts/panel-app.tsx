@@ -26,7 +26,8 @@ export function PanelApp() {
       if (news.type === "context") setContext(news);
       if (news.type === "navigate") {
         const place = link.get(`${news.folder} place`) as Place | undefined;
-        if (!(place && news.started && watches(place, news.started))) link.set(`${news.folder} place`, placeOf(news.route));
+        if (!(place && news.started && watches(place, news.started)))
+          link.set(`${news.folder} place`, placeOf(news.route));
         showFolder(news.folder);
       }
       if (news.type === "changed") {

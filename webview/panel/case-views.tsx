@@ -44,15 +44,34 @@ export function OpenedCases({ source, title, place, go }: { source: Source; titl
     <>
       <nav class="toolbar crumbs" aria-label="Back">
         <Button label={TABS[place.tab]} icon="arrowLeft" onClick={() => go({ tab: place.tab, suite: place.suite })} />
-        <span class="spacer">{title ? <strong>{title}</strong> : <span class="muted">{describeRuns(asked.value?.runs ?? [])}</span>}</span>
+        <span class="spacer">
+          {title ? <strong>{title}</strong> : <span class="muted">{describeRuns(asked.value?.runs ?? [])}</span>}
+        </span>
         {runId && (
-          <Button label="Open Report" icon="openPreview" look="icon" onClick={() => editor?.act("openReport", { runId })} />
+          <Button
+            label="Open Report"
+            icon="openPreview"
+            look="icon"
+            onClick={() => editor?.act("openReport", { runId })}
+          />
         )}
-        {runId && <Button label="Export" icon="desktopDownload" look="icon" onClick={() => editor?.act("exportRun", { runId })} />}
+        {runId && (
+          <Button
+            label="Export"
+            icon="desktopDownload"
+            look="icon"
+            onClick={() => editor?.act("exportRun", { runId })}
+          />
+        )}
       </nav>
       <Await asked={asked}>
         {(overview) => (
-          <CaseBrowser source={source} columns={overview.columns} initial={{ show: "all", grouped: true }} reveal={place}>
+          <CaseBrowser
+            source={source}
+            columns={overview.columns}
+            initial={{ show: "all", grouped: true }}
+            reveal={place}
+          >
             <FittedSummary runs={overview.runs} />
             <Notes overview={overview} />
           </CaseBrowser>

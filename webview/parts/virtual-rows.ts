@@ -45,7 +45,8 @@ export function useVirtualRows(count: number, estimate: number) {
     top: virtualizer.range?.startIndex ?? 0,
     padding: { paddingTop: `${above}px`, paddingBottom: `${below}px` },
     measure: virtualizer.measureElement,
-    scrollTo: (index: number, align: "auto" | "start" | "center" = "auto") => virtualizer.scrollToIndex(index, { align }),
+    scrollTo: (index: number, align: "auto" | "start" | "center" = "auto") =>
+      virtualizer.scrollToIndex(index, { align }),
   };
 }
 

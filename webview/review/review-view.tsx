@@ -17,19 +17,19 @@ export function ReviewView({ suite }: { suite: Suite }) {
   const asked = useAnswer("review", { source, ...place });
   const entrants = useAnswer("overview", { source }).value?.entrants;
   const { item, length = 0 } = asked.value ?? {};
-  const saving = useRef(false);
-  const move = (at: number, seek = false) => setPlace({ at: Math.max(0, at), seek, step: place.step + 1 });
-  // A key that is held or hit twice must not label a verdict that nobody has seen.
+  const move = (at: number, seek = false) => setPlace({ at: Math.max(0, at), seek, step: Date.now() });
+  // A second key, hit before the next verdict is on screen, must not change the label that was just made.
+  const labelled = useRef<string>(undefined);
   const label = async (agree: boolean | null) => {
-    if (!item || !asked.current || saving.current) return;
-    saving.current = true;
+    if (!item || labelled.current === item.verdict) return;
+    labelled.current = item.verdict;
     const saved = await editor?.act("label", { source, verdict: item.verdict, agree });
     if (saved) move(agree === null ? item.at : item.at + 1, agree !== null);
-    else saving.current = false;
+    else labelled.current = undefined;
   };
   useLayoutEffect(() => {
-    saving.current = false;
-  }, [place.step]);
+    if (asked.current) labelled.current = undefined;
+  }, [asked.current]);
   const keys: Record<string, () => void> = {
     a: () => label(true),
     d: () => label(false),

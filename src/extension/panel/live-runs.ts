@@ -32,6 +32,8 @@ export class LiveRuns {
 
   /** A run with no result, yet or ever, may have no file. The panel must still be able to say why. */
   headers(folder: string): RunHeader[] {
-    return [...this.going.values(), ...this.fruitless].filter((entry) => entry.folder === folder).map(({ header }) => header);
+    return [...this.going.values(), ...this.fruitless]
+      .filter((entry) => entry.folder === folder)
+      .map(({ header }) => header);
   }
 }

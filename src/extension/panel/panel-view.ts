@@ -1,14 +1,15 @@
-import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { messageOf } from "../../core/errors.js";
 import type { Route, ToHost, ToPage } from "../../report/viewer-messages.js";
 import { answer } from "../../workspace/panel/answer-page.js";
 import { OpenLists } from "../../workspace/panel/open-lists.js";
 import type { RunEvent } from "../../workspace/run-request.js";
-import { relativeName, type Workspace } from "../../workspace/workspace.js";
-import { panelActions } from "./panel-actions.js";
+import type { Workspace } from "../../workspace/workspace.js";
 import type { LiveRuns } from "./live-runs.js";
+import { panelActions } from "./panel-actions.js";
+import { pageFor } from "./panel-page.js";
 import type { PanelHost } from "./results-panel.js";
+import { watchResults } from "./watch-results.js";
 
 /** The first change is sent at once, and later ones at most this often. */
 const UPDATE_MS = 400;
@@ -16,6 +17,8 @@ const UPDATE_MS = 400;
 /** Joins an open webview to the results of each workspace folder. */
 export class PanelView {
   private readonly folders = new Map<string, OpenLists>();
+  /** A test file outside the workspace is run in a folder of its own. */
+  private readonly shown = new Map<string, vscode.WorkspaceFolder>();
   private readonly disposables: vscode.Disposable[] = [];
   private readonly watched = new Set<string>();
   /** By folder: whether runs changed, and not only rows. */
@@ -59,11 +62,21 @@ export class PanelView {
 
   show(folder: vscode.WorkspaceFolder, route: Route, preserveFocus: boolean): void {
     const uri = folder.uri.toString();
+    if (!this.knownFolders().has(uri)) {
+ this.shown.set(uri, folder);
+ this.sendContext();
+ }
     this.panel.reveal(undefined, preserveFocus);
     const started = this.live.headers(uri).find(({ id }) => route.view === "run" && route.runIds.includes(id));
     // The standing file of single cases also holds old ones, so those are shown among the suite's latest results.
-    const to: Route = started?.scope.kind === "cases" && !started.stop ? { view: "failures", suite: started.suite } : route;
-    this.destination = { type: "navigate", folder: uri, route: to, started: preserveFocus ? started?.suite : undefined };
+    const to: Route =
+      started?.scope.kind === "cases" && !started.stop ? { view: "failures", suite: started.suite } : route;
+    this.destination = {
+      type: "navigate",
+      folder: uri,
+      route: to,
+      started: preserveFocus ? started?.suite : undefined,
+    };
     this.changed(uri, true);
   }
 
@@ -77,13 +90,13 @@ export class PanelView {
     if (message?.type === "ready") {
       this.ready = true;
       this.sendContext();
-      for (const { uri } of vscode.workspace.workspaceFolders ?? []) this.unsent.set(uri.toString(), false);
+      for (const uri of this.knownFolders().keys()) this.unsent.set(uri, false);
       this.flush();
     }
     if (message?.type !== "request") return;
     const { id, method, params } = message;
     try {
-      const folder = vscode.workspace.workspaceFolders?.find(({ uri }) => uri.toString() === message.folder);
+      const folder = this.knownFolders().get(message.folder);
       if (!folder) throw new Error("This folder is no longer in the workspace.");
       const actions = panelActions(this.host, folder, () => this.changed(message.folder, true));
       this.post({ type: "answer", id, result: await answer(this.listsOf(folder), actions, method, params) });
@@ -104,21 +117,11 @@ export class PanelView {
     return lists;
   }
 
-  /** Runs from a terminal, and files that a checkout brings, show up by themselves. */
   private watch(folder: string, workspace: Workspace): void {
     const key = `${folder} ${workspace.resultsDir}`;
     if (this.closed || this.watched.has(key)) return;
     this.watched.add(key);
-    // Folders are watched too: a new or a deleted one comes as one event, with none for the files in it.
-    const results = relativeName(workspace, workspace.resultsDir);
-    const patterns = [
-      new vscode.RelativePattern(workspace.root, `{${results},**/*.baseline.json,**/*.labels.json}`),
-      new vscode.RelativePattern(workspace.resultsDir, "{*,*/*.run.json}"),
-    ];
-    for (const watcher of patterns.map((pattern) => vscode.workspace.createFileSystemWatcher(pattern))) {
-      const events = [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete];
-      this.disposables.push(watcher, ...events.map((on) => on(() => this.changed(folder, true))));
-    }
+    this.disposables.push(watchResults(workspace, () => this.changed(folder, true)));
   }
 
   private changed(folder: string, stored: boolean): void {
@@ -142,8 +145,13 @@ export class PanelView {
     this.timer = setTimeout(() => this.flush(), UPDATE_MS);
   }
 
+  private knownFolders(): Map<string, vscode.WorkspaceFolder> {
+    const open = (vscode.workspace.workspaceFolders ?? []).map((folder) => [folder.uri.toString(), folder] as const);
+    return new Map([...open, ...this.shown]);
+  }
+
   private sendContext(): void {
-    const folders = (vscode.workspace.workspaceFolders ?? []).map(({ uri, name }) => ({ uri: uri.toString(), name }));
+    const folders = [...this.knownFolders()].map(([uri, { name }]) => ({ uri, name }));
     this.post({ type: "context", folders, trusted: vscode.workspace.isTrusted });
   }
 
@@ -152,18 +160,3 @@ export class PanelView {
   }
 }
 
-function pageFor(webview: vscode.Webview, dist: vscode.Uri): string {
-  const nonce = randomUUID();
-  const asset = (file: string) => webview.asWebviewUri(vscode.Uri.joinPath(dist, file));
-  return `<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src ${webview.cspSource}; script-src 'nonce-${nonce}'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>EvalLens</title>
-<link rel="stylesheet" href="${asset("viewer.css")}">
-</head>
-<body><div id="app"></div><script nonce="${nonce}" src="${asset("viewer.js")}"></script></body>
-</html>`;
-}

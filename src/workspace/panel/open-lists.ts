@@ -21,7 +21,10 @@ export class OpenLists {
   private listed: Promise<Shelf> | undefined;
   private readonly entries = new Map<string, Entry>();
 
-  constructor(private readonly openWorkspace: () => Workspace | Promise<Workspace>, private readonly unstored: () => RunHeader[] = () => []) {}
+  constructor(
+    private readonly openWorkspace: () => Workspace | Promise<Workspace>,
+    private readonly unstored: () => RunHeader[] = () => [],
+  ) {}
 
   /** Something on disk has changed. Rows are read again only if their runs turn out to have. */
   refresh(): void {

@@ -28,13 +28,20 @@ const numbered = (count: number, failEvery: number) =>
 describe("the HTML report's file", () => {
   it("holds a small run as plain text, with a policy that allows no request", async () => {
     const { html } = await write(streamed(makeRun([failed("a", "Missing “größe”")])));
-    for (const part of ["Question a", "Answer a", "Missing “größe”", "tiny: 0 of 1 passed"]) expect(html).toContain(part);
+    for (const part of ["Question a", "Answer a", "Missing “größe”", "tiny: 0 of 1 passed"])
+      expect(html).toContain(part);
     expect(html).toMatch(/content="default-src 'none'; script-src 'sha256-[^']+'; style-src 'sha256-[^']+';/);
   });
 
   it("keeps any text exactly, and lets none end its element", async () => {
-    const piece = fc.oneof(fc.string({ unit: "binary" }), fc.constantFrom("</script>", "<!--", "<script>", "\ud800", "\0", "\r\n"));
-    const texts = fc.sample(fc.array(piece).map((pieces) => pieces.join("")), { seed: 1, numRuns: 200 });
+    const piece = fc.oneof(
+      fc.string({ unit: "binary" }),
+      fc.constantFrom("</script>", "<!--", "<script>", "\ud800", "\0", "\r\n"),
+    );
+    const texts = fc.sample(
+      fc.array(piece).map((pieces) => pieces.join("")),
+      { seed: 1, numRuns: 200 },
+    );
     const { rows } = await write(streamed(makeRun(texts.map((text, at) => row(`q${at}`, { model_answer: text })))));
     expect(rows.map(({ model_answer }) => model_answer)).toEqual(texts);
   });
@@ -73,7 +80,9 @@ describe("the HTML report's file", () => {
     const rows = () => {
       throw new Error("The disk is gone.");
     };
-    await expect(writeHtmlReport(join(root, "report.html"), [{ header: makeRun([]), rows }])).rejects.toThrow("disk is gone");
+    await expect(writeHtmlReport(join(root, "report.html"), [{ header: makeRun([]), rows }])).rejects.toThrow(
+      "disk is gone",
+    );
     expect(readdirSync(root)).toEqual(["report.html"]);
     expect(readFileSync(join(root, "report.html"), "utf8")).toBe("old");
   });

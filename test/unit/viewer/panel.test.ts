@@ -15,7 +15,9 @@ const SINGLE = { scope: { kind: "cases" } } as const;
 async function listed({ ask }: ReturnType<typeof openPanel>, source: Source, filter: Partial<CaseFilter> = {}) {
   const { items } = await ask("page", { source, filter: { show: "all", ...filter }, start: 0, count: 200 });
   return items.map((item) =>
-    "group" in item ? `${item.group} (${item.count})` : `${item.key} ${item.cells.map((cell) => cell?.status ?? "-").join(" ")}`,
+    "group" in item
+      ? `${item.group} (${item.count})`
+      : `${item.key} ${item.cells.map((cell) => cell?.status ?? "-").join(" ")}`,
   );
 }
 
@@ -23,7 +25,9 @@ describe("a suite's latest results", () => {
   it("groups failures by cause, the commonest first, with errors apart", async () => {
     const root = tempFolder();
     storeRun(root, [errored("a"), row("b"), failed("c"), failed("d"), failed("e", "", { model_answer: " " })]);
-    expect(await listed(openPanel(root), LATEST, { show: "failing", grouped: true, collapsed: ["Empty reply"] })).toEqual([
+    expect(
+      await listed(openPanel(root), LATEST, { show: "failing", grouped: true, collapsed: ["Empty reply"] }),
+    ).toEqual([
       ...["Failed: contains (2)", "c failed", "d failed"],
       ...["Error: server (1)", "a error", "Empty reply (1)"],
     ]);
@@ -39,7 +43,11 @@ describe("a suite's latest results", () => {
 
   it("takes a case that was run again alone, but not one from before the last full run", async () => {
     const root = tempFolder();
-    const full = storeRun(root, [failed("a"), failed("a", "", { repeat: 1 }), failed("b"), failed("b", "", { repeat: 1 })], { repeat: 2 });
+    const full = storeRun(
+      root,
+      [failed("a"), failed("a", "", { repeat: 1 }), failed("b"), failed("b", "", { repeat: 1 })],
+      { repeat: 2 },
+    );
     const { id, results } = storeRun(root, [row("b"), failed("deleted")], SINGLE);
     const rows = results.map((one) => (one.question_id === "b" ? one : { ...one, timestamp: "2020-01-01" }));
     writeFiles(root, { [`results/${id}.jsonl`]: rows.map((one) => `${JSON.stringify(one)}\n`).join("") });
@@ -55,7 +63,9 @@ describe("a suite's latest results", () => {
     storeRun(root, [failed("a")], { state: "stopped", planned: 2 });
     const panel = openPanel(root);
     expect(await listed(panel, LATEST)).toEqual(["a failed", "b passed"]);
-    expect((await panel.ask("overview", { source: LATEST })).notes).toEqual([expect.stringContaining("cut short at 1 of 2")]);
+    expect((await panel.ask("overview", { source: LATEST })).notes).toEqual([
+      expect.stringContaining("cut short at 1 of 2"),
+    ]);
   });
 
   it("shows the models of the last run side by side, and older ones on request", async () => {
@@ -100,18 +110,34 @@ describe("a comparison", () => {
   it("lists every kind of change against the baseline file, and runs only the candidate again", async () => {
     const root = tempFolder();
     const before = storeRun(root, [row("broken"), failed("fixed"), row("edited"), row("removed"), row("same")]);
-    const after = storeRun(root, [failed("broken"), row("fixed"), row("edited", { case_hash: "new" }), row("same"), row("added")], { model: "next" });
+    const after = storeRun(
+      root,
+      [failed("broken"), row("fixed"), row("edited", { case_hash: "new" }), row("same"), row("added")],
+      { model: "next" },
+    );
     const panel = openPanel(root);
     await panel.ask("setBaseline", { runId: before.id });
     expect(panel.actions.onBaseline).toHaveBeenCalledWith("support.eval.json.baseline.json");
     const source: Source = { kind: "compare", suite: SUPPORT, baseline: "baseline", candidate: after.id };
     expect(await listed(panel, source, { grouped: true })).toEqual([
-      ...["Broken (1)", "broken passed failed", "Fixed (1)", "fixed failed passed", "Edited (1)", "edited passed passed"],
+      ...[
+        "Broken (1)",
+        "broken passed failed",
+        "Fixed (1)",
+        "fixed failed passed",
+        "Edited (1)",
+        "edited passed passed",
+      ],
       ...["Added (1)", "added - passed", "Removed (1)", "removed passed -", "Still passing (1)", "same passed passed"],
     ]);
     expect(await panel.ask("verdict", { source })).toMatchObject({ broken: 1, fixed: 1 });
     await panel.ask("runAgain", { source, key: "broken" });
-    expect(panel.actions.run).toHaveBeenCalledWith({ files: [SUPPORT.name], cases: ["broken"], models: ["next"], variants: ["default"] });
+    expect(panel.actions.run).toHaveBeenCalledWith({
+      files: [SUPPORT.name],
+      cases: ["broken"],
+      models: ["next"],
+      variants: ["default"],
+    });
   });
 });
 
@@ -119,7 +145,12 @@ describe("requests from the page", () => {
   it("are refused when they are malformed", async () => {
     const { ask } = openPanel(tempFolder());
     const page = { source: LATEST, filter: { show: "all" }, start: 0, count: 1e9 };
-    for (const [method, params] of [["constructor", {}], ["deleteRun", { runId: 7 }], ["page", page], ["history", null]]) {
+    for (const [method, params] of [
+      ["constructor", {}],
+      ["deleteRun", { runId: 7 }],
+      ["page", page],
+      ["history", null],
+    ]) {
       await expect(ask(method as never, params as never)).rejects.toThrow("not understood");
     }
   });
@@ -132,7 +163,9 @@ describe("requests from the page", () => {
       await expect(ask(method, { runId })).rejects.toThrow("There is no run");
     }
     await expect(ask("overview", { source: { kind: "runs", runIds: [runId] } })).rejects.toThrow("There is no run");
-    await expect(ask("overview", { source: { kind: "figure", parts: [{ id: runId }] } })).rejects.toThrow("not in the results");
+    await expect(ask("overview", { source: { kind: "figure", parts: [{ id: runId }] } })).rejects.toThrow(
+      "not in the results",
+    );
     expect(actions.deleteRun).not.toHaveBeenCalled();
   });
 

@@ -13,7 +13,10 @@ const source = { kind: "latest", suite: SUPPORT } as const;
 
 function reviewing(rows: Result[]) {
   const root = tempFolder();
-  writeRubricFile(root, rows.map(({ question_id }) => question_id));
+  writeRubricFile(
+    root,
+    rows.map(({ question_id }) => question_id),
+  );
   storeRun(root, rows, { rater: "judge" });
   const next = () => openPanel(root).ask("review", { source, at: 0, seek: true });
   const label = async (agree: boolean) => {
@@ -31,7 +34,15 @@ describe("agreement with a judge", () => {
   it("gives Cohen's kappa", () => {
     // They agree on 0.7 of 50, and would by chance on 0.5 × 0.6 + 0.5 × 0.4 = 0.5: (0.7 − 0.5) / (1 − 0.5).
     const found = agreementOf(pairs([20, true, true], [5, true, false], [10, false, true], [15, false, false]));
-    expect(found).toEqual({ labelled: 50, agreed: 35, kappa: 0.4, passes: 25, falsePasses: 5, fails: 25, falseFails: 10 });
+    expect(found).toEqual({
+      labelled: 50,
+      agreed: 35,
+      kappa: 0.4,
+      passes: 25,
+      falsePasses: 5,
+      fails: 25,
+      falseFails: 10,
+    });
   });
 
   it("gives a judge that passes everything no credit, and no kappa where none exists", () => {
@@ -48,7 +59,11 @@ describe("reviewing the judge", () => {
       const { label, next } = reviewing(rows);
       const seen = [];
       for (let step = 0; step < 5; step++) seen.push((await label(true))?.row);
-      expect(await next()).toMatchObject({ length: 40, agreement: { labelled: 5, kappa: 1 }, item: { rubric: RUBRIC } });
+      expect(await next()).toMatchObject({
+        length: 40,
+        agreement: { labelled: 5, kappa: 1 },
+        item: { rubric: RUBRIC },
+      });
       return seen;
     };
     const seen = await firstFive();

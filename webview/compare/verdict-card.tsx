@@ -6,7 +6,9 @@ import { StatusWord } from "../parts/status.js";
 
 export function VerdictCard({ verdict }: { verdict: Verdict }) {
   const { reasons, notes, scorers, difference, worstTags, broken, fixed, flaky, maxDrop } = verdict;
-  const moved = scorers.filter(({ drop, status }) => Math.abs(drop) > 1e-9 || !["held", "informational"].includes(status));
+  const moved = scorers.filter(
+    ({ drop, status }) => Math.abs(drop) > 1e-9 || !["held", "informational"].includes(status),
+  );
   const level = scorers.filter((scorer) => !moved.includes(scorer));
   const [status, word] = VERDICTS[verdict.verdict];
   return (
@@ -73,7 +75,11 @@ export function VerdictCard({ verdict }: { verdict: Verdict }) {
           </table>
         </Wide>
       )}
-      {level.length > 0 && <p class="note">Same mean as before: {level.map(({ scorer, baseline }) => `${scorer} ${formatScore(baseline)}`).join(", ")}</p>}
+      {level.length > 0 && (
+        <p class="note">
+          Same mean as before: {level.map(({ scorer, baseline }) => `${scorer} ${formatScore(baseline)}`).join(", ")}
+        </p>
+      )}
     </section>
   );
 }

@@ -63,9 +63,9 @@ export class PanelView {
   show(folder: vscode.WorkspaceFolder, route: Route, preserveFocus: boolean): void {
     const uri = folder.uri.toString();
     if (!this.knownFolders().has(uri)) {
- this.shown.set(uri, folder);
- this.sendContext();
- }
+      this.shown.set(uri, folder);
+      this.sendContext();
+    }
     this.panel.reveal(undefined, preserveFocus);
     const started = this.live.headers(uri).find(({ id }) => route.view === "run" && route.runIds.includes(id));
     // The standing file of single cases also holds old ones, so those are shown among the suite's latest results.
@@ -159,4 +159,3 @@ export class PanelView {
     if (!this.closed) void this.panel.webview.postMessage(message);
   }
 }
-

@@ -9,6 +9,10 @@ export function watchResults(workspace: Workspace, onChange: () => void): vscode
     new vscode.RelativePattern(workspace.root, `{${results},**/*.baseline.json,**/*.labels.json}`),
     new vscode.RelativePattern(workspace.resultsDir, "{*,*/*.run.json}"),
   ].map((pattern) => vscode.workspace.createFileSystemWatcher(pattern));
-  const events = watchers.flatMap(({ onDidCreate, onDidChange, onDidDelete }) => [onDidCreate, onDidChange, onDidDelete]);
+  const events = watchers.flatMap(({ onDidCreate, onDidChange, onDidDelete }) => [
+    onDidCreate,
+    onDidChange,
+    onDidDelete,
+  ]);
   return vscode.Disposable.from(...watchers, ...events.map((on) => on(onChange)));
 }

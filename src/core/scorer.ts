@@ -55,4 +55,6 @@ export interface Check {
   graders?: Grader[];
   /** The scorer runs the user's code, so it must not be tried out on open. */
   runsCode?: boolean;
+  /** It compares with the case's `expected`, so a case without one is a problem before any call is paid for. */
+  needsExpected?: boolean;
 }

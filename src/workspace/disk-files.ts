@@ -5,7 +5,7 @@ import { ProblemsError, problemAt } from "../core/problem.js";
 import { decodeText } from "../formats/decode-text.js";
 import type { Files } from "../formats/suite-file.js";
 
-export const MAX_FILE_MB = 256;
+export const MAX_FILE_MB = 128;
 
 export function diskFiles(openText: (path: string) => string | undefined = () => undefined): Files {
   return {

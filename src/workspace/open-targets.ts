@@ -72,8 +72,9 @@ export function openTargets(workspace: Workspace, request: RunRequest): Targets 
     },
 
     async openGrader(grader, source, tested, batch) {
+      const { graders = [], targets = [] } = source.settings;
       const { name, chosen } = graderName(workspace, grader, source);
-      const spec = source.settings.targets?.find((target) => target.name === name) ?? named(name, false);
+      const spec = [...graders, ...targets].find((target) => target.name === name) ?? named(name, false);
       const params = grader.role === "judge" ? source.settings.raterParams : undefined;
       const withParams = spec.kind === "model" ? { ...spec, params: mergeParams(spec.params, params) } : spec;
       const options = { role: grader.role, batch };

@@ -7,7 +7,6 @@ const SECTIONS: Record<string, (bench: Bench) => Promise<Figure[]>> = {
   peers: async (bench) => (await import("./peers.js")).measurePeers(bench),
   scale: async (bench) => (await import("./scale.js")).measureScale(bench),
   commands: async (bench) => (await import("./commands.js")).measureCommands(bench),
-  statistics: async () => (await import("./statistics.js")).measureStatistics(),
   editor: async () => (await import("./editor.js")).measureEditor(),
   viewer: async () => (await import("./viewer.js")).measureViewer(),
 };

@@ -53,3 +53,14 @@ tests: [{assert: [{type: contains, value: "7391"}]}]`,
   const stored = files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), "utf8"));
   expect([stdout, stderr, ...stored].filter((text) => text.includes("fake-7391"))).toEqual([]);
 });
+
+test("a judge with an endpoint of its own is asked there, and nowhere else", async () => {
+  const [own, usual] = [await startMockServer(() => '{"pass": true}'), await startMockServer(() => '{"pass": false}')];
+  onTestFinished(own.close);
+  onTestFinished(usual.close);
+  const provider = { id: "openai:chat:judge", config: { apiBaseUrl: own.url } };
+  const tests = [{ assert: [{ type: "llm-rubric", value: "Polite", provider }] }];
+  const root = tempFolder({ "promptfooconfig.json": { prompts: ["Hello"], providers: ["echo"], tests } });
+  const { code } = await runCli(root, ["promptfooconfig.json"], { OPENAI_BASE_URL: usual.url });
+  expect([code, own.requests.length, usual.requests.length]).toEqual([0, 1, 0]);
+});

@@ -248,6 +248,32 @@ describe("nothing green by accident", () => {
   });
 });
 
+describe("a case's expected answer", () => {
+  it("is checked beside criteria that a wrong answer can pass", async () => {
+    const cases = [{ not_called: true }, { max_length: 9 }, { json_valid: true }].map((criteria, at) => ({
+      prompt: `q${at}`,
+      expected: "7",
+      criteria,
+    }));
+    const { cli } = await modelWorkspace(() => "8", { "a.eval.json": { test_cases: cases } });
+    expect((await cli("a.eval.json")).stdout).toContain("0 of 3 passed");
+  });
+
+  it.each([{ token_f1: true }, { numeric_close: { tolerance: 1 } }])(
+    "is required before any call by %j",
+    async (criteria) => {
+      const { cli, server } = await modelWorkspace(() => "8", {
+        "a.eval.json": { test_cases: numberedCases(1, criteria) },
+      });
+      expect(await cli("a.eval.json")).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining("nothing to compare with"),
+      });
+      expect(server.requests).toEqual([]);
+    },
+  );
+});
+
 describe("a run that cannot go on", () => {
   it.each([
     [apiError(401, { message: "Incorrect API key", code: "invalid_api_key" }), /LLM_API_KEY/],

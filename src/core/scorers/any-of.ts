@@ -45,6 +45,7 @@ export function anyOfCriterion<Inner extends Record<string, Criterion>>(inner: I
       if (alternatives.length === 0) return undefined;
       return {
         scorer: anyOf(...alternatives.map((checks) => allOf(checks.map(({ scorer }) => scorer)))),
+        needsExpected: alternatives.flat().some((check) => check.needsExpected),
         runsCode: alternatives.flat().some((check) => check.runsCode) || undefined,
       };
     },

@@ -60,9 +60,10 @@ export function likenessCriterion<Options extends LikenessOptions>(
       additionalProperties: false,
     }),
     build(value) {
-      if (typeof value === "boolean") return value ? build({}) : undefined;
-      if (typeof value === "number") return build({ threshold: value });
-      return build(typeof value === "string" || Array.isArray(value) ? { text: listOf(value) } : value);
+      if (value === false) return undefined;
+      const given = typeof value === "string" || Array.isArray(value) ? { text: listOf(value) } : value;
+      const options: LikenessOptions = given === true ? {} : typeof given === "number" ? { threshold: given } : given;
+      return { ...build(options), needsExpected: options.text === undefined };
     },
   });
 }

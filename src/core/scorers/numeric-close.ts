@@ -91,7 +91,10 @@ export const numericCloseCriterion = defineCriterion({
     ],
     { description: "The number that the reply finally commits to is within either bound of the value." },
   ),
-  build: (spec) => ({ scorer: numericClose(typeof spec === "object" ? spec : { value: spec }) }),
+  build(given) {
+    const spec = typeof given === "object" ? given : { value: given };
+    return { scorer: numericClose(spec), needsExpected: spec.value === undefined };
+  },
 });
 
 /** A few units in the last place of a double, so that 1.1 is within 0.1 of 1. */

@@ -16,7 +16,7 @@ export interface Checks {
 }
 
 /** Criteria that a wrong answer can pass, so that beside them `expected` still means `equals`. */
-const MERE_LIMITS = /^(min_|max_|not_contains$)/;
+const MERE_LIMITS = /^(min_|max_|not_|json_valid|json_schema|tool_calls|context_recall|faithfulness)/;
 
 /** The checks of one case: the defaults' criteria, then its own. */
 export function buildChecks(
@@ -50,6 +50,12 @@ export function buildChecks(
     if (shared) for (const fault of faults.slice(before)) fault.shared = true;
     const weight = draft.fields.weights?.[name] ?? defaults.fields.weights?.[name];
     if (!check) return;
+    if (check.needsExpected && expected === undefined) {
+      faults.push({
+        ...draft.place,
+        message: `${name} has nothing to compare with. Give this case an "expected" answer.`,
+      });
+    }
     checks.push(weight === undefined ? check : { ...check, weight });
     places.push(place);
   };

@@ -141,7 +141,7 @@ describe("a test file", () => {
       files: [join(root, "system.md"), join(root, "cases/doc.txt")],
     });
     expect(cases[1]?.span).toMatchObject({ file: join(root, "more.csv"), line: 2 });
-    expect(checksOf(cases[2])).toEqual({ json_schema: { type: "object" } });
+    expect(checksOf(cases[2])).toEqual({ json_schema: { type: "object" }, equals: "yes" });
     expect(dependencies).toHaveLength(5);
   });
 });

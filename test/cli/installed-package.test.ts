@@ -3,6 +3,7 @@ import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { examplesIn } from "../support/manual.js";
 import { startMockServer } from "../support/mock-server.js";
 import { PROJECT } from "../support/paths.js";
 import { runNode } from "../support/run-cli.js";
@@ -11,8 +12,8 @@ import { writeFiles } from "../support/write-files.js";
 const root = mkdtempSync(join(tmpdir(), "evallens-installed-"));
 const npm = (cwd: string, ...args: string[]) =>
   execFileSync("npm", args, { cwd, encoding: "utf8", shell: process.platform === "win32" });
-const examples = [...readFileSync(join(PROJECT, "docs/library.md"), "utf8").matchAll(/```ts\n(.*?)```/gs)].map(
-  ([, code]) => code ?? "",
+const examples = ["docs/library.md", "docs/benchmarks.md"].flatMap((page) =>
+  examplesIn(page, "ts").map(({ code }) => code),
 );
 let packed: string[];
 
@@ -47,7 +48,7 @@ describe("the package, installed outside the checkout", () => {
   it("runs the manual's examples as ES modules and as CommonJS, and they type-check as both", async () => {
     const server = await startMockServer(() => "Hello!");
     onTestFinished(server.close);
-    const asCommonJs = (code: string) => code.replace(/^(import [^\n]*\n)(.*)/s, "$1void (async () => {$2})();");
+    const asCommonJs = (code: string) => code.replace(/^(import [^\n]*\n)(.*)/s, "$1void (async () => {$2\n})();");
     writeFiles(root, {
       "tsconfig.json": {
         compilerOptions: { strict: true, module: "nodenext", target: "es2022", types: [] },
@@ -70,6 +71,10 @@ describe("the package, installed outside the checkout", () => {
       const env = { OPENAI_BASE_URL: server.url, OPENAI_API_KEY: "sk-for-the-test" };
       expect((await runNode(root, [`example0.${ending}`], env)).stdout).toMatch(/^false \[.*scorer: 'exact'.*drop: 1/s);
       expect((await runNode(root, [`example1.${ending}`], env)).stdout).toMatch(/^Hello!.*2 of 2 passed.*\npassed\n$/s);
+      expect(await runNode(root, [`example2.${ending}`], env)).toMatchObject({ code: 0 });
+      expect(
+        (await runNode(root, ["node_modules/evallens/dist/cli.js", "leaderboard", "--benchmark", "quiz"])).stdout,
+      ).toContain("gpt-4o-mini");
     }
   }, 120_000);
 });

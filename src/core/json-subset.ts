@@ -1,3 +1,4 @@
+import { isContainer } from "./loose-json.js";
 import { clip } from "./wording.js";
 
 /**
@@ -20,5 +21,4 @@ export function subsetMismatch(expected: unknown, actual: unknown, path = "$"): 
   return undefined;
 }
 
-const isContainer = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
 const show = (value: unknown) => clip(JSON.stringify(value) ?? "missing", 80);

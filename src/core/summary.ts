@@ -118,12 +118,6 @@ export function meanOf({ n, sum }: Moments): number | null {
   return n === 0 ? null : sum / n;
 }
 
-export function momentsOf(values: Iterable<number>): Moments {
-  const result = moments();
-  for (const value of values) observe(result, value);
-  return result;
-}
-
 type Sample = Pick<Result, "subject" | "score" | "status" | "scores">;
 
 function countRow(totals: Totals, row: Result): void {

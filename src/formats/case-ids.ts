@@ -1,5 +1,5 @@
 import { hashOf } from "../core/hash.js";
-import { isRecord } from "./syntax/document.js";
+import { isRecord } from "../core/loose-json.js";
 
 export interface Identity {
   id?: string;

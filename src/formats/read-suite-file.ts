@@ -1,9 +1,10 @@
 import { messageOf } from "../core/errors.js";
+import { isRecord } from "../core/loose-json.js";
 import { readNative } from "./native/read-native.js";
 
 import { Reading } from "./reading.js";
 import { type Files, NO_CONTENT, type SuiteFile } from "./suite-file.js";
-import { type Document, isRecord } from "./syntax/document.js";
+import type { Document } from "./syntax/document.js";
 
 /** A test file in any format. Never throws and never runs the user's code: what is wrong is in `problems`. */
 export async function readSuiteFile(path: string, files: Files): Promise<SuiteFile> {

@@ -1,7 +1,8 @@
 import type { ErrorObject, ValidateFunction } from "ajv";
+import { isRecord } from "../core/loose-json.js";
 import { suggestName } from "../core/nearest-name.js";
 import { plural, quote } from "../core/wording.js";
-import { isRecord, type Path } from "./syntax/document.js";
+import type { Path } from "./syntax/document.js";
 
 /** What is wrong with a value, in plain words and once per mistake. `name` is what the user calls the value. */
 export type Validate = (schema: Schema, value: unknown, name: string) => readonly Mistake[];
@@ -42,7 +43,7 @@ export function loadValidator(): Promise<Validate> {
 
 const NONE: readonly Mistake[] = [];
 
-export function typesOf(schema: Schema): string[] {
+function typesOf(schema: Schema): string[] {
   return schema.anyOf ? schema.anyOf.flatMap(typesOf) : [schema.type ?? []].flat();
 }
 

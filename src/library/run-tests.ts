@@ -93,12 +93,6 @@ export async function runRequest(
   return { summary: overviewOf(runs), runs };
 }
 
-export function workspaceFor({
-  root = process.cwd(),
-  baseUrl,
-  allowHosts,
-  model: _model,
-  ...flags
-}: Options): Workspace {
+function workspaceFor({ root = process.cwd(), baseUrl, allowHosts, model: _model, ...flags }: Options): Workspace {
   return openWorkspace({ root, flags, baseUrl, allowedHosts: allowHosts });
 }

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { UsageError } from "../core/errors.js";
+import { isRecord } from "../core/loose-json.js";
 import { ProblemsError } from "../core/problem.js";
 import type { Result } from "../core/result.js";
 import { collect, FORMAT_VERSION, type Run, type RunHeader } from "../core/run.js";
 import { summarize } from "../core/summary.js";
-import { isRecord } from "../formats/syntax/document.js";
 import { readJson } from "../formats/syntax/json.js";
 import { HEADER_ENDING } from "../store/names.js";
 import { baseOf, openRunAt } from "../store/stored-run.js";

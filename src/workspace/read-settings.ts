@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { parse } from "dotenv";
 import { messageOf } from "../core/errors.js";
+import { asText } from "../core/loose-json.js";
 import type { Files } from "../formats/suite-file.js";
 import type { PriceOverride, Variable } from "../targets/environment.js";
 import { SETTINGS, type Setting, type SettingName } from "./settings.js";
@@ -54,7 +55,7 @@ export function readSettings(root: string, files: Files, sources: SettingSources
       setting && sources.editorSetting?.(setting),
     ];
     for (const layer of layers) {
-      const value = asText(layer?.value);
+      const value = asText(layer?.value ?? "").trim();
       if (layer && value !== "") return { value, source: layer.source };
     }
     return undefined;
@@ -87,11 +88,6 @@ export function readSettings(root: string, files: Files, sources: SettingSources
 }
 
 const NAMES = Object.keys(SETTINGS) as SettingName[];
-
-function asText(value: unknown): string {
-  if (value === undefined || value === null) return "";
-  return typeof value === "object" ? JSON.stringify(value) : String(value).trim();
-}
 
 function toNumber(text: string, { minimum, maximum = Number.MAX_VALUE, integer }: NonNullable<Setting["number"]>) {
   const number = Number(text);

@@ -2,7 +2,7 @@ import { gate } from "../../src/core/gate/gate.js";
 import { Race } from "../../src/core/race/race.js";
 import { type Interval, meanInterval } from "../../src/core/statistics/intervals.js";
 import { pairedInterval } from "../../src/core/statistics/paired-difference.js";
-import { momentsOf } from "../../src/core/summary.js";
+import type { Moments } from "../../src/core/summary.js";
 import { makeRun } from "./make-run.js";
 import { type Random, rate, times } from "./random.js";
 
@@ -44,6 +44,11 @@ export const DIFFERENCES: Record<string, Population[]> = {
   "small changes and rare collapses": [0.01, 0.05, 0.15].map((bad) => [...even([-0.1, 0, 0.1], 1 - bad), [-0.9, bad]]),
   "spread over -1 to 1": [even(times(11, (at) => at / 5 - 1)), even([-1, -2 / 3, -1 / 3, 0, 0, 1 / 3])],
 };
+
+export function momentsOf(values: number[]): Moments {
+  const total = (power: number) => values.reduce((sum, value) => sum + value ** power, 0);
+  return { n: values.length, sum: total(1), squares: total(2) };
+}
 
 export const intervalOfMean = (values: number[]) => meanInterval(momentsOf(values)) as Interval;
 export const intervalOfDifference = (values: number[]) => pairedInterval(values);

@@ -5,7 +5,7 @@ import type { Reply, Request } from "../target.js";
 import { plural } from "../wording.js";
 import { sumKnown } from "./to-row.js";
 
-export const DEFAULT_MAX_STEPS = 5;
+const DEFAULT_MAX_STEPS = 5;
 
 /** Lets a model call the case's tools, answering from their scripts, until it replies in words. */
 export async function runToolLoop(

@@ -1,4 +1,5 @@
 import { askJudge, materialOf, readNumber } from "../judge/ask-judge.js";
+import { isContainer } from "../loose-json.js";
 import type { Check, Verdict } from "../scorer.js";
 import { reaches } from "./verdict.js";
 
@@ -66,7 +67,7 @@ export function dimensionName(text: string): string {
 
 function readGrades(json: Record<string, unknown>, rating: Rating): Verdict | undefined {
   // Some raters gather their grades under a key such as "scores".
-  const given = [json, ...Object.values(json).filter(isObject)].flatMap((object) => Object.entries(object));
+  const given = [json, ...Object.values(json).filter(isContainer)].flatMap((object) => Object.entries(object));
   const dimensions: [string, number][] = [];
   for (const { name, scale } of rating.dimensions) {
     const [worst, best] = scale;
@@ -81,8 +82,6 @@ function readGrades(json: Record<string, unknown>, rating: Rating): Verdict | un
 
 /** `8`, `"8"`, `"8/10"` or `{"score": 8}`. */
 function readGrade(value: unknown, best: number): number | undefined {
-  if (isObject(value)) return readGrade(value.score ?? value.grade ?? value.rating, best);
+  if (isContainer(value)) return readGrade(value.score ?? value.grade ?? value.rating, best);
   return readNumber(typeof value === "string" ? value.replace(new RegExp(`/\\s*${best}\\s*$`), "") : value);
 }
-
-const isObject = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;

@@ -1,5 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { messageOf } from "../errors.js";
+import { isRecord } from "../loose-json.js";
 import { suggestName } from "../nearest-name.js";
 
 /**
@@ -30,7 +31,7 @@ const TYPES = ["string", "number", "integer", "boolean", "object", "array", "nul
 
 function mistakeIn(schema: unknown, path: string, root: object): string | undefined {
   if (typeof schema === "boolean") return undefined;
-  if (!isMap(schema)) return `${path} must be a schema, such as { "type": "string" }.`;
+  if (!isRecord(schema)) return `${path} must be a schema, such as { "type": "string" }.`;
   for (const [key, value] of Object.entries(schema)) {
     const mistake = Object.hasOwn(KEYWORDS, key)
       ? mistakeAt(key, value, `${path}/${key}`, root)
@@ -43,7 +44,7 @@ function mistakeIn(schema: unknown, path: string, root: object): string | undefi
 function mistakeAt(key: string, value: unknown, path: string, root: object): string | undefined {
   const shape = key === "items" && Array.isArray(value) ? "list of schemas" : (KEYWORDS[key] as string);
   if (shape === "schema") return mistakeIn(value, path, root);
-  const actual = Array.isArray(value) ? "list" : isMap(value) ? "map" : typeof value;
+  const actual = Array.isArray(value) ? "list" : isRecord(value) ? "map" : typeof value;
   if (shape !== "value" && !shape.startsWith(actual)) return `${path} must be a ${shape}.`;
   if (shape.endsWith("schemas")) {
     const inner = Object.entries(value as object).map(([name, item]) => mistakeIn(item, `${path}/${name}`, root));
@@ -72,5 +73,3 @@ function misspelling(key: string, path: string): string | undefined {
   const meant = Object.keys(KEYWORDS).find((known) => distance(plain, known.toLowerCase()) <= slips);
   return meant && !/^x-/.test(key) ? `${path} has no keyword "${key}". Did you mean "${meant}"?` : undefined;
 }
-
-const isMap = (value: unknown): value is object => typeof value === "object" && value !== null && !Array.isArray(value);

@@ -1,3 +1,5 @@
+import { asText } from "../../core/loose-json.js";
+
 /** A line of a JSONL file. */
 export type Row = Record<string, unknown>;
 
@@ -31,5 +33,5 @@ export function fieldOf(row: Row, names: string[]): unknown {
 /** Likewise, as text. */
 export function textOf(row: Row, ...names: string[]): string | undefined {
   const value = fieldOf(row, names);
-  return value === undefined ? undefined : typeof value === "object" ? JSON.stringify(value) : String(value);
+  return value === undefined ? undefined : asText(value);
 }

@@ -1,8 +1,9 @@
+import { isRecord } from "../../core/loose-json.js";
 import { suggestName } from "../../core/nearest-name.js";
 import { CRITERIA } from "../../core/scorers/criteria.js";
 import type { Fault } from "../reading.js";
 import { type Schema, show } from "../schema-mistakes.js";
-import { inside, isRecord, type Place } from "../syntax/document.js";
+import { inside, type Place } from "../syntax/document.js";
 import { caseSchema, type TestCase } from "../test-file-schema.js";
 import { assignKeys } from "./assign-keys.js";
 import { type Context, readValue } from "./read-value.js";

@@ -1,10 +1,11 @@
+import { isRecord } from "../../core/loose-json.js";
 import { caseEntries, type Entry } from "../case-entries.js";
 import { assignIds } from "../case-ids.js";
 import { LIMITS, TOO_MANY } from "../limits.js";
 import { type Fault, isFileLink, type Reading } from "../reading.js";
 import { loadValidator, type Schema, show } from "../schema-mistakes.js";
 import type { SuiteContent } from "../suite-file.js";
-import { type Document, inside, isRecord, type Place } from "../syntax/document.js";
+import { type Document, inside, type Place } from "../syntax/document.js";
 import { defaultsSchema, type TestFile, testFileSchema } from "../test-file-schema.js";
 import { buildCase, paramsOf } from "./build-case.js";
 import { strayWeights } from "./build-checks.js";

@@ -1,6 +1,7 @@
+import { isRecord } from "../../core/loose-json.js";
 import type { Fault, Reading } from "../reading.js";
 import { allowsType, type Schema, typeOf, type Validate } from "../schema-mistakes.js";
-import { inside, isRecord, type Place } from "../syntax/document.js";
+import { inside, type Place } from "../syntax/document.js";
 import { fromCell, meansText } from "./cell-values.js";
 
 /** What every step of reading a file in our own format needs. */

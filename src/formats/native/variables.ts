@@ -1,4 +1,4 @@
-import { isRecord } from "../syntax/document.js";
+import { asText, isRecord } from "../../core/loose-json.js";
 import { plainName } from "./key-names.js";
 
 const PLACEHOLDER = /\{\{([^{}\n]{1,100})\}\}/g;
@@ -20,8 +20,7 @@ export function variablesIn(template: unknown): string[] {
 export function lookUp(vars: Record<string, unknown> | undefined, name: string): string | undefined {
   let value = own(vars, name);
   if (value === undefined && name.includes(".")) value = name.split(".").reduce(own, vars);
-  if (value === undefined) return undefined;
-  return typeof value === "object" && value !== null ? JSON.stringify(value) : String(value ?? "");
+  return value === undefined ? undefined : asText(value ?? "");
 }
 
 function own(container: unknown, name: string): unknown {

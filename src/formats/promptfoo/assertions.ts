@@ -1,26 +1,16 @@
 import { messageOf, UsageError } from "../../core/errors.js";
+import { asText, fieldsOf } from "../../core/loose-json.js";
 import { suggestName } from "../../core/nearest-name.js";
 import type { Grader } from "../../core/scorer.js";
 import { reaches } from "../../core/scorers/verdict.js";
 import { quote } from "../../core/wording.js";
 import type { Entry } from "../case-entries.js";
 import { type Fault, isFileLink } from "../reading.js";
-import {
-  type Config,
-  child,
-  fieldsOf,
-  itemsOf,
-  loadLinks,
-  notSupported,
-  orRefuse,
-  scriptIn,
-  unsupportedKeys,
-} from "./config.js";
+import { type Config, child, itemsOf, loadLinks, notSupported, orRefuse, scriptIn, unsupportedKeys } from "./config.js";
 import { GRADED_ASSERTIONS } from "./graded-assertions.js";
 import type { Graders } from "./graders.js";
 import { linkedScript, transformScript } from "./inline-code.js";
 import type { Assertion, AssertionType, Judge, Judgement } from "./judgement.js";
-import { textOf } from "./outputs.js";
 import { yamlIn } from "./prompts.js";
 import { SCRIPT_ASSERTIONS } from "./script-assertions.js";
 import { isTemplate } from "./templates.js";
@@ -79,7 +69,7 @@ export async function readAssertion(entry: Entry, faults: Fault[], scope: Scope)
     if (kind.grader) read.model = await scope.graders.nameOf(provider ?? options.provider, kind.grader);
     const prompt = kind.grader === "judge" ? (rubricPrompt ?? options.rubricPrompt) : undefined;
     if (prompt && type !== "llm-rubric") throw new UsageError(notSupported(`A rubricPrompt for ${type}`));
-    if (prompt) read.rubricPrompt = textOf(await loadLinks(prompt, config));
+    if (prompt) read.rubricPrompt = asText(await loadLinks(prompt, config));
     // A value that is a template can be checked only once it is rendered.
     if (typeof read.value !== "string" || !isTemplate(read.value)) kind.build(read, config);
     return {
@@ -140,10 +130,10 @@ export function judgeFor(assertion: Assertion, fill: (template: string) => strin
   return async (given) => {
     const output = transform ? await given.context.runScript(transform, [given.output, given.about]) : given.output;
     if (output === undefined || output === null) throw new Error("The transform returned nothing.");
-    const judgement = await judge({ ...given, output, text: textOf(output) });
+    const judgement = await judge({ ...given, output, text: asText(output) });
     if (!negated) return judgement;
     const { pass, score, reason } = judgement;
-    const what = `The output passes ${type}${rendered.value === undefined ? "" : ` ${quote(textOf(rendered.value))}`}, and must not`;
+    const what = `The output passes ${type}${rendered.value === undefined ? "" : ` ${quote(asText(rendered.value))}`}, and must not`;
     return {
       pass: !pass,
       score: score === undefined || kind?.runsCode ? score : 1 - score,

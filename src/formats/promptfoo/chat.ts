@@ -1,7 +1,6 @@
+import { fieldsOf, isRecord, jsonIn } from "../../core/loose-json.js";
 import type { Message } from "../../core/suite.js";
-import { isRecord } from "../syntax/document.js";
-import { fieldsOf, notSupported } from "./config.js";
-import { jsonIn } from "./outputs.js";
+import { notSupported } from "./config.js";
 import { yamlIn } from "./prompts.js";
 import { mapTexts, type Render } from "./templates.js";
 

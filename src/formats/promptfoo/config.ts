@@ -1,7 +1,8 @@
 import { messageOf, UsageError } from "../../core/errors.js";
+import { fieldsOf, isRecord } from "../../core/loose-json.js";
 import type { Entry } from "../case-entries.js";
 import { type Fault, isFileLink, type Reading, withoutScheme } from "../reading.js";
-import { inside, isRecord, type Place } from "../syntax/document.js";
+import { inside, type Place } from "../syntax/document.js";
 
 /** What every step of reading a promptfoo config needs. */
 export interface Config {
@@ -11,8 +12,6 @@ export interface Config {
   /** Its `env` key. */
   env: Record<string, unknown>;
 }
-
-export const fieldsOf = (data: unknown): Record<string, unknown> => (isRecord(data) ? data : {});
 
 export function child({ data, place }: Entry, key: string): Entry {
   return { data: fieldsOf(data)[key], place: inside(place, key) };

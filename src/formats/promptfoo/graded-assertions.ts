@@ -1,13 +1,13 @@
 import { CaseError, UsageError } from "../../core/errors.js";
 import { askJudge, materialOf } from "../../core/judge/ask-judge.js";
-import { objectsIn } from "../../core/judge/untidy-json.js";
+import { untidyObjectsIn } from "../../core/judge/untidy-json.js";
+import { asText } from "../../core/loose-json.js";
 import { readPassOrScore, rubric } from "../../core/scorers/rubric.js";
 import { similar } from "../../core/scorers/similar.js";
 import { reaches } from "../../core/scorers/verdict.js";
 import { quote } from "../../core/wording.js";
 import { messagesIn, renderPrompt } from "./chat.js";
 import { type Assertion, type AssertionType, type Judge, type Judgement, judgeWith } from "./judgement.js";
-import { textOf } from "./outputs.js";
 import { textIn } from "./text-assertions.js";
 
 const byRubric: AssertionType = {
@@ -16,7 +16,7 @@ const byRubric: AssertionType = {
     const { value, threshold, model, rubricPrompt } = assertion;
     if (rubricPrompt !== undefined) return byOwnPrompt(rubricPrompt, assertion);
     return judgeWith(
-      rubric(typeof value === "object" ? textOf(value) : textIn(assertion), { threshold, rater: model }),
+      rubric(typeof value === "object" ? asText(value) : textIn(assertion), { threshold, rater: model }),
     );
   },
 };
@@ -74,9 +74,9 @@ function textsIn(assertion: Assertion): string[] {
 /** A `rubricPrompt` is sent as its author wrote it. */
 function byOwnPrompt(template: string, { value, threshold, model }: Assertion): Judge {
   return async ({ text, about, context, render }) => {
-    const prompt = renderPrompt(template, { ...about.vars, output: text, rubric: textOf(value ?? "") }, render);
+    const prompt = renderPrompt(template, { ...about.vars, output: text, rubric: asText(value ?? "") }, render);
     const { output } = await context.ask({ role: "judge", model }, { messages: await messagesIn(prompt) });
-    const verdict = objectsIn(output)
+    const verdict = untidyObjectsIn(output)
       .flatMap((json) => readPassOrScore(json, threshold) ?? [])
       .at(-1);
     if (!verdict) throw new CaseError("scorer", `The judge gave no verdict. It said ${quote(output)}.`);

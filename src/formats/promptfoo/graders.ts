@@ -1,6 +1,7 @@
+import { fieldsOf } from "../../core/loose-json.js";
 import type { Grader } from "../../core/scorer.js";
 import type { ModelSpec } from "../../core/target-spec.js";
-import { type Config, fieldsOf, loadLinks } from "./config.js";
+import { type Config, loadLinks } from "./config.js";
 import { modelProvider } from "./model-providers.js";
 import { optionsOf } from "./providers.js";
 

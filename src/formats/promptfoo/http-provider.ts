@@ -1,12 +1,11 @@
 import { UsageError } from "../../core/errors.js";
+import { fieldsOf, isRecord, jsonIn } from "../../core/loose-json.js";
 import type { Request } from "../../core/target.js";
 import type { HttpSpec, RenderedHttp, ScriptRef } from "../../core/target-spec.js";
 import { isFileLink } from "../reading.js";
-import { isRecord } from "../syntax/document.js";
 import { type ProviderOptions, promptAndVars, RAW_PROMPT, TO_REPLY } from "./app-providers.js";
-import { type Config, fieldsOf, loadLinks, notSupported } from "./config.js";
+import { type Config, loadLinks, notSupported } from "./config.js";
 import { inlineModule, linkedScript } from "./inline-code.js";
-import { jsonIn } from "./outputs.js";
 import { deferEnv, isTemplate, loadTemplates, mapTexts, type Render } from "./templates.js";
 
 const KEYS = ["url", "method", "headers", "body", "queryParams", "transformResponse", "responseParser", "maxRetries"];

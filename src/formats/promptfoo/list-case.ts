@@ -1,4 +1,5 @@
 import { hashCase } from "../../core/hash.js";
+import { asText } from "../../core/loose-json.js";
 import type { Check } from "../../core/scorer.js";
 import { clip } from "../../core/wording.js";
 import type { Identity } from "../case-ids.js";
@@ -9,7 +10,6 @@ import type { FileCase } from "../suite-file.js";
 import { spanOf } from "../syntax/document.js";
 import { gradersOf, partsOf } from "./assertions.js";
 import type { Assertion } from "./judgement.js";
-import { textOf } from "./outputs.js";
 import type { Instance } from "./prepare-case.js";
 import type { Prompt } from "./prompts.js";
 import type { Test } from "./tests.js";
@@ -77,7 +77,7 @@ function listCheck(name: string, assertion: Assertion, test: Test): Check {
 }
 
 const summaryOf = (values: Instance["values"]) =>
-  values.map(([, { written }]) => clip(textOf(written).replace(/\s+/g, " "), 60)).join(", ");
+  values.map(([, { written }]) => clip(asText(written).replace(/\s+/g, " "), 60)).join(", ");
 
 /** `metadata.tags` as they are, and other short values as `key=value`, so that `--tag` can filter on them. */
 function tagsOf(metadata: Record<string, unknown>): string[] | undefined {

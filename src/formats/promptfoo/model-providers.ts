@@ -1,7 +1,8 @@
 import { UsageError } from "../../core/errors.js";
+import { fieldsOf } from "../../core/loose-json.js";
 import type { ModelParams } from "../../core/suite.js";
 import type { ModelSpec } from "../../core/target-spec.js";
-import { type Config, fieldsOf, loadLinks, notSupported } from "./config.js";
+import { type Config, loadLinks, notSupported } from "./config.js";
 import { deferEnv, isTemplate, mapTexts } from "./templates.js";
 
 /** A provider such as `openai:chat:gpt-4o-mini`, as one of our models. Throws a `UsageError` for what we cannot run. */

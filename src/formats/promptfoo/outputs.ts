@@ -1,3 +1,4 @@
+import { asText, jsonIn } from "../../core/loose-json.js";
 import type { Reply } from "../../core/target.js";
 
 /**
@@ -12,19 +13,8 @@ export function outputOf({ output, tool_calls }: Reply, structured: boolean): un
     return tool_calls.map(({ id, name, arguments: given }) => ({
       id,
       type: "function",
-      function: { name, arguments: textOf(given) },
+      function: { name, arguments: asText(given) },
     }));
   }
   return structured || output.endsWith(DATA_MARK) ? (jsonIn(output) ?? output) : output;
-}
-
-export const textOf = (output: unknown) => (typeof output === "string" ? output : (JSON.stringify(output) ?? ""));
-
-/** Nothing, for text that is not JSON. */
-export function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

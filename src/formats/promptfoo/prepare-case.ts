@@ -1,16 +1,16 @@
 import { messageOf } from "../../core/errors.js";
 import { hashCase } from "../../core/hash.js";
+import { asText, fieldsOf, isRecord } from "../../core/loose-json.js";
 import type { Check, ScoreContext } from "../../core/scorer.js";
 import type { Case } from "../../core/suite.js";
 import type { Reply } from "../../core/target.js";
 import type { PrepareHost } from "../suite-file.js";
-import { isRecord } from "../syntax/document.js";
 import { RAW_PROMPT } from "./app-providers.js";
 import { judgeFor } from "./assertions.js";
 import { messagesIn, renderPrompt, renderText } from "./chat.js";
-import { type Config, fieldsOf, notSupported } from "./config.js";
+import { type Config, notSupported } from "./config.js";
 import type { Subject } from "./judgement.js";
-import { outputOf, textOf } from "./outputs.js";
+import { outputOf } from "./outputs.js";
 import type { Prompt } from "./prompts.js";
 import type { Provider } from "./providers.js";
 import { isTemplate, type Render } from "./templates.js";
@@ -87,7 +87,7 @@ async function promptFor({ prefix, suffix }: Test, vars: Vars, { prompt, provide
     if (returned === undefined || returned === null) throw new Error("The prompt function returned nothing.");
     const wrapped = isRecord(returned) && "prompt" in returned ? returned : { prompt: returned };
     if ("config" in wrapped) throw new Error(notSupported("A config that a prompt function returns"));
-    made.add(textOf(wrapped.prompt));
+    made.add(asText(wrapped.prompt));
   }
   const [text = "", other] = made;
   if (other !== undefined) throw new Error(notSupported("A prompt function that differs by provider"));
@@ -120,7 +120,7 @@ function checksFor(listed: Case, test: Test, known: { prompt: string; vars: Vars
           pass,
           score = Number(pass),
           reason,
-        } = await judge({ output, text: textOf(output), about, testCase, context, render });
+        } = await judge({ output, text: asText(output), about, testCase, context, render });
         // A script may return any number. Only a threshold needs it whole; elsewhere it would distort the means.
         return { pass, score: threshold === undefined ? Math.min(Math.max(score, 0), 1) : score, reason };
       },

@@ -1,8 +1,8 @@
 import { UsageError } from "../../core/errors.js";
+import { fieldsOf, isRecord } from "../../core/loose-json.js";
 import type { TargetSpec } from "../../core/target-spec.js";
 import type { Entry } from "../case-entries.js";
 import { type Fault, isFileLink } from "../reading.js";
-import { isRecord } from "../syntax/document.js";
 import {
   commandProvider,
   echoProvider,
@@ -10,16 +10,7 @@ import {
   refusedProvider,
   scriptProvider,
 } from "./app-providers.js";
-import {
-  type Config,
-  fieldsOf,
-  isDataFile,
-  itemsOf,
-  loadLinks,
-  orRefuse,
-  scriptIn,
-  unsupportedKeys,
-} from "./config.js";
+import { type Config, isDataFile, itemsOf, loadLinks, orRefuse, scriptIn, unsupportedKeys } from "./config.js";
 import { httpProvider } from "./http-provider.js";
 import { modelProvider } from "./model-providers.js";
 

@@ -1,10 +1,11 @@
+import { fieldsOf, isRecord } from "../../core/loose-json.js";
 import type { Entry } from "../case-entries.js";
 import { assignIds } from "../case-ids.js";
 import { LIMITS, TOO_MANY } from "../limits.js";
 import type { Fault, Reading } from "../reading.js";
 import { NO_CONTENT, type SuiteContent, type Variant } from "../suite-file.js";
-import { type Document, isRecord } from "../syntax/document.js";
-import { type Config, child, fieldsOf, notSupported, refusal, unsupportedKeys } from "./config.js";
+import type { Document } from "../syntax/document.js";
+import { type Config, child, notSupported, refusal, unsupportedKeys } from "./config.js";
 import { Graders } from "./graders.js";
 import { identityOf, listCase } from "./list-case.js";
 import { type Instance, prepareCase } from "./prepare-case.js";

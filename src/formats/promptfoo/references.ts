@@ -1,7 +1,8 @@
+import { isRecord } from "../../core/loose-json.js";
 import { formatCount } from "../../core/wording.js";
 import { LIMITS, TOO_DEEP } from "../limits.js";
 import { attempt, type Fault, type Reading } from "../reading.js";
-import { type Document, inside, isRecord, type Place } from "../syntax/document.js";
+import { type Document, inside, type Place } from "../syntax/document.js";
 
 /** The document's data with each `$ref` written out. Undefined, with a fault, when one cannot be followed. */
 export async function resolveReferences(document: Document, faults: Fault[], reading: Reading): Promise<unknown> {

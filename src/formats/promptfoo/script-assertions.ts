@@ -1,9 +1,8 @@
+import { isRecord, jsonIn } from "../../core/loose-json.js";
 import { reaches } from "../../core/scorers/verdict.js";
 import { clip } from "../../core/wording.js";
-import { isRecord } from "../syntax/document.js";
 import { inlineJavaScript, inlinePython } from "./inline-code.js";
 import type { AssertionType, Judgement } from "./judgement.js";
-import { jsonIn } from "./outputs.js";
 import { textIn } from "./text-assertions.js";
 
 export const SCRIPT_ASSERTIONS: Record<string, AssertionType> = {

@@ -1,7 +1,7 @@
 import { createContext, Script } from "node:vm";
 import type { Template } from "nunjucks";
 import { messageOf } from "../../core/errors.js";
-import { isRecord } from "../syntax/document.js";
+import { isRecord } from "../../core/loose-json.js";
 
 /** Renders a Nunjucks template, which can run code: only ever for a run or a preview. */
 export type Render = (template: string, vars: Record<string, unknown>) => string;

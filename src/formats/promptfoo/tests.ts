@@ -1,14 +1,14 @@
 import { UsageError } from "../../core/errors.js";
+import { fieldsOf, isRecord } from "../../core/loose-json.js";
 import type { ModelParams } from "../../core/suite.js";
 import type { ScriptRef } from "../../core/target-spec.js";
 import { caseEntries, type Entry } from "../case-entries.js";
 import { type Fault, isFileLink } from "../reading.js";
-import { isRecord, type Place } from "../syntax/document.js";
+import type { Place } from "../syntax/document.js";
 import { numberIn, readAssertion } from "./assertions.js";
 import {
   type Config,
   child,
-  fieldsOf,
   isDataFile,
   itemsOf,
   notSupported,

@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { distance } from "fastest-levenshtein";
+import { objectsIn } from "../../core/embedded-json.js";
 import { UsageError } from "../../core/errors.js";
+import { asText, isRecord, jsonIn } from "../../core/loose-json.js";
 import { search } from "../../core/regex/timed-search.js";
 import { jsonSchema } from "../../core/scorers/json-schema.js";
 import { maxCost, maxLatency } from "../../core/scorers/limits.js";
 import { quote } from "../../core/wording.js";
-import { isRecord } from "../syntax/document.js";
 import { splitList } from "./csv-tests.js";
 import { type Assertion, type AssertionType, type Judge, type Judgement, judgeWith } from "./judgement.js";
-import { jsonIn, textOf } from "./outputs.js";
 
 /** The assertions that need no model and no script. They differ from our criteria of the same names. */
 export const TEXT_ASSERTIONS: Record<string, AssertionType> = {
@@ -17,7 +17,7 @@ export const TEXT_ASSERTIONS: Record<string, AssertionType> = {
       if (value === undefined) throw new UsageError('This needs a "value".');
       return ({ text }) => {
         const pass = typeof value === "object" ? isDeepStrictEqual(value, jsonIn(text)) : String(value) === text;
-        return verdict(pass, `Expected ${quote(textOf(value))}, got ${quote(text)}`);
+        return verdict(pass, `Expected ${quote(asText(value))}, got ${quote(text)}`);
       };
     },
   },
@@ -94,26 +94,3 @@ function withSchema(absent: string, find: (text: string) => unknown[]): Assertio
     },
   };
 }
-
-/** The outermost well-formed JSON objects in a text. Unlike a judge's reply, an output is not repaired. */
-function objectsIn(text: string): unknown[] {
-  const objects: unknown[] = [];
-  const opening = /\{\s*["}]/g;
-  const token = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[{}]/g;
-  for (let tries = 0, found = opening.exec(text); found && tries < MOST_TRIES; found = opening.exec(text)) {
-    token.lastIndex = found.index;
-    let depth = 0;
-    for (let next = token.exec(text); next; next = token.exec(text)) {
-      if (next[0] === "{") depth++;
-      if (next[0] === "}" && --depth === 0) break;
-    }
-    const json = depth === 0 ? jsonIn(text.slice(found.index, token.lastIndex)) : undefined;
-    if (json === undefined) tries++;
-    else objects.push(json);
-    opening.lastIndex = json === undefined ? found.index + 1 : token.lastIndex;
-  }
-  return objects;
-}
-
-/** Each false start may cost a pass over the text. */
-const MOST_TRIES = 200;

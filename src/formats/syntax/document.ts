@@ -32,10 +32,6 @@ export function unreadable(file: string, problems: Problem[]): Document {
   return { file, data: undefined, problems, locate: () => ({ file, line: 1, column: 1, endLine: 1, endColumn: 2 }) };
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 /** Turns offsets into lines and columns. The lines are counted on first use, which most runs never reach. */
 export function spansIn(file: string, text: string): (start: number, end: number) => Span {
   let starts: number[] | undefined;

@@ -1,7 +1,7 @@
 import type * as Yaml from "yaml";
+import { isRecord } from "../../core/loose-json.js";
 import { formatCount } from "../../core/wording.js";
 import { LIMITS, TOO_DEEP } from "../limits.js";
-import { isRecord } from "./document.js";
 import { repeatedKey } from "./json.js";
 
 /** A value with its offsets: far smaller than the parser's nodes, and with aliases resolved. */

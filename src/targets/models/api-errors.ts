@@ -1,7 +1,7 @@
 import { CaseError, type ErrorKind } from "../../core/errors.js";
+import { fieldsOf, jsonIn } from "../../core/loose-json.js";
 import { clip } from "../../core/wording.js";
 import type { HttpResponse } from "../network/http-fetch.js";
-import { fieldsOf, parseJson } from "./json-fields.js";
 
 /** The body of a successful response. Any other becomes a `CaseError` that says what to do. */
 export function readBody(
@@ -9,7 +9,7 @@ export function readBody(
   asked: Asked,
 ): Record<string, unknown> {
   const { status, text, headers } = response;
-  const json = parseJson(text);
+  const json = jsonIn(text);
   if (status >= 300 && status < 400) {
     const to = String(headers.location).replace(/\?.*/, "");
     throw new CaseError(

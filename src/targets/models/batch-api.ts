@@ -1,10 +1,10 @@
 import { CaseError } from "../../core/errors.js";
+import { fieldsOf, jsonIn, recordsIn, stringIn } from "../../core/loose-json.js";
 import type { HttpResponse } from "../network/http-fetch.js";
 import { type Stops, sleep } from "../network/on-abort.js";
 import { sendWithRetries } from "../network/send-with-retries.js";
 import { readBody } from "./api-errors.js";
 import type { Connection } from "./call-model.js";
-import { fieldsOf, itemsOf, parseJson, textOf } from "./json-fields.js";
 import type { SdkCall } from "./sdk-client.js";
 
 type Fields = Record<string, unknown>;
@@ -20,13 +20,13 @@ export async function submitBatch(
   const uploaded = await ask(connection, stops, (sdk) =>
     sdk((client, options) => client.files.create({ file, purpose: "batch" }, options)),
   );
-  const body = { input_file_id: textOf(uploaded.id), endpoint: `/v1${path}`, completion_window: "24h" };
+  const body = { input_file_id: stringIn(uploaded.id), endpoint: `/v1${path}`, completion_window: "24h" };
   let tried = false;
   const batch = await ask(connection, stops, async (sdk) => {
     // An attempt that seemed to fail may have started the batch, and a second one would be billed too.
     if (tried) {
       const listed = await sdk((client, options) => client.get("/batches", options));
-      const started = itemsOf(fieldsOf(parseJson(listed.text)).data).find(
+      const started = recordsIn(fieldsOf(jsonIn(listed.text)).data).find(
         (each) => each.input_file_id === body.input_file_id,
       );
       if (started) return { ...listed, text: JSON.stringify(started) };
@@ -36,24 +36,24 @@ export async function submitBatch(
     const transport = { headers: connection.headers, timeoutMs: 60_000 };
     return connection.sdk(transport, (client, options) => client.post("/batches", { ...options, body }));
   });
-  if (!textOf(batch.id)) throw new CaseError("server", `${connection.asked.host} gave the batch no id.`);
-  return textOf(batch.id);
+  if (!stringIn(batch.id)) throw new CaseError("server", `${connection.asked.host} gave the batch no id.`);
+  return stringIn(batch.id);
 }
 
 /** Waits for a batch to end. An expired or cancelled one still has the rows that it finished. */
 export async function collectBatch(connection: Connection, id: string, stops: Stops): Promise<BatchOutcome> {
   const batch = await waitForEnd(connection, id, stops);
   const rows = new Map<string, Fields>();
-  for (const file of [batch.error_file_id, batch.output_file_id].map(textOf).filter(Boolean)) {
+  for (const file of [batch.error_file_id, batch.output_file_id].map(stringIn).filter(Boolean)) {
     const download = (sdk: Sdk) => sdk((client, options) => client.files.content(file, options));
     const { text } = await exchange(connection, stops, download, (response) => {
       if (response.status !== 200) readBody(response, connection.asked);
       return response;
     });
-    for (const row of text.split("\n").map(parseJson).map(fieldsOf)) rows.set(textOf(row.custom_id), row);
+    for (const row of text.split("\n").map(jsonIn).map(fieldsOf)) rows.set(stringIn(row.custom_id), row);
   }
-  const problems = itemsOf(fieldsOf(batch.errors).data).map(({ code, message }) => `${textOf(message)} (${code})`);
-  return { status: textOf(batch.status), rows, problem: problems[0] ?? "" };
+  const problems = recordsIn(fieldsOf(batch.errors).data).map(({ code, message }) => `${stringIn(message)} (${code})`);
+  return { status: stringIn(batch.status), rows, problem: problems[0] ?? "" };
 }
 
 export interface BatchOutcome {
@@ -76,7 +76,7 @@ async function waitForEnd(connection: Connection, id: string, stops: Stops): Pro
       );
       const { completed = 0, total = "?" } = fieldsOf(batch.request_counts);
       connection.environment.log(`Batch ${id} is ${batch.status}: ${completed} of ${total} done.`);
-      if (ENDED.has(textOf(batch.status))) return batch;
+      if (ENDED.has(stringIn(batch.status))) return batch;
       failures = 0;
     } catch (error) {
       // A batch takes hours, in which a laptop sleeps and a network drops.

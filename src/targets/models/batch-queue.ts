@@ -1,11 +1,11 @@
 import { CaseError } from "../../core/errors.js";
+import { fieldsOf, stringIn } from "../../core/loose-json.js";
 import type { CallOptions } from "../../core/target.js";
 import { type Stops, throwIfStopped } from "../network/on-abort.js";
 import { checkBody } from "./api-errors.js";
 import { type BatchOutcome, collectBatch, submitBatch } from "./batch-api.js";
 import { mostTokens, type Settle } from "./budget.js";
 import type { Connection } from "./call-model.js";
-import { fieldsOf, textOf } from "./json-fields.js";
 import { readTokens } from "./read-reply.js";
 import type { ApiCall } from "./request-body.js";
 
@@ -126,7 +126,7 @@ export class BatchQueue {
         resolve(checkBody(status_code, body, asked));
         return;
       }
-      const why = textOf(fieldsOf(row?.error).message) || problem;
+      const why = stringIn(fieldsOf(row?.error).message) || problem;
       const message = `Batch ${id} ended as ${status} without this reply. ${why && `${why} `}Resume the run to ask again.`;
       reject(new CaseError("server", message));
     } catch (error) {

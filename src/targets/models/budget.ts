@@ -1,8 +1,8 @@
 import { CaseError } from "../../core/errors.js";
+import { amountIn } from "../../core/loose-json.js";
 import type { Tokens } from "../../core/target.js";
 import { formatUsd } from "../../core/wording.js";
 import { type Stops, waitUnlessStopped } from "../network/on-abort.js";
-import { amountOf } from "./json-fields.js";
 import { capIn } from "./request-body.js";
 
 /** A hard cap on spending: a call is sent only once the most that it could cost has been set aside. */
@@ -66,7 +66,7 @@ export type Settle = (cost: number | null) => void;
 /** The most tokens that a body can be billed for: no token is shorter than a byte. */
 export function mostTokens(body: Record<string, unknown>): Tokens {
   const input = Buffer.byteLength(JSON.stringify(body)) + (body.tools ? TOOL_PREAMBLE_TOKENS : 0);
-  return { input, output: (capIn(body) ?? 0) * (amountOf(body.n) || 1) };
+  return { input, output: (capIn(body) ?? 0) * (amountIn(body.n) || 1) };
 }
 
 /** Providers add instructions of their own to a call with tools. */

@@ -1,8 +1,8 @@
+import { fieldsOf, jsonIn, recordsIn, stringIn } from "../../core/loose-json.js";
 import type { Environment } from "../environment.js";
 import { isLoopback } from "../network/destination.js";
 import { httpFetch } from "../network/http-fetch.js";
 import { findCredentials } from "./credentials.js";
-import { fieldsOf, itemsOf, parseJson, textOf } from "./json-fields.js";
 import { PROVIDERS, type Provider } from "./providers.js";
 import { findEndpoint, routeAt } from "./route.js";
 
@@ -46,8 +46,8 @@ async function listAt(provider: Provider | undefined, environment: Environment):
     headers,
     timeoutMs: TIMEOUT_MS,
   });
-  const body = status === 200 ? parseJson(text) : undefined;
-  const ids = itemsOf(fieldsOf(body).data ?? body).map(({ id }) => textOf(id));
+  const body = status === 200 ? jsonIn(text) : undefined;
+  const ids = recordsIn(fieldsOf(body).data ?? body).map(({ id }) => stringIn(id));
   return ids
     .filter(Boolean)
     .sort()

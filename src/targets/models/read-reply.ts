@@ -1,8 +1,8 @@
 import { CaseError } from "../../core/errors.js";
+import { amountIn, argumentsIn, fieldsOf, recordsIn, stringIn } from "../../core/loose-json.js";
 import type { ToolCall } from "../../core/suite.js";
 import type { Reply, Tokens } from "../../core/target.js";
 import type { Dialect } from "./dialect.js";
-import { amountOf, fieldsOf, itemsOf, parseJson, textOf } from "./json-fields.js";
 import { splitThinking } from "./split-thinking.js";
 
 type Body = Record<string, unknown>;
@@ -18,7 +18,7 @@ export function readReply(body: Body, api: Dialect["api"], model: string, bill: 
   if (allThinking) reply.thinking = allThinking;
   if (calls.length > 0) reply.tool_calls = calls;
   const chosen =
-    textOf(fieldsOf(fieldsOf(body.metadata).model).namespace) || (ROUTER.test(model) && textOf(body.model));
+    stringIn(fieldsOf(fieldsOf(body.metadata).model).namespace) || (ROUTER.test(model) && stringIn(body.model));
   if (chosen) reply.answered_by = chosen;
 
   const empty = !answer.trim() && calls.length === 0;
@@ -41,17 +41,17 @@ export function readReply(body: Body, api: Dialect["api"], model: string, bill: 
 
 export function readTokens(body: Body): Tokens | null {
   const usage = fieldsOf(body.usage);
-  const total = amountOf(usage.total_tokens);
-  const input = amountOf(usage.prompt_tokens ?? usage.input_tokens);
-  const written = amountOf(usage.completion_tokens ?? usage.output_tokens);
+  const total = amountIn(usage.total_tokens);
+  const input = amountIn(usage.prompt_tokens ?? usage.input_tokens);
+  const written = amountIn(usage.completion_tokens ?? usage.output_tokens);
   // No prompt has no tokens: a server that says so is not counting.
   if (!input || (written === undefined && total === undefined)) return null;
   // Gemini and xAI bill thinking that they count only in the total.
   const tokens: Tokens = { input, output: Math.max(written ?? 0, (total ?? 0) - input) };
   const read = fieldsOf(usage.prompt_tokens_details ?? usage.input_tokens_details);
-  const cached = amountOf(read.cached_tokens ?? usage.prompt_cache_hit_tokens);
+  const cached = amountIn(read.cached_tokens ?? usage.prompt_cache_hit_tokens);
   const details = fieldsOf(usage.completion_tokens_details ?? usage.output_tokens_details);
-  const reasoning = amountOf(details.reasoning_tokens) || tokens.output - (written ?? tokens.output);
+  const reasoning = amountIn(details.reasoning_tokens) || tokens.output - (written ?? tokens.output);
   if (cached) tokens.cached = Math.min(cached, input);
   if (reasoning) tokens.reasoning = Math.min(reasoning, tokens.output);
   return tokens;
@@ -60,11 +60,11 @@ export function readTokens(body: Body): Tokens | null {
 /** The price that OpenRouter or Pulze put on the call. */
 export function reportedCost(body: Body): number | undefined {
   const usage = fieldsOf(body.usage);
-  const fee = amountOf(usage.cost);
-  if (fee === undefined) return amountOf(fieldsOf(fieldsOf(body.metadata).costs).total_tokens);
+  const fee = amountIn(usage.cost);
+  if (fee === undefined) return amountIn(fieldsOf(fieldsOf(body.metadata).costs).total_tokens);
   if (!usage.is_byok) return fee;
   // With the user's own provider key, `cost` is only OpenRouter's fee.
-  const upstream = amountOf(fieldsOf(usage.cost_details).upstream_inference_cost);
+  const upstream = amountIn(fieldsOf(usage.cost_details).upstream_inference_cost);
   return upstream === undefined ? undefined : fee + upstream;
 }
 
@@ -72,45 +72,44 @@ const ROUTER = /(^|\/)(auto|pulze|model-router)$/;
 const CUT_SHORT = new Set(["length", "model_length", "max_tokens", "max_output_tokens", "content_filter"]);
 
 function readChat(body: Body) {
-  const [choice] = itemsOf(body.choices);
+  const [choice] = recordsIn(body.choices);
   if (!choice?.message && !choice?.finish_reason) throw noAnswer("choices");
   const message = fieldsOf(choice.message);
-  const parts = itemsOf(message.content);
+  const parts = recordsIn(message.content);
   const isThought = ({ type }: Body) => type === "thinking" || type === "reasoning";
   const thoughts = parts.filter(isThought).map((part) => joinText(part.thinking ?? part.text));
-  const calls = itemsOf(message.tool_calls).map((call, index) => toolCall(call.id, fieldsOf(call.function), index));
+  const calls = recordsIn(message.tool_calls).map((call, index) => toolCall(call.id, fieldsOf(call.function), index));
   if (message.function_call) calls.push(toolCall(undefined, fieldsOf(message.function_call), calls.length));
   return {
-    text: textOf(message.content) || joinText(parts.filter((part) => !isThought(part))) || textOf(message.refusal),
-    thoughts: textOf(message.reasoning_content) || textOf(message.reasoning) || thoughts.join("\n\n"),
+    text: stringIn(message.content) || joinText(parts.filter((part) => !isThought(part))) || stringIn(message.refusal),
+    thoughts: stringIn(message.reasoning_content) || stringIn(message.reasoning) || thoughts.join("\n\n"),
     calls,
-    finish: textOf(choice.finish_reason),
+    finish: stringIn(choice.finish_reason),
   };
 }
 
 function readResponses(body: Body) {
   if (!Array.isArray(body.output)) throw noAnswer("output");
-  const of = (type: string) => itemsOf(body.output).filter((item) => item.type === type);
+  const of = (type: string) => recordsIn(body.output).filter((item) => item.type === type);
   return {
     text: joinText(of("message").flatMap(({ content }) => content)),
     thoughts: joinText(of("reasoning").flatMap(({ summary, content }) => [summary, content].flat())),
     calls: of("function_call").map((call, index) => toolCall(call.call_id, call, index)),
-    finish: body.status === "failed" ? "error" : textOf(fieldsOf(body.incomplete_details).reason),
+    finish: body.status === "failed" ? "error" : stringIn(fieldsOf(body.incomplete_details).reason),
   };
 }
 
 function joinText(parts: unknown): string {
-  const texts = itemsOf(parts).map(({ text, refusal }) => textOf(text) || textOf(refusal));
-  return textOf(parts) || texts.join("");
+  const texts = recordsIn(parts).map(({ text, refusal }) => stringIn(text) || stringIn(refusal));
+  return stringIn(parts) || texts.join("");
 }
 
 function toolCall(id: unknown, { name, arguments: given }: Body, index: number): ToolCall {
-  const parsed = typeof given === "string" ? (parseJson(given.trim() || "{}") ?? given) : (given ?? {});
-  return { id: textOf(id) || `call_${index}`, name: textOf(name), arguments: parsed };
+  return { id: stringIn(id) || `call_${index}`, name: stringIn(name), arguments: argumentsIn(given) };
 }
 
 function cosine(body: Body): number {
-  const [a, b] = itemsOf(body.data).map(({ embedding }) => embedding);
+  const [a, b] = recordsIn(body.data).map(({ embedding }) => embedding);
   if (!Array.isArray(a) || !Array.isArray(b) || a.length !== b.length) throw noAnswer("pair of embeddings");
   const dot = (x: number[], y: number[]) => x.reduce((sum, value, i) => sum + value * (y[i] as number), 0);
   const value = dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b));

@@ -16,7 +16,7 @@ export interface ApiCall {
   body: Record<string, unknown>;
 }
 
-export const CAP_FIELDS = ["max_tokens", "max_completion_tokens", "max_output_tokens"] as const;
+const CAP_FIELDS = ["max_tokens", "max_completion_tokens", "max_output_tokens"] as const;
 
 /** The largest token cap among a body's fields. */
 export function capIn(body: Record<string, unknown> = {}): number | undefined {

@@ -1,11 +1,12 @@
 import { isAbsolute, resolve } from "node:path";
 import { CaseError, UsageError } from "../../core/errors.js";
+import { jsonIn } from "../../core/loose-json.js";
 import type { CommandSpec } from "../../core/target-spec.js";
 import { type ChildEnvironment, startChild, variablesFor } from "../scripts/child-process.js";
 import { MAX_OUTPUT_MB } from "../scripts/protocol.js";
 import { withTimeLimit } from "../scripts/time-limit.js";
 import { fromRoot } from "./identity.js";
-import { isEnvelope, parseJson, readReply } from "./read-reply.js";
+import { isEnvelope, readReply } from "./read-reply.js";
 import { inputOf, type System } from "./system.js";
 
 /** One process per case: the case on standard input, the reply on standard output. */
@@ -42,7 +43,7 @@ export function commandSystem(spec: CommandSpec, environment: ChildEnvironment):
         if (room < 0) throw new CaseError("crash", `The command printed more than the limit of ${MAX_OUTPUT_MB} MB.`);
         if (!ok) throw new CaseError(started ? "crash" : "setup", `The command ${description}`);
         const text = new TextDecoder().decode(Buffer.concat(chunks)).replace(/\r?\n$/, "");
-        const json = parseJson(text);
+        const json = jsonIn(text);
         return readReply(isEnvelope(json) ? json : text, performance.now() - began);
       });
     },

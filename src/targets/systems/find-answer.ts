@@ -1,12 +1,12 @@
 import { CaseError } from "../../core/errors.js";
+import { fieldsOf, jsonIn } from "../../core/loose-json.js";
 import { clip } from "../../core/wording.js";
 import type { HttpResponse } from "../network/http-fetch.js";
 import { valueAt } from "./http-template.js";
-import { fieldsOf, parseJson } from "./read-reply.js";
 
 /** An endpoint's response, in the form that a function would return it. `path` says where the answer is. */
 export function findAnswer({ text, headers }: HttpResponse, path: string | undefined): unknown {
-  const json = parseJson(text);
+  const json = jsonIn(text);
   if (path !== undefined) {
     const output = valueAt(json, path);
     if (output == null) throw new CaseError("crash", `The response has nothing at "${path}": ${clip(text, 300)}`);

@@ -1,4 +1,5 @@
 import { CaseError, messageOf, UsageError } from "../../core/errors.js";
+import { jsonIn } from "../../core/loose-json.js";
 import type { Request } from "../../core/target.js";
 import type { HttpSpec } from "../../core/target-spec.js";
 import { clip } from "../../core/wording.js";
@@ -9,7 +10,7 @@ import type { ChildEnvironment } from "../scripts/child-process.js";
 import { openScripts } from "../scripts/open-scripts.js";
 import { findAnswer } from "./find-answer.js";
 import { fillBody, fillText, PLACEHOLDER } from "./http-template.js";
-import { parseJson, readReply } from "./read-reply.js";
+import { readReply } from "./read-reply.js";
 import { inputOf, type System } from "./system.js";
 
 /** One request per case. It is never sent twice, since the app may have acted on it. */
@@ -47,7 +48,7 @@ export function httpSystem(spec: HttpSpec, environment: Environment & ChildEnvir
       }
       answered = true;
       if (!transform) return readReply(findAnswer(response, output), latencyMs);
-      const args = [parseJson(text) ?? null, text, { status, headers: response.headers }];
+      const args = [jsonIn(text) ?? null, text, { status, headers: response.headers }];
       return readReply(await scripts.run(transform, args), latencyMs);
     },
     close: scripts.close,
@@ -106,7 +107,7 @@ const FORM = /x-www-form-urlencoded/i;
 function ownBody(body: unknown, type: string, request: Request, fillSecrets: Prepared["fillSecrets"]): unknown {
   if (typeof body !== "string") return fillBody(body, request, fillSecrets);
   // JSON written as one string is still JSON, in which a case's quotes must not end a value.
-  const json = parseJson(body);
+  const json = jsonIn(body);
   if (typeof json === "object") return fillBody(json, request, fillSecrets);
   if (/json/i.test(type) || /^\s*\{\s*"/.test(body)) {
     throw new CaseError("setup", 'The body is not valid JSON. Put each placeholder in quotes, as in "{{input}}".');

@@ -1,6 +1,6 @@
 import { CaseError } from "../../core/errors.js";
+import { asText, isContainer } from "../../core/loose-json.js";
 import type { Request } from "../../core/target.js";
-import { fieldsOf, textOf } from "./read-reply.js";
 import { inputOf } from "./system.js";
 
 /** A string that is one `{{name}}` becomes that value, of whatever type; elsewhere a value is inserted as text. */
@@ -23,13 +23,13 @@ export function fillText(
   encode = (text: string) => text,
 ): string {
   const parts = template.split(PLACEHOLDER);
-  return parts.map((part, at) => (at % 2 === 0 ? fillSecrets(part) : encode(textOf(lookUp(part, request))))).join("");
+  return parts.map((part, at) => (at % 2 === 0 ? fillSecrets(part) : encode(asText(lookUp(part, request))))).join("");
 }
 
 /** Follows a path such as `data.choices[0].text`. `$` is the value itself. */
 export function valueAt(data: unknown, path: string): unknown {
   const keys = path.replace(/^\$/, "").match(/[^.[\]]+/g) ?? [];
-  return keys.reduce((value, key) => (Object.hasOwn(fieldsOf(value), key) ? fieldsOf(value)[key] : undefined), data);
+  return keys.reduce((value, key) => (isContainer(value) && Object.hasOwn(value, key) ? value[key] : undefined), data);
 }
 
 export const PLACEHOLDER = /\{\{\s*([^{}\s]+)\s*\}\}/;

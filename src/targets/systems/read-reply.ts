@@ -1,4 +1,5 @@
 import { CaseError } from "../../core/errors.js";
+import { amountIn, argumentsIn, asText, fieldsOf } from "../../core/loose-json.js";
 import type { ToolCall } from "../../core/suite.js";
 import type { ContextDocument, Reply, Tokens } from "../../core/target.js";
 
@@ -9,12 +10,12 @@ export function readReply(returned: unknown, latency_ms: number | null): Reply {
   const tool_calls = calls == null ? undefined : [calls].flat().map(readToolCall);
   const output = fields.output ?? (tool_calls?.length ? (fields.content ?? "") : undefined);
   if (output === undefined) {
-    const why = fields.error ? `an error: ${textOf(fields.error)}` : "nothing. It must return text or { output }.";
+    const why = fields.error ? `an error: ${asText(fields.error)}` : "nothing. It must return text or { output }.";
     throw new CaseError("crash", `The system returned ${why}`);
   }
   const usage = fieldsOf(fields.usage ?? fields.tokenUsage);
   return {
-    output: textOf(output),
+    output: asText(output),
     context: fields.context == null ? undefined : [fields.context].flat().map(readDocument),
     tool_calls,
     tokens: readTokens(usage),
@@ -28,28 +29,11 @@ export function isEnvelope(value: unknown): value is Record<string, unknown> {
   return "output" in fields || Array.isArray(fields.tool_calls ?? fields.toolCalls);
 }
 
-/** Nothing, for text that is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
-export function fieldsOf(value: unknown): Record<string, unknown> {
-  return typeof value === "object" && value !== null ? (value as Record<string, unknown>) : {};
-}
-
-export function textOf(value: unknown): string {
-  return typeof value === "object" ? JSON.stringify(value) : String(value);
-}
-
 function readDocument(document: unknown): ContextDocument {
   const { id, source, metadata, text, content, pageContent, page_content } = fieldsOf(document);
   const name = id ?? fieldsOf(metadata).id ?? source ?? fieldsOf(metadata).source;
   const body = text ?? content ?? pageContent ?? page_content ?? document;
-  return { id: name == null ? undefined : textOf(name), text: textOf(body) };
+  return { id: name == null ? undefined : asText(name), text: asText(body) };
 }
 
 function readToolCall(call: unknown): ToolCall {
@@ -58,8 +42,7 @@ function readToolCall(call: unknown): ToolCall {
   const { toolName, tool, name = toolName ?? tool, args, input, arguments: given = args ?? input } = fieldsOf(inner);
   // Dropping it would let a "must not call" check pass.
   if (typeof name !== "string") throw new CaseError("crash", "The system returned a tool call without a name.");
-  const parsed = typeof given === "string" ? (parseJson(given || "{}") ?? given) : (given ?? {});
-  return { id: typeof id === "string" ? id : undefined, name, arguments: parsed };
+  return { id: typeof id === "string" ? id : undefined, name, arguments: argumentsIn(given) };
 }
 
 function readTokens(usage: Record<string, unknown>): Tokens | null {
@@ -71,5 +54,5 @@ function readTokens(usage: Record<string, unknown>): Tokens | null {
 }
 
 function firstAmount(...values: unknown[]): number | undefined {
-  return values.find((value): value is number => Number.isFinite(value) && (value as number) >= 0);
+  return values.map(amountIn).find((amount) => amount !== undefined);
 }

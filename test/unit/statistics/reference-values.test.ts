@@ -3,8 +3,8 @@ import { meanInterval } from "../../../src/core/statistics/intervals.js";
 import { pairedDifference, pairedInterval } from "../../../src/core/statistics/paired-difference.js";
 import { pairedTest } from "../../../src/core/statistics/paired-test.js";
 import { separable } from "../../../src/core/statistics/separable.js";
-import { momentsOf } from "../../../src/core/summary.js";
 import { times } from "../../support/random.js";
+import { momentsOf } from "../../support/simulations.js";
 
 // The reference values are from scipy 1.18.1 and statsmodels 0.14.6.
 const passes = (sum: number, n: number) => ({ n, sum, squares: sum });

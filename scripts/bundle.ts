@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
 import { chmod, cp, rm, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
+import writeSchemas from "./schemas.js";
 
 /** Large packages get a file each, so that a command or an activation parses only those that it uses. */
 const VENDORS = ["openai", "@pydantic/genai-prices", "ajv", "yaml", "nunjucks"];
@@ -41,18 +41,16 @@ const forNode: BuildOptions = {
 };
 
 const require = createRequire(import.meta.url);
-const present = (entries: Record<string, string>) =>
-  Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
 
 await rm("dist", { recursive: true, force: true });
 await Promise.all([
   build({
     ...forNode,
-    entryPoints: present({
+    entryPoints: {
       cli: "src/cli/main.ts",
       index: "src/index.ts",
       extension: "src/extension/activate.ts",
-    }),
+    },
     external: ["vscode"],
     plugins: [splitVendors],
   }),
@@ -71,7 +69,7 @@ await Promise.all([
   cp(resolve(require.resolve("jiti"), "../../dist/babel.cjs"), "dist/vendor-babel.js"),
   cp("src/targets/scripts/script-host.py", "dist/script-host.py"),
   build({
-    entryPoints: present({ viewer: "webview/main.tsx" }),
+    entryPoints: { viewer: "webview/main.tsx" },
     bundle: true,
     minify: true,
     outdir: "dist",
@@ -81,10 +79,8 @@ await Promise.all([
   }),
 ]);
 
-if (existsSync("dist/index.js")) {
-  // ESM users get the CommonJS bundle by name, so a program that loads both has one copy of the engine.
-  const names = Object.keys(require(resolve("dist/index.js"))).join(", ");
-  await writeFile("dist/index.mjs", `import library from "./index.js";\nexport const { ${names} } = library;\n`);
-}
-if (existsSync("dist/cli.js")) await chmod("dist/cli.js", 0o755);
-if (existsSync("scripts/schemas.ts")) await (await import(resolve("scripts/schemas.ts"))).default();
+// ESM users get the CommonJS bundle by name, so a program that loads both has one copy of the engine.
+const names = Object.keys(require(resolve("dist/index.js"))).join(", ");
+await writeFile("dist/index.mjs", `import library from "./index.js";\nexport const { ${names} } = library;\n`);
+await chmod("dist/cli.js", 0o755);
+await writeSchemas();

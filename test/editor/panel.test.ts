@@ -8,7 +8,6 @@ import type { EditorWindow } from "../support/editor-window.js";
 import { apiError } from "../support/mock-server.js";
 import { PROJECT } from "../support/paths.js";
 import { resultFiles } from "../support/stored-results.js";
-import { writeFiles } from "../support/temp-folder.js";
 import { failed, storeRun } from "../unit/viewer/made-runs.js";
 import { fillWorkspace } from "../unit/viewer/made-workspace.js";
 import { seriousViolations } from "./viewer-browser.js";
@@ -43,8 +42,9 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     await window.command("Notifications: Clear All Notifications");
 
     await window.replace("./bot.ts", "./bot-v2.ts");
-    await window.lens(/Run All/).click();
     await window.page.keyboard.press("Control+s");
+    await window.lens("bot-v2.ts#answer").waitFor();
+    await window.command("EvalLens: Run Test File");
     await panel.getByText("Gate failed").waitFor();
     await panel.getByText("2 broken, 0 fixed").waitFor();
     await eventually(() => cases(window)).toHaveLength(2);
@@ -53,6 +53,7 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     await panel.locator(".case-row").first().click();
     const removed = await panel.locator("del").first().innerText();
 
+    await window.code("Support bot").click();
     await Promise.all([window.page.waitForEvent("load"), window.command("Developer: Reload Window")]);
     expect(await panel.locator("del").first().innerText()).toBe(removed);
   });
@@ -122,8 +123,9 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
   it("goes from the leaderboard to one failing answer, and opens, exports and deletes a report", async () => {
     const [shop, other] = [editor.folder({}), editor.folder({}, "other")];
     fillWorkspace(shop);
-    writeFiles(shop, { "both.code-workspace": { folders: [{ path: shop }, { path: other }] } });
-    const window = await editor.open(join(shop, "both.code-workspace"));
+    const both = editor.folder({ "both.code-workspace": { folders: [{ path: shop }, { path: other }] } }, "both");
+    const window = await editor.open(join(both, "both.code-workspace"));
+    await window.treeRow("other").waitFor();
     const { panel, page } = window;
     await window.command("EvalLens: Show Leaderboard");
     await window.quickPickRow("shop").click();
@@ -149,7 +151,7 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     await look(window, "reports");
     await panel.getByRole("button", { name: "Export" }).first().click();
     await window.quickPickRow("CSV").click();
-    await page.locator(".quick-input-widget").getByRole("button", { name: "Export" }).click();
+    await page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
     await window.message("Exported to").waitFor();
     const [exported = ""] = globSync("*.csv", { cwd: shop, absolute: true });
     expect(readFileSync(exported, "utf8")).toContain("whenever you like");

@@ -82,7 +82,7 @@ async function saveAs<Format extends ReportFormat>(
   const picked = await vscode.window.showQuickPick(items, { title: "Export", placeHolder: "Choose a format" });
   if (!picked) return;
   const defaultUri = vscode.Uri.joinPath(folder.uri, name + REPORT_FORMATS[picked.format].extension);
-  const target = await vscode.window.showSaveDialog({ defaultUri, saveLabel: "Export" });
+  const target = await vscode.window.showSaveDialog({ defaultUri, title: "Export", saveLabel: "Export" });
   if (!target) return;
   // In a remote window the dialog can also name a place on the user's own machine, which this process cannot reach.
   if (target.scheme !== folder.uri.scheme) throw new Error("Choose a place on the machine that has the workspace.");

@@ -51,9 +51,8 @@ async function measureReports(root: string): Promise<Figure[]> {
       const times: number[] = [];
       for (let attempt = 0; attempt < 3; attempt++) {
         const { page } = await openFile(browser, path);
-        const allListed =
-          'document.querySelector(".case-title") && document.querySelector(".toggle").textContent === "All 14,042"';
-        times.push((await (await page.waitForFunction(`${allListed} && performance.now()`)).jsonValue()) as number);
+        const allListed = 'document.querySelector(".case-title") && document.querySelector(".toggle").textContent === "All 14,042"';
+        times.push(await inPage(page.locator("#app"), whenDrawn(allListed, "performance.now()")));
         await page.close();
       }
       figures.push(
@@ -158,12 +157,17 @@ async function measurePanel(root: string): Promise<Figure[]> {
   }
 }
 
-/** The page notes the time itself, so the figure does not depend on how often the driver looks. */
 async function timeUntil(panel: FrameLocator, selector: string, act: () => Promise<unknown>): Promise<number> {
   const start = Date.now();
   await act();
-  const wait = `return new Promise((done) => { const look = () => document.querySelector(${JSON.stringify(selector)}) ? requestAnimationFrame(() => done(Date.now())) : setTimeout(look, 5); look(); })`;
-  return (await inPage<number>(panel.locator("#app"), wait)) - start;
+  const there = `document.querySelector(${JSON.stringify(selector)})`;
+  return (await inPage<number>(panel.locator("#app"), whenDrawn(there, "Date.now()"))) - start;
+}
+
+/** The page notes the time itself, so the figure does not depend on how often the driver looks. */
+function whenDrawn(condition: string, clock: string): string {
+  const look = `() => (${condition}) ? requestAnimationFrame(() => done(${clock})) : setTimeout(look, 5)`;
+  return `return new Promise((done) => { const look = ${look}; look(); })`;
 }
 
 /** The longest gap between the ticks of a timer, which no task on the page's thread can exceed. */

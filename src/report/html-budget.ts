@@ -28,8 +28,8 @@ export class Budget {
     private readonly totalRows: number,
     readonly limits: Limits,
   ) {
-    this.maxFile = Math.max(9_300_000, 200 * totalRows);
-    this.maxJson = Math.max(40_000_000, 800 * totalRows);
+    this.maxFile = Math.max(9_300_000, 300 * totalRows);
+    this.maxJson = Math.max(40_000_000, 1200 * totalRows);
   }
 
   readonly noteText = {

@@ -51,7 +51,8 @@ async function measureReports(root: string): Promise<Figure[]> {
       const times: number[] = [];
       for (let attempt = 0; attempt < 3; attempt++) {
         const { page } = await openFile(browser, path);
-        const allListed = 'document.querySelector(".case-title") && document.querySelector(".toggle").textContent === "All 14,042"';
+        const allListed =
+          'document.querySelector(".case-title") && document.querySelector(".toggle").textContent === "All 14,042"';
         times.push(await inPage(page.locator("#app"), whenDrawn(allListed, "performance.now()")));
         await page.close();
       }
@@ -135,11 +136,14 @@ async function measurePanel(root: string): Promise<Figure[]> {
       }
     });
     const filtering = await longestTask(list, async () => {
-      await panel.getByRole("searchbox").pressSequentially("which of the following", { delay: 80 });
-      await panel.getByRole("searchbox").fill("");
-      for (const name of [/^Not passed/, /^Passed/, /^All 14,042/]) await panel.getByRole("button", { name }).click();
-      await panel.getByRole("combobox", { name: "Subject" }).selectOption("virology");
-      await panel.getByRole("button", { name: "All 166" }).waitFor();
+      // Looking an element up by its role is slow, and would be counted against the page.
+      const search = panel.locator("input[type=search]");
+      await search.pressSequentially("which of the following", { delay: 80 });
+      await search.fill("");
+      for (const name of [/^Not passed/, /^Passed/, /^All 14,042/])
+        await panel.locator(".toggle", { hasText: name }).click();
+      await panel.locator("[aria-label=Subject]").selectOption("virology");
+      await panel.locator(".toggle", { hasText: "All 166" }).waitFor();
     });
     return [
       {

@@ -26,7 +26,7 @@ interface ListProps {
 }
 
 /** A page reaches a step before the rows in sight and two steps past them, so scrolling seldom waits for one. */
-const STEP = 40;
+const STEP = 30;
 
 export function CaseList(props: ListProps) {
   const { source, filter, setFilter, find } = props;

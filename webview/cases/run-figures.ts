@@ -13,9 +13,8 @@ import type { Figure } from "../parts/layout.js";
 
 /** A run's figures in words. A sum with gaps is shown as a lower bound, and one with nothing known as unknown. */
 export function figuresOf(summary: Summary): Figure[] {
-  const { total, pass, score, cost, judge_cost, latency, input_tokens, output_tokens, flaky } = summary;
+  const { total, pass, cost, judge_cost, latency, input_tokens, output_tokens, flaky } = summary;
   const interval = meanInterval(pass);
-  const average = meanOf(score);
   const tokens = { ...input_tokens, sum: input_tokens.sum + output_tokens.sum };
   const count = (name: string, value: number, tone: string, ...notes: (string | false)[]) => ({
     name,
@@ -35,7 +34,7 @@ export function figuresOf(summary: Summary): Figure[] {
       tone: "lead",
       notes: [
         `${plural(pass.n, "case")}${interval ? `, 95% interval ${formatInterval(interval)}` : ""}`,
-        average !== null && Math.abs(score.sum - pass.sum) > 1e-9 && `mean score ${formatScore(average)}`,
+        describeMeanScore(summary),
       ],
     },
     count(
@@ -68,4 +67,9 @@ export function figuresOf(summary: Summary): Figure[] {
       notes: [latency.known > 0 && (latency.unknown > 0 ? `mean of ${formatCount(latency.known)}` : "mean")],
     },
   ];
+}
+
+/** Nothing, where it would only repeat the pass rate. */
+export function describeMeanScore({ score, pass }: Summary): string | false {
+  return Math.abs(score.sum - pass.sum) > 1e-9 && `mean score ${formatScore(score.sum / score.n)}`;
 }

@@ -4,6 +4,7 @@ import { describeTotals, formatDuration, formatMeasured, formatPercent, formatUs
 import type { Overview } from "../../src/report/viewer-messages.js";
 import { formatInterval } from "../parts/figures.js";
 import { OutcomeBar } from "../parts/status.js";
+import { describeMeanScore } from "./run-figures.js";
 import { CutShort } from "./run-summary.js";
 
 /** One line for each run, where the cases matter more than the sums. */
@@ -17,6 +18,7 @@ export function RunLines({ runs }: Pick<Overview, "runs">) {
         const facts = [
           `${describeTotals(summary)}${state === "running" ? " so far" : ""}`,
           pass.n > 0 && `95% interval ${formatInterval(meanInterval(pass))}`,
+          describeMeanScore(summary),
           cost.known > 0 && formatMeasured(cost, formatUsd),
           judge_cost.known > 0 && `judge: ${formatMeasured(judge_cost, formatUsd)}`,
           latency.known > 0 && `${formatDuration(latency.sum / latency.known)} each`,

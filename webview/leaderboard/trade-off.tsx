@@ -31,7 +31,8 @@ export function TradeOff({ rows, by, name, format, open }: TradeOffProps) {
         x: place(row[by] as number),
         y: row.average,
         interval: row.interval,
-        label: row.label,
+        // There is room for few letters, and the provider's name tells the least.
+        label: row.label.replace(/^\S*\//, ""),
         description: `${row.label}: ${formatPercent(row.average)}, ${name} ${format(row[by] as number)}`,
         onClick: open && (() => open(row, row.label)),
       }))}

@@ -1,12 +1,14 @@
 import { elementScroll, observeElementOffset, observeElementRect, Virtualizer } from "@tanstack/virtual-core";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { SHORT_LIST } from "../../src/core/browse/case-pages.js";
+import { useHost } from "../hosts/host.js";
 
 /**
  * Draws only the rows in sight of a list that scrolls with the rest of its view. Rows keep their natural height:
  * give each `ref={measure}` and `data-index`, and give the list `ref={list}` and `style={padding}`.
  */
 export function useVirtualRows(count: number, estimate: number) {
+  const { editor } = useHost();
   const list = useRef<HTMLDivElement>(null);
   const [, redraw] = useState({});
   const [scrollMargin, setScrollMargin] = useState(0);
@@ -16,7 +18,7 @@ export function useVirtualRows(count: number, estimate: number) {
     count,
     scrollMargin,
     scrollPaddingStart: toolbar + HEADINGS,
-    overscan: count <= SHORT_LIST ? SHORT_LIST : 6,
+    overscan: count <= SHORT_LIST && !editor ? SHORT_LIST : 6,
     getScrollElement: scroller,
     estimateSize: () => estimate,
     initialOffset: () => scroller()?.scrollTop ?? 0,

@@ -61,7 +61,7 @@ export function casePages(table: CaseTable, grouping?: Grouping): (request: Page
   };
 }
 
-/** A list this short is drawn whole, so that the browser can find and print all of it. */
+/** A report draws a list this short whole, so that the browser can find and print all of it. */
 export const SHORT_LIST = 100;
 
 function preview({ key, id, cells }: CaseLine, limit: number): CasePreview {

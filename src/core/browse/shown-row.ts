@@ -19,7 +19,13 @@ export function toShownRow(row: ShownRow, limit: number, onText?: (length: numbe
     }
     if (typeof value !== "object" || value === null) return value;
     if (Array.isArray(value)) return value.map(shorten);
-    return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, shorten(inner)]));
+    // Most rows need no clipping, so an object is copied only once something in it does.
+    let copy = value as Record<string, unknown>;
+    for (const key in value) {
+      const inner = shorten(copy[key]);
+      if (inner !== copy[key]) copy = { ...copy, [key]: inner };
+    }
+    return copy;
   };
   for (const field of PLAIN_FIELDS) if (row[field] !== undefined) shown[field] = row[field];
   for (const field of TEXT_FIELDS) if (row[field] !== undefined) shown[field] = shorten(row[field]);

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { assignColumns, entrantKey, entrantLabel } from "../../core/browse/columns.js";
 import { UsageError } from "../../core/errors.js";
@@ -6,6 +7,7 @@ import { formatCount, plural } from "../../core/wording.js";
 import type { Overview, Source } from "../../report/viewer-messages.js";
 import { storedRun } from "../../store/stored-run.js";
 import { baselinePath, loadRun } from "../baseline.js";
+import { fileCache } from "../file-cache.js";
 import { openRun } from "../leaderboard.js";
 import type { Workspace } from "../workspace.js";
 
@@ -84,10 +86,13 @@ export function baselineFile(shelf: Shelf, suite: RunHeader["suite"]): string | 
   return path && existsSync(path) ? path : undefined;
 }
 
+const baselines = fileCache<StreamedRun>();
+
 async function baselineRun(shelf: Shelf, suite: RunHeader["suite"]): Promise<StreamedRun> {
   const path = baselineFile(shelf, suite);
   if (!path) throw new UsageError(`${suite.name} has no baseline file. Choose a run, and Set as Baseline.`);
-  return streamed(await loadRun(path));
+  // Each reading of the file gets an id, by which an open comparison can tell that it has changed.
+  return baselines(path, "", async () => streamed({ ...(await loadRun(path)), id: randomUUID() }));
 }
 
 /** Runs that one click started begin within moments of each other. */

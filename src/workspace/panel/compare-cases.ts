@@ -1,8 +1,8 @@
 import { breathe } from "../../core/breathe.js";
 import type { Grouping } from "../../core/browse/filter-cases.js";
-import { gate } from "../../core/gate/gate.js";
 import type { Run, RunHeader } from "../../core/run.js";
 import type { Verdict } from "../../report/viewer-messages.js";
+import { gateAside } from "./gate-aside.js";
 import { asResult, type HeldCases } from "./held-cases.js";
 
 /** The gate's verdict on the first column's run and the second's, and each case's group in the list. */
@@ -11,10 +11,8 @@ export async function compareCases({ table, headers }: HeldCases): Promise<{ ver
     ...(headers[column] as RunHeader),
     results: table.lines().flatMap(({ cells }) => cells[column]?.map(asResult) ?? []),
   });
-  const [baseline, candidate] = [side(0), side(1)];
   await breathe();
-  const result = gate(baseline, candidate);
-  await breathe();
+  const result = await gateAside(side(0), side(1));
   const { verdict, maxDrop, reasons, notes, scorers, difference, broken, fixed, flaky } = result;
   const lists = {
     Broken: broken.map(({ id }) => id),

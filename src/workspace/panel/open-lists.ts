@@ -114,13 +114,7 @@ async function openList(workspace: Workspace, source: Source, held: HeldCases): 
   };
 }
 
-/** A baseline file has no id or time by which to know it again, so it never counts as unchanged. */
 function signatureOf({ parts, ...rest }: Choice): string {
-  const runs = parts.map(({ run: { header } }) => [
-    header.id || Math.random(),
-    header.state,
-    header.finished_at,
-    header.summary.total,
-  ]);
+  const runs = parts.map(({ run: { header } }) => [header.id, header.state, header.finished_at, header.summary.total]);
   return JSON.stringify([rest, runs]);
 }

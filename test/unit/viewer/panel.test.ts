@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import type { CaseFilter } from "../../../src/core/browse/filter-cases.js";
+import { gate } from "../../../src/core/gate/gate.js";
 import type { Source } from "../../../src/report/viewer-messages.js";
 import { tempFolder, writeFiles } from "../../support/temp-folder.js";
 import { errored, failed, makeRun, row, SUPPORT, storeRun } from "./made-runs.js";
@@ -107,6 +108,22 @@ describe("the leaderboard", () => {
 });
 
 describe("a comparison", () => {
+  it("gives the gate's own verdict on large runs too", async () => {
+    const root = tempFolder();
+    const rows = (failEvery: number) =>
+      Array.from({ length: 1500 }, (_, at) => (at % failEvery ? row(`q${at}`) : failed(`q${at}`)));
+    const [before, after] = [storeRun(root, rows(10)), storeRun(root, rows(4))];
+    const source: Source = { kind: "compare", suite: SUPPORT, baseline: before.id, candidate: after.id };
+    const { difference, reasons } = gate(before, after);
+    expect(await openPanel(root).ask("verdict", { source })).toMatchObject({
+      verdict: "fail",
+      broken: 300,
+      fixed: 75,
+      difference,
+      reasons,
+    });
+  });
+
   it("lists every kind of change against the baseline file, and runs only the candidate again", async () => {
     const root = tempFolder();
     const before = storeRun(root, [row("broken"), failed("fixed"), row("edited"), row("removed"), row("same")]);

@@ -53,7 +53,9 @@ async function* jsonChunks(runs: StreamedRun[], budget: Budget): AsyncGenerator<
       const shown = toShownRow(same ? { ...row, question: "" } : row, budget.limits[kind], budget.noteText[kind]);
       // Only a case's first row can lend its question, and only if that is whole.
       if (asked && !asked.has(key)) asked.set(key, shown.question === row.question ? row.prompt_hash : "");
-      const line = JSON.stringify(Object.assign(shown, { run, question: same ? undefined : shown.question }) satisfies ReportRow);
+      const line = JSON.stringify(
+        Object.assign(shown, { run, question: same ? undefined : shown.question }) satisfies ReportRow,
+      );
       lines.push(line);
       length += line.length;
       if (length >= CHUNK_LENGTH) yield take();

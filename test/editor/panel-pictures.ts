@@ -22,7 +22,7 @@ try {
     await page.locator("iframe.webview:visible").screenshot({ path: join(PROJECT, `media/panel-${name}.png`) });
   };
   await window.command("EvalLens: Show Failures");
-  await panel.getByText("Shipping cost", { exact: true }).click();
+  await panel.getByText("Refund window", { exact: true }).click();
   await picture("failures", 680);
   await panel.getByRole("tab", { name: "Compare" }).click();
   await panel.getByText("Gate failed").waitFor();

@@ -70,11 +70,13 @@ async function judgedScores(workspace: Workspace, { table, headers }: HeldCases)
     if (outOfBreath()) await breathe();
     for (const row of cells.flat()) {
       const { model, template, rater } = headers[row.part] as RunHeader;
+      // A run with several judges joins their names.
+      const raters = [rater, ...(rater?.split("+") ?? [])];
       for (const [scorer, { judged, passed }] of Object.entries(row.scores)) {
         if (!judged) continue;
         rubrics ??= await rubricsOf(workspace, suite);
         const rubric = rubrics.get(`${template}\n${id}\n${scorer}`);
-        const edited = rubric?.final && !rater?.split("+").some((one) => hashOf([rubric.definition, one]) === judged);
+        const edited = rubric?.final && !raters.some((one) => hashOf([rubric.definition, one]) === judged);
         scores[edited ? "outdated" : "current"].push({
           ...{ case: id, scorer, model, template, rater, judged, reply: row.reply_hash ?? "", judge_passed: passed },
           ...{ row, rubric: wordsOf(rubric?.definition) },

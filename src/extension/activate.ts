@@ -38,6 +38,7 @@ export function activate(context: vscode.ExtensionContext): void {
   });
   const runner: Runner = new Runner(panel, keys, log);
   const preview = new RequestPreview(runner.remedies);
+  const trees = [registerTestsTree(projects), registerBenchmarksTree(projects)];
   running = runner;
 
   context.subscriptions.push(
@@ -52,13 +53,21 @@ export function activate(context: vscode.ExtensionContext): void {
     registerFailureHover(projects),
     registerDiagnostics(projects),
     registerCompletion(projects),
-    registerTestsTree(projects),
-    registerBenchmarksTree(projects),
-    registerUnfinishedTree(projects, runner),
-    registerTestExplorer(projects, runner),
+    ...trees,
+    registerUnfinishedTree(projects, runner, trees),
+    onFirstTestFile(projects, () => registerTestExplorer(projects, runner)),
     registerStatusBar(projects, runner),
     registerContextKeys(projects, runner),
   );
+}
+
+/** Any JSON or YAML file activates us, and a project with no evals must not get a Testing view for that. */
+function onFirstTestFile(projects: Projects, register: () => vscode.Disposable): vscode.Disposable {
+  let registered = projects.testFiles.length > 0 ? register() : undefined;
+  const listener = projects.onDidChangeCatalog(() => {
+    registered ??= register();
+  });
+  return vscode.Disposable.from(listener, { dispose: () => registered?.dispose() });
 }
 
 /** A window that closes ends its runs in good order, so that they can be resumed and leave no process behind. */

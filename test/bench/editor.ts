@@ -41,7 +41,7 @@ const MEASURES: Record<string, (rig: Rig) => Promise<Figure[]>> = {
       const { window } = await openSuite(rig, 10, LATENCY_MS);
       for (let at = 0; at < 4; at++) (at === 0 ? firsts : laters).push((await clickToOutcome(window, at)) - LATENCY_MS);
       await window.command("Developer: Show Running Extensions");
-      const row = window.page.locator(".runtime-extensions-editor .monaco-list-row", { hasText: "EvalLens" });
+      const row = window.page.locator(".runtime-extensions-editor .monaco-list-row", { hasText: /EvalLens/ });
       activations.push(Number(/(\d+)ms/.exec(await row.locator(".activation-time").innerText())?.[1]));
     }
     return [
@@ -91,6 +91,7 @@ const MEASURES: Record<string, (rig: Rig) => Promise<Figure[]>> = {
     await window.showSideBar();
     const since = Date.now();
     await window.treeAction("MMLU", "Run Benchmark");
+    await window.page.getByText("Run on Which Models?").waitFor();
     await window.quickInput.fill("bench");
     await window.quickPickRow("bench").waitFor();
     await window.quickInput.press("Enter");

@@ -9,7 +9,7 @@ const editor = await startEditor({
   scale: 1.5,
   settings: {
     "editor.fontSize": 13,
-    "editor.fontFamily": "'JetBrains Mono NL', monospace",
+    "editor.fontFamily": "'JetBrains Mono', monospace",
     "editor.hover.above": false,
     "breadcrumbs.enabled": false,
     "editor.stickyScroll.enabled": false,
@@ -49,7 +49,8 @@ try {
   await picture("file", text, { width: 640, height: 440 });
   await window.command("EvalLens: Select Model…");
   await window.quickPickRow("ollama/llama3.2").waitFor();
-  await picture("model", page.locator(".quick-input-widget"), { width: 640, height: 184 });
+  await page.mouse.move(0, 0);
+  await picture("model", page.locator(".quick-input-widget"), { width: 640, height: 181 });
   await page.keyboard.press("Escape");
 
   await window.showSideBar();

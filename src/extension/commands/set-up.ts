@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { pickColumn } from "../file/column-picker.js";
 import { askForKey, forgetKeyOrConsent } from "../models/key-prompts.js";
 import { selectModels, selectRater } from "../models/select-models.js";
-import { reveal } from "../positions.js";
+
 import type { Commands, Services } from "./register-commands.js";
 import { activeProject, caseFor, type Given, projectFor, type Subject, testFileFor } from "./subject.js";
 
@@ -14,7 +14,7 @@ export function setUpCommands({ context, projects, keys, preview, log }: Service
       const { initWorkspace } = await import("../../workspace/init-workspace.js");
       const { testFile } = initWorkspace(await project.open());
       project.catalog.add(testFile);
-      await reveal({ file: testFile, line: 1, column: 1 });
+      await vscode.window.showTextDocument(vscode.Uri.file(testFile));
     },
     async selectModel(given?: Subject) {
       const project = await projectFor(projects, given);

@@ -104,6 +104,8 @@ function showPicker(project: Project, options: PickerOptions): Promise<Answer | 
     picker.onDidAccept(() => {
       const chosen = picker.selectedItems.length > 0 ? picker.selectedItems : picker.activeItems;
       if (chosen.length > 0) end(many ? namesOf(chosen) : chosen[0]?.answer);
+      // Among tick boxes no entry is active until an arrow key is pressed.
+      else if (picker.value.trim()) end([picker.value.trim()]);
     });
     picker.show();
   });

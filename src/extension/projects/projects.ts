@@ -40,7 +40,8 @@ export class Projects implements vscode.Disposable {
   }
 
   get all(): Project[] {
-    return [...this.byRoot.values()].map(({ project }) => project);
+    const all = [...this.byRoot.values()].map(({ project }) => project);
+    return all.filter(({ isLoose, catalog }) => !isLoose || catalog.entries.length > 0);
   }
 
   get testFiles(): TestFile[] {
@@ -132,7 +133,12 @@ export class Projects implements vscode.Disposable {
     // Its unsaved text may have been thrown away.
     this.edited(document);
     if (document.uri.scheme !== "file") return;
-    for (const project of this.all) if (project.isLoose) project.catalog.remove(document.uri.fsPath);
+    const path = document.uri.fsPath;
+    for (const { isLoose, catalog } of this.all) {
+      // Other tools have a `test_cases` key too, and their files must not stay among our problems.
+      const broken = catalog.entryAt(path)?.lastRead?.problems.some(({ severity }) => severity === "error");
+      if (isLoose || (broken && !isTestFile(path))) catalog.remove(path);
+    }
   }
 }
 

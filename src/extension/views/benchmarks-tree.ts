@@ -1,4 +1,3 @@
-import * as vscode from "vscode";
 import { formatCount, plural } from "../../core/wording.js";
 import type { BenchmarkInfo, SubjectInfo } from "../../workspace/benchmarks/list-benchmarks.js";
 import type { Project } from "../projects/project.js";
@@ -15,17 +14,15 @@ export interface BenchmarkSubject {
 }
 
 /** Benchmarks and their subjects, whether their data is here or is still to be downloaded. */
-export function registerBenchmarksTree(projects: Projects): vscode.Disposable {
+export function registerBenchmarksTree(projects: Projects): DiffedTree {
   const tree = new DiffedTree("evallens.benchmarks", () =>
     byFolder(
       projects.all.filter(({ isLoose }) => !isLoose),
       async (project) => (await benchmarksOf(project)).map((info) => benchmarkRow(project, info)),
     ),
   );
-  return vscode.Disposable.from(
-    tree,
-    projects.onDidChangeFolder(({ kind }) => kind !== "results" && tree.update()),
-  );
+  tree.listeners.push(projects.onDidChangeFolder(({ kind }) => kind !== "results" && tree.update()));
+  return tree;
 }
 
 export async function benchmarksOf(project: Project): Promise<BenchmarkInfo[]> {

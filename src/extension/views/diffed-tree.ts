@@ -23,6 +23,8 @@ export class DiffedTree implements vscode.TreeDataProvider<Row>, vscode.Disposab
   readonly view: vscode.TreeView<Row>;
   private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
+  /** Disposed of with the tree. */
+  readonly listeners: vscode.Disposable[] = [];
   private readonly root: Row;
   private readonly fetched = new WeakMap<Row, Row[]>();
   private readonly paths = new WeakMap<Row, string>();
@@ -66,8 +68,7 @@ export class DiffedTree implements vscode.TreeDataProvider<Row>, vscode.Disposab
   }
 
   dispose(): void {
-    this.view.dispose();
-    this.changed.dispose();
+    for (const disposable of [this.view, this.changed, ...this.listeners]) disposable.dispose();
   }
 
   /** Brings the rows under `parent` up to date in place, and returns those that must be redrawn. */

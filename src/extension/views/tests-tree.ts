@@ -1,5 +1,4 @@
 import { posix } from "node:path";
-import * as vscode from "vscode";
 import { clip, formatCount, plural } from "../../core/wording.js";
 import type { FileCase } from "../../formats/suite-file.js";
 import {
@@ -20,7 +19,7 @@ import { byFolder } from "./folder-rows.js";
 import { LOOKS, lookOf, lookOfAll } from "./looks.js";
 
 /** Test files and their cases, each with its last outcome. */
-export function registerTestsTree(projects: Projects): vscode.Disposable {
+export function registerTestsTree(projects: Projects): DiffedTree {
   const tree = new DiffedTree("evallens.tests", async () => {
     await projects.searched();
     const withTests = projects.all.filter(({ catalog }) => catalog.entries.length > 0);
@@ -32,10 +31,10 @@ export function registerTestsTree(projects: Projects): vscode.Disposable {
     });
   });
   const updateAfterTyping = debounced(tree.update, TYPING_PAUSE_MS);
-  return vscode.Disposable.from(
-    tree,
+  tree.listeners.push(
     projects.onDidChangeCatalog(({ kind }) => (kind === "text" ? updateAfterTyping() : tree.update())),
   );
+  return tree;
 }
 
 const MOST_EXPANDED = 2;

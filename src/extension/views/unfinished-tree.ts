@@ -12,25 +12,26 @@ export interface Unfinished {
   header: RunHeader;
 }
 
-/** Runs that can be resumed. The view is shown only while there is one. */
-export function registerUnfinishedTree(projects: Projects, runner: Runner): vscode.Disposable {
+/** Runs that can be resumed. The view is shown only while there is one, and looks only while the side bar is open. */
+export function registerUnfinishedTree(projects: Projects, runner: Runner, neighbours: DiffedTree[]): DiffedTree {
   let runs: Unfinished[] = [];
   const tree = new DiffedTree("evallens.unfinished", async () =>
     runs.map((run) => unfinishedRow(run, projects.all.length > 1)),
   );
   const look = throttled(async () => {
     // Listing a run that is still being written reads all its rows, again and again.
-    if (runner.active.size > 0) return;
+    if (runner.active.size > 0 || ![tree, ...neighbours].some(({ view }) => view.visible)) return;
     runs = await findUnfinished(projects);
     await vscode.commands.executeCommand("setContext", "evallens.hasUnfinished", runs.length > 0);
     tree.update();
   }, 1000);
   void projects.searched().then(look);
-  return vscode.Disposable.from(
-    tree,
+  tree.listeners.push(
     projects.onDidChangeFolder(({ kind }) => kind !== "data" && look()),
+    ...neighbours.map(({ view }) => view.onDidChangeVisibility(look)),
     runner.onDidStart(({ ended }) => ended.then(() => setTimeout(look, 100))),
   );
+  return tree;
 }
 
 export async function findUnfinished(projects: Projects): Promise<Unfinished[]> {

@@ -1,5 +1,8 @@
 import { resolve } from "node:path";
-import * as vscode from "vscode";
+
+// With `import * as`, the bundle copies the whole API once per file, which slows activation.
+import vscode = require("vscode");
+
 import { registerCommands } from "./commands/register-commands.js";
 import { revealCase } from "./commands/show.js";
 import { registerCompletion } from "./file/completion.js";

@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import type { Span } from "../core/problem.js";
 
 export function rangeOf({ line, column, endLine, endColumn }: Span): vscode.Range {

@@ -4,7 +4,7 @@ import { PerformanceObserver } from "node:perf_hooks";
 import * as vscode from "vscode";
 
 export interface Observation {
-  kind: "blocked" | "lenses" | "edited";
+  kind: "blocked" | "busy" | "lenses" | "edited";
   at: number;
   ms: number;
 }
@@ -15,9 +15,16 @@ export function activate(): void {
     appendFileSync(join(__dirname, "observed.jsonl"), `${JSON.stringify({ kind, at: Date.now(), ms })}\n`);
 
   let last = performance.now();
+  let used = process.cpuUsage();
   setInterval(() => {
     const gap = performance.now() - last;
-    if (gap > 4 * TICK_MS) note("blocked", gap - TICK_MS);
+    const { user, system } = process.cpuUsage(used);
+    if (gap > 4 * TICK_MS) {
+      note("blocked", gap - TICK_MS);
+      // On a crowded machine much of a gap is spent waiting for a core.
+      note("busy", Math.min(gap - TICK_MS, (user + system) / 1000));
+    }
+    used = process.cpuUsage();
     last = performance.now();
   }, TICK_MS);
 

@@ -109,6 +109,7 @@ const MEASURES: Record<string, (rig: Rig) => Promise<Figure[]>> = {
         unit: "ms",
         target: 100,
       },
+      { name: "The most processor time in one block", value: Math.max(0, ...observed(rig, "busy", since)), unit: "ms" },
       { name: "That run, against an instant model", value: seconds, unit: "s" },
     ];
   },

@@ -148,6 +148,22 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
     expect(model.requests).toHaveLength(202);
   });
 
+  test("the last case of a long file has its lens, and the tree shows the file in parts", async () => {
+    const model = await mockModel(() => "yes");
+    const { window } = await editor.start({ "test_cases.json": suiteOf(1000), ".env": model.env }, "test_cases.json");
+    await window.lens("Run All").waitFor();
+    await window.replace("Say 999", "Say the last");
+    const lastLens = window.page
+      .locator(".codelens-decoration[monaco-visible-content-widget] a")
+      .filter({ hasText: /^\s*Run\s*$/ })
+      .last();
+    await lastLens.click();
+    await eventually(() => model.requests.map(({ prompt }) => prompt)).toEqual(["Say the last"]);
+    await window.showSideBar();
+    await window.treeRow("test_cases.json").locator(".monaco-tl-twistie").click();
+    await eventually(() => window.treeText()).toContain("Cases 801 to 1,000: 1 of 200 passed, 199 not run");
+  });
+
   test("the gate catches the regression in the samples' second bot", async () => {
     const root = editor.folder({}, "samples");
     cpSync(join(PROJECT, "samples"), root, { recursive: true, filter: (path) => !path.endsWith("results") });

@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import { plural } from "../../core/wording.js";
 import type { BenchmarkInfo } from "../../workspace/benchmarks/list-benchmarks.js";
 import { selectModels } from "../models/select-models.js";

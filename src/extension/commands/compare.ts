@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import type { RunHeader } from "../../core/run.js";
 import { describeTotals } from "../../core/wording.js";
 import { withoutIcons, withoutLinks } from "../plain-text.js";

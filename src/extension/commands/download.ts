@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import { clip, formatCount, plural } from "../../core/wording.js";
 import type { DownloadProgress } from "../../workspace/benchmarks/download-benchmark.js";
 import { withoutLinks } from "../plain-text.js";

@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import { formatCount, plural } from "../../core/wording.js";
 import type { FinishedRace } from "../../workspace/race.js";
 import type { RunRequest } from "../../workspace/run-request.js";

@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import { messageOf } from "../../core/errors.js";
 import type { RequestPreview } from "../file/request-preview.js";
 import type { StoredKeys } from "../models/stored-keys.js";

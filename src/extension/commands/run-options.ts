@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import type { RunRequest } from "../../workspace/run-request.js";
 import { withoutIcons } from "../plain-text.js";
 import type { Task } from "../running/runner.js";

@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
 import type { Listing } from "../../workspace/catalog/listing.js";
 import type { RunRequest } from "../../workspace/run-request.js";

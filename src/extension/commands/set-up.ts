@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import { pickColumn } from "../file/column-picker.js";
 import { askForKey, forgetKeyOrConsent } from "../models/key-prompts.js";
 import { selectModels, selectRater } from "../models/select-models.js";

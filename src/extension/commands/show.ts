@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import type { RunHeader } from "../../core/run.js";
 import type { Route } from "../panel/results-panel.js";
 import { reveal } from "../positions.js";

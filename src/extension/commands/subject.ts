@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import { titleOf } from "../../workspace/catalog/describe-state.js";
 import { withoutIcons } from "../plain-text.js";
 import { rangeOf } from "../positions.js";

@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import type { ColumnChoice } from "../../formats/suite-file.js";
 import { withoutIcons } from "../plain-text.js";
 import { rangeOf } from "../positions.js";

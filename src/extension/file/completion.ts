@@ -1,6 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import * as vscode from "vscode";
+
+import vscode = require("vscode");
+
 import { isTestFile } from "../../formats/test-file-names.js";
 import { type Guide, guideAt, type Snippet } from "../../workspace/catalog/guide.js";
 import type { Cursor } from "../../workspace/catalog/key-at.js";

@@ -1,5 +1,7 @@
 import { basename, dirname } from "node:path";
-import * as vscode from "vscode";
+
+import vscode = require("vscode");
+
 import { breathe, outOfBreath } from "../../core/breathe.js";
 import type { Span } from "../../core/problem.js";
 import type { FileProblem, SuiteFile } from "../../formats/suite-file.js";

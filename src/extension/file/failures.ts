@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import type { Span } from "../../core/problem.js";
 import { clip } from "../../core/wording.js";
 import type { FileCase } from "../../formats/suite-file.js";

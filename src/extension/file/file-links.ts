@@ -1,5 +1,7 @@
 import { dirname, resolve } from "node:path";
-import * as vscode from "vscode";
+
+import vscode = require("vscode");
+
 import type { Projects } from "../projects/projects.js";
 
 /** Makes `file://prompts/support.md` open that file. Left alone, the editor takes "prompts" for a host. */

@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import { formatCount, plural } from "../../core/wording.js";
 import type { FileCase } from "../../formats/suite-file.js";
 import {
@@ -7,24 +8,27 @@ import {
   describeStanding,
   describeState,
 } from "../../workspace/catalog/describe-state.js";
-import type { Listing } from "../../workspace/catalog/listing.js";
+import type { Listing, Standing } from "../../workspace/catalog/listing.js";
 import type { Subject } from "../commands/subject.js";
 import { withoutIcons } from "../plain-text.js";
 import type { Projects, TestFile } from "../projects/projects.js";
+import { loadEngineSoon } from "../running/load-engine.js";
 import { debounced, TYPING_PAUSE_MS, throttled } from "../throttle.js";
 import { lookOf } from "../views/looks.js";
+import { MANY_CASES, NearbyCases } from "./nearby-cases.js";
 
 /** Run, the outcome and the price, above each test file, each case, and each prompt or script that cases use. */
 export function registerLenses(projects: Projects): vscode.Disposable {
   const changed = new vscode.EventEmitter<void>();
   const refresh = throttled(() => changed.fire(), 500);
   const refreshAfterTyping = debounced(refresh, TYPING_PAUSE_MS);
+  const nearby = new NearbyCases(refresh);
   const hadLenses = new WeakSet<vscode.TextDocument>();
   const provider: vscode.CodeLensProvider<Lens> = {
     onDidChangeCodeLenses: changed.event,
     async provideCodeLenses(document, token) {
       const start = performance.now();
-      const lenses = await lensesFor(projects, document);
+      const lenses = await lensesFor(projects, document, nearby);
       // For a profiler or the benchmark to observe.
       performance.clearMeasures(performance.measure("evallens: lenses", { start }).name);
       if (lenses) hadLenses.add(document);
@@ -36,6 +40,7 @@ export function registerLenses(projects: Projects): vscode.Disposable {
   };
   return vscode.Disposable.from(
     changed,
+    nearby,
     vscode.languages.registerCodeLensProvider({ scheme: "file" }, provider),
     projects.onDidChangeCatalog(({ kind }) => {
       if (kind === "text") refreshAfterTyping();
@@ -68,7 +73,11 @@ function action(title: string, command: string, subject: Subject, tooltip?: stri
 }
 
 /** Nothing, for a test file that cannot be parsed. */
-async function lensesFor(projects: Projects, { uri, isDirty }: vscode.TextDocument): Promise<Lens[] | undefined> {
+async function lensesFor(
+  projects: Projects,
+  { uri, isDirty }: vscode.TextDocument,
+  nearby: NearbyCases,
+): Promise<Lens[] | undefined> {
   const path = uri.fsPath;
   await projects.searched();
   if (!projects.using(uri).some(({ entry }) => entry.path === path)) {
@@ -84,7 +93,7 @@ async function lensesFor(projects: Projects, { uri, isDirty }: vscode.TextDocume
     const using = here.length > 0 ? here : listing.casesUsing(path);
     if (file.entry.path === path) parts.push(await fileLenses(file, listing));
     else if (using.length > 0) parts.push(usingLenses(file, listing, using, here.length > 0));
-    if (!hasCases) parts.push(caseLenses(file, listing, here));
+    if (!hasCases) parts.push(caseLenses(file, listing, nearby.among(here, uri)));
     hasCases ||= here.length > 0;
   }
   return parts.flat();
@@ -102,11 +111,15 @@ async function fileLenses(file: TestFile, listing: Listing): Promise<Lens[]> {
   const running = entry.pending.size > 0;
   const failing = running ? 0 : listing.failing().length;
   const hasResults = listing.outcomes.newest !== undefined;
-  const standing = hasResults ? await listing.standing() : undefined;
-  const changed = standing && !running ? standing.stale.length + standing.notRun.length : 0;
+  let sorted: Promise<Standing> | undefined;
+  const standing = () => (sorted ??= listing.standing());
+  const changed = () => standing().then(({ stale, notRun }) => stale.length + notRun.length);
+  // Counting them hashes every case, so a long file has the lens whatever the count, and learns that later.
+  const offersChanged = hasResults && !running && (listing.cases.length > MANY_CASES || (await changed()) > 0);
   const model = async () => {
     const estimate = await entry.price();
     const price = estimate && describePrice(estimate);
+    if (estimate) loadEngineSoon(price !== undefined);
     const title = `${describeModels(listing.models)}${project.choices.models ? " (picked)" : ""}${price ? ` · ${price}` : ""}`;
     const { describeEstimate } = await import("../../workspace/estimate.js");
     const tooltip = `${estimate ? `Run All makes ${describeEstimate(estimate)}. ` : ""}Click to select another model.`;
@@ -116,8 +129,12 @@ async function fileLenses(file: TestFile, listing: Listing): Promise<Lens[]> {
   return [
     at(() => (running ? action("$(debug-stop) Cancel", "cancel", file) : action("$(run-all) Run All", "run", file))),
     ...(failing > 0 ? [at(() => action(`Run Failed (${formatCount(failing)})`, "runFailed", file))] : []),
-    ...(changed > 0 ? [at(() => action(`Run Changed (${formatCount(changed)})`, "runChanged", file, CHANGED))] : []),
-    ...(standing ? [at(() => action(withoutIcons(on + describeStanding(standing)), "showFailures", file))] : []),
+    ...(offersChanged
+      ? [at(async () => action(`Run Changed (${formatCount(await changed())})`, "runChanged", file, CHANGED))]
+      : []),
+    ...(hasResults
+      ? [at(async () => action(withoutIcons(on + describeStanding(await standing())), "showFailures", file))]
+      : []),
     at(model),
   ];
 }

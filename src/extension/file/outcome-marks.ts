@@ -1,10 +1,12 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
 import { describeVerdict } from "../../workspace/catalog/describe-state.js";
 import { rangeOf } from "../positions.js";
 import type { Projects } from "../projects/projects.js";
 import { debounced, TYPING_PAUSE_MS, throttled } from "../throttle.js";
 import { failuresIn } from "./failures.js";
+import { linesAround } from "./nearby-cases.js";
 
 /**
  * Underlines each failing criterion, and says at the end of a case's first line what has just happened to it.
@@ -28,10 +30,11 @@ export function registerOutcomeMarks(projects: Projects): vscode.Disposable {
     for (const { entry } of projects.using(document.uri)) {
       const listing = await entry.list();
       // Notes are drawn only where they can be seen: the editor makes a style rule for each.
-      const first = (editor.visibleRanges[0]?.start.line ?? 0) - MARGIN_LINES;
-      const last = (editor.visibleRanges.at(-1)?.end.line ?? 0) + MARGIN_LINES;
+      const stretches = linesAround(document.uri, MARGIN_LINES);
       const shown = listing.cases.filter(
-        ({ span }) => span.file === document.uri.fsPath && span.endLine > first && span.line <= last,
+        ({ span }) =>
+          span.file === document.uri.fsPath &&
+          stretches.some(([first, last]) => span.endLine > first && span.line <= last),
       );
       for (const { id, span } of shown) {
         const state = justFinished.get(entry)?.has(id) ? listing.stateOf(id) : undefined;

@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import type { Subject } from "../commands/subject.js";
 import type { Remedies } from "../running/remedies.js";
 import { requireTrust } from "../running/trust.js";

@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import { CaseError, messageOf, UsageError } from "../../core/errors.js";
 import type { Message, ToolCall } from "../../core/suite.js";
 import type { CallOptions, Reply, Request, Target } from "../../core/target.js";

@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import { withoutIcons } from "../plain-text.js";
 import type { Project } from "../projects/project.js";
 import { listEditorModels } from "./editor-models.js";

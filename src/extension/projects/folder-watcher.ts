@@ -1,6 +1,8 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
-import * as vscode from "vscode";
+
+import vscode = require("vscode");
+
 import { isTestFile, TEST_FILE_GLOBS } from "../../formats/test-file-names.js";
 import { filesOf } from "../../workspace/catalog/catalog.js";
 import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";

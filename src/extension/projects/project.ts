@@ -1,7 +1,8 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import { Catalog, type CatalogChange } from "../../workspace/catalog/catalog.js";
 import { pathKey } from "../../workspace/catalog/paths.js";
-import type { SettingName } from "../../workspace/settings.js";
+import { SETTINGS } from "../../workspace/settings.js";
 import type { Workspace, WorkspaceOptions } from "../../workspace/workspace.js";
 import { editorModels } from "../models/editor-models.js";
 import { storedKeys } from "../models/stored-keys.js";
@@ -57,10 +58,12 @@ export class Project {
   /** For an action: the settings are read again, so it never depends on a watcher having fired. */
   async open(flags?: Flags): Promise<Workspace> {
     const { openWorkspace } = await import("../../workspace/workspace.js");
+    const configuration = vscode.workspace.getConfiguration("evallens", this.folder.uri);
+    const explicit = new Map(Object.keys(SETTINGS).map((name) => [name, explicitSetting(configuration, name)]));
     return openWorkspace({
       root: this.root,
       flags: { rater: this.choices.rater, ...flags },
-      editorSetting: (name) => explicitSetting(this.folder.uri, name),
+      editorSetting: (name) => explicit.get(name),
       allowedHosts: this.choices.allowedHosts,
       openText: unsavedText,
       storedKey: storedKeys(this.context).get,
@@ -77,8 +80,8 @@ export class Project {
 }
 
 /** A default is not reported, since a rater that the user set outranks a template's and the default does not. */
-function explicitSetting(folder: vscode.Uri, name: SettingName) {
-  const found = vscode.workspace.getConfiguration("evallens", folder).inspect(name);
+function explicitSetting(configuration: vscode.WorkspaceConfiguration, name: string) {
+  const found = configuration.inspect(name);
   const inWorkspace = found?.workspaceFolderValue ?? found?.workspaceValue;
   if (inWorkspace != null) return { value: inWorkspace, source: "workspace settings" as const };
   return found?.globalValue == null ? undefined : { value: found.globalValue, source: "user settings" as const };

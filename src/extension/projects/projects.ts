@@ -1,5 +1,7 @@
 import { basename, dirname } from "node:path";
-import * as vscode from "vscode";
+
+import vscode = require("vscode");
+
 import { isTestFile } from "../../formats/test-file-names.js";
 import type { CatalogChange } from "../../workspace/catalog/catalog.js";
 import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";

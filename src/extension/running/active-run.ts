@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import { formatCount, plural } from "../../core/wording.js";
 import type { Following } from "../../workspace/catalog/catalog.js";
 import { describeModels } from "../../workspace/catalog/describe-state.js";

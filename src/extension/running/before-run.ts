@@ -1,5 +1,7 @@
 import { resolve } from "node:path";
-import * as vscode from "vscode";
+
+import vscode = require("vscode");
+
 import { formatUsd, plural } from "../../core/wording.js";
 import { describeModels } from "../../workspace/catalog/describe-state.js";
 import { isWithin } from "../../workspace/catalog/paths.js";

@@ -1,5 +1,7 @@
 import { join } from "node:path";
-import * as vscode from "vscode";
+
+import vscode = require("vscode");
+
 import { messageOf, type Remedy, UsageError } from "../../core/errors.js";
 import { ProblemsError } from "../../core/problem.js";
 import type { Stop } from "../../core/run.js";

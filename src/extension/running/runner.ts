@@ -1,4 +1,4 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
 
 import type { Plan } from "../../workspace/plan-run.js";
 import type { FinishedRun, RunRequest } from "../../workspace/run-request.js";

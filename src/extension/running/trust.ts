@@ -1,4 +1,4 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
 
 /** Every handler that can call a model, an endpoint or the user's code asks this first: a hidden command can still be run. */
 export function requireTrust(): boolean {

@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import type { Projects } from "../projects/projects.js";
 import type { Runner } from "../running/runner.js";
 import { throttled } from "../throttle.js";

@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import { throttled } from "../throttle.js";
 import type { Look } from "./looks.js";
 

@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import { plural } from "../../core/wording.js";
 import { describeModels } from "../../workspace/catalog/describe-state.js";
 import { activeProject } from "../commands/subject.js";

@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import { breathe, outOfBreath } from "../../core/breathe.js";
 import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
 import type { CaseState } from "../../workspace/catalog/listing.js";

@@ -1,5 +1,7 @@
 import { posix } from "node:path";
-import * as vscode from "vscode";
+
+import vscode = require("vscode");
+
 import { breathe, outOfBreath } from "../../core/breathe.js";
 import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
 import { titleOf } from "../../workspace/catalog/describe-state.js";

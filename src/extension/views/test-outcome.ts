@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import { faultsOf } from "../../workspace/catalog/describe-state.js";
 import type { CaseState, Listing } from "../../workspace/catalog/listing.js";
 import { placeOf, replyOf } from "../file/failures.js";

@@ -1,4 +1,5 @@
-import * as vscode from "vscode";
+import vscode = require("vscode");
+
 import type { RunHeader } from "../../core/run.js";
 import { formatCount, plural } from "../../core/wording.js";
 import type { Project } from "../projects/project.js";

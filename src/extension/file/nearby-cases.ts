@@ -1,0 +1,48 @@
+import vscode = require("vscode");
+
+import type { FileCase } from "../../formats/suite-file.js";
+
+export const MANY_CASES = 300;
+
+/** The editor lays out every lens of a file after each edit, so a long file has lenses only near what is in view. */
+export class NearbyCases implements vscode.Disposable {
+  /** The lines that have lenses, by path. */
+  private readonly served = new Map<string, [first: number, last: number][]>();
+  private readonly listeners: vscode.Disposable[];
+
+  constructor(onScrolledAway: () => void) {
+    const check = ({ document: { uri } }: vscode.TextEditor) => {
+      const served = this.served.get(uri.fsPath);
+      const isServed = ([first, last]: [number, number]) => served?.some(([from, to]) => from <= first && last <= to);
+      if (served && !linesAround(uri, MARGIN_LINES / 3).every(isServed)) onScrolledAway();
+    };
+    this.listeners = [
+      vscode.window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => check(textEditor)),
+      vscode.window.onDidChangeVisibleTextEditors((editors) => editors.forEach(check)),
+    ];
+  }
+
+  among(cases: FileCase[], uri: vscode.Uri): FileCase[] {
+    this.served.delete(uri.fsPath);
+    if (cases.length <= MANY_CASES) return cases;
+    const stretches = linesAround(uri, MARGIN_LINES);
+    this.served.set(uri.fsPath, stretches);
+    return cases.filter(({ span }) => stretches.some(([first, last]) => first <= span.line && span.line <= last));
+  }
+
+  dispose(): void {
+    for (const listener of this.listeners) listener.dispose();
+  }
+}
+
+const MARGIN_LINES = 600;
+
+/** One stretch for each editor that shows the file. */
+export function linesAround(uri: vscode.Uri, margin: number): [first: number, last: number][] {
+  return vscode.window.visibleTextEditors
+    .filter(({ document }) => document.uri.toString() === uri.toString())
+    .map(({ visibleRanges }) => [
+      (visibleRanges[0]?.start.line ?? 0) - margin,
+      (visibleRanges.at(-1)?.end.line ?? 0) + margin,
+    ]);
+}

@@ -2,19 +2,13 @@ import { CommanderError } from "commander";
 import { messageOf, UsageError } from "../core/errors.js";
 import { overviewOf } from "../core/overview.js";
 import { ProblemsError } from "../core/problem.js";
-import type { RunHeader, Stop } from "../core/run.js";
+import { type RunHeader, wasRefused } from "../core/run.js";
 import { note, printJson } from "./output.js";
 
 export const EXIT = { passed: 0, failed: 1, usage: 2, none: 3 } as const;
 
 export function exitCodeOf(runs: RunHeader[]): number {
-  const refused = ({ stop, summary }: RunHeader) => summary.total === 0 && isRefusal(stop);
-  return runs.every(refused) ? EXIT.usage : EXIT[overviewOf(runs).verdict];
-}
-
-/** A key, model or system that is refused before anything is answered is a bad setting, not an outcome. */
-export function isRefusal(stop: Stop | undefined): boolean {
-  return stop?.kind === "auth" || stop?.kind === "unknown_model" || stop?.kind === "setup";
+  return runs.every(wasRefused) ? EXIT.usage : EXIT[overviewOf(runs).verdict];
 }
 
 /** Ends a command that threw. A crash of ours must never look like a failed test. */

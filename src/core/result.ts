@@ -1,4 +1,4 @@
-import type { ErrorKind } from "./errors.js";
+import { ERROR_KINDS, type ErrorKind } from "./errors.js";
 import type { CaseHashes, Message } from "./suite.js";
 import type { Reply } from "./target.js";
 
@@ -32,6 +32,8 @@ export interface Result extends CaseHashes, Omit<Reply, "output"> {
   history?: Message[];
   /** What this run paid judges and embedders, apart from `cost_usd`. Absent when none was asked. */
   judge_cost_usd?: number | null;
+  /** What earlier attempts at this case paid for nothing usable. */
+  wasted_usd?: number;
   /** Other replies that this row paid for, kept so that they are not bought twice. */
   side_calls?: SideCall[];
 }
@@ -54,6 +56,13 @@ export interface ResultError {
   message: string;
   /** The check that failed to score. The reply itself is good, and can be scored again. */
   scorer?: string;
+  /** That check relies on a judge or an embedding model. */
+  grader?: boolean;
+}
+
+/** The error says nothing about the model under test, so a run with one is not a clean measurement. */
+export function isTransportError(error: ResultError | undefined): boolean {
+  return error !== undefined && (error.grader === true || ERROR_KINDS[error.kind]?.transport === true);
 }
 
 export interface SideCall extends Reply {

@@ -71,6 +71,11 @@ export interface Stop {
   message: string;
 }
 
+/** A key, model or system that is refused before anything is answered is a bad setting, not an outcome. */
+export function wasRefused({ stop, summary }: RunHeader): boolean {
+  return summary.total === 0 && (stop?.kind === "auth" || stop?.kind === "unknown_model" || stop?.kind === "setup");
+}
+
 export function storageStop(thrown: unknown): Stop {
   return { kind: "storage", message: `Results could not be saved: ${messageOf(thrown)}` };
 }

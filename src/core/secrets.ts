@@ -4,7 +4,7 @@ export class Secrets {
   private pattern: RegExp | undefined;
 
   add(value: string): void {
-    if (value.length < SHORTEST || this.values.has(value)) return;
+    if (PLACEHOLDER.test(value) || this.values.has(value)) return;
     this.values.add(value);
     const forms = [...this.values].flatMap((secret) => [
       secret,
@@ -12,7 +12,14 @@ export class Secrets {
       encodeURIComponent(secret),
     ]);
     const longestFirst = [...new Set(forms)].sort((a, b) => b.length - a.length);
-    this.pattern = new RegExp(longestFirst.map((form) => form.replace(/[^\w]/g, "\\$&")).join("|"), "g");
+    const literal = (text: string) => text.replace(/[^\w]/g, "\\$&");
+    // A message may have clipped its text in the middle of a secret.
+    const clipped = [...this.values].map((secret) => `${literal(secret.slice(0, 8))}[^\\s…]{0,${secret.length}}(?=…)`);
+    this.pattern = new RegExp([...longestFirst.map(literal), ...clipped].join("|"), "g");
+  }
+
+  occurIn(data: unknown): boolean {
+    return this.pattern !== undefined && JSON.stringify(data).search(this.pattern) >= 0;
   }
 
   /** A copy of the data with every secret in its text masked. */
@@ -25,8 +32,22 @@ export class Secrets {
   }
 }
 
-/** Anything shorter is a placeholder such as `none` or `ollama`, and masking it would garble ordinary words. */
-const SHORTEST = 7;
+/** A value such as `none` or `ollama` protects nothing, and masking it would garble ordinary words. */
+const PLACEHOLDER = /^(.{0,4}|[a-z\d]{5,6})$/is;
+
+/** A URL with its password and the keys in its query masked, and those values. */
+export function secretsInUrl(url: string): { masked: string; values: string[] } {
+  const values: string[] = [];
+  const masked = url.replace(
+    /(\/\/[^/:@]*:|[?&][^=&]*(?:key|token|secret|password|sig|code)[^=&]*=)([^@&/]+(?=@)|(?<==)[^&#]+)/gi,
+    (whole, before, value) => {
+      if (/^(\$\{|\{\{)/.test(value)) return whole;
+      values.push(value);
+      return `${before}***`;
+    },
+  );
+  return { masked, values };
+}
 
 /** Whether a variable of this name holds a secret. */
 export function namesSecret(name: string): boolean {

@@ -1,5 +1,4 @@
-import { ERROR_KINDS } from "./errors.js";
-import type { Result } from "./result.js";
+import { isTransportError, type Result } from "./result.js";
 
 /** A run's figures, small enough for its header and enough for a leaderboard. */
 export interface Summary extends Totals {
@@ -11,6 +10,8 @@ export interface Summary extends Totals {
   reused: number;
   /** What those replies cost when they were bought; it is part of `cost`. */
   reused_cost_usd: number;
+  /** Paid, apart from `cost`, by attempts that a resume replaced. */
+  wasted_usd: number;
   /** Cases that passed some repeats and not others. */
   flaky: string[];
   judge_cost: Measured;
@@ -57,6 +58,7 @@ export class Tally {
     truncated: 0,
     reused: 0,
     reused_cost_usd: 0,
+    wasted_usd: 0,
     flaky: [],
     judge_cost: measured(),
     input_tokens: measured(),
@@ -76,6 +78,7 @@ export class Tally {
       summary.reused_cost_usd += row.cost_usd ?? 0;
     }
     if (row.judge_cost_usd !== undefined) measure(summary.judge_cost, row.judge_cost_usd);
+    summary.wasted_usd += row.wasted_usd ?? 0;
     measure(summary.input_tokens, row.tokens?.input ?? null);
     measure(summary.output_tokens, row.tokens?.output ?? null);
 
@@ -123,7 +126,7 @@ type Sample = Pick<Result, "subject" | "score" | "status" | "scores">;
 function countRow(totals: Totals, row: Result): void {
   totals.total++;
   totals[row.status === "error" ? "errors" : row.status]++;
-  if (row.error && ERROR_KINDS[row.error.kind].transport) totals.transport_errors++;
+  if (isTransportError(row.error)) totals.transport_errors++;
   if (row.repeat === 0) totals.cases_hash = (totals.cases_hash + (Number.parseInt(row.case_hash, 16) || 0)) % 2 ** 48;
   measure(totals.cost, row.cost_usd);
   measure(totals.latency, row.latency_ms);

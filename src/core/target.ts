@@ -53,6 +53,8 @@ export interface Reply {
   tokens: Tokens | null;
   cost_usd: number | null;
   latency_ms: number | null;
+  /** It must not stand in for another call: a secret was masked in it, or a budget's token cap cut it short. */
+  no_reuse?: boolean;
   /** Taken from another run's results. */
   reused?: boolean;
   /** Taken from an earlier attempt at this run. */

@@ -124,6 +124,7 @@ function figuresOf({ summary, started_at, finished_at, repeat }: RunHeader): [la
     ["Cut off", truncated > 0 && `${plural(truncated, "reply", "replies")} reached the token cap`],
     ["Reused", reused > 0 && plural(reused, "stored reply", "stored replies")],
     ["Cost", `${reused === total ? formatUsd(0) : spent}${judge}`],
+    ["Also paid", summary.wasted_usd > 0 && `${formatUsd(summary.wasted_usd)} for attempts that failed`],
     ["Tokens", summary.input_tokens.known > 0 && `${tokens[0]} in, ${tokens[1]} out`],
     ["Latency", latency.known > 0 && `${formatDuration(latency.sum / latency.known)} on average`],
     ["Start", started_at],

@@ -17,8 +17,10 @@ export interface RunWriter {
   /** Stores a row that a later one will replace. */
   appendProvisional(row: Result): void;
   addBatch(id: string): void;
-  /** Leaves one row per case and repeat, of those in `keys` if given. A run that stops empty leaves no file. */
+  /** Leaves one row per case and repeat, of those in `keys` if given. */
   finish(stop?: Stop, keys?: ReadonlySet<string>): Promise<RunHeader>;
+  /** After `finish`, removes the files of a run that bought nothing. */
+  discard?(): Promise<void>;
 }
 
 export type NewRun = Omit<RunHeader, "format_version" | "id" | "state" | "started_at" | "summary">;
@@ -67,6 +69,7 @@ function soleWriter(resultsDir: string, header: RunHeader, mode: "a+" | "ax+"): 
   }
   const tally = new Tally(header.repeat);
   let untidy = mode === "a+";
+  let empty = false;
   return {
     header,
     append(row) {
@@ -82,15 +85,14 @@ function soleWriter(resultsDir: string, header: RunHeader, mode: "a+" | "ax+"): 
       writeHeader(resultsDir, header);
     },
     async finish(stop, keys) {
-      const ended = { ...endOf(header, tally, stop), batches: stop && header.batches };
+      const ended = endOf(header, tally, stop);
       try {
-        if (file.close() === 0 && stop && !ended.batches) {
-          await Promise.all([paths.header, paths.rows].map((path) => rm(path, { force: true })));
-          return ended;
-        }
+        empty = file.close() === 0;
         // On a full disk nothing more is written. The header still says "running", which will read as interrupted.
         if (stop?.kind === "storage") return { ...ended, state: "interrupted" };
         if (untidy) ended.summary = await tidyRowFile(paths.rows, header.repeat, keys);
+        // A batch is forgotten only when nothing more can be wanted from it.
+        if (!stop && ended.summary.transport_errors === 0) ended.batches = undefined;
         writeHeader(resultsDir, ended);
         return ended;
       } catch (thrown) {
@@ -98,6 +100,10 @@ function soleWriter(resultsDir: string, header: RunHeader, mode: "a+" | "ax+"): 
       } finally {
         release();
       }
+    },
+    async discard() {
+      if (empty && !header.batches)
+        await Promise.all([paths.header, paths.rows].map((path) => rm(path, { force: true })));
     },
   };
 }

@@ -13,10 +13,17 @@ export class ReplyIndex implements StoredReplies {
 
   /** `own` is for the run that is being resumed. Of two replies to one request, the later is kept. */
   add(path: string, { row, offset, bytes }: StoredRow, origin: "own" | "others"): void {
-    const place = { path, offset, length: bytes.length, time: Date.parse(row.timestamp) };
-    const hashes = [...(hasReply(row) ? [row.request_hash] : []), ...(row.side_calls ?? []).map(({ hash }) => hash)];
-    for (const hash of hashes) {
-      if (place.time >= (this[origin].get(hash)?.time ?? 0)) this[origin].set(hash, place);
+    const place = { path, offset, length: bytes.length, time: Date.parse(row.timestamp), caseId: row.question_id };
+    const places = this[origin];
+    const keep = (key: string, one: Place) => one.time >= (places.get(key)?.time ?? 0) && places.set(key, one);
+    const sideCalls = row.side_calls?.filter((call) => !call.no_reuse).map(({ hash }) => hash) ?? [];
+    for (const hash of hasReply(row) ? [row.request_hash, ...sideCalls] : sideCalls) {
+      const other = places.get(hash);
+      // Few cases share a request, so only those are indexed by case as well.
+      if (other && (other.caseId !== place.caseId || places.has(hash + place.caseId))) {
+        for (const one of [other, place]) keep(hash + one.caseId, one);
+      }
+      keep(hash, place);
     }
   }
 
@@ -24,9 +31,11 @@ export class ReplyIndex implements StoredReplies {
     return this.own.has(hash) || this.others.has(hash);
   }
 
-  find(hash: string, fromOtherRuns: boolean): Reply | undefined {
-    const own = this.own.get(hash);
-    const place = own ?? (fromOtherRuns ? this.others.get(hash) : undefined);
+  find(hash: string, fromOtherRuns: boolean, caseId: string): Reply | undefined {
+    const lookIn = (places: Map<string, Place>) => places.get(hash + caseId) ?? places.get(hash);
+    // Within one run, each case is asked for itself.
+    const own = lookIn(this.own)?.caseId === caseId ? lookIn(this.own) : undefined;
+    const place = own ?? (fromOtherRuns ? lookIn(this.others) : undefined);
     const row = place && this.read(place);
     // The hash is checked again because another process may have tidied the file since it was indexed.
     const reply = row?.request_hash === hash ? replyOf(row) : row?.side_calls?.find((call) => call.hash === hash);
@@ -57,10 +66,11 @@ interface Place {
   offset: number;
   length: number;
   time: number;
+  caseId: string;
 }
 
-function hasReply({ error }: Result): boolean {
-  return !error || error.scorer !== undefined;
+export function hasReply({ error, no_reuse }: Result): boolean {
+  return !no_reuse && (!error || error.scorer !== undefined);
 }
 
 function replyOf(row: Result): Reply {

@@ -45,15 +45,15 @@ export async function chooseCases(
   const mine = shard ? sampled.filter((_, at) => at % shard.count === shard.index - 1) : sampled;
   const places = mine.map((item) => item.place);
   const override = (testCase: Case) =>
-    testCase.params ? { ...testCase, params: mergeParams(testCase.params, flagged) } : testCase;
+    testCase.params
+      ? { ...testCase, params: mergeParams(testCase.params, flagged), hashes: hashCase(testCase) }
+      : testCase;
   const cases = casesAt(all, places, override);
 
   const limited = sampled.length < matched.length;
-  const partial = limited || matched.length < all.length || request.cases;
-  // A batch needs a header of its own to be found again, so it does not join the standing file.
-  const standing = request.cases && !request.batch;
+  const partial = limited || matched.length < all.length;
   const scope: Scope = {
-    kind: shuffleSeed !== undefined ? "race" : shard ? "shard" : standing ? "cases" : partial ? "sample" : "full",
+    kind: shuffleSeed !== undefined ? "race" : shard ? "shard" : request.cases ? "cases" : partial ? "sample" : "full",
     tags: matched.length < all.length ? tags : undefined,
     limit: limited ? limit : undefined,
     shard: shard && { ...shard, of: contents },

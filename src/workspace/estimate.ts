@@ -98,7 +98,9 @@ async function loadsOf(plan: Plan, planned: PlannedJob): Promise<{ loads: Load[]
     const output = Math.min(usualReply, typeof cap === "number" ? cap : usualReply);
     for (let repeat = 0; repeat < job.repeat; repeat++) {
       const done = progress?.done.has(resultKey({ question_id: testCase.id, repeat }));
-      const reply = done ? undefined : replies?.find(hashRequest(job.target, request, repeat), job.target.reusable);
+      const reply = done
+        ? undefined
+        : replies?.find(hashRequest(job.target, request, repeat), job.target.reusable, testCase.id);
       const steps = job.target.kind === "model" && testCase.tools?.some((tool) => tool.replies?.length) ? 2 : 1;
       if (done || reply) stored++;
       else add(job.target, steps, input * steps, output);
@@ -137,7 +139,10 @@ async function isGraded(job: Job, testCase: Case, check: Check, reply: Reply, re
   if (check.runsCode) return false;
   const ask: ScoreContext["ask"] = async (grader, request) => {
     const target = await job.grader(grader);
-    return job.stored?.find(hashSideRequest(grader.role, target, request, repeat), target.reusable) ?? Promise.reject();
+    return (
+      job.stored?.find(hashSideRequest(grader.role, target, request, repeat), target.reusable, testCase.id) ??
+      Promise.reject()
+    );
   };
   try {
     await check.scorer(testCase, reply.output, { reply, ask, runScript: job.runScript });

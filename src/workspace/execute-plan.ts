@@ -1,7 +1,7 @@
 import { messageOf, UsageError } from "../core/errors.js";
 import { type Result, resultKey } from "../core/result.js";
 import { runJob } from "../core/run/run-job.js";
-import type { Stop } from "../core/run.js";
+import { type Stop, wasRefused } from "../core/run.js";
 import { writeHtmlReport } from "../report/html-report.js";
 import { pathsOf } from "../store/names.js";
 import { createRun, memoryWriter, type RunWriter, reopenRun } from "../store/run-writer.js";
@@ -20,6 +20,7 @@ export interface ExecuteOptions {
 /** Runs every job of the plan at once, storing each row as it finishes, and then closes the plan. */
 export async function executePlan(plan: Plan, options: ExecuteOptions = {}): Promise<FinishedRun[]> {
   const writers: RunWriter[] = [];
+  const discard = () => Promise.allSettled(writers.map((writer) => writer.discard?.()));
   try {
     await plan.authorize();
     // Every file is claimed before the first call, so that a refusal wastes nothing.
@@ -29,12 +30,16 @@ export async function executePlan(plan: Plan, options: ExecuteOptions = {}): Pro
       await Promise.allSettled(
         writers.map((writer) => writer.finish({ kind: "cancelled", message: messageOf(thrown) })),
       );
+      await discard();
       if (thrown instanceof UsageError) throw thrown;
       throw new UsageError(`Results cannot be written to ${plan.workspace.resultsDir}: ${messageOf(thrown)}`);
     }
-    return await Promise.all(
+    const runs = await Promise.all(
       plan.jobs.map((planned, at) => executeJob(plan, planned, writers[at] as RunWriter, options)),
     );
+    // Any other empty run is kept, or the gate would take the run before it for the latest.
+    if (runs.every(({ header }) => wasRefused(header))) await discard();
+    return runs;
   } finally {
     await plan.close();
   }
@@ -60,7 +65,8 @@ async function executeJob(
   let stop: Stop | undefined;
   try {
     work = await readStoredWork(plan, planned);
-    const done = work.progress?.done;
+    const { done, wasted } = work.progress ?? {};
+    const withWaste = (result: Result) => Object.assign(result, { wasted_usd: wasted?.get(resultKey(result)) });
     onEvent({ type: "start", header: writer.header, done: done?.size ?? 0 });
     stop = await runJob(
       { ...planned.job, stored: work.replies },
@@ -68,9 +74,9 @@ async function executeJob(
         signal,
         admit: planned.admit,
         isDone: done && (({ id }, repeat) => done.has(resultKey({ question_id: id, repeat }))),
-        onUnscored: writer.appendProvisional,
+        onUnscored: (result) => writer.appendProvisional(withWaste(result)),
         onResult(result) {
-          writer.append(result);
+          writer.append(withWaste(result));
           held?.push(result);
           onEvent({ type: "result", header: writer.header, result });
         },
@@ -82,7 +88,10 @@ async function executeJob(
   }
   work.replies?.close();
 
-  const header = await writer.finish(stop, work.progress?.wanted);
+  // A retry of a complete run's errors that comes to nothing leaves it complete.
+  const intact = planned.earlier?.state === "complete" && work.progress?.whole && stop?.kind !== "storage";
+  const ended = await writer.finish(intact ? undefined : stop, work.progress?.wanted);
+  const header = { ...ended, stop: ended.stop ?? stop };
   const empty = header.summary.total === 0;
   const finished: FinishedRun = held || empty ? { header, rows: () => held ?? [] } : storedRun(resultsDir, header);
   if (store && (!empty || !stop)) {

@@ -3,7 +3,7 @@ import type { Grader, ScoreContext } from "../core/scorer.js";
 import type { ModelParams } from "../core/suite.js";
 import type { Target } from "../core/target.js";
 import { parseTargetName } from "../core/target-name.js";
-import type { TargetSpec } from "../core/target-spec.js";
+import type { ModelSpec, TargetSpec } from "../core/target-spec.js";
 import { type BatchJournal, type ModelTarget, openModels } from "../targets/models/open-models.js";
 import { providerNamed } from "../targets/models/providers.js";
 import { openScripts } from "../targets/scripts/open-scripts.js";
@@ -32,6 +32,8 @@ export function openTargets(workspace: Workspace, request: RunRequest): Targets 
   const scripts = openScripts(environment);
   const systems = new Map<string, Promise<OpenTarget>>();
 
+  const keyed = new Set<OpenTarget>();
+
   const named = (name: string, typed: boolean): TargetSpec => {
     const spec = parseTargetName(name, root);
     return spec.kind === "http" ? { ...spec, named: typed } : spec;
@@ -39,8 +41,8 @@ export function openTargets(workspace: Workspace, request: RunRequest): Targets 
   const openAny = async (spec: TargetSpec, source: SuiteSource, options: Parameters<typeof models.open>[1]) => {
     if (spec.kind === "model") {
       // Like --base-url, a file's base_url leaves other providers' names alone.
-      const provider = providerNamed(/^(.+?)\//.exec(spec.model)?.[1] ?? "")?.prefix ?? "openai";
-      const routed = provider === "openai" ? { ...spec, baseUrl: spec.baseUrl ?? source.settings.baseUrl } : spec;
+      const routed =
+        providerOf(spec) === "openai" ? { ...spec, baseUrl: spec.baseUrl ?? source.settings.baseUrl } : spec;
       return (await workspace.hostTarget(spec.model)) ?? models.open(routed, options);
     }
     const key = JSON.stringify(spec);
@@ -68,7 +70,13 @@ export function openTargets(workspace: Workspace, request: RunRequest): Targets 
       if (spec.kind !== "model") return openAny(spec, source, {});
       const configured = { temperature: settings.temperature, max_tokens: settings.maxTokens };
       const params = mergeParams(configured, source.settings.params, spec.params, flaggedParams(workspace, request));
-      return openAny({ ...spec, params }, source, { batch, apiKey: request.apiKey });
+      // A key that came with a base URL is that endpoint's; one that came with a model is that model's.
+      const atBaseUrl = ["openai", "anthropic"].includes(providerOf(spec));
+      const owns = environment.baseUrl ? atBaseUrl : request.models?.length || providerOf(spec) === "openai";
+      const apiKey = owns ? request.apiKey : undefined;
+      const target = await openAny({ ...spec, params }, source, { batch, apiKey });
+      if (apiKey) keyed.add(target);
+      return target;
     },
 
     async openGrader(grader, source, tested, batch) {
@@ -79,7 +87,7 @@ export function openTargets(workspace: Workspace, request: RunRequest): Targets 
       const withParams = spec.kind === "model" ? { ...spec, params: mergeParams(spec.params, params) } : spec;
       const options = { role: grader.role, batch };
       let target: OpenTarget = await openAny(withParams, source, options);
-      if (request.apiKey && target.settings?.endpoint === tested.settings?.endpoint) {
+      if (keyed.has(tested) && target.settings?.endpoint === tested.settings?.endpoint) {
         target = await openAny(withParams, source, { ...options, apiKey: request.apiKey });
       }
       if (tested.kind === "model" && tested.local && target.local === false && !chosen) {
@@ -100,6 +108,10 @@ export function openTargets(workspace: Workspace, request: RunRequest): Targets 
       ]);
     },
   };
+}
+
+function providerOf({ model }: ModelSpec): string {
+  return providerNamed(/^(.+?)\//.exec(model)?.[1] ?? "")?.prefix ?? "openai";
 }
 
 /** The parameters that flags set, which win over a file's. */

@@ -58,7 +58,10 @@ export async function planRun(workspace: Workspace, request: RunRequest, { liste
       }
     }
     refuseUnknownCases(sources, request, jobs);
-    for (const { run, earlier } of request.resume ? jobs : []) {
+    for (const { run, earlier, job } of request.resume ? jobs : []) {
+      if (earlier && !job.target.reusable) {
+        notes.push(`${run.model} keeps its earlier replies. If its code has changed since, run it without --resume.`);
+      }
       if (!earlier) notes.push(`No earlier run of ${run.suite.name} on ${run.model} matches, so it starts afresh.`);
     }
     const authorize = async () => {
@@ -114,7 +117,7 @@ async function planJob(
     repeat,
     settings: workspace.secrets.redact({ ...target.settings, target: hashOf(target.identity), batch: request.batch }),
   };
-  const run: NewRun = { ...described, key: keyOf(described, [request.cases, request.shuffleSeed]) };
+  const run: NewRun = { ...described, key: keyOf(described, request.shuffleSeed) };
 
   const earlier = await findEarlierAttempt(workspace, request, run);
   // What was sent as a batch is collected, not bought again, even if the user leaves out --batch this time.
@@ -174,9 +177,11 @@ function refuseBadSettings({ problems }: Workspace, request: RunRequest): void {
     const value = request[name] ?? 1;
     if (!Number.isInteger(value) || value < 1) throw new UsageError(`${name} must be a whole number of at least 1.`);
   }
-  if (request.shard && request.cases) throw new UsageError("--shard splits a suite, so it cannot go with --case.");
+  if (request.cases && (request.shard || request.batch)) {
+    throw new UsageError("Single cases are not sharded or batched. Give them a tag, and use --tag.");
+  }
   if (request.replay && request.batch) throw new UsageError("--replay makes no call, so it cannot go with --batch.");
-  if (request.resume && request.cases && !request.batch) {
+  if (request.resume && request.cases) {
     throw new UsageError("Single cases are not resumed. Use --reuse to keep the replies that they already have.");
   }
 }

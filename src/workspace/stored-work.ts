@@ -5,8 +5,8 @@ import { pathsOf } from "../store/names.js";
 import { allRows } from "../store/read-rows.js";
 import { listRuns } from "../store/run-headers.js";
 import { ReplyIndex } from "../store/stored-replies.js";
-import { type Progress, readProgress } from "./earlier-attempt.js";
 import type { Plan, PlannedJob } from "./plan-run.js";
+import { type Progress, readProgress } from "./read-progress.js";
 
 export interface StoredWork {
   /** Close it when done. */
@@ -23,12 +23,15 @@ export async function readStoredWork(
   if (!reuse && !earlier) return {};
   const { resultsDir } = workspace;
   const replies = new ReplyIndex();
-  const progress = earlier && (await readProgress(resultsDir, earlier, job, replies));
+  const progress = earlier && (await readProgress(pathsOf(resultsDir, earlier.id).rows, job, replies));
   if (!reuse) return { replies, progress };
 
   const missing = await requestHashes(job);
   const runs = (await listRuns(resultsDir)).filter(
-    ({ id, settings }) => id !== earlier?.id && settings.target === run.settings.target,
+    // A standing file holds replies under any parameters, whatever its header last said.
+    ({ id, settings, scope, model }) =>
+      id !== earlier?.id &&
+      (settings.target === run.settings.target || (scope.kind === "cases" && model === run.model)),
   );
   // The suite's own runs come first, and older ones are read only while a reply is missing. The standing file's
   // rows can be newer than any run, so it is always read.

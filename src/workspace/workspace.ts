@@ -38,7 +38,8 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
   const secrets = new Secrets();
   // The user's own code gets every variable, and may echo a key in an error.
   for (const [name, value] of [...Object.entries(options.env ?? process.env), ...Object.entries(read.dotEnv)]) {
-    if (value && namesSecret(name)) secrets.add(value);
+    // A plain word, such as a development database's "postgres", is likelier to be in a reply by chance.
+    if (value && namesSecret(name) && !/^[a-z]{1,10}$/.test(value)) secrets.add(value);
   }
   const environment: Workspace["environment"] = {
     root,

@@ -3,7 +3,7 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
 import { mersenne } from "pure-rand/generator/mersenne";
 import { describe, expect, it, vi } from "vitest";
-import { apiError, type MockHandler } from "../support/mock-server.js";
+import { apiError, completion, type MockHandler } from "../support/mock-server.js";
 import { modelWorkspace, numberedCases } from "../support/model-workspace.js";
 import { CLI } from "../support/paths.js";
 import { lastHeader, lastRows, resultFiles } from "../support/stored-results.js";
@@ -208,3 +208,53 @@ it("ends a run full of faults and kills with one result per case, the right scor
   );
   expect(lastHeader(root).summary).toMatchObject({ total: 150, passed: 100, score: { sum: 105 } });
 }, 180_000);
+
+describe("resume, where the scoring has changed or failed", () => {
+  it("scores stored replies again with the check's code and marks as they are now", async () => {
+    const [byCode, plain] = numberedCases(2);
+    const cases = [{ ...byCode, criteria: { custom: "./check.js" } }, plain];
+    const { cli, root, server } = await modelWorkspace(() => "ok", { "check.js": "export default () => true;", "a.eval.json": { test_cases: cases } });
+    await cli("a.eval.json");
+    writeFiles(root, { "check.js": "export default () => false;", "a.eval.json": { test_cases: [cases[0], { ...plain, must_pass: true }] } });
+    await cli("a.eval.json --resume");
+    expect([server.requests.length, lastRows(root)]).toMatchObject([2, [{ status: "failed" }, { must_pass: true }]]);
+  });
+
+  it("takes no baseline from a judge's failures, counts what they cost, and stays complete if the retry is refused", async () => {
+    let judge: ReturnType<MockHandler> = "Hm.";
+    const { cli, root } = await modelWorkspace(({ body }) => (body.model === "judge" ? judge : "ok"), {
+      "a.eval.json": { test_cases: numberedCases(1, { rubric: "Polite" }) },
+    });
+    const prices = { EVALLENS_PRICES: '{"judge":{"input":1000,"output":0}}' };
+    await cli("a.eval.json", prices);
+    expect((await cli("baseline a.eval.json")).code).toBe(2);
+    judge = apiError(401, { message: "Bad key" });
+    expect(await cli("a.eval.json --resume", prices)).toMatchObject({ code: 3, stderr: expect.stringContaining("Bad key") });
+    expect(lastHeader(root).state).toBe("complete");
+    judge = PASS;
+    const { stdout } = await cli("a.eval.json --resume", prices);
+    expect(stdout).toMatch(/\$0\.010 for the judge\nAlso paid +\$0\.020/);
+  });
+
+  it("keeps a tool step and a first judge's verdict through kills", async () => {
+    const call = { id: "c1", type: "function", function: { name: "look", arguments: "{}" } };
+    let hangs = "found";
+    const { start, cli, root, server } = await modelWorkspace(
+      ({ prompt, body }) => {
+        if (prompt === hangs || body.model === hangs) return undefined;
+        if (prompt === "Go") return { json: completion({ content: null, tool_calls: [call] }, "tool_calls") };
+        return body.model === "tiny" ? "Done" : PASS;
+      },
+      { "a.eval.json": { test_cases: [{ prompt: "Go", tools: [{ name: "look", reply: "found" }], criteria: { rubric: "Polite", any_of: [{ rubric: { text: "Brief", rater: "slow" } }] } }] } },
+    );
+    for (const [next, stored] of [["slow", '"role":"step"'], ["nothing", '"role":"judge"']] as const) {
+      const run = start("a.eval.json --resume");
+      await eventually(() => expect(readFileSync(resultFiles(root, "**/*.jsonl")[0] ?? "", "utf8")).toContain(stored));
+      run.child.kill("SIGKILL");
+      await run.done;
+      hangs = next;
+    }
+    expect((await cli("a.eval.json --resume")).code).toBe(0);
+    expect(server.requests.filter(({ prompt, body }) => prompt === "Go" || body.model === "judge")).toHaveLength(2);
+  });
+});

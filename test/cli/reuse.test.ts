@@ -181,3 +181,39 @@ it("saves 6,000 replies of 100 KB whole within a 256 MB heap, with a report that
   expect(statSync(resultFiles(root, "**/*.jsonl")[0] ?? "").size).toBeGreaterThan(6000 * 100_000);
   expect(statSync(join(root, /Report: (.*)/.exec(stdout)?.[1] ?? "")).size).toBeLessThan(20e6);
 }, 240_000);
+
+describe("a stored reply that would change the score", () => {
+  it("is not used once a secret has been masked in it", async () => {
+    const { cli } = await modelWorkspace(() => "It is hunter2-swordfish", { "a.eval.json": { test_cases: numberedCases(1, { not_contains: "swordfish" }) } });
+    const codes = [];
+    for (const flag of ["", " --reuse", " --replay"]) codes.push((await cli(`a.eval.json${flag}`, { ADMIN_PASSWORD: "hunter2-swordfish" })).code);
+    expect(codes).toEqual([1, 1, 3]);
+  });
+
+  it("is not used when the budget's token cap cut it off", async () => {
+    const { cli } = await modelWorkspace(({ body }) => (body.max_tokens ? { json: completion({ content: "Well" }, "length") } : "ok"), {
+      "a.eval.json": { test_cases: numberedCases(1) },
+    });
+    expect([(await cli("a.eval.json --budget 50", PRICES)).code, (await cli("a.eval.json --reuse", PRICES)).code]).toEqual([1, 0]);
+  });
+
+  it("is not another case's, where two ask the same", async () => {
+    let calls = 0;
+    const twins = numberedCases(2).map((one) => ({ ...one, prompt: "Same" }));
+    const { cli, root } = await modelWorkspace(() => (calls++ === 0 ? "ok" : "no"), { "a.eval.json": { test_cases: twins } });
+    await cli("a.eval.json");
+    const live = lastRows(root).map(({ model_answer }) => model_answer);
+    await cli("a.eval.json --replay");
+    expect(lastRows(root).map(({ model_answer }) => model_answer)).toEqual(live);
+  });
+
+  it("is not a tool loop that is longer than the limit now allows", async () => {
+    const call = { id: "c1", type: "function", function: { name: "look", arguments: "{}" } };
+    const suite = (max_steps: number) => ({ test_cases: [{ ...numberedCases(1)[0], max_steps, tools: [{ name: "look", reply: "found" }] }] });
+    const { cli, root } = await modelWorkspace(({ prompt }) => (prompt === "q1" ? { json: completion({ tool_calls: [call] }) } : "ok"), { "a.eval.json": suite(2) });
+    expect((await cli("a.eval.json")).code).toBe(0);
+    writeFiles(root, { "a.eval.json": suite(1) });
+    await cli("a.eval.json --reuse");
+    expect(lastRows(root)[0]?.error?.kind).toBe("step_limit");
+  });
+});

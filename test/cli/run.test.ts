@@ -327,6 +327,17 @@ describe("a key goes only where its owner sent it", () => {
     expect(server.requests.at(-1)?.headers.authorization).toBe("Bearer sk-from-the-shell");
   });
 
+  it("keeps a key out of a clipped reason, and one in an endpoint's URL out of its name", async () => {
+    const key = `sk-${"Ab1".repeat(30)}`;
+    const { cli, root, server } = await modelWorkspace(() => ({ json: { output: `I was given ${key}` } }), {
+      "a.eval.json": { test_cases: numberedCases(1, { equals: "ok" }) },
+    });
+    const { stdout, stderr } = await cli(`a.eval.json --model ${server.origin}/ask?api_key=${key}`);
+    expect(server.requests[0]?.path).toContain(key);
+    const everything = [stdout, stderr, ...resultFiles(root).flatMap((path) => [path, readFileSync(path, "utf8")])];
+    for (const text of everything) expect(text).not.toContain("Ab1Ab1Ab1");
+  });
+
   it("sends a local model's replies to no hosted rater that the user did not name", async () => {
     const { cli, server } = await modelWorkspace(() => "ok", {
       ".env": "",

@@ -1,10 +1,11 @@
 import type { Command } from "commander";
 import { DEFAULT_MARGIN } from "../../core/race/race.js";
 import type { RaceStatus } from "../../core/race/race-result.js";
+import { wasRefused } from "../../core/run.js";
 import { formatCount } from "../../core/wording.js";
 import { terminalText } from "../../report/terminal-text.js";
 import type { Plan } from "../../workspace/plan-run.js";
-import { EXIT, isRefusal } from "../exit.js";
+import { EXIT } from "../exit.js";
 import { scoreGap } from "../gate-flags.js";
 import { confirmSpending, interruption } from "../interaction.js";
 import { fromHere, note, print, printJson } from "../output.js";
@@ -36,7 +37,7 @@ export function raceCommand(program: Command): void {
       const { runs, notes, ...result } = await runRace(workspaceOf(flags), request, options);
 
       for (const text of notes) note(text);
-      const refused = result.cases === 0 && isRefusal(result.stop);
+      const refused = runs.some(({ header }) => wasRefused(header));
       process.exitCode = result.verdict !== "undecided" ? EXIT.passed : refused ? EXIT.usage : EXIT.none;
       const files = runs.flatMap(({ paths }) => paths?.rows ?? []);
       if (flags.json) return printJson({ ...result, files });

@@ -1,5 +1,5 @@
-import { ERROR_KINDS } from "../errors.js";
 import type { Result } from "../result.js";
+import { isTransportError } from "../result.js";
 import { inCaseOrder } from "../run.js";
 
 /** A case's repeats, averaged: they are not independent, so every comparison takes one value per case. */
@@ -33,11 +33,6 @@ export function caseOutcomes(results: Result[]): Map<string, CaseOutcome> {
   return new Map([...groups].map(([id, repeats]) => [id, outcomeOf([...repeats.values()])]));
 }
 
-/** The row says nothing about the target. */
-export function lostInTransport({ error }: Pick<Result, "error">): boolean {
-  return error !== undefined && ERROR_KINDS[error.kind]?.transport;
-}
-
 /** The error, or each failed check with its reason, one a line. */
 export function whyNotPassed({ error, scores }: Pick<Result, "error" | "scores">): string {
   if (error) return `${error.kind}: ${error.message}`;
@@ -48,7 +43,7 @@ export function whyNotPassed({ error, scores }: Pick<Result, "error" | "scores">
 
 function outcomeOf(rows: Result[]): CaseOutcome {
   const { question_id: id, name, case_hash: hash, tags = [], subject, must_pass } = rows[0] as Result;
-  const answered = rows.filter((row) => !lostInTransport(row));
+  const answered = rows.filter((row) => !isTransportError(row.error));
   const mean = (value: (row: Result) => number) =>
     answered.reduce((sum, row) => sum + value(row), 0) / Math.max(1, answered.length);
   const scorers = new Map<string, ScorerOutcome>();

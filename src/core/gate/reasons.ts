@@ -1,6 +1,6 @@
+import { isTransportError } from "../result.js";
 import type { Run } from "../run.js";
 import { formatCount, plural } from "../wording.js";
-import { lostInTransport } from "./case-outcomes.js";
 import type { CaseChange, ScorerChange } from "./gate-result.js";
 import { formatP, formatScore, listSome } from "./gate-wording.js";
 import type { ScorerVerdict } from "./judge-scorer.js";
@@ -18,7 +18,7 @@ interface Findings {
 /** Why nothing can be measured against this run: its gaps would let any candidate look good. */
 export function baselineFaults(baseline: Run, subject = "The baseline"): string[] {
   if (!isFinished(baseline)) return [`${subject} is unfinished (${progressOf(baseline)}). Finish it with --resume.`];
-  const lost = baseline.results.filter(lostInTransport).length;
+  const lost = baseline.results.filter((row) => isTransportError(row.error)).length;
   return lost > 0 ? [`${subject} has ${plural(lost, "transport error")}. Retry with --resume.`] : [];
 }
 
@@ -71,7 +71,7 @@ export function notesOn({ baseline, candidate, pairing, verdicts }: Findings): s
   if (baseline.id === candidate.id && baseline.started_at === candidate.started_at && baseline.id) {
     notes.push("The baseline and the candidate are the same run.");
   }
-  const lost = candidate.results.filter(lostInTransport).length;
+  const lost = candidate.results.filter((row) => isTransportError(row.error)).length;
   if (lost > 0) notes.push(`The candidate has ${plural(lost, "transport error")}, left out of the means.`);
   const known = new Set(verdicts.map(({ change }) => change.scorer));
   const fresh = new Set(pairing.candidates.flatMap(({ scorers }) => [...scorers.keys()]).filter((s) => !known.has(s)));

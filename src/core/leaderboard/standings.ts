@@ -42,6 +42,7 @@ export function bySubject({ runs }: RatingGroup, subjects?: string[]): Table {
       parts.some(({ stale }) => stale) && "the cases have changed since",
       parts.some(({ run, subject, totals }) => run.source && totals.score.n !== mostCases.get(subject)) &&
         "fewer cases",
+      parts.some(({ run }) => run.summary.truncated > 0) && "some replies were cut off by the token cap",
       lost > 0 && `${plural(lost, "failed call")} scored 0`,
     ];
     return { entrant, sets: [parts], cells, caveats: caveats.filter((caveat) => caveat !== false) };

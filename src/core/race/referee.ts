@@ -1,6 +1,6 @@
 import { ERROR_KINDS } from "../errors.js";
-import { lostInTransport } from "../gate/case-outcomes.js";
 import type { Result } from "../result.js";
+import { isTransportError } from "../result.js";
 import type { Stop } from "../run.js";
 import { canRace, Race, type RaceStanding } from "./race.js";
 
@@ -75,7 +75,9 @@ export class Referee {
   private weigh(sides: [Row[], Row[]]): void {
     const rows = sides.flat();
     // Two models that fail on every request are not thereby equal.
-    const blank = rows.every(({ error }) => error) ? rows[0]?.error : rows.find(lostInTransport)?.error;
+    const blank = rows.every(({ error }) => error)
+      ? rows[0]?.error
+      : rows.find((row) => isTransportError(row.error))?.error;
     const wild = rows.find(({ score }) => !canRace(score));
     if (blank) {
       this.skipped++;

@@ -21,8 +21,8 @@ export interface Job extends Pick<ScoreContext, "runScript"> {
 }
 
 export interface StoredReplies {
-  /** `fromOtherRuns` is false for a target that may have changed unnoticed. */
-  find(hash: string, fromOtherRuns: boolean): Reply | undefined;
+  /** `fromOtherRuns` is false for a target that may have changed unnoticed. Cases that ask the same each get their own. */
+  find(hash: string, fromOtherRuns: boolean, caseId: string): Reply | undefined;
 }
 
 export type Signals = Pick<CallOptions, "signal" | "halt">;

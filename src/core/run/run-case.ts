@@ -1,112 +1,109 @@
-import { CaseError, ERROR_KINDS, type ErrorKind, messageOf } from "../errors.js";
-import { hashOf, hashRequest, hashSideRequest } from "../hash.js";
-import type { Result, ResultError, ScoreEntry, SideCall } from "../result.js";
-import type { Stop } from "../run.js";
+import { CaseError, ERROR_KINDS } from "../errors.js";
+import { hashOf, hashRequest } from "../hash.js";
+import type { Result, ScoreEntry, SideCall } from "../result.js";
 import type { Check, ScoreContext } from "../scorer.js";
 import { toScoreEntry } from "../scorers/verdict.js";
-import type { Reply, Request, Target } from "../target.js";
-import { checksFor, type Job, requestFor, type Signals } from "./job.js";
+import type { Case } from "../suite.js";
+import type { Reply, Request } from "../target.js";
+import { type CaseCalls, type CaseControl, callsOf, UNSCORED } from "./case-calls.js";
+import { checksFor, type Job, requestFor } from "./job.js";
 import { type Outcome, type Turn, toRow } from "./to-row.js";
-import { runToolLoop } from "./tool-loop.js";
-
-export interface CaseControl extends Signals {
-  stopWith(stop: Stop): void;
-  onUnscored(result: Result): void;
-}
+import { fitsStepLimit, runToolLoop } from "./tool-loop.js";
 
 /** Asks and scores one case. Never rejects; resolves to nothing if the run ended before anything was bought. */
 export async function runCase(job: Job, turn: Turn, control: CaseControl): Promise<Result | undefined> {
   const { testCase } = turn;
   const checks = checksFor(testCase, job.suite);
-  const outcome: Outcome = { hash: "", checks, scores: {}, sideCalls: [] };
-  const call = caller(job, turn, control);
+  const outcome: Outcome = { hash: "", checks, scores: {}, sideCalls: [], discarded: [] };
+  const keep = (scorer?: string) =>
+    control.onUnscored(toRow(job, turn, { ...outcome, error: { ...UNSCORED, scorer } }));
+  const attempt: Attempt = { job, testCase, outcome, calls: callsOf(job, turn, control), keep };
 
   let reply: Reply;
   try {
-    if (testCase.invalid !== undefined) throw new CaseError("invalid_case", testCase.invalid);
-    const request = requestFor(testCase, job.target);
-    outcome.hash = hashRequest(job.target, request, turn.repeat);
-    if (testCase.tools && job.target.kind === "model") {
-      const step = (next: Request) => call.aside(job.target, next, "step", outcome.sideCalls);
-      reply = job.stored?.find(outcome.hash, job.target.reusable) ?? (await runToolLoop(request, testCase, step));
-      outcome.sideCalls = [];
-    } else {
-      reply = await call.direct(job.target, request, outcome.hash);
-    }
+    reply = await answer(attempt, turn.repeat);
   } catch (thrown) {
-    outcome.error = describe(thrown, "crash", control);
+    outcome.error = attempt.calls.errorOf(thrown, "crash");
     outcome.reply = thrown instanceof CaseError ? thrown.reply : undefined;
     const cutShort = outcome.error.kind === "unscored" || ERROR_KINDS[outcome.error.kind].stops;
     return cutShort && outcome.sideCalls.length === 0 ? undefined : toRow(job, turn, outcome);
   }
 
   outcome.reply = reply;
-  const slow = checks.find((check) => check.graders || check.runsCode);
-  if (slow && !reply.reused && !reply.resumed) {
-    control.onUnscored(toRow(job, turn, { ...outcome, error: { ...UNSCORED, scorer: slow.name } }));
-  }
-
-  const score = async (check: Check): Promise<ScoreEntry> => {
-    const asked: SideCall[] = [];
-    let judge: string | undefined;
-    const context: ScoreContext = {
-      reply,
-      runScript: job.runScript,
-      async ask(grader, request) {
-        const target = await job.grader(grader);
-        if (grader.role === "judge") judge = target.name;
-        return call.aside(target, request, grader.role, asked);
-      },
-    };
-    try {
-      const entry = toScoreEntry(await check.scorer(testCase, reply.output, context));
-      if (judge !== undefined) entry.judged = hashOf([check.definition, judge]);
-      outcome.sideCalls.push(...asked);
-      return entry;
-    } catch (thrown) {
-      const error = describe(thrown, "scorer", control);
-      if (error.kind === "crash") error.kind = "scorer";
-      outcome.error ??= { ...error, scorer: check.name };
-      // A judge's useless reply is paid for, but must not be served again when the case is retried.
-      if (error.kind !== "scorer") outcome.sideCalls.push(...asked);
-      else if (asked.length > 0) outcome.discarded = [...(outcome.discarded ?? []), ...asked];
-      if (thrown instanceof CaseError && thrown.reply) outcome.discarded = [...(outcome.discarded ?? []), thrown.reply];
-      return { value: 0, passed: false, reason: error.message };
-    }
+  const waiting = new Set(checks.filter((check) => check.graders || check.runsCode));
+  const keepIfBought = (bought: Reply[]) => {
+    const [next] = waiting;
+    if (next && bought.some(isFresh)) keep(next.name);
   };
-  const entries = await Promise.all(checks.map(score));
-  outcome.scores = Object.fromEntries(checks.map(({ name }, at) => [name, entries[at] as ScoreEntry]));
+  keepIfBought([reply]);
+  const scored = checks.map(async (check) => {
+    const asked: SideCall[] = [];
+    outcome.scores[check.name] = await score(attempt, check, reply, asked);
+    waiting.delete(check);
+    keepIfBought(asked);
+  });
+  await Promise.all(scored);
   return toRow(job, turn, outcome);
 }
 
-const UNSCORED: ResultError = { kind: "unscored", message: "The run ended before this case was scored." };
-
-/** Every call of a case goes through here, so that stored replies serve models, judges and tool steps alike. */
-function caller(job: Job, { testCase, repeat }: Turn, { signal, halt }: Signals) {
-  const direct = async (target: Target, request: Request, hash: string, urgent?: boolean): Promise<Reply> => {
-    const stored = job.stored?.find(hash, target.reusable);
-    if (stored) return stored;
-    if (job.replay) {
-      const why = target.reusable ? "" : " A system's replies are replayed only if it declares `depends_on`.";
-      throw new CaseError("missing_reply", `No reply of ${target.name} to this request is stored.${why}`);
-    }
-    return target.call(request, { signal, halt, hash, urgent, caseId: testCase.id });
-  };
-  const aside = async (target: Target, request: Request, role: SideCall["role"], into: SideCall[]) => {
-    const hash = hashSideRequest(role, target, request, repeat);
-    const reply = await direct(target, request, hash, role !== "step" || into.length > 0);
-    into.push({ ...reply, hash, role });
-    return reply;
-  };
-  return { direct, aside };
+interface Attempt {
+  job: Job;
+  testCase: Case;
+  outcome: Outcome;
+  calls: CaseCalls;
+  /** Stores what is paid for so far, in a row that the final one replaces. */
+  keep(waitingScorer?: string): void;
 }
 
-function describe(thrown: unknown, fallback: ErrorKind, control: CaseControl): ResultError {
-  if (thrown instanceof CaseError) {
-    const error = { kind: thrown.kind, message: thrown.message };
-    if (ERROR_KINDS[thrown.kind].stops) control.stopWith(error);
-    return error;
+const isFresh = ({ reused, resumed }: Reply) => !reused && !resumed;
+
+async function answer({ job: { target }, testCase, outcome, calls, keep }: Attempt, repeat: number): Promise<Reply> {
+  if (testCase.invalid !== undefined) throw new CaseError("invalid_case", testCase.invalid);
+  const request = requestFor(testCase, target);
+  outcome.hash = hashRequest(target, request, repeat);
+  if (!testCase.tools || target.kind === "system") return calls.direct(target, request, outcome.hash);
+
+  const stored = calls.stored(target, outcome.hash);
+  if (stored && fitsStepLimit(stored, testCase)) return stored;
+  const step = (next: Request) => {
+    if (outcome.sideCalls.slice(-1).some(isFresh)) keep();
+    return calls.aside(target, next, "step", outcome.sideCalls);
+  };
+  const reply = await runToolLoop(request, testCase, step);
+  outcome.sideCalls = [];
+  return reply;
+}
+
+async function score(
+  { job, testCase, outcome, calls }: Attempt,
+  check: Check,
+  reply: Reply,
+  asked: SideCall[],
+): Promise<ScoreEntry> {
+  let judge: string | undefined;
+  let graded = false;
+  const context: ScoreContext = {
+    reply,
+    runScript: job.runScript,
+    async ask(grader, request) {
+      graded = true;
+      const target = await job.grader(grader);
+      if (grader.role === "judge") judge = target.name;
+      return calls.aside(target, request, grader.role, asked);
+    },
+  };
+  try {
+    const entry = toScoreEntry(await check.scorer(testCase, reply.output, context));
+    if (judge !== undefined) entry.judged = hashOf([check.definition, judge]);
+    outcome.sideCalls.push(...asked);
+    return entry;
+  } catch (thrown) {
+    const { kind, message } = calls.errorOf(thrown, "scorer");
+    const own = kind === "scorer" || kind === "crash";
+    outcome.error ??= { kind: own ? "scorer" : kind, message, scorer: check.name, grader: graded || undefined };
+    // A judge's useless reply is paid for, but must not be served again when the case is retried.
+    (own ? outcome.discarded : outcome.sideCalls).push(...asked);
+    if (thrown instanceof CaseError && thrown.reply) outcome.discarded.push(thrown.reply);
+    return { value: 0, passed: false, reason: message };
   }
-  const cancelled = control.halt.aborted && (thrown === control.halt.reason || control.signal.aborted);
-  return cancelled ? UNSCORED : { kind: fallback, message: messageOf(thrown) };
 }

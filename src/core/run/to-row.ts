@@ -20,15 +20,20 @@ export interface Outcome {
   error?: ResultError;
   sideCalls: SideCall[];
   /** Graders' replies that were paid for and held no verdict. */
-  discarded?: Reply[];
+  discarded: Reply[];
 }
 
 /** The stored form of a case's outcome, with its overall score and without secrets. */
 export function toRow({ labels, secrets }: Job, { testCase, index, repeat }: Turn, outcome: Outcome): Result {
   const { reply, error, sideCalls } = outcome;
   const { scores, score, passed } = combine(outcome, testCase.threshold);
-  const graded = [...sideCalls.filter((call) => call.role !== "step"), ...(outcome.discarded ?? [])];
-  const paidFor = reply ? [reply] : sideCalls;
+  const graded = [...sideCalls.filter((call) => call.role !== "step"), ...outcome.discarded];
+  // A loop that reached its limit is joined into its reply; one that broke off is still in pieces.
+  const steps = error?.kind === "step_limit" ? [] : sideCalls.filter(({ role }) => role === "step");
+  const paidFor = reply ? [...steps, reply] : steps;
+  // A masked reply is not what was said, and could be scored another way.
+  const masked = (said: Reply) => secrets.occurIn([said.output, said.tool_calls, said.context]);
+  const kept = sideCalls.map((call) => (masked(call) ? { ...call, no_reuse: true } : call));
   return {
     question_id: testCase.id,
     name: testCase.name,
@@ -63,9 +68,10 @@ export function toRow({ labels, secrets }: Job, { testCase, index, repeat }: Tur
     steps: secrets.redact(reply?.steps),
     context: secrets.redact(reply?.context),
     answered_by: reply?.answered_by,
+    no_reuse: reply && (reply.no_reuse || masked(reply) || undefined),
     reused: reply?.reused,
     resumed: reply?.resumed,
-    side_calls: sideCalls.length > 0 ? secrets.redact(sideCalls) : undefined,
+    side_calls: sideCalls.length > 0 ? secrets.redact(kept) : undefined,
   };
 }
 

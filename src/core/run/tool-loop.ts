@@ -33,6 +33,11 @@ export async function runToolLoop(
   }
 }
 
+/** Whether a stored loop would have ended within the case's limit as it is now. */
+export function fitsStepLimit({ steps = [] }: Reply, { maxSteps = DEFAULT_MAX_STEPS }: Case): boolean {
+  return steps.filter(({ role }) => role === "assistant").length < maxSteps;
+}
+
 /** Nothing, for a tool with no script: the test is about the call itself. */
 function answer(call: ToolCall, tools: Tool[]): string | undefined {
   const tool = tools.find(({ name }) => name === call.name);

@@ -53,6 +53,8 @@ export function readPassOrScore(json: Record<string, unknown>, threshold?: numbe
   const said = /^(true|yes|pass(ed)?)$/.test(word) ? true : /^(false|no|fail(ed)?)$/.test(word) ? false : undefined;
   const number = readNumber(json.score);
   const given = number !== undefined && number >= 0 && number <= 1 ? number : undefined;
+  // A 6 may be out of 10 or of 100, and the judge's yes does not say whether it reaches the threshold.
+  if (threshold !== undefined && number !== given && said !== false) return undefined;
   const score = given ?? (said === undefined ? undefined : Number(said));
   if (score === undefined) return undefined;
   const pass = threshold === undefined ? (said ?? reaches(score, 0.5)) : said !== false && reaches(score, threshold);

@@ -1,4 +1,5 @@
 import { UsageError } from "../../core/errors.js";
+import { secretsInUrl } from "../../core/secrets.js";
 import type { Environment } from "../environment.js";
 import { checkHeader, consentNeeded, fillHeaders, maySend, VARIABLE } from "../network/destination.js";
 import { PROVIDERS } from "./providers.js";
@@ -12,15 +13,16 @@ export async function findCredentials(
 ): Promise<Credentials> {
   const { provider, keyVariables, login } = endpoint;
   const { origin, host } = new URL(endpoint.url);
-  for (const [name, value] of new URLSearchParams(endpoint.query)) {
-    if (/key|token|secret|sig|code/i.test(name)) environment.noteSecret(value);
-  }
+  for (const secret of secretsInUrl(endpoint.query).values) environment.noteSecret(secret);
   const using = (key: string, source: string): Credentials => {
     environment.noteSecret(key.trim());
     const name = provider?.keyHeader ?? "authorization";
     const value = checkHeader(name, provider?.keyHeader ? key : `Bearer ${key.trim()}`);
     return { headers: { ...accountHeaders(endpoint, environment), [name]: value }, advice: `Check ${source}.` };
   };
+  if (explicitKey && !maySend({ value: explicitKey, source: "flag" }, endpoint, environment)) {
+    throw consentNeeded("apiKey", endpoint);
+  }
   if (explicitKey) return using(explicitKey, "the apiKey that was passed");
   if (login) {
     const encoded = Buffer.from(login).toString("base64");

@@ -133,7 +133,10 @@ async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared):
         const headers = added
           ? { ...connection.headers, ...modelHeaders(added, route, environment) }
           : connection.headers;
-        return await callModel(connection, { request, params: paramsFor(request), headers }, callOptions);
+        const params = paramsFor(request);
+        const reply = await callModel(connection, { request, params, headers }, callOptions);
+        const budgetsCap = params.max_tokens !== (request.params?.max_tokens ?? ownParams.max_tokens);
+        return reply.truncated && budgetsCap ? { ...reply, no_reuse: true } : reply;
       } catch (error) {
         throw error instanceof UsageError && error !== callOptions.halt.reason
           ? new CaseError("auth", error.message)

@@ -1,5 +1,6 @@
 import { CaseError, messageOf, UsageError } from "../../core/errors.js";
 import { jsonIn } from "../../core/loose-json.js";
+import { secretsInUrl } from "../../core/secrets.js";
 import type { Request } from "../../core/target.js";
 import type { HttpSpec } from "../../core/target-spec.js";
 import { clip } from "../../core/wording.js";
@@ -17,6 +18,7 @@ import { inputOf, type System } from "./system.js";
 export function httpSystem(spec: HttpSpec, environment: Environment & ChildEnvironment): System {
   const { url, headers, body, output, transform } = spec;
   const method = spec.method?.toUpperCase() ?? "POST";
+  for (const secret of secretsInUrl(url).values) environment.noteSecret(secret);
   const scripts = openScripts(environment);
   // Where a variable gives the host, another value is another system.
   const expanded = url.replace(VARIABLE, (written, name) => environment.variable(name)?.value ?? written);

@@ -52,6 +52,11 @@ describe("the judge", () => {
     expect(await judging([reply], "x", { threshold: 0.7 }).verdict).toMatchObject({ pass: true });
   });
 
+  it("does not guess the scale of a score that a threshold depends on", async () => {
+    const reply = '{"pass": true, "score": 6}';
+    await expect(judging([reply, reply], "x", { threshold: 0.9 }).verdict).rejects.toMatchObject({ kind: "scorer" });
+  });
+
   it("asks for structured output, and marks the answer off so that it cannot close its own block", async () => {
     const first = judging(['{"pass": true}']);
     const closing = /END DATA \w+$/.exec(first.requests[0]?.messages[1]?.content ?? "")?.[0];

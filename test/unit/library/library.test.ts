@@ -107,6 +107,17 @@ describe("a client", () => {
     expect(readdirSync(root)).toEqual(["test_cases.json"]);
   });
 
+  it("gives its key to no host that only a file names, and to no other provider", async () => {
+    const { client, server, root } = await clientOf(() => "ok");
+    const test_cases = [{ prompt: "Hi", criteria: { contains: "ok" } }];
+    const elsewhere = runTests({ base_url: server.url, test_cases }, { apiKey: "sk-given-in-code", root });
+    await expect(elsewhere).rejects.toMatchObject({ remedy: { action: "allow-host" } });
+    vi.stubEnv("PULZE_BASE_URL", server.url);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    await client.runTests(test_cases, { model: "pulze/big" });
+    expect(server.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+  });
+
   it("rejects on a bad key, since an empty report would have no failures", async () => {
     const { client } = await clientOf(() => apiError(401, { message: "Bad key sk-given-in-code" }));
     await expect(client.runTests([{ prompt: "Hi", criteria: { contains: "x" } }])).rejects.toThrow(

@@ -1,0 +1,61 @@
+import { breathe, outOfBreath } from "../core/breathe.js";
+import { hashCase, hashOf } from "../core/hash.js";
+import { type Result, resultKey } from "../core/result.js";
+import { checksFor, type Job } from "../core/run/job.js";
+import { allRows } from "../store/read-rows.js";
+import { hasReply, type ReplyIndex } from "../store/stored-replies.js";
+
+export interface Progress {
+  /** The keys of every row that the run should end with. */
+  wanted: Set<string>;
+  /** Those that are scored already, for the case as it is now. */
+  done: Set<string>;
+  /** Every wanted row is there for the case as it is now, if only as an error. */
+  whole: boolean;
+  /** What has been paid for each row and cannot be used again. */
+  wasted: Map<string, number>;
+}
+
+/** Reads how far an earlier attempt got, and puts its replies in the index. */
+export async function readProgress(path: string, job: Job, index: ReplyIndex): Promise<Progress> {
+  const progress: Progress = { wanted: new Set(), done: new Set(), whole: true, wasted: new Map() };
+  const earlier = new Map<string, { version: string; scored: boolean; rescorable: boolean }>();
+  for await (const stored of allRows(path)) {
+    const { row } = stored;
+    index.add(path, stored, "own");
+    const version = versionOf(row, row);
+    earlier.set(resultKey(row), { version, scored: !row.error, rescorable: hasReply(row) });
+    const wasted = wastedBy(row);
+    if (wasted > 0) progress.wasted.set(resultKey(row), wasted);
+  }
+  for (const testCase of job.suite.cases) {
+    if (outOfBreath()) await breathe();
+    const version = versionOf(hashCase(testCase), { ...testCase, must_pass: testCase.mustPass });
+    // No hash can tell whether code has changed, so it scores the stored reply again.
+    const byCode = job.suite.scorers !== undefined || checksFor(testCase, job.suite).some(({ runsCode }) => runsCode);
+    for (let repeat = 0; repeat < job.repeat; repeat++) {
+      const key = resultKey({ question_id: testCase.id, repeat });
+      const row = earlier.get(key);
+      progress.wanted.add(key);
+      if (row?.version !== version) progress.whole = false;
+      else if (row.scored && !(byCode && row.rescorable)) progress.done.add(key);
+    }
+  }
+  return progress;
+}
+
+function versionOf(
+  hashes: Pick<Result, "case_hash" | "prompt_hash">,
+  marks: Pick<Result, "name" | "tags" | "must_pass">,
+) {
+  return hashOf([hashes.case_hash, hashes.prompt_hash, marks.name, marks.tags, marks.must_pass]);
+}
+
+/** The row that replaces this one accounts for the replies that it takes over, and for no others. */
+function wastedBy(row: Result): number {
+  if (!row.error) return row.wasted_usd ?? 0;
+  const paid = (hasReply(row) || row.reused ? 0 : (row.cost_usd ?? 0)) + (row.judge_cost_usd ?? 0);
+  const carried = row.side_calls?.filter(({ no_reuse, reused }) => !no_reuse && !reused) ?? [];
+  const lost = carried.reduce((left, { cost_usd }) => left - (cost_usd ?? 0), paid);
+  return (row.wasted_usd ?? 0) + (lost > 1e-12 ? lost : 0);
+}

@@ -5,5 +5,6 @@ import { statSync } from "node:fs";
 const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 if (changedAt("node_modules/.package-lock.json") < changedAt("package-lock.json")) {
-  execSync("npm ci --include=dev --ignore-scripts --no-audit --no-fund", { stdio: "inherit" });
+  // During `npm install --global` from git, npm hands that flag on to the build.
+  execSync("npm ci --global=false --include=dev --ignore-scripts --no-audit --no-fund", { stdio: "inherit" });
 }

@@ -1,10 +1,25 @@
 import { type Command, InvalidArgumentError } from "commander";
+import type { RunChoice } from "../workspace/find-run.js";
+import { collect } from "./run-flags.js";
+
+export interface ChoiceFlags {
+  model?: string[];
+  template?: string[];
+}
 
 /** The flags that choose one run of a matrix. */
 export function addChoiceFlags(command: Command): Command {
   return command
-    .option("-m, --model <name>", "which model's run, where there are several")
-    .option("--template <name>", "which prompt's run, where there are several");
+    .option("-m, --model <name>", "which model's run, where there are several", collect)
+    .option("--template <name>", "which prompt's run, where there are several", collect);
+}
+
+/** A flag that is given twice chooses the baseline and then the candidate. */
+export function choicesOf({ model = [], template = [] }: ChoiceFlags): [before: RunChoice, after: RunChoice] {
+  return [
+    { model: model[0], template: template[0] },
+    { model: model.at(-1), template: template.at(-1) },
+  ];
 }
 
 export function scoreGap(text: string): number {

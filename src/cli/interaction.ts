@@ -19,11 +19,12 @@ export async function confirmSpending(plan: Plan, { yes }: Pick<RunFlags, "yes">
 }
 
 /** Aborts at the first Ctrl+C, so that the run can end in good order. The second ends the process. */
-export function interruption(): AbortSignal {
+export function interruption(clearScreen?: () => void): AbortSignal {
   const controller = new AbortController();
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     process.on(name, () => {
       if (controller.signal.aborted) process.exit(EXIT.none);
+      clearScreen?.();
       note("\nStopping. Everything that has finished is saved.");
       controller.abort();
     });

@@ -1,6 +1,6 @@
-import { resolve } from "node:path";
+import { extname, resolve } from "node:path";
 import { type Command, Option } from "commander";
-import { messageOf } from "../core/errors.js";
+import { messageOf, UsageError } from "../core/errors.js";
 import { consoleReport } from "../report/console-report.js";
 import { jsonReport } from "../report/json-report.js";
 import { executePlan } from "../workspace/execute-plan.js";
@@ -10,6 +10,7 @@ import { REPORT_FORMATS, type ReportFormat, writeReport } from "../workspace/wri
 import { EXIT, exitCodeOf } from "./exit.js";
 import { confirmSpending, interruption } from "./interaction.js";
 import { colour, fromHere, note, print, printAll } from "./output.js";
+import { checkOutputPath } from "./output-path.js";
 import { showProgress } from "./progress.js";
 import type { RunFlags } from "./run-flags.js";
 
@@ -28,16 +29,27 @@ export function addReportFlags(command: Command): Command {
     );
 }
 
+export function checkReportFlags({ output, format }: ReportFlags, inputs?: string[]): void {
+  checkOutputPath(output, inputs);
+  if (output && !format && /\.(xlsx?|pdf|docx?|tsv|ya?ml)$/i.test(output)) {
+    const endings = Object.values(REPORT_FORMATS).map(({ extension }) => extension);
+    throw new UsageError(`No report is written as ${extname(output)}. Use one of ${endings.join(", ")}.`);
+  }
+}
+
 /** Asks if the run is large, runs it with progress, shows the outcome and sets the exit code. */
 export async function runAndPresent(
   plan: Plan,
   flags: RunFlags & ReportFlags & { resumable?: boolean },
 ): Promise<void> {
   for (const text of plan.notes.splice(0)) note(text);
+  checkReportFlags(flags, plan.inputs);
   await confirmSpending(plan, flags);
   await plan.authorize();
   const progress = await showProgress(plan, flags.verbose);
-  const runs = await executePlan(plan, { signal: interruption(), onEvent: progress.onEvent }).finally(progress.stop);
+  const runs = await executePlan(plan, { signal: interruption(progress.stop), onEvent: progress.onEvent }).finally(
+    progress.stop,
+  );
   process.exitCode = exitCodeOf(runs.map(({ header }) => header));
   await presentRuns(runs, flags);
 

@@ -13,10 +13,14 @@ export async function showProgress({ jobs }: Plan, verbose = false): Promise<Pro
   const planned = jobs.reduce((sum, { run }) => sum + run.planned, 0);
   const counts = { passed: 0, total: 0, errors: 0 };
   let done = 0;
-  const state = () => `${formatCount(done)}/${formatCount(planned)} done; ${describeTotals(counts)}`;
-  note(`Running ${plural(planned, "case")} on ${[...new Set(jobs.map(({ run }) => run.model))].join(", ")}`);
+  const state = () =>
+    `${formatCount(done)}/${formatCount(planned)} done; ${describeTotals(counts)}${done > counts.total ? " since resuming" : ""}`;
+  const models = [...new Set(jobs.map(({ run }) => run.model))];
+  note(
+    `Running ${plural(Math.round(planned / models.length), "case")} on ${models.length > 1 ? "each of " : ""}${models.join(", ")}`,
+  );
 
-  const bar = process.stderr.isTTY && !verbose ? await startBar(planned) : undefined;
+  let bar = process.stderr.isTTY && !verbose ? await startBar(planned) : undefined;
   const ticker = setInterval(() => bar ?? note(state()), 10_000).unref();
   return {
     onEvent(event) {
@@ -33,6 +37,7 @@ export async function showProgress({ jobs }: Plan, verbose = false): Promise<Pro
     stop() {
       clearInterval(ticker);
       bar?.stop();
+      bar = undefined;
     },
   };
 }

@@ -26,6 +26,8 @@ export interface Result extends CaseHashes, Omit<Reply, "output"> {
   repeat: number;
   request_hash: string;
   name?: string;
+  /** Where a case that did not pass was written, as `file:line`. */
+  source?: string;
   tags?: string[];
   must_pass?: boolean;
   system?: string;

@@ -57,4 +57,6 @@ export interface Check {
   runsCode?: boolean;
   /** It compares with the case's `expected`, so a case without one is a problem before any call is paid for. */
   needsExpected?: boolean;
+  /** The tools that it names, so that a misspelt one is found. */
+  tools?: string[];
 }

@@ -5,6 +5,8 @@ export interface Suite {
   name: string;
   cases: CaseList;
   scorers?: Record<string, Scorer>;
+  /** The file and line of a case, for a suite that is read from one. */
+  locate?(id: string): string | undefined;
 }
 
 /** An array, or a list that reads its cases again on each pass so that a large benchmark is never held whole. */

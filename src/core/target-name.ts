@@ -26,4 +26,4 @@ export function splitCommand(line: string): string[] {
 }
 
 /** Only the ending tells a file from a model, since the names of both hold slashes, dots and colons. */
-const SCRIPT = /^(?:file:\/\/)?(.+\.(?:[cm]?[jt]s|[jt]sx|py))(?:#([^#/\\]*))?$/i;
+const SCRIPT = /^(?:file:\/\/)?(.+\.(?:[cm]?[jt]s|[jt]sx|py))(?:[#:]([^#:/\\]*))?$/i;

@@ -13,6 +13,7 @@ import {
   formatUsd,
   plural,
 } from "../core/wording.js";
+import { comparisonText } from "./comparison-console.js";
 import { terminalText } from "./terminal-text.js";
 
 export interface ConsoleOptions {
@@ -27,7 +28,11 @@ export async function* consoleReport(runs: StreamedRun[], options: ConsoleOption
   for (const run of runs) {
     const { header } = run;
     yield `\n${colours.bold(terminalText(titleOf(header)))}\n\n`;
-    const { shown, more, repeats } = await rowsToShow(run, options.verbose);
+    const { shown, more, repeats } = await rowsToShow(
+      run,
+      Math.max(FEWEST_SHOWN, Math.floor(MOST_SHOWN / runs.length)),
+      options.verbose,
+    );
     for (const row of shown) yield `${describeRow(row, repeats.get(row.question_id), colours, options.verbose)}\n\n`;
     if (more > 0) yield `…and ${formatCount(more)} more, which the HTML report and -v show.\n\n`;
     const { passed, total, errors } = header.summary;
@@ -36,11 +41,15 @@ export async function* consoleReport(runs: StreamedRun[], options: ConsoleOption
     const notRun = header.state === "complete" ? "" : `, ${formatCount(header.planned - total)} not run`;
     const totals = describeTotals(header.summary) + notRun;
     yield `${colours.bold(header.suite.kind === "benchmark" && errors === 0 && !notRun ? totals : tone(totals))}\n`;
-    for (const [label, value] of figuresOf(header)) yield `${colours.dim(label.padEnd(11))}${terminalText(value)}\n`;
+    for (const [label, value] of figuresOf(header))
+      yield `${colours.dim(label.padEnd(LABEL_WIDTH))}${terminalText(value)}\n`;
   }
+  if (runs.length > 1) yield `\n${await comparisonText(runs.map(({ header }) => header))}\n`;
 }
 
-const MOST_SHOWN = 50;
+const MOST_SHOWN = 40;
+const FEWEST_SHOWN = 5;
+const LABEL_WIDTH = 11;
 
 function titleOf({ suite, scope, model, template, rater }: RunHeader): string {
   const shard = scope.shard && `shard ${scope.shard.index}/${scope.shard.count}`;
@@ -55,9 +64,9 @@ function titleOf({ suite, scope, model, template, rater }: RunHeader): string {
 }
 
 /** One row per case that did not pass. A benchmark's wrong answers are its score, so only its errors are listed. */
-async function rowsToShow({ header, rows }: StreamedRun, verbose = false) {
+async function rowsToShow({ header, rows }: StreamedRun, share: number, verbose = false) {
   const wrongToo = header.suite.kind === "file" || verbose;
-  const most = verbose ? Number.POSITIVE_INFINITY : wrongToo ? MOST_SHOWN : 5;
+  const most = verbose ? Number.POSITIVE_INFINITY : wrongToo ? share : FEWEST_SHOWN;
   const repeats = new Map<string, string>();
   const unpassed = new Map<string, number>();
   let shown: Result[] = [];
@@ -85,10 +94,12 @@ type Colours = ReturnType<typeof picocolors.createColors>;
 function describeRow(row: Result, repeats: string | undefined, colours: Colours, verbose = false): string {
   const text = (value: string) =>
     terminalText(verbose ? value : clip(value.trim(), 400)).replace(/\n/g, "\n          ");
-  const marks = [repeats, row.truncated && "cut off by the token cap", row.reused && "stored reply"].filter(Boolean);
+  const marks = [row.source, repeats, row.truncated && "cut off by the token cap", row.reused && "stored reply"].filter(
+    Boolean,
+  );
   const label = row.error ? colours.yellow("ERROR") : colours.red("FAIL");
   const lines = [
-    `${label} ${text(row.name ?? row.question_id)}${marks.length > 0 ? colours.dim(` (${marks.join("; ")})`) : ""}`,
+    `${label} ${text(row.name ?? row.question_id)}${marks.length > 0 ? ` ${colours.dim(text(`(${marks.join("; ")})`))}` : ""}`,
   ];
   lines.push(`  ${colours.dim("Prompt:")} ${text(row.question)}`);
   if (!row.error || row.model_answer) lines.push(`  ${colours.dim("Reply:")}  ${text(row.model_answer) || "(empty)"}`);
@@ -111,6 +122,9 @@ function figuresOf({ summary, started_at, finished_at, repeat }: RunHeader): [la
     judge_cost.known + judge_cost.unknown > 0 ? `, and ${formatMeasured(judge_cost, formatUsd)} for the judge` : "";
   const took = finished_at && formatDuration(Date.parse(finished_at) - Date.parse(started_at));
   const tokens = [summary.input_tokens, summary.output_tokens].map((sum) => formatMeasured(sum, formatCount));
+  const scorers = Object.entries(summary.scorers).map(
+    ([name, { n, sum }]) => `${name}: ${(sum / n).toFixed(3)} (${plural(n, "case")})`,
+  );
   const figures: [string, string | false | undefined][] = [
     [
       "Cases",
@@ -120,6 +134,7 @@ function figuresOf({ summary, started_at, finished_at, repeat }: RunHeader): [la
     ],
     ["Pass rate", withInterval(summary.pass, formatPercent)],
     ["Score", summary.score.sum !== summary.pass.sum && withInterval(summary.score, (mean) => mean.toFixed(3))],
+    ["Criteria", scorers.length > 1 && scorers.join(`\n${" ".repeat(LABEL_WIDTH)}`)],
     ["Flaky", repeat > 1 && `${plural(flaky.length, "case")} over ${repeat} repeats`],
     ["Cut off", truncated > 0 && `${plural(truncated, "reply", "replies")} reached the token cap`],
     ["Reused", reused > 0 && plural(reused, "stored reply", "stored replies")],

@@ -34,19 +34,32 @@ export async function findRun(workspace: Workspace, name: string, choice: RunCho
     const runs = await loadRuns(path);
     return onlyRun(runs.length > 1 ? chosen(runs) : runs, name);
   }
-  // An unreadable header may be the latest run's, and an older run must not be gated in its place.
-  const stored = await listRuns(resultsDir, { kind: "file", name: relativeName(workspace, path) }, (message) => {
-    throw new UsageError(`${message} Delete that run, or name the run's own file.`);
-  });
-  const runs = chosen(stored.filter(isMeasurement));
-  if (runs.length === 0) throw new UsageError(`${name} has no stored run. First: evallens run ${name}`);
-  const run = await collect(storedRun(resultsDir, onlyRun(latestTogether(runs), name)));
+  const run = await collect(storedRun(resultsDir, onlyRun(await latestRunsOf(workspace, name, chosen), name)));
   if (await hasChangedSince(workspace, path, run)) {
     throw new UsageError(
       `${name}, or a file that it uses, has changed since its latest run. First: evallens run ${name}`,
     );
   }
   return run;
+}
+
+/** The latest run of a test file, with those of the other models and prompts that were run with it. */
+export async function latestRunsOf(
+  workspace: Workspace,
+  name: string,
+  chosen = (runs: RunHeader[]) => runs,
+): Promise<RunHeader[]> {
+  // An unreadable header may be the latest run's, and an older run must not be taken in its place.
+  const stored = await listRuns(
+    workspace.resultsDir,
+    { kind: "file", name: relativeName(workspace, name) },
+    (message) => {
+      throw new UsageError(`${message} Delete that run, or name the run's own file.`);
+    },
+  );
+  const runs = chosen(stored.filter(isMeasurement));
+  if (runs.length === 0) throw new UsageError(`${name} has no stored run. First: evallens run ${name}`);
+  return latestTogether(runs);
 }
 
 /** A verdict on the run before an edit would be taken for a verdict on the edit. */

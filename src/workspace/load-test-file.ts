@@ -3,8 +3,9 @@ import { formatProblem, ProblemsError } from "../core/problem.js";
 import type { ScoreContext } from "../core/scorer.js";
 import { namesSecret } from "../core/secrets.js";
 import { matcherFor } from "../core/select-cases.js";
+import type { Suite } from "../core/suite.js";
 import { readSuiteFile } from "../formats/read-suite-file.js";
-import type { PrepareHost, SuiteFile } from "../formats/suite-file.js";
+import type { FileCase, PrepareHost, SuiteFile } from "../formats/suite-file.js";
 import type { RunRequest, SuiteSource } from "./run-request.js";
 import { relativeName, type Workspace } from "./workspace.js";
 
@@ -29,9 +30,26 @@ export async function loadTestFile(
     if (request.variants && !request.variants.includes(label)) continue;
     const prepared = prepare && host ? await prepare(cases.filter(matches), host) : [];
     const byId = new Map(prepared.map((testCase) => [testCase.id, testCase]));
-    variants.push({ label, suite: { name, cases: cases.map((listed) => byId.get(listed.id) ?? listed) } });
+    const ready = cases.map((listed) => byId.get(listed.id) ?? listed);
+    variants.push({ label, suite: { name, cases: ready, locate: locator(workspace, cases) } });
   }
-  return { suite: { kind: "file", name }, variants, settings: read.settings, notes: problems.map(formatProblem) };
+  const inputs = [read.path, ...read.dependencies];
+  return {
+    suite: { kind: "file", name },
+    variants,
+    settings: read.settings,
+    inputs,
+    notes: problems.map(formatProblem),
+  };
+}
+
+function locator(workspace: Workspace, cases: FileCase[]): Suite["locate"] {
+  let byId: Map<string, FileCase> | undefined;
+  return (id) => {
+    byId ??= new Map(cases.map((testCase) => [testCase.id, testCase]));
+    const span = byId.get(id)?.span;
+    return span && `${relativeName(workspace, span.file)}:${span.line}`;
+  };
 }
 
 function prepareHost({ variable, secrets }: Workspace, runScript: PrepareHost["runScript"]): PrepareHost {

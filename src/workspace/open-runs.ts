@@ -2,18 +2,26 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { UsageError } from "../core/errors.js";
 import type { RunHeader, StreamedRun } from "../core/run.js";
-import { HEADER_ENDING } from "../store/names.js";
-import { baseOf, openRunAt } from "../store/stored-run.js";
+import { isTestFile } from "../formats/test-file-names.js";
+import { HEADER_ENDING, pathsOf } from "../store/names.js";
+import { baseOf, openRunAt, storedRun } from "../store/stored-run.js";
+import { latestRunsOf } from "./find-run.js";
 import type { Workspace } from "./workspace.js";
 
-/** The stored runs that these name, once each: any of a run's three files, or a folder, for the `wanted` runs in it. */
+/** The stored runs that these name, once each: any of a run's three files, a test file, or a folder, for the `wanted` runs in it. */
 export async function openRuns(
-  { root, files }: Workspace,
+  workspace: Workspace,
   names: string[],
   wanted: (header: RunHeader) => boolean = () => true,
 ): Promise<StreamedRun[]> {
+  const { root, files, resultsDir } = workspace;
   const runs = new Map<string, StreamedRun>();
   for (const path of names.map((name) => resolve(root, name))) {
+    if (isTestFile(path)) {
+      for (const header of await latestRunsOf(workspace, path))
+        runs.set(pathsOf(resultsDir, header.id).base, storedRun(resultsDir, header));
+      continue;
+    }
     const folder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
     let found = false;
     for (const file of folder ? files.glob(`**/*${HEADER_ENDING}`, path) : [path]) {

@@ -24,6 +24,8 @@ export interface Plan {
   /** One per suite, prompt variant and target. */
   jobs: PlannedJob[];
   notes: string[];
+  /** The files that the suites were read from. */
+  inputs: string[];
   /** Throws a `UsageError` for a key or a consent that is missing. */
   authorize(): Promise<void>;
   /** For a plan that is not executed. */
@@ -64,13 +66,17 @@ export async function planRun(workspace: Workspace, request: RunRequest, { liste
       }
       if (!earlier) notes.push(`No earlier run of ${run.suite.name} on ${run.model} matches, so it starts afresh.`);
     }
+    if (request.reuse && !workspace.files.exists(workspace.resultsDir)) {
+      notes.push(`There is nothing to reuse, since ${workspace.root} has no results folder.`);
+    }
     const authorize = async () => {
       if (request.replay) return;
       for (const target of new Set(jobs.flatMap(({ job, graders }) => [job.target, ...graders]))) {
         await target.authorize?.();
       }
     };
-    return { workspace, request, jobs, notes, authorize, close: targets.close };
+    const inputs = sources.flatMap((source) => source.inputs ?? []);
+    return { workspace, request, jobs, notes, inputs, authorize, close: targets.close };
   } catch (thrown) {
     await targets.close();
     throw thrown;

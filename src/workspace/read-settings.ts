@@ -72,7 +72,7 @@ export function readSettings(root: string, files: Files, sources: SettingSources
           ? toPrices(found.value)
           : found.value;
     } catch (thrown) {
-      const message = `${setting.variable} is "${found.value}" (from ${found.source}), but ${messageOf(thrown)}.`;
+      const message = `${found.source === "flag" ? `The ${name} option` : `${setting.variable} (from ${found.source})`} is "${found.value}", but ${messageOf(thrown)}.`;
       problems.push({ setting: name, message });
       return setting.default;
     }

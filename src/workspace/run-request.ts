@@ -48,6 +48,8 @@ export interface SuiteSource {
     /** Headers and body fields for the rater. */
     raterParams?: FileSettings["params"];
   };
+  /** The files that it was read from, which no report may replace. */
+  inputs?: string[];
   /** What the user should know, such as a subject that is missing. */
   notes?: string[];
 }

@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { apiError, completion, startMockServer } from "../support/mock-server.js";
+import { apiError, completion, type MockAnswer, startMockServer } from "../support/mock-server.js";
 import { modelWorkspace, numberedCases } from "../support/model-workspace.js";
 import { runCli } from "../support/run-cli.js";
 import { lastHeader, lastRows, resultFiles, rowsIn } from "../support/stored-results.js";
-import { tempFolder } from "../support/temp-folder.js";
+import { tempFolder, writeFiles } from "../support/temp-folder.js";
 
 const ARENA = {
   "test_cases.json": {
@@ -360,4 +360,68 @@ it("gives models whose names look alike files of their own", async () => {
       .map((path) => rowsIn(path)[0]?.model)
       .sort(),
   ).toEqual(["lab/tiny:1b", "lab_tiny_1b"]);
+});
+
+describe("the slips that users make", () => {
+  it.each(["a.eval.json", "prompt.md", "a.eval.json.baseline.json", "prompt.md/report.json", "report.xlsx"])(
+    "-o %s is refused before any call",
+    async (path) => {
+      const suite = { defaults: { system_prompt: "file://prompt.md" }, test_cases: numberedCases(1) };
+      const { cli, server } = await modelWorkspace(() => "ok", {
+        "a.eval.json": suite,
+        "prompt.md": "Be kind",
+        "a.eval.json.baseline.json": {},
+      });
+      expect([(await cli(`a.eval.json -o ${path}`)).code, server.requests]).toEqual([2, []]);
+    },
+  );
+
+  it.each([
+    [
+      { prompt: "Hi", tools: [{ name: "cancel_order" }], criteria: { not_called: "cancel_ordr" } },
+      'Did you mean "cancel_order"',
+    ],
+    [{ prompt: "Hi", vars: { Category: "billing" }, expected: "{{Categry}}" }, 'Did you mean "Category"'],
+    [{ prompt: "Hi", vars: { Category: "" }, expected: "{{Category}}" }, "is empty"],
+  ])("%j is a problem", async (testCase, message) => {
+    const { cli } = await modelWorkspace(() => "ok", { "a.eval.json": { test_cases: [testCase] } });
+    expect(await cli("a.eval.json")).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+  });
+});
+
+it("runs only what failed until nothing has, and says where each failure is written", async () => {
+  let fixed = false;
+  const { cli, server } = await modelWorkspace(({ prompt }) => (prompt === "two" && !fixed ? "no" : "ok"), {
+    "a.eval.csv": "prompt,expected\none,ok\ntwo,ok\n",
+  });
+  expect((await cli("a.eval.csv")).stdout).toContain("(a.eval.csv:3)");
+  fixed = true;
+  expect((await cli("a.eval.csv --failed")).stdout).toContain("1 of 1 passed");
+  expect((await cli("a.eval.csv --failed")).stdout).toContain("No case failed");
+  expect(server.requests).toHaveLength(3);
+});
+
+it("ends a run of several models with a line for each, and gates one against another", async () => {
+  const { cli } = await modelWorkspace(({ body }) => (body.model === "good" ? "ok" : "no"), {
+    "a.eval.json": { test_cases: numberedCases(2, { contains: "ok", max_length: 5 }) },
+  });
+  const { stdout } = await cli("a.eval.json -m good -m bad");
+  expect(stdout).toMatch(/contains: 0\.000 \(2 cases\)\n +max_length: 1\.000/);
+  expect(stdout).toMatch(/\ngood +2 of 2 passed +100\.0%.*\nbad +0 of 2 passed/);
+  expect((await cli("report a.eval.json")).stdout).toMatch(/\nbad +0 of 2 passed/);
+  expect((await cli("gate a.eval.json a.eval.json -m good -m bad")).code).toBe(1);
+});
+
+it("never gates an older run in place of one that stopped empty, of an edit that was not run, or the wrong way round", async () => {
+  let answer: MockAnswer = "ok";
+  const { cli, root } = await modelWorkspace(() => answer, { "a.eval.json": { test_cases: numberedCases(2) } });
+  await cli("a.eval.json");
+  await cli("baseline a.eval.json");
+  const gate = async () => (await cli("gate a.eval.json.baseline.json a.eval.json")).code;
+  const codes = [await gate(), (await cli("gate a.eval.json a.eval.json.baseline.json")).code];
+  writeFiles(root, { "a.eval.json": { defaults: { system_prompt: "Be rude" }, test_cases: numberedCases(2) } });
+  codes.push(await gate());
+  answer = apiError(429, { type: "insufficient_quota", message: "No credit" });
+  await cli("a.eval.json");
+  expect([...codes, await gate()]).toEqual([0, 2, 2, 3]);
 });

@@ -45,9 +45,12 @@ describe("config", () => {
     });
     expect(code).toBe(2);
     expect(problems).toEqual(
-      ['REQUEST_TIMEOUT is "soon"', "Did you mean OPENAI_API_KEY?", "placeholder", "OpenAI needs a key"].map((text) =>
-        expect.stringContaining(text),
-      ),
+      [
+        'REQUEST_TIMEOUT (from .env) is "soon"',
+        "Did you mean OPENAI_API_KEY?",
+        "placeholder",
+        "OpenAI needs a key",
+      ].map((text) => expect.stringContaining(text)),
     );
   });
 });

@@ -2,12 +2,11 @@ import type { Command } from "commander";
 import { streamed } from "../../core/run.js";
 import { describeTotals } from "../../core/wording.js";
 import { terminalText } from "../../report/terminal-text.js";
-import type { RunChoice } from "../../workspace/find-run.js";
-import { addChoiceFlags } from "../gate-flags.js";
+import { addChoiceFlags, type ChoiceFlags, choicesOf } from "../gate-flags.js";
 import { fromHere, print, printJson } from "../output.js";
 import { workspaceOf } from "../run-flags.js";
 
-interface Flags extends RunChoice {
+interface Flags extends ChoiceFlags {
   output?: string;
   json?: boolean;
 }
@@ -24,7 +23,7 @@ export function baselineCommand(program: Command): void {
       const { saveBaseline } = await import("../../workspace/baseline.js");
       const { findRun } = await import("../../workspace/find-run.js");
       const workspace = workspaceOf();
-      const run = await findRun(workspace, name, flags);
+      const run = await findRun(workspace, name, choicesOf(flags)[1]);
       const path = await saveBaseline(workspace, streamed(run), flags.output);
       const { model, template, scope, summary } = run;
       if (flags.json) return printJson({ path, model, template, scope, total: summary.total, passed: summary.passed });

@@ -1,16 +1,17 @@
-import { mkdir, writeFile } from "node:fs/promises";
-import { dirname, extname, resolve } from "node:path";
+import { writeFile } from "node:fs/promises";
+import { extname } from "node:path";
 import { type Command, Option } from "commander";
 import { messageOf, UsageError } from "../../core/errors.js";
 import { DEFAULT_MAX_DROP, type GateOptions } from "../../core/gate/gate-result.js";
+import { isTestFile } from "../../formats/test-file-names.js";
 import type { GateFormat } from "../../report/gate-report.js";
-import type { RunChoice } from "../../workspace/find-run.js";
 import { EXIT } from "../exit.js";
-import { addChoiceFlags, scoreGap } from "../gate-flags.js";
+import { addChoiceFlags, type ChoiceFlags, choicesOf, scoreGap } from "../gate-flags.js";
 import { colour, note } from "../output.js";
+import { checkOutputPath } from "../output-path.js";
 import { workspaceOf } from "../run-flags.js";
 
-interface Flags extends GateOptions, RunChoice {
+interface Flags extends GateOptions, ChoiceFlags {
   format?: GateFormat;
   output?: string;
   json?: boolean;
@@ -32,20 +33,21 @@ export function gateCommand(program: Command): void {
     .option("--json", "print one JSON document")
     .action(async (baselineName: string, candidateName: string, flags: Flags) => {
       const { json, output, format } = flags;
-      if (output && [baselineName, candidateName].some((name) => resolve(name) === resolve(output))) {
-        throw new UsageError(`The report would replace ${output}. Choose another path.`);
+      checkOutputPath(output, [baselineName, candidateName]);
+      if (isTestFile(baselineName) && candidateName.endsWith(".baseline.json")) {
+        throw new UsageError(`The baseline goes first: evallens gate ${candidateName} ${baselineName}`);
       }
+      const [before, after] = choicesOf(flags);
       // The distributions take time to load, which no other command should pay.
       const { gateReport, gateText } = await import("../../report/gate-report.js");
       const { findRun } = await import("../../workspace/find-run.js");
       const workspace = workspaceOf();
-      const baseline = await findRun(workspace, baselineName, flags);
-      const report = gateReport(baseline, await findRun(workspace, candidateName, flags), flags);
+      const baseline = await findRun(workspace, baselineName, before);
+      const report = gateReport(baseline, await findRun(workspace, candidateName, after), flags);
       process.exitCode = { pass: EXIT.passed, fail: EXIT.failed, inconclusive: EXIT.none }[report.verdict];
       process.stdout.write(gateText(report, json ? "json" : (!output && format) || "console", colour));
       if (!output) return;
       try {
-        await mkdir(dirname(resolve(output)), { recursive: true });
         await writeFile(output, gateText(report, format ?? BY_ENDING[extname(output).toLowerCase()] ?? "console"));
       } catch (thrown) {
         note(`The report could not be written: ${messageOf(thrown)}`);

@@ -5,6 +5,7 @@ import { LEADERBOARD_SORTS, type Leaderboard, type LeaderboardSort } from "../..
 import type { RunHeader } from "../../core/run.js";
 import { relativeName, type Workspace } from "../../workspace/workspace.js";
 import { fromHere, note, print, printJson } from "../output.js";
+import { checkOutputPath } from "../output-path.js";
 import { collect, wholeNumber, workspaceOf } from "../run-flags.js";
 
 interface Flags {
@@ -34,6 +35,7 @@ export function leaderboardCommand(program: Command): void {
     .action(async (file: string | undefined, flags: Flags) => {
       const { loadLeaderboard } = await import("../../workspace/leaderboard.js");
       const workspace = workspaceOf();
+      checkOutputPath(flags.output, file === undefined ? [] : [file]);
       const suite = suiteOf(workspace, file, flags);
       const leaderboard = await loadLeaderboard(workspace, {
         suite,

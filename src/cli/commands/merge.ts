@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { mergeShards } from "../../workspace/merge-shards.js";
 import { openRuns } from "../../workspace/open-runs.js";
 import { exitCodeOf } from "../exit.js";
-import { addReportFlags, presentRuns, type ReportFlags } from "../present-runs.js";
+import { addReportFlags, checkReportFlags, presentRuns, type ReportFlags } from "../present-runs.js";
 import { workspaceOf } from "../run-flags.js";
 
 export function mergeCommand(program: Command): void {
@@ -13,6 +13,7 @@ export function mergeCommand(program: Command): void {
   addReportFlags(command)
     .option("--json", "print one JSON document")
     .action(async (names: string[], flags: ReportFlags) => {
+      checkReportFlags(flags, names);
       const workspace = workspaceOf();
       const runs = await mergeShards(
         workspace,

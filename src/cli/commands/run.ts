@@ -2,15 +2,19 @@ import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
 import { UsageError } from "../../core/errors.js";
 import { suggestName } from "../../core/nearest-name.js";
-import { describeEstimate, estimatePlan } from "../../workspace/estimate.js";
-import { planRun } from "../../workspace/plan-run.js";
+import { jsonReport } from "../../report/json-report.js";
+import { terminalText } from "../../report/terminal-text.js";
+import { describeEstimate, type Estimate, estimatePlan } from "../../workspace/estimate.js";
+import { failedCases } from "../../workspace/failed-cases.js";
+import { type Plan, planRun } from "../../workspace/plan-run.js";
 import type { RunRequest } from "../../workspace/run-request.js";
-import { note, print, printJson } from "../output.js";
+import { note, print, printAll, printJson } from "../output.js";
 import { addReportFlags, type ReportFlags, runAndPresent } from "../present-runs.js";
 import { addRunFlags, collect, type RunFlags, requestOf, wholeNumber, workspaceOf } from "../run-flags.js";
 
 interface Flags extends RunFlags, ReportFlags, Pick<RunRequest, "repeat" | "shard" | "resume" | "batch"> {
   case?: string[];
+  failed?: boolean;
   dryRun?: boolean;
 }
 
@@ -21,6 +25,7 @@ export function runCommand(program: Command): void {
     .argument("[files...]", "test files");
   addReportFlags(addRunFlags(command))
     .option("--case <id>", "only this case, by id or name (repeatable)", collect)
+    .option("--failed", "only the cases whose latest result is not a pass")
     .option("--repeat <count>", "ask each case this many times", wholeNumber)
     .option("--resume", "continue the latest matching run, and retry its errors")
     .option("--dry-run", "show the calls, tokens and price, and run nothing")
@@ -29,18 +34,30 @@ export function runCommand(program: Command): void {
     .action(async (files: string[], flags: Flags) => {
       refuseMistypedCommand(program, files[0]);
       const { repeat, shard, resume, batch } = flags;
-      const request = { ...requestOf(files, flags), cases: flags.case, repeat, shard, resume, batch };
-      const plan = await planRun(workspaceOf(flags), request);
+      const workspace = workspaceOf(flags);
+      const request = { ...requestOf(files, flags), repeat, shard, resume, batch };
+      const cases = flags.failed ? [...(flags.case ?? []), ...(await failedCases(workspace, request))] : flags.case;
+      if (cases?.length === 0) return flags.json ? printAll(jsonReport([])) : print("No case failed last time.");
+      const plan = await planRun(workspace, { ...request, cases });
       try {
         if (!flags.dryRun) return await runAndPresent(plan, { ...flags, resumable: !flags.replay });
         for (const text of plan.notes) note(text);
         const estimate = await estimatePlan(plan);
         if (flags.json) printJson(estimate);
-        else print(describeEstimate(estimate));
+        else await printEstimates(plan, estimate);
       } finally {
         await plan.close();
       }
     });
+}
+
+async function printEstimates(plan: Plan, total: Estimate): Promise<void> {
+  const models = new Set(plan.jobs.map(({ run }) => run.model));
+  for (const model of models.size > 1 ? models : []) {
+    const part = await estimatePlan({ ...plan, jobs: plan.jobs.filter(({ run }) => run.model === model) });
+    print(terminalText(`${model}: ${describeEstimate(part)}`));
+  }
+  print(terminalText(`${models.size > 1 ? "In all: " : ""}${describeEstimate(total)}`));
 }
 
 /** `run` may be left out, so it is given any word that is no command. */

@@ -12,6 +12,7 @@ export function scoreCommand(program: Command): void {
   addReportFlags(addJudgeFlags(command)).action(
     async (file: string, outputs: string, flags: RunFlags & ReportFlags) => {
       const plan = await planScoring(workspaceOf(flags), file, outputs, { reuse: flags.reuse });
+      plan.inputs.push(outputs);
       await runAndPresent(plan, flags).finally(plan.close);
     },
   );

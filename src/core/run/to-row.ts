@@ -24,7 +24,7 @@ export interface Outcome {
 }
 
 /** The stored form of a case's outcome, with its overall score and without secrets. */
-export function toRow({ labels, secrets }: Job, { testCase, index, repeat }: Turn, outcome: Outcome): Result {
+export function toRow({ labels, secrets, suite }: Job, { testCase, index, repeat }: Turn, outcome: Outcome): Result {
   const { reply, error, sideCalls } = outcome;
   const { scores, score, passed } = combine(outcome, testCase.threshold);
   const graded = [...sideCalls.filter((call) => call.role !== "step"), ...outcome.discarded];
@@ -58,6 +58,7 @@ export function toRow({ labels, secrets }: Job, { testCase, index, repeat }: Tur
     cost_usd: paidFor.length > 0 ? sumKnown(paidFor.map((paid) => paid.cost_usd)) : null,
     judge_cost_usd: graded.length > 0 ? sumKnown(graded.map((call) => (call.reused ? 0 : call.cost_usd))) : undefined,
     latency_ms: reply?.latency_ms ?? null,
+    source: error || !passed ? suite.locate?.(testCase.id) : undefined,
     tags: testCase.tags,
     must_pass: testCase.mustPass,
     system: secrets.redact(testCase.system),

@@ -63,10 +63,10 @@ export const toolCallsCriterion = defineCriterion({
     additionalProperties: false,
   }),
   build(value) {
-    if (typeof value === "string" || Array.isArray(value)) return { scorer: toolCalls(value) };
+    if (typeof value === "string" || Array.isArray(value)) return checkOf(value);
     const { calls, name, arguments: given, ...options } = value as Partial<Wanted & { calls: ExpectedCall[] }>;
-    if (calls && name === undefined && !given) return { scorer: toolCalls(calls, options) };
-    if (!calls && name !== undefined) return { scorer: toolCalls({ name, arguments: given }, options) };
+    if (calls && name === undefined && !given) return checkOf(calls, options);
+    if (!calls && name !== undefined) return checkOf({ name, arguments: given }, options);
     throw new UsageError('tool_calls needs either "name" and its "arguments", or a list of "calls"');
   },
 });
@@ -80,9 +80,14 @@ export const notCalledCriterion = defineCriterion({
   }),
   build(value) {
     if (typeof value === "boolean") return value ? { scorer: notCalled() } : undefined;
-    return value.length > 0 ? { scorer: notCalled(...[value].flat()) } : undefined;
+    return value.length > 0 ? { scorer: notCalled(...[value].flat()), tools: [value].flat() } : undefined;
   },
 });
+
+function checkOf(calls: ExpectedCall | ExpectedCall[], options?: ToolCallOptions) {
+  const tools = [calls].flat().map((call) => (typeof call === "string" ? call : call.name));
+  return { scorer: toolCalls(calls, options), tools };
+}
 
 type Wanted = Exclude<ExpectedCall, string>;
 

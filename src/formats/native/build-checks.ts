@@ -3,6 +3,7 @@ import type { Check } from "../../core/scorer.js";
 import { buildCheck, CRITERIA } from "../../core/scorers/criteria.js";
 import { attempt, type Fault, type Reading } from "../reading.js";
 import { inside, type Place } from "../syntax/document.js";
+import { misspelt } from "./key-names.js";
 import { type Draft, placeOf } from "./read-draft.js";
 import { fill, lookUp, mapTemplates } from "./variables.js";
 
@@ -30,12 +31,19 @@ export function buildChecks(
   const withVars = (value: unknown, protect = (text: string) => text) => {
     const textFor = (name: string) => {
       const text = lookUp(vars, name);
+      // A reply may be checked for braces of its own, so only a slip from a real variable is refused.
+      const meant = text === undefined && misspelt(name, Object.keys(vars ?? {}));
+      if (meant) faults.push({ ...draft.place, message: `{{${name}}} has no value. Did you mean "${meant}"?` });
       return text && protect(text);
     };
     return vars ? mapTemplates(value, (template) => fill(template, textFor)) : value;
   };
   const answers = withVars(draft.fields.expected ?? defaults.fields.expected);
   const expected = Array.isArray(answers) ? answers.map(String) : answers === undefined ? undefined : String(answers);
+
+  if (expected === "" && (draft.fields.expected ?? defaults.fields.expected) !== "") {
+    faults.push({ ...draft.place, message: "The variable that gives this case's expected answer is empty." });
+  }
 
   const files: string[] = [];
   const checks: Check[] = [];
@@ -55,6 +63,11 @@ export function buildChecks(
         ...draft.place,
         message: `${name} has nothing to compare with. Give this case an "expected" answer.`,
       });
+    }
+    const declared = (draft.fields.tools ?? defaults.fields.tools ?? []).map((tool) => tool.name);
+    for (const tool of check.tools?.filter((one) => !declared.includes(one)) ?? []) {
+      const meant = misspelt(tool, declared);
+      if (meant) faults.push({ ...place, message: `There is no tool "${tool}". Did you mean "${meant}"?` });
     }
     checks.push(weight === undefined ? check : { ...check, weight });
     places.push(place);
@@ -78,11 +91,17 @@ export function buildChecks(
         ),
       );
     if (defaults.faults.length === 0 && checks.every(({ weight }) => weight === 0)) {
-      const advice = checks.length > 0 ? "Every weight is 0." : 'Give it "criteria" or an "expected" answer.';
+      const advice = checks.length > 0 ? "Every weight is 0." : adviceFor(draft);
       faults.push({ ...draft.place, message: `This case checks nothing. ${advice}` });
     }
   }
   return { checks, expected, files, places };
+}
+
+function adviceFor({ place, fields }: Draft): string {
+  const spare = place.document.table ? Object.keys(fields.vars ?? {}).map((column) => `"${column}"`) : [];
+  if (spare.length === 0) return 'Give it "criteria" or an "expected" answer.';
+  return `If the column ${spare.join(" or ")} holds the right answer, name it "expected".`;
 }
 
 export function strayWeights(draft: Draft, names = Object.keys(CRITERIA)): Fault[] {

@@ -76,6 +76,9 @@ function readSettings(whole: Record<string, unknown>, root: Place, faults: Fault
 
 function straySettings({ written, place }: Draft): Fault[] {
   return Object.keys(written).flatMap((key) => {
+    if (key === "id" || key === "name") {
+      return [{ ...inside(place, key), part: "key", message: `Each case needs its own "${key}": a key or a column.` }];
+    }
     const meant = meaningOf(key).kind === "other" && !meaningOf(key).name && misspelt(key, DECISIVE);
     const message = `"${key}" does nothing in "defaults". Put "${meant}" at the top of the file.`;
     return meant ? [{ ...inside(place, key), part: "key", message }] : [];

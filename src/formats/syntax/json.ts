@@ -120,7 +120,7 @@ function parseLoosely(text: string): { data?: unknown; flaw?: Flaw } {
 export const repeatedKey = (name: string) => `"${name}" is given twice, and only one would count. Merge the two.`;
 
 const ADVICE: Record<string, string> = {
-  InvalidSymbol: "text and keys need straight double quotes",
+  InvalidSymbol: "this is no JSON value; text and keys need straight double quotes",
   PropertyNameExpected: "a key in double quotes belongs here",
   ValueExpected: "a value is missing",
   ColonExpected: "a colon is missing",

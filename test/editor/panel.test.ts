@@ -187,3 +187,17 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     }
   });
 });
+
+describe.skipIf(!HAS_EDITOR)("the panel in an untrusted workspace", () => {
+  const editor = sharedEditor({ restricted: true });
+
+  it("shows results, and offers no run", async () => {
+    const root = editor.folder({});
+    fillWorkspace(root);
+    const window = await editor.open(root);
+    await window.command("EvalLens: Show Failures");
+    await window.panel.getByText("Late parcel").click();
+    await window.panel.locator(".detail").getByText("the policy rules out").waitFor();
+    expect(await window.panel.getByRole("button", { name: "Run Again" }).isDisabled()).toBe(true);
+  });
+});

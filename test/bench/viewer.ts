@@ -145,6 +145,7 @@ async function measurePanel(root: string): Promise<Figure[]> {
       await panel.locator("[aria-label=Subject]").selectOption("virology");
       await panel.locator(".toggle", { hasText: "All 166" }).waitFor();
     });
+    const comparing = await timeUntil(panel, ".verdict", () => panel.locator("#tab-compare").click());
     return [
       {
         name: "VS Code: leaderboard of 50 full MMLU runs, with the panel closed",
@@ -155,6 +156,7 @@ async function measurePanel(root: string): Promise<Figure[]> {
       { name: "VS Code: the same by subject, with the panel open", value: warm, unit: "ms", target: 1000 },
       { name: "VS Code: longest task while scrolling 14,042 cases", value: scrolling, unit: "ms", target: 100 },
       { name: "VS Code: longest task while filtering 14,042 cases", value: filtering, unit: "ms", target: 100 },
+      { name: "VS Code: the gate's verdict on two full MMLU runs", value: comparing, unit: "ms" },
     ];
   } finally {
     await editor.close();

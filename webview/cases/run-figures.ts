@@ -53,6 +53,7 @@ export function figuresOf(summary: Summary): Figure[] {
       formatUsd,
       judge_cost.known + judge_cost.unknown > 0 && `plus judge: ${formatMeasured(judge_cost, formatUsd)}`,
       summary.reused_cost_usd > 0 && `${formatUsd(summary.reused_cost_usd)} of it paid earlier`,
+      summary.wasted_usd > 0 && `plus ${formatUsd(summary.wasted_usd)} for attempts that failed`,
     ),
     measured(
       "Tokens",

@@ -1,5 +1,6 @@
 import { entrantKey, entrantLabel } from "../../src/core/browse/columns.js";
 import type { RunHeader } from "../../src/core/run.js";
+import { isMeasurement } from "../../src/core/run.js";
 import { describeTotals } from "../../src/core/wording.js";
 import type { History, Source } from "../../src/report/viewer-messages.js";
 import { CaseBrowser } from "../cases/case-browser.js";
@@ -24,7 +25,7 @@ export function CompareView(props: CompareProps) {
 
 function Sides({ suite, place, go, history, running }: CompareProps & { history: History }) {
   const { editor } = useHost();
-  const runs = history.runs.filter(({ scope, state }) => scope.kind !== "cases" && state !== "running");
+  const runs = history.runs.filter((run) => isMeasurement(run) && run.state !== "running");
   const options = [
     ...(history.baseline ? [["baseline", `Baseline file: ${history.baseline}`] as const] : []),
     ...runs.map((run) => [run.id, describeRun(run, runs)] as const),

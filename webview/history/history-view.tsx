@@ -1,5 +1,6 @@
 import { entrantLabel } from "../../src/core/browse/columns.js";
 import type { RunHeader } from "../../src/core/run.js";
+import { isMeasurement } from "../../src/core/run.js";
 import { meanOf } from "../../src/core/summary.js";
 import {
   describeTotals,
@@ -124,7 +125,7 @@ function RunActions({ run, compare }: { run: RunHeader; compare(): void }) {
   const act = (method: "openReport" | "exportRun" | "setBaseline" | "deleteRun") => () =>
     editor?.act(method, { runId: run.id });
   const running = run.state === "running" && "This run has not finished.";
-  const partial = running || (run.scope.kind === "cases" && "These are single cases, not a whole run.");
+  const partial = running || (!isMeasurement(run) && "Single cases and races are not whole runs.");
   const untrusted = !editor?.trusted && "Trust this workspace to save a baseline.";
   return (
     <div class="run-actions">

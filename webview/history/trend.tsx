@@ -1,5 +1,6 @@
 import { entrantLabel } from "../../src/core/browse/columns.js";
 import type { RunHeader } from "../../src/core/run.js";
+import { isMeasurement } from "../../src/core/run.js";
 import { meanInterval } from "../../src/core/statistics/intervals.js";
 import { meanOf } from "../../src/core/summary.js";
 import { describeTotals, formatPercent } from "../../src/core/wording.js";
@@ -12,9 +13,7 @@ const MOST_LINES = 6;
 
 /** Pass rate from run to run. Only finished runs of the same selection as the newest are drawn: others are not alike. */
 export function Trend({ runs, open }: { runs: RunHeader[]; open(id: string): void }) {
-  const finished = runs.filter(
-    ({ state, scope, summary }) => state === "complete" && scope.kind !== "cases" && summary.total > 0,
-  );
+  const finished = runs.filter((run) => run.state === "complete" && isMeasurement(run) && run.summary.total > 0);
   const [newest] = finished;
   const alike = finished.filter(({ scope }) => JSON.stringify(scope) === JSON.stringify(newest?.scope));
   const labels = [...new Set(alike.map((run) => entrantLabel(run, runs)))].slice(0, MOST_LINES).sort();

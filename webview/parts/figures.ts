@@ -30,6 +30,7 @@ const TIMES = {
 /** What part of its suite a run covers; nothing, for all of it. */
 export function describeScope({ kind, subjects, tags, limit, shard }: RunHeader["scope"]): string {
   if (kind === "cases") return "single cases";
+  if (kind === "race") return "a race";
   const parts = [
     subjects && (subjects.length > 2 ? `${subjects.length} subjects` : subjects.join(", ")),
     tags && `tagged ${tags.join(", ")}`,

@@ -35,17 +35,37 @@ interface Rig {
 const LATENCY_MS = 200;
 
 const MEASURES: Record<string, (rig: Rig) => Promise<Figure[]>> = {
+  async activation({ editor }) {
+    const times: number[] = [];
+    for (let windows = 0; windows < 3; windows++) {
+      // Under this name the file activates the extension only when it is opened.
+      const root = editor.newFolder("bench");
+      writeFileSync(join(root, "mine.json"), JSON.stringify({ test_cases: [{ prompt: "Hi", expected: "Hello" }] }));
+      const window = await editor.open(root);
+      await setTimeout(4000);
+      await window.openFile("mine.json");
+      await window.lens("Run All").waitFor();
+      times.push(await activationTime(window));
+    }
+    return [
+      {
+        name: "Activation on opening a test file, code loading included",
+        value: median(times),
+        unit: "ms",
+        target: 100,
+      },
+    ];
+  },
+
   async click(rig) {
     const [activations, firsts, laters]: [number[], number[], number[]] = [[], [], []];
     for (let windows = 0; windows < 3; windows++) {
       const { window } = await openSuite(rig, 10, LATENCY_MS);
       for (let at = 0; at < 4; at++) (at === 0 ? firsts : laters).push((await clickToOutcome(window, at)) - LATENCY_MS);
-      await window.command("Developer: Show Running Extensions");
-      const row = window.page.locator(".runtime-extensions-editor .monaco-list-row", { hasText: /EvalLens/ });
-      activations.push(Number(/(\d+)ms/.exec(await row.locator(".activation-time").innerText())?.[1]));
+      activations.push(await activationTime(window));
     }
     return [
-      { name: "Activation, loading the code included", value: median(activations), unit: "ms", target: 100 },
+      { name: "Activation while the window is still starting", value: median(activations), unit: "ms", target: 100 },
       { name: "Click on Run to the outcome, beyond the model's time", value: median(laters), unit: "ms", target: 150 },
       { name: "The same, for a window's first run", value: median(firsts), unit: "ms", target: 150 },
     ];
@@ -130,6 +150,13 @@ async function openSuite({ editor, probe }: Rig, count: number, latencyMs: numbe
   // The editor's own extensions start at about the same time.
   await setTimeout(4000);
   return { window, root, counts };
+}
+
+/** VS Code's own figure. */
+async function activationTime(window: EditorWindow): Promise<number> {
+  await window.command("Developer: Show Running Extensions");
+  const row = window.page.locator(".runtime-extensions-editor .monaco-list-row", { hasText: /EvalLens/ });
+  return Number(/(\d+)ms/.exec(await row.locator(".activation-time").innerText())?.[1]);
 }
 
 /** Timed inside the page, from the click to the first frame that shows the verdict beside the case. */

@@ -126,7 +126,7 @@ describe.skipIf(!HAS_EDITOR)("in a test file", () => {
     await window.lens("Run").first().waitFor();
     await window.screenshots("problems");
 
-    await window.replace('"Shipping",', '"Shipping"');
+    await window.replace("200,", "200");
     await eventually(() => window.problems()).toEqual([expect.stringContaining("Expected comma")]);
     expect(await window.lens("Run").count()).toBe(2);
     await window.openFile("templates/mine.json");

@@ -1,3 +1,5 @@
+import { setTimeout } from "node:timers/promises";
+
 import vscode = require("vscode");
 
 import { pickColumn } from "../file/column-picker.js";
@@ -41,7 +43,13 @@ export function setUpCommands({ context, projects, keys, preview, log }: Service
     refresh: () => projects.refresh(),
     showLog: () => log.show(),
     openSettings: () => vscode.commands.executeCommand("workbench.action.openSettings", `@ext:${context.extension.id}`),
-    openWalkthrough: () =>
-      vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#start`),
+    async openWalkthrough() {
+      const open = () =>
+        vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#start`);
+      // The editor reads extensions' walkthroughs only once one is asked for, and shows its own that first time.
+      await open();
+      await setTimeout(300);
+      await open();
+    },
   };
 }

@@ -15,6 +15,7 @@ import type { Projects, TestFile } from "../projects/projects.js";
 import { loadEngineSoon } from "../running/load-engine.js";
 import { debounced, TYPING_PAUSE_MS, throttled } from "../throttle.js";
 import { lookOf } from "../views/looks.js";
+import { LensCommands } from "./lens-commands.js";
 import { MANY_CASES, NearbyCases } from "./nearby-cases.js";
 
 /** Run, the outcome and the price, above each test file, each case, and each prompt or script that cases use. */
@@ -23,6 +24,7 @@ export function registerLenses(projects: Projects): vscode.Disposable {
   const refresh = throttled(() => changed.fire(), 500);
   const refreshAfterTyping = debounced(refresh, TYPING_PAUSE_MS);
   const nearby = new NearbyCases(refresh);
+  const commands = new LensCommands();
   const hadLenses = new WeakSet<vscode.TextDocument>();
   const provider: vscode.CodeLensProvider<Lens> = {
     onDidChangeCodeLenses: changed.event,
@@ -36,11 +38,12 @@ export function registerLenses(projects: Projects): vscode.Disposable {
       else if (hadLenses.has(document)) await new Promise((resolve) => token.onCancellationRequested(resolve));
       return lenses;
     },
-    resolveCodeLens: async (lens) => Object.assign(lens, { command: await lens.describe() }),
+    resolveCodeLens: async (lens) => Object.assign(lens, { command: commands.lasting(await lens.describe()) }),
   };
   return vscode.Disposable.from(
     changed,
     nearby,
+    commands,
     vscode.languages.registerCodeLensProvider({ scheme: "file" }, provider),
     projects.onDidChangeCatalog(({ kind }) => {
       if (kind === "text") refreshAfterTyping();

@@ -102,6 +102,7 @@ export function registerTestExplorer(projects: Projects, runner: Runner): vscode
     // What a cancelled run did not reach goes back to its stored result.
     for (const [entry, ids] of owed) for (const id of ids) shown.delete(items.itemFor(entry, id) as vscode.TestItem);
     await Promise.all([...owed.keys()].map((entry) => entry.list()));
+    testRun.appendOutput(`Ran ${run.progress}.\r\n`);
     testRun.end();
     for (const entry of owed.keys()) update(entry);
   }

@@ -16,9 +16,10 @@ export async function showProgress({ jobs }: Plan, verbose = false): Promise<Pro
   const state = () =>
     `${formatCount(done)}/${formatCount(planned)} done; ${describeTotals(counts)}${done > counts.total ? " since resuming" : ""}`;
   const models = [...new Set(jobs.map(({ run }) => run.model))];
-  note(
-    `Running ${plural(Math.round(planned / models.length), "case")} on ${models.length > 1 ? "each of " : ""}${models.join(", ")}`,
-  );
+  const each = Math.round(jobs.reduce((sum, { run }) => sum + run.planned / run.repeat, 0) / models.length);
+  const repeats = Math.max(...jobs.map(({ run }) => run.repeat));
+  const what = `${plural(each, "case")}${repeats > 1 ? `, ${repeats} times,` : ""}`;
+  note(`Running ${what} on ${models.length > 1 ? "each of " : ""}${models.join(", ")}`);
 
   let bar = process.stderr.isTTY && !verbose ? await startBar(planned) : undefined;
   const ticker = setInterval(() => bar ?? note(state()), 10_000).unref();

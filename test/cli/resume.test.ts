@@ -213,9 +213,15 @@ describe("resume, where the scoring has changed or failed", () => {
   it("scores stored replies again with the check's code and marks as they are now", async () => {
     const [byCode, plain] = numberedCases(2);
     const cases = [{ ...byCode, criteria: { custom: "./check.js" } }, plain];
-    const { cli, root, server } = await modelWorkspace(() => "ok", { "check.js": "export default () => true;", "a.eval.json": { test_cases: cases } });
+    const { cli, root, server } = await modelWorkspace(() => "ok", {
+      "check.js": "export default () => true;",
+      "a.eval.json": { test_cases: cases },
+    });
     await cli("a.eval.json");
-    writeFiles(root, { "check.js": "export default () => false;", "a.eval.json": { test_cases: [cases[0], { ...plain, must_pass: true }] } });
+    writeFiles(root, {
+      "check.js": "export default () => false;",
+      "a.eval.json": { test_cases: [cases[0], { ...plain, must_pass: true }] },
+    });
     await cli("a.eval.json --resume");
     expect([server.requests.length, lastRows(root)]).toMatchObject([2, [{ status: "failed" }, { must_pass: true }]]);
   });
@@ -229,7 +235,10 @@ describe("resume, where the scoring has changed or failed", () => {
     await cli("a.eval.json", prices);
     expect((await cli("baseline a.eval.json")).code).toBe(2);
     judge = apiError(401, { message: "Bad key" });
-    expect(await cli("a.eval.json --resume", prices)).toMatchObject({ code: 3, stderr: expect.stringContaining("Bad key") });
+    expect(await cli("a.eval.json --resume", prices)).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining("Bad key"),
+    });
     expect(lastHeader(root).state).toBe("complete");
     judge = PASS;
     const { stdout } = await cli("a.eval.json --resume", prices);
@@ -245,9 +254,22 @@ describe("resume, where the scoring has changed or failed", () => {
         if (prompt === "Go") return { json: completion({ content: null, tool_calls: [call] }, "tool_calls") };
         return body.model === "tiny" ? "Done" : PASS;
       },
-      { "a.eval.json": { test_cases: [{ prompt: "Go", tools: [{ name: "look", reply: "found" }], criteria: { rubric: "Polite", any_of: [{ rubric: { text: "Brief", rater: "slow" } }] } }] } },
+      {
+        "a.eval.json": {
+          test_cases: [
+            {
+              prompt: "Go",
+              tools: [{ name: "look", reply: "found" }],
+              criteria: { rubric: "Polite", any_of: [{ rubric: { text: "Brief", rater: "slow" } }] },
+            },
+          ],
+        },
+      },
     );
-    for (const [next, stored] of [["slow", '"role":"step"'], ["nothing", '"role":"judge"']] as const) {
+    for (const [next, stored] of [
+      ["slow", '"role":"step"'],
+      ["nothing", '"role":"judge"'],
+    ] as const) {
       const run = start("a.eval.json --resume");
       await eventually(() => expect(readFileSync(resultFiles(root, "**/*.jsonl")[0] ?? "", "utf8")).toContain(stored));
       run.child.kill("SIGKILL");

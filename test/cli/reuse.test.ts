@@ -184,23 +184,34 @@ it("saves 6,000 replies of 100 KB whole within a 256 MB heap, with a report that
 
 describe("a stored reply that would change the score", () => {
   it("is not used once a secret has been masked in it", async () => {
-    const { cli } = await modelWorkspace(() => "It is hunter2-swordfish", { "a.eval.json": { test_cases: numberedCases(1, { not_contains: "swordfish" }) } });
+    const { cli } = await modelWorkspace(() => "It is hunter2-swordfish", {
+      "a.eval.json": { test_cases: numberedCases(1, { not_contains: "swordfish" }) },
+    });
     const codes = [];
-    for (const flag of ["", " --reuse", " --replay"]) codes.push((await cli(`a.eval.json${flag}`, { ADMIN_PASSWORD: "hunter2-swordfish" })).code);
+    for (const flag of ["", " --reuse", " --replay"])
+      codes.push((await cli(`a.eval.json${flag}`, { ADMIN_PASSWORD: "hunter2-swordfish" })).code);
     expect(codes).toEqual([1, 1, 3]);
   });
 
   it("is not used when the budget's token cap cut it off", async () => {
-    const { cli } = await modelWorkspace(({ body }) => (body.max_tokens ? { json: completion({ content: "Well" }, "length") } : "ok"), {
-      "a.eval.json": { test_cases: numberedCases(1) },
-    });
-    expect([(await cli("a.eval.json --budget 50", PRICES)).code, (await cli("a.eval.json --reuse", PRICES)).code]).toEqual([1, 0]);
+    const { cli } = await modelWorkspace(
+      ({ body }) => (body.max_tokens ? { json: completion({ content: "Well" }, "length") } : "ok"),
+      {
+        "a.eval.json": { test_cases: numberedCases(1) },
+      },
+    );
+    expect([
+      (await cli("a.eval.json --budget 50", PRICES)).code,
+      (await cli("a.eval.json --reuse", PRICES)).code,
+    ]).toEqual([1, 0]);
   });
 
   it("is not another case's, where two ask the same", async () => {
     let calls = 0;
     const twins = numberedCases(2).map((one) => ({ ...one, prompt: "Same" }));
-    const { cli, root } = await modelWorkspace(() => (calls++ === 0 ? "ok" : "no"), { "a.eval.json": { test_cases: twins } });
+    const { cli, root } = await modelWorkspace(() => (calls++ === 0 ? "ok" : "no"), {
+      "a.eval.json": { test_cases: twins },
+    });
     await cli("a.eval.json");
     const live = lastRows(root).map(({ model_answer }) => model_answer);
     await cli("a.eval.json --replay");
@@ -209,8 +220,13 @@ describe("a stored reply that would change the score", () => {
 
   it("is not a tool loop that is longer than the limit now allows", async () => {
     const call = { id: "c1", type: "function", function: { name: "look", arguments: "{}" } };
-    const suite = (max_steps: number) => ({ test_cases: [{ ...numberedCases(1)[0], max_steps, tools: [{ name: "look", reply: "found" }] }] });
-    const { cli, root } = await modelWorkspace(({ prompt }) => (prompt === "q1" ? { json: completion({ tool_calls: [call] }) } : "ok"), { "a.eval.json": suite(2) });
+    const suite = (max_steps: number) => ({
+      test_cases: [{ ...numberedCases(1)[0], max_steps, tools: [{ name: "look", reply: "found" }] }],
+    });
+    const { cli, root } = await modelWorkspace(
+      ({ prompt }) => (prompt === "q1" ? { json: completion({ tool_calls: [call] }) } : "ok"),
+      { "a.eval.json": suite(2) },
+    );
     expect((await cli("a.eval.json")).code).toBe(0);
     writeFiles(root, { "a.eval.json": suite(1) });
     await cli("a.eval.json --reuse");

@@ -56,12 +56,12 @@ try {
   await window.showSideBar();
   await window.lens("Run All").click();
   await window.lens("7 of 8 passed").waitFor();
-  await page.setViewportSize({ width: 1680, height: 900 });
+  await page.setViewportSize({ width: 1920, height: 960 });
   await window.treeRow("test_cases.json").locator(".monaco-tl-twistie").click();
   await window.treeAction("retrieval.eval.yaml", "Run Test File");
   await window.treeAction("test_cases.json", "Run Test File");
   await page.waitForTimeout(5000);
-  await picture("failure", text, { width: 690, height: 480 }, showReason);
+  await picture("failure", text, { width: 790, height: 490 }, showReason);
   await page.screenshot({ path: join(PROJECT, "media/editor.png") });
 
   await window.command("EvalLens: Set as Baseline");
@@ -73,7 +73,7 @@ try {
   await window.command("EvalLens: Compare Runs");
   await window.panel.getByText("Gate failed").waitFor();
   await window.command("Notifications: Clear All Notifications");
-  await picture("compare", page.locator("iframe.webview:visible"), { width: 690, height: 620 });
+  await picture("compare", page.locator("iframe.webview:visible"), { width: 790, height: 620 });
 } finally {
   await editor.close();
 }

@@ -2,6 +2,7 @@ import { chmod, cp, rm, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
+import { buildInChunks } from "./build-in-chunks.js";
 import writeSchemas from "./schemas.js";
 
 /** Large packages get a file each, so that a command or an activation parses only those that it uses. */
@@ -49,11 +50,18 @@ await Promise.all([
     entryPoints: {
       cli: "src/cli/main.ts",
       index: "src/index.ts",
-      extension: "src/extension/activate.ts",
     },
-    external: ["vscode"],
     plugins: [splitVendors],
   }),
+  buildInChunks(
+    {
+      ...forNode,
+      entryPoints: { extension: "src/extension/activate.ts" },
+      external: ["vscode"],
+      plugins: [splitVendors],
+    },
+    "extension",
+  ),
   build({
     ...forNode,
     entryPoints: Object.fromEntries(VENDORS.map((name) => [vendorFile(name), require.resolve(name)])),

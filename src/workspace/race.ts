@@ -1,19 +1,17 @@
 import { UsageError } from "../core/errors.js";
 import type { RaceResult, RaceStatus } from "../core/race/race-result.js";
 import { Referee } from "../core/race/referee.js";
-import type { RunHeader, Stop } from "../core/run.js";
+import type { RunHeader } from "../core/run.js";
 import { executePlan } from "./execute-plan.js";
-import { type Plan, type PlannedJob, planRun } from "./plan-run.js";
-import type { FinishedRun, RunEvent, RunRequest } from "./run-request.js";
-import type { Workspace } from "./workspace.js";
+import type { Plan, PlannedJob } from "./plan-run.js";
+import type { FinishedRun, RunEvent } from "./run-request.js";
 
 export interface RaceOptions {
   margin?: number;
   signal?: AbortSignal;
   /** Called a few times a second at most. */
   onProgress?(status: RaceStatus): void;
-  /** Gets the plan for every case, which is the most that the race can cost. False runs nothing. */
-  confirm?(plan: Plan): Promise<boolean>;
+  onEvent?(event: RunEvent): void;
 }
 
 export interface FinishedRace extends RaceResult {
@@ -21,28 +19,14 @@ export interface FinishedRace extends RaceResult {
   notes: string[];
 }
 
-/** Runs two targets, or two prompts, on shuffled cases until the evidence decides. Both runs are stored. */
-export async function runRace(
-  workspace: Workspace,
-  request: RunRequest,
-  options: RaceOptions = {},
-): Promise<FinishedRace> {
-  if (request.batch || request.shard || request.resume) {
-    throw new UsageError("A race cannot be batched, sharded or resumed. To continue one, run it again with --reuse.");
-  }
-  const plan = await planRun(workspace, { ...request, shuffleSeed: request.shuffleSeed ?? DEFAULT_SEED });
-  try {
-    return await race(plan, options);
-  } finally {
-    await plan.close();
-  }
-}
-
-/** Fixed, so that a race that is run again with --reuse meets its stored replies first. */
-const DEFAULT_SEED = 1;
 const PROGRESS_MS = 250;
 
-async function race(plan: Plan, { margin, signal, onProgress, confirm }: RaceOptions): Promise<FinishedRace> {
+/**
+ * Runs two targets, or two prompts, until the evidence decides, and stores both runs. The plan's request must have a
+ * `shuffleSeed`; its price is the most that the race can cost.
+ */
+export async function runRace(plan: Plan, options: RaceOptions = {}): Promise<FinishedRace> {
+  const { margin, signal, onProgress } = options;
   const [first, second] = rivalsOf(plan);
   const { repeat, planned, model, template } = first.run;
   const referee = new Referee({ margin, repeat, free: plan.request.replay });
@@ -53,6 +37,7 @@ async function race(plan: Plan, { margin, signal, onProgress, confirm }: RaceOpt
 
   let reportedAt = Number.NEGATIVE_INFINITY;
   const onEvent = (event: RunEvent) => {
+    options.onEvent?.(event);
     if (event.type === "finish" && event.header.stop) referee.close();
     if (event.type !== "result") return;
     referee.record(event.header.model === model && event.header.template === template ? 0 : 1, event.result);
@@ -60,14 +45,13 @@ async function race(plan: Plan, { margin, signal, onProgress, confirm }: RaceOpt
     reportedAt = performance.now();
     onProgress(status());
   };
-  const declined = confirm !== undefined && !(await confirm(plan));
-  const runs = declined ? [] : await executePlan(plan, { signal, onEvent });
+  const runs = await executePlan(plan, { signal, onEvent });
 
   const headers = runs.map(({ header }) => header);
   const end = status();
   const decided = end.verdict !== "undecided";
   const { made, reused, cost } = spendingOf(headers, plan.request.replay);
-  const stop = declined ? DECLINED : (headers.find((header) => header.stop)?.stop ?? referee.trouble);
+  const stop = headers.find((header) => header.stop)?.stop ?? referee.trouble;
   const full = 2 * planned;
   return {
     ...end,
@@ -80,9 +64,8 @@ async function race(plan: Plan, { margin, signal, onProgress, confirm }: RaceOpt
   };
 }
 
-const DECLINED: Stop = { kind: "cancelled", message: "Nothing was run." };
-
-function rivalsOf({ jobs }: Plan): [PlannedJob, PlannedJob] {
+/** Throws a `UsageError` for a plan that is no race. */
+export function rivalsOf({ jobs }: Plan): [PlannedJob, PlannedJob] {
   const [first, second] = jobs;
   if (jobs.some(({ run }) => run.suite.name !== first?.run.suite.name)) {
     throw new UsageError("A race takes one test file or benchmark.");

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { DEFAULT_MARGIN } from "../../core/race/race.js";
+import { DEFAULT_MARGIN, DEFAULT_SEED } from "../../core/race/race.js";
 import type { RaceStatus } from "../../core/race/race-result.js";
 import { wasRefused } from "../../core/run.js";
 import { formatCount } from "../../core/wording.js";
 import { terminalText } from "../../report/terminal-text.js";
-import type { Plan } from "../../workspace/plan-run.js";
+import { planRun } from "../../workspace/plan-run.js";
 import { EXIT } from "../exit.js";
 import { scoreGap } from "../gate-flags.js";
 import { confirmSpending, interruption } from "../interaction.js";
@@ -13,7 +13,7 @@ import { addRunFlags, type RunFlags, requestOf, wholeNumber, workspaceOf } from 
 
 interface Flags extends RunFlags {
   margin: number;
-  seed?: number;
+  seed: number;
 }
 
 export function raceCommand(program: Command): void {
@@ -23,18 +23,19 @@ export function raceCommand(program: Command): void {
     .argument("[file]", "a test file");
   addRunFlags(command)
     .option("--margin <amount>", "call them equal once they are shown to differ by less", scoreGap, DEFAULT_MARGIN)
-    .option("--seed <number>", "shuffles the cases", wholeNumber)
+    .option("--seed <number>", "shuffles the cases", wholeNumber, DEFAULT_SEED)
     .action(async (file: string | undefined, flags: Flags) => {
-      const { runRace } = await import("../../workspace/race.js");
+      const { rivalsOf, runRace } = await import("../../workspace/race.js");
       const { describeRace } = await import("../../core/race/race-result.js");
       const request = { ...requestOf(file === undefined ? [] : [file], flags), shuffleSeed: flags.seed };
-      const confirm = async (plan: Plan) => {
+      const plan = await planRun(workspaceOf(flags), request);
+      const race = async () => {
+        rivalsOf(plan);
         for (const text of plan.notes.splice(0)) note(text);
         await confirmSpending(plan, flags);
-        return true;
+        return runRace(plan, { margin: flags.margin, signal: interruption(), onProgress: progressLines() });
       };
-      const options = { margin: flags.margin, signal: interruption(), confirm, onProgress: progressLines() };
-      const { runs, notes, ...result } = await runRace(workspaceOf(flags), request, options);
+      const { runs, notes, ...result } = await race().finally(plan.close);
 
       for (const text of notes) note(text);
       const refused = runs.some(({ header }) => wasRefused(header));

@@ -64,3 +64,6 @@ export function canRace(score: number): boolean {
 }
 
 const NOISE = 1e-9;
+
+/** Fixed, so that a race that is run again with --reuse meets its stored replies first. */
+export const DEFAULT_SEED = 1;

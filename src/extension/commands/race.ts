@@ -1,5 +1,6 @@
 import vscode = require("vscode");
 
+import { DEFAULT_SEED } from "../../core/race/race.js";
 import { formatCount, plural } from "../../core/wording.js";
 import type { FinishedRace } from "../../workspace/race.js";
 import type { RunRequest } from "../../workspace/run-request.js";
@@ -76,19 +77,22 @@ export function raceCommands({ projects, runner, panel, keys }: Services): Comma
       const subject = requireTrust() ? await subjectFor(given) : undefined;
       const request = subject && (await ("benchmark" in subject ? forBenchmark(subject) : forFile(subject)));
       if (!subject || !request) return;
-      const execute: RunOptions["execute"] = async (plan, signal, report) => {
+      const execute: RunOptions["execute"] = async (plan, { signal, onEvent }, report) => {
         const { runRace } = await import("../../workspace/race.js");
-        const race = await runRace(plan.workspace, plan.request, {
+        const race = await runRace(plan, {
           signal,
+          onEvent,
           onProgress: ({ cases, wins }) =>
             report(`${plural(cases, "case")}, ${wins.map(formatCount).join(" wins to ")}`),
         });
         // A run that an error stopped is reported as any other is, with its fix.
         const failed = race.runs.some(({ header }) => header.stop && header.stop.kind !== "cancelled");
-        if (!failed && (race.cases > 0 || !signal.aborted)) void announce(subject.project, race);
+        if (!failed && (race.cases > 0 || !signal?.aborted)) void announce(subject.project, race);
         return race.runs;
       };
-      return runner.run([{ project: subject.project, request }], { execute });
+      return runner.run([{ project: subject.project, request: { ...request, shuffleSeed: DEFAULT_SEED } }], {
+        execute,
+      });
     },
   };
 }

@@ -5,6 +5,7 @@ import vscode = require("vscode");
 import { breathe, outOfBreath } from "../../core/breathe.js";
 import type { Span } from "../../core/problem.js";
 import type { FileProblem, SuiteFile } from "../../formats/suite-file.js";
+import { looksLikeTemplate } from "../../formats/templates/looks-like-template.js";
 import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
 import { rangeOf } from "../positions.js";
 import type { Projects } from "../projects/projects.js";
@@ -102,10 +103,7 @@ function inTemplateFolder({ uri }: vscode.TextDocument): boolean {
 
 /** Many projects keep other JSON in a folder of that name. */
 export function isTemplate(document: vscode.TextDocument): boolean {
-  return (
-    inTemplateFolder(document) &&
-    /evaluation_(prompt|criteria)|metrics_config|prompt_template|system_prompt|rater_model/i.test(document.getText())
-  );
+  return inTemplateFolder(document) && looksLikeTemplate(document.getText());
 }
 
 async function hintsFor({ variants, problems }: SuiteFile, isWanted: () => boolean): Promise<Finding[]> {

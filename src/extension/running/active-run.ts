@@ -63,10 +63,10 @@ export class ActiveRun {
     const outcomes = await Promise.allSettled(
       this.parts.map(async (part) => {
         try {
-          const { signal } = this.aborter;
-          if (this.options.execute) return await this.options.execute(part.plan, signal, (text) => this.report(text));
+          const how = { signal: this.aborter.signal, onEvent: (event: RunEvent) => this.take(part, event) };
+          if (this.options.execute) return await this.options.execute(part.plan, how, (text) => this.report(text));
           const { executePlan } = await import("../../workspace/execute-plan.js");
-          return await executePlan(part.plan, { signal, onEvent: (event) => this.take(part, event) });
+          return await executePlan(part.plan, how);
         } finally {
           part.following.end();
         }

@@ -63,7 +63,7 @@ export class Remedies {
     this.log.error(stopped.stop.message);
     // What was bought before the stop is kept, so the run goes on from there.
     const resumable = finished.filter(({ header }) => header.summary.total > 0 && header.scope.kind !== "cases");
-    const isRace = stopped.settings.race_seed !== undefined;
+    const isRace = stopped.scope.kind === "race";
     const goOn: Retry = (change) =>
       retry(change ?? (resumable.length === 0 ? {} : isRace ? { reuse: true } : { resume: true }));
     await ask(stopped.stop.message, {

@@ -1,5 +1,6 @@
 import vscode = require("vscode");
 
+import type { ExecuteOptions } from "../../workspace/execute-plan.js";
 import type { Plan } from "../../workspace/plan-run.js";
 import type { FinishedRun, RunRequest } from "../../workspace/run-request.js";
 import { refuseOveruse } from "../models/editor-models.js";
@@ -24,7 +25,7 @@ export interface RunOptions {
   /** Set when Test Explorer asked. */
   origin?: vscode.TestRunRequest;
   /** For a run that may end early, such as a race. It says in its own words how far it is. */
-  execute?(plan: Plan, signal: AbortSignal, report: (progress: string) => void): Promise<FinishedRun[]>;
+  execute?(plan: Plan, options: ExecuteOptions, report: (progress: string) => void): Promise<FinishedRun[]>;
 }
 
 /** The one way in which the editor spends money: trust, plan, keys, confirmation, progress, and what went wrong. */

@@ -1,10 +1,11 @@
 import { suggestName } from "../../core/nearest-name.js";
 import type { Check } from "../../core/scorer.js";
-import { buildCheck, CRITERIA } from "../../core/scorers/criteria.js";
+import { CRITERIA } from "../../core/scorers/criteria.js";
 import { attempt, type Fault, type Reading } from "../reading.js";
 import { inside, type Place } from "../syntax/document.js";
 import { misspelt } from "./key-names.js";
 import { type Draft, placeOf } from "./read-draft.js";
+import { rememberedCheck } from "./remembered-check.js";
 import { fill, lookUp, mapTemplates } from "./variables.js";
 
 export interface Checks {
@@ -54,7 +55,7 @@ export function buildChecks(
       return files.at(-1) as string;
     };
     const before = faults.length;
-    const check = attempt(place, faults, () => buildCheck(name, value, resolvePath, (path) => reading.text(path)));
+    const check = attempt(place, faults, () => rememberedCheck(name, value, resolvePath, (path) => reading.text(path)));
     if (shared) for (const fault of faults.slice(before)) fault.shared = true;
     const weight = draft.fields.weights?.[name] ?? defaults.fields.weights?.[name];
     if (!check) return;

@@ -1,6 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { type Problem, ProblemsError } from "../../core/problem.js";
 import { BUILT_IN_TEMPLATES } from "../../formats/templates/built-in-templates.js";
+import { looksLikeTemplate } from "../../formats/templates/looks-like-template.js";
 import { readTemplate } from "../../formats/templates/read-template.js";
 import type { Template } from "../../formats/templates/template.js";
 import type { Workspace } from "../workspace.js";
@@ -61,11 +62,9 @@ function readFile({ files }: Workspace, path: string): FoundTemplate | undefined
   const name = basename(path, ".json");
   try {
     const text = files.read(path);
-    return TEMPLATE_FIELD.test(text) || text.trim() === "" ? { name, path, ...readTemplate(path, text) } : undefined;
+    return looksLikeTemplate(text) || text.trim() === "" ? { name, path, ...readTemplate(path, text) } : undefined;
   } catch (thrown) {
     if (!(thrown instanceof ProblemsError)) throw thrown;
     return { name, path, aliases: [], problems: thrown.problems };
   }
 }
-
-const TEMPLATE_FIELD = /evaluation_(prompt|criteria)|metrics_config|prompt_template|system_prompt|rater_model/i;

@@ -22,7 +22,8 @@ export async function openRuns(
         runs.set(pathsOf(resultsDir, header.id).base, storedRun(resultsDir, header));
       continue;
     }
-    const folder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
+    if (!files.exists(path)) throw new UsageError(`${path} does not exist.`);
+    const folder = statSync(path).isDirectory();
     let found = false;
     for (const file of folder ? files.glob(`**/*${HEADER_ENDING}`, path) : [path]) {
       const run = await openRunAt(file);

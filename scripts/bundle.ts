@@ -48,11 +48,11 @@ await Promise.all([
   build({
     ...forNode,
     entryPoints: {
-      cli: "src/cli/main.ts",
       index: "src/index.ts",
     },
     plugins: [splitVendors],
   }),
+  buildInChunks({ ...forNode, entryPoints: { cli: "src/cli/launch.ts" }, plugins: [splitVendors] }, "cli"),
   buildInChunks(
     {
       ...forNode,

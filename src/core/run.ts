@@ -85,6 +85,11 @@ export function isMeasurement({ scope }: Pick<RunHeader, "scope">): boolean {
   return scope.kind !== "cases" && scope.kind !== "race";
 }
 
+/** Runs of one suite that one command or click started begin within moments of each other. */
+export function startedTogether(a: RunHeader, b: RunHeader): boolean {
+  return a.suite.name === b.suite.name && Math.abs(Date.parse(a.started_at) - Date.parse(b.started_at)) < 2000;
+}
+
 export interface Scope {
   /**
    * `cases` is the standing file that collects single cases and re-run failures. A `race` is complete as soon as it

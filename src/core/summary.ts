@@ -117,6 +117,24 @@ export function sumTotals(parts: Iterable<Totals>): Totals {
   return sum;
 }
 
+/** What the run itself paid for replies: stored ones that it reused cost it nothing. */
+export function spentOnReplies({ cost, reused, reused_cost_usd, total }: Summary): Measured {
+  return reused === total
+    ? { sum: 0, known: total, unknown: 0 }
+    : { ...cost, sum: Math.max(0, cost.sum - reused_cost_usd) };
+}
+
+/** All that these runs paid: for replies, for judges, and for attempts that failed. */
+export function spentInAll(summaries: Summary[]): Measured {
+  const spent = measured();
+  for (const summary of summaries) {
+    addFields(spent, spentOnReplies(summary));
+    addFields(spent, summary.judge_cost);
+    spent.sum += summary.wasted_usd;
+  }
+  return spent;
+}
+
 export function meanOf({ n, sum }: Moments): number | null {
   return n === 0 ? null : sum / n;
 }

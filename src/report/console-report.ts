@@ -2,7 +2,7 @@ import picocolors from "picocolors";
 import type { Result } from "../core/result.js";
 import { inCaseOrder, type RunHeader, type StreamedRun } from "../core/run.js";
 import { meanInterval } from "../core/statistics/intervals.js";
-import { type Moments, meanOf } from "../core/summary.js";
+import { type Moments, meanOf, spentOnReplies } from "../core/summary.js";
 import {
   clip,
   describeTotals,
@@ -112,12 +112,9 @@ function describeRow(row: Result, repeats: string | undefined, colours: Colours,
 }
 
 function figuresOf({ summary, started_at, finished_at, repeat }: RunHeader): [label: string, value: string][] {
-  const { total, passed, failed, errors, cost, judge_cost, latency, reused, flaky, truncated } = summary;
+  const { total, passed, failed, errors, judge_cost, latency, reused, flaky, truncated } = summary;
   const counts = { Total: total, Passed: passed, Failed: failed, Errors: errors };
-  const spent = formatMeasured(
-    { ...cost, sum: reused === total ? 0 : Math.max(0, cost.sum - summary.reused_cost_usd) },
-    formatUsd,
-  );
+  const spent = formatMeasured(spentOnReplies(summary), formatUsd);
   const judge =
     judge_cost.known + judge_cost.unknown > 0 ? `, and ${formatMeasured(judge_cost, formatUsd)} for the judge` : "";
   const took = finished_at && formatDuration(Date.parse(finished_at) - Date.parse(started_at));
@@ -138,7 +135,7 @@ function figuresOf({ summary, started_at, finished_at, repeat }: RunHeader): [la
     ["Flaky", repeat > 1 && `${plural(flaky.length, "case")} over ${repeat} repeats`],
     ["Cut off", truncated > 0 && `${plural(truncated, "reply", "replies")} reached the token cap`],
     ["Reused", reused > 0 && plural(reused, "stored reply", "stored replies")],
-    ["Cost", `${reused === total ? formatUsd(0) : spent}${judge}`],
+    ["Cost", `${spent}${judge}`],
     ["Also paid", summary.wasted_usd > 0 && `${formatUsd(summary.wasted_usd)} for attempts that failed`],
     ["Tokens", summary.input_tokens.known > 0 && `${tokens[0]} in, ${tokens[1]} out`],
     ["Latency", latency.known > 0 && `${formatDuration(latency.sum / latency.known)} on average`],

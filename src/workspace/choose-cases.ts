@@ -6,7 +6,9 @@ import type { Grader } from "../core/scorer.js";
 import { casesAt, matcherFor, sampleAcrossSubjects } from "../core/select-cases.js";
 import { shuffled } from "../core/shuffle.js";
 import type { Case, CaseList, ModelParams, Suite } from "../core/suite.js";
-import type { RunRequest } from "./run-request.js";
+import { latestResults } from "../store/latest-results.js";
+import type { RunRequest, SuiteSource } from "./run-request.js";
+import type { Workspace } from "./workspace.js";
 
 export interface Chosen {
   cases: CaseList;
@@ -63,6 +65,23 @@ export async function chooseCases(
     scope,
     graders: [...graders.values()],
   };
+}
+
+/** Leaves out the cases whose latest results on this model and prompt all passed; nothing, if that is all of them. */
+export async function withoutPassed(
+  { resultsDir }: Workspace,
+  { suite }: SuiteSource,
+  template: string,
+  model: string,
+  chosen: Chosen,
+): Promise<Chosen | undefined> {
+  const passed = new Map<string, boolean>();
+  for (const { result } of await latestResults(resultsDir, suite)) {
+    if (result.model !== model || result.template !== template) continue;
+    passed.set(result.question_id, result.status === "passed" && passed.get(result.question_id) !== false);
+  }
+  const cases = [...chosen.cases].filter(({ id }) => !passed.get(id));
+  return cases.length > 0 ? { ...chosen, cases } : undefined;
 }
 
 /** Later layers win, field by field. */

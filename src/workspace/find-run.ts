@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { UsageError } from "../core/errors.js";
-import { hashCase } from "../core/hash.js";
 import { collect, isMeasurement, type Run, type RunHeader } from "../core/run.js";
 import { isTestFile } from "../formats/test-file-names.js";
 import { listRuns } from "../store/run-headers.js";
 import { storedRun } from "../store/stored-run.js";
+import { currentCases } from "./current-cases.js";
 import { loadRuns, onlyRun } from "./load-runs.js";
 import { relativeName, type Workspace } from "./workspace.js";
 
@@ -35,7 +35,7 @@ export async function findRun(workspace: Workspace, name: string, choice: RunCho
     return onlyRun(runs.length > 1 ? chosen(runs) : runs, name);
   }
   const run = await collect(storedRun(resultsDir, onlyRun(await latestRunsOf(workspace, name, chosen), name)));
-  if (await hasChangedSince(workspace, path, run)) {
+  if ((await currentCases(workspace, run.suite))?.hasChangedSince(run, run.results)) {
     throw new UsageError(
       `${name}, or a file that it uses, has changed since its latest run. First: evallens run ${name}`,
     );
@@ -60,19 +60,6 @@ export async function latestRunsOf(
   const runs = chosen(stored.filter(isMeasurement));
   if (runs.length === 0) throw new UsageError(`${name} has no stored run. First: evallens run ${name}`);
   return latestTogether(runs);
-}
-
-/** A verdict on the run before an edit would be taken for a verdict on the edit. */
-async function hasChangedSince({ files }: Workspace, path: string, run: Run): Promise<boolean> {
-  const { readSuiteFile } = await import("../formats/read-suite-file.js");
-  const { variants } = await readSuiteFile(path, files);
-  const cases = new Map(variants.find(({ label }) => label === run.template)?.cases.map((one) => [one.id, one]));
-  if (run.scope.kind === "full" && cases.size * run.repeat !== run.planned) return true;
-  return run.results.some((row) => {
-    const testCase = cases.get(row.question_id);
-    const now = testCase && hashCase(testCase);
-    return now?.case_hash !== row.case_hash || now.prompt_hash !== row.prompt_hash;
-  });
 }
 
 /** The newest run, and those of other models or prompts that were going on when it began. */

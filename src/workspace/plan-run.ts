@@ -10,7 +10,7 @@ import type { Target } from "../core/target.js";
 import type { TargetSpec } from "../core/target-spec.js";
 import type { NewRun } from "../store/run-writer.js";
 import type { BatchJournal } from "../targets/models/open-models.js";
-import { type Chosen, chooseCases } from "./choose-cases.js";
+import { type Chosen, chooseCases, withoutPassed } from "./choose-cases.js";
 import { findEarlierAttempt, keyOf } from "./earlier-attempt.js";
 import { loadTestFile } from "./load-test-file.js";
 import { flaggedParams, type OpenTarget, openTargets, type Targets } from "./open-targets.js";
@@ -55,7 +55,8 @@ export async function planRun(workspace: Workspace, request: RunRequest, { liste
         const chosen = await chooseCases(suite, request, flaggedParams(workspace, request));
         if (!chosen) continue;
         for (const spec of targets.specsFor(source)) {
-          jobs.push(await planJob(workspace, request, targets, { source, label, suite, chosen, spec }));
+          const own = request.skipPassed ? await withoutPassed(workspace, source, label, spec.name, chosen) : chosen;
+          if (own) jobs.push(await planJob(workspace, request, targets, { source, label, suite, chosen: own, spec }));
         }
       }
     }
@@ -121,7 +122,12 @@ async function planJob(
     scope,
     planned: chosen.cases.length * repeat,
     repeat,
-    settings: workspace.secrets.redact({ ...target.settings, target: hashOf(target.identity), batch: request.batch }),
+    settings: workspace.secrets.redact({
+      ...target.settings,
+      target: hashOf(target.identity),
+      batch: request.batch,
+      budget_usd: workspace.settings.budget,
+    }),
   };
   const run: NewRun = { ...described, key: keyOf(described, request.shuffleSeed) };
 

@@ -2,6 +2,7 @@ import { UsageError } from "../core/errors.js";
 import type { RaceResult, RaceStatus } from "../core/race/race-result.js";
 import { Referee } from "../core/race/referee.js";
 import type { RunHeader } from "../core/run.js";
+import { spentInAll } from "../core/summary.js";
 import { executePlan } from "./execute-plan.js";
 import type { Plan, PlannedJob } from "./plan-run.js";
 import type { FinishedRun, RunEvent } from "./run-request.js";
@@ -85,14 +86,7 @@ export function rivalsOf({ jobs }: Plan): [PlannedJob, PlannedJob] {
 
 function spendingOf(headers: RunHeader[], replay = false) {
   const reused = sum(headers, (summary) => summary.reused);
-  const cost = {
-    sum: Math.max(
-      0,
-      sum(headers, (s) => s.cost.sum - s.reused_cost_usd + s.judge_cost.sum),
-    ),
-    known: sum(headers, (s) => s.cost.known + s.judge_cost.known),
-    unknown: sum(headers, (s) => s.cost.unknown + s.judge_cost.unknown),
-  };
+  const cost = spentInAll(headers.map(({ summary }) => summary));
   return { made: replay ? 0 : sum(headers, ({ total }) => total) - reused, reused, cost };
 }
 

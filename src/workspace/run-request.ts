@@ -18,6 +18,8 @@ export interface RunRequest {
   params?: Pick<ModelParams, "headers" | "extra_body">;
   /** Ids or names. Such a run goes to the suite's standing file, and is on no leaderboard. */
   cases?: string[];
+  /** With `cases`: asks no model again for a case that it last passed. */
+  skipPassed?: boolean;
   /** Labels of the prompt variants to run; all, when absent. */
   variants?: string[];
   tags?: string[];

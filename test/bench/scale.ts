@@ -1,30 +1,43 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Bench, Figure } from "./figure.js";
 import { evallens, mmluWorkspace } from "./mmlu-workspace.js";
 import { serveModel } from "./model-server.js";
 
-/** MMLU, and MMLU ten times over with every copy of a question made different. */
+/** MMLU, and MMLU ten times over with every copy of a question made different: as a benchmark and as one test file. */
 export async function measureScale(bench: Bench): Promise<Figure[]> {
   const { url } = await serveModel();
-  const run = async (copies: number) => {
+  const run = async (copies: number, asFile: boolean) => {
     const cwd = mmluWorkspace();
     for (const name of readdirSync(join(cwd, "mmlu/data"))) {
       const path = join(cwd, "mmlu/data", name);
       const text = `${readFileSync(path, "utf8").trim()}\n`;
       const copy = (_: unknown, at: number) => text.replaceAll("### Question: ", `### Question: (${at}) `);
-      writeFileSync(path, Array.from({ length: copies }, copy).join(""));
+      const rows = Array.from({ length: copies }, copy).join("");
+      if (asFile) appendFileSync(join(cwd, "a.eval.jsonl"), rows.replace(/.+/g, asCase));
+      else writeFileSync(path, rows);
     }
-    const usage = await evallens(bench, "run --benchmark mmlu --concurrency 64 --json", url, { cwd });
-    return { ...usage, cases: (JSON.parse(usage.stdout).summary.total as number).toLocaleString("en-US") };
+    const what = asFile ? "a.eval.jsonl" : "--benchmark mmlu";
+    const usage = await evallens(bench, `run ${what} --concurrency 64`, url, { cwd, codes: [0, 1] });
+    return { ...usage, cases: /Total ([\d,]+)/.exec(usage.stdout)?.[1] };
   };
-  const [small, large] = [await run(1), await run(10)];
-  return [
-    ...[small, large].flatMap(({ cases, seconds, peakMb }) => [
-      { name: `${cases} cases: time`, value: seconds, unit: "s" },
-      { name: `${cases} cases: peak memory`, value: peakMb, unit: "MB" },
-    ]),
-    { name: "Growth in time", value: large.seconds / small.seconds, unit: "×", target: 12 },
-    { name: "Growth in memory", value: large.peakMb / small.peakMb, unit: "×", target: 2 },
-  ];
+  const figures: Figure[] = [];
+  for (const [kind, asFile] of [
+    ["Benchmark", false],
+    ["Test file", true],
+  ] as const) {
+    const [small, large] = [await run(1, asFile), await run(10, asFile)];
+    for (const { cases, seconds, peakMb } of [small, large]) {
+      figures.push({ name: `${kind}, ${cases} cases: time`, value: seconds, unit: "s" });
+      figures.push({ name: `${kind}, ${cases} cases: peak memory`, value: peakMb, unit: "MB" });
+    }
+    figures.push({ name: `${kind}: growth in time`, value: large.seconds / small.seconds, unit: "×", target: 12 });
+    figures.push({ name: `${kind}: growth in memory`, value: large.peakMb / small.peakMb, unit: "×", target: 2 });
+  }
+  return figures;
+}
+
+function asCase(line: string): string {
+  const { question, answer } = JSON.parse(line);
+  return JSON.stringify({ prompt: question, expected: "ABCD"[answer] });
 }

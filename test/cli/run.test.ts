@@ -425,3 +425,15 @@ it("never gates an older run in place of one that stopped empty, of an edit that
   await cli("a.eval.json");
   expect([...codes, await gate()]).toEqual([0, 2, 2, 3]);
 });
+
+it("asks again with --failed only on the models where a case failed", async () => {
+  const { cli, server } = await modelWorkspace(
+    ({ prompt, body }) => (`${body.model} ${prompt}` === "one q1" ? "no" : "ok"),
+    {
+      "a.eval.json": { models: ["one", "two"], test_cases: numberedCases(2) },
+    },
+  );
+  await cli("a.eval.json");
+  await cli("a.eval.json --failed");
+  expect(server.requests.slice(4).map(({ prompt, body }) => [body.model, prompt])).toEqual([["one", "q1"]]);
+});

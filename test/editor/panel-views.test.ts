@@ -90,7 +90,7 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
     const { page } = await show(filled(), { view: "failures", suite: { kind: "benchmark", name: "quiz" } });
     await page.getByRole("button", { name: "large" }).click();
     await expect.poll(() => page.locator(".case-head > *").allInnerTexts(), PATIENT).toEqual(["Case", "large", "tiny"]);
-    await page.getByRole("button", { name: /^Models differ/ }).click();
+    await page.getByRole("button", { name: /^Results differ/ }).click();
     expect(await violationsInEveryLook(page, "side-by-side")).toEqual([]);
   });
 

@@ -53,7 +53,7 @@ describe.skipIf(!CHROMIUM)("the HTML report", () => {
       "Passed 3",
       "Failed 3",
       "Errors 1",
-      "Cost ≥ $0.0060 unknown for 1 reply plus judge: $0.0040 $0.0010 of it paid earlier",
+      "Cost ≥ $0.0050 unknown for 1 reply plus judge: $0.0040 reuse saved $0.0010",
       "Tokens ≥ 90 unknown for 1 reply 60 in, 30 out 1 reply truncated",
       "Latency 400 ms mean of 6",
     ]);

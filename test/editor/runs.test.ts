@@ -148,6 +148,30 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
     expect(model.requests).toHaveLength(202);
   });
 
+  test("a run that its budget stops is resumed only under a new one", async () => {
+    const model = await mockModel(() => "yes");
+    const env = `${model.env}\nEVALLENS_PRICES={"shop-model":{"input":0,"output":1000}}\n`;
+    const { window } = await editor.start(
+      { "test_cases.json": suiteOf(3, { max_tokens: 5 }), ".env": env },
+      "test_cases.json",
+    );
+    const type = async (question: string, text: string) => {
+      await window.page.getByText(question).first().waitFor();
+      await window.quickInput.fill(text);
+      await window.quickInput.press("Enter");
+    };
+    await window.lens("Run All").waitFor();
+    await window.command("EvalLens: Run with Options");
+    await window.quickPickRow("Set a budget").click();
+    await window.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+    await type("The most to spend, in US dollars", "0.006");
+    await window.answer("Stopped within the budget", "Resume with Another Budget");
+    expect(model.requests).toHaveLength(1);
+    await type("The run had 0.006", "0.011");
+    await window.lens("3 of 3 passed").waitFor();
+    expect(model.requests).toHaveLength(3);
+  });
+
   test("the last case of a long file has its lens, and the tree shows the file in parts", async () => {
     const model = await mockModel(() => "yes");
     const { window } = await editor.start({ "test_cases.json": suiteOf(1000), ".env": model.env }, "test_cases.json");

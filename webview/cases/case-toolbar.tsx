@@ -73,5 +73,5 @@ const SHOWN: [Show, string][] = [
   ["error", "Errors"],
   ["passed", "Passed"],
   ["flaky", "Flaky"],
-  ["differing", "Models differ"],
+  ["differing", "Results differ"],
 ];

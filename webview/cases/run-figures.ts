@@ -1,5 +1,5 @@
 import { meanInterval } from "../../src/core/statistics/intervals.js";
-import { meanOf, type Summary } from "../../src/core/summary.js";
+import { meanOf, type Summary, spentOnReplies } from "../../src/core/summary.js";
 import {
   formatCount,
   formatDuration,
@@ -13,7 +13,8 @@ import type { Figure } from "../parts/layout.js";
 
 /** A run's figures in words. A sum with gaps is shown as a lower bound, and one with nothing known as unknown. */
 export function figuresOf(summary: Summary): Figure[] {
-  const { total, pass, cost, judge_cost, latency, input_tokens, output_tokens, flaky } = summary;
+  const { total, pass, judge_cost, latency, input_tokens, output_tokens, flaky } = summary;
+  const cost = spentOnReplies(summary);
   const interval = meanInterval(pass);
   const tokens = { ...input_tokens, sum: input_tokens.sum + output_tokens.sum };
   const count = (name: string, value: number, tone: string, ...notes: (string | false)[]) => ({
@@ -52,7 +53,7 @@ export function figuresOf(summary: Summary): Figure[] {
       cost,
       formatUsd,
       judge_cost.known + judge_cost.unknown > 0 && `plus judge: ${formatMeasured(judge_cost, formatUsd)}`,
-      summary.reused_cost_usd > 0 && `${formatUsd(summary.reused_cost_usd)} of it paid earlier`,
+      summary.reused_cost_usd > 0 && `reuse saved ${formatUsd(summary.reused_cost_usd)}`,
       summary.wasted_usd > 0 && `plus ${formatUsd(summary.wasted_usd)} for attempts that failed`,
     ),
     measured(

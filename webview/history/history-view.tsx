@@ -1,7 +1,7 @@
 import { entrantLabel } from "../../src/core/browse/columns.js";
 import type { RunHeader } from "../../src/core/run.js";
 import { isMeasurement } from "../../src/core/run.js";
-import { meanOf } from "../../src/core/summary.js";
+import { meanOf, spentInAll } from "../../src/core/summary.js";
 import {
   describeTotals,
   formatCount,
@@ -105,7 +105,7 @@ function RunFacts({
         </div>
         <div class="note">
           {formatTime(run.started_at)}
-          {!running && summary.cost.known > 0 && ` · ${formatMeasured(summary.cost, formatUsd)}`}
+          {!running && spentInAll([summary]).known > 0 && ` · ${formatMeasured(spentInAll([summary]), formatUsd)}`}
         </div>
       </div>
       <div class="run-score">

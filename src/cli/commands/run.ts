@@ -38,7 +38,7 @@ export function runCommand(program: Command): void {
       const request = { ...requestOf(files, flags), repeat, shard, resume, batch };
       const cases = flags.failed ? [...(flags.case ?? []), ...(await failedCases(workspace, request))] : flags.case;
       if (cases?.length === 0) return flags.json ? printAll(jsonReport([])) : print("No case failed last time.");
-      const plan = await planRun(workspace, { ...request, cases });
+      const plan = await planRun(workspace, { ...request, cases, skipPassed: flags.failed && !flags.case });
       try {
         if (!flags.dryRun) return await runAndPresent(plan, { ...flags, resumable: !flags.replay });
         for (const text of plan.notes) note(text);

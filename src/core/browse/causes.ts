@@ -7,8 +7,10 @@ export function causeOf(row: ShownRow): string {
   if (row.error) return `Error: ${ERROR_WORDS[row.error.kind] ?? row.error.kind.replaceAll("_", " ")}`;
   if (row.truncated) return "Cut off by the token cap";
   if (row.model_answer.trim() === "" && !row.tool_calls?.length) return "Empty reply";
-  const [first] = failedScores(row);
-  return first ? `Failed: ${first[0]}` : "Score too low";
+  const failed = failedScores(row).map(([name]) => name);
+  // A wrong document or tool call explains a wrong answer, and not the other way round.
+  const first = failed.find((name) => /^(context_recall|tool_calls|not_called)$/.test(name)) ?? failed[0];
+  return first ? `Failed: ${first}` : "Score too low";
 }
 
 /** An error's message, or else each failing scorer's reason. */

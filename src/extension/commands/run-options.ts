@@ -47,15 +47,20 @@ function fixed(label: string, description: string, request: RunRequest): Option 
   return { label, description, ask: async () => ({ request }) };
 }
 
-function numeric(label: string, prompt: string, whole: boolean, use: (value: number) => Partial<Chosen>): Option {
+export async function askNumber(title: string, prompt: string, whole: boolean): Promise<number | undefined> {
   const isValid = (text: string) => (whole ? /^[1-9]\d*$/ : /^\d*\.?\d+$/).test(text.trim());
   const validateInput = (text: string) =>
     isValid(text) ? undefined : whole ? "Give a whole number of at least 1." : "Give an amount such as 2.50.";
+  const text = await vscode.window.showInputBox({ title, prompt, validateInput });
+  return text === undefined ? undefined : Number(text);
+}
+
+function numeric(label: string, prompt: string, whole: boolean, use: (value: number) => Partial<Chosen>): Option {
   return {
     label: `${label}…`,
     async ask() {
-      const text = await vscode.window.showInputBox({ title: label, prompt, validateInput });
-      return text === undefined ? undefined : use(Number(text));
+      const value = await askNumber(label, prompt, whole);
+      return value === undefined ? undefined : use(value);
     },
   };
 }

@@ -1,5 +1,6 @@
 import vscode = require("vscode");
 
+import { startedTogether } from "../../core/run.js";
 import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
 import type { Listing } from "../../workspace/catalog/listing.js";
 import type { RunRequest } from "../../workspace/run-request.js";
@@ -8,7 +9,7 @@ import type { Project } from "../projects/project.js";
 import type { Task } from "../running/runner.js";
 import { findUnfinished, type Unfinished, unfinishedRow } from "../views/unfinished-tree.js";
 import type { Commands, Services } from "./register-commands.js";
-import { askRunOptions } from "./run-options.js";
+import { askNumber, askRunOptions } from "./run-options.js";
 import { caseFor, type Given, type Subject, testFileFor } from "./subject.js";
 
 export function runCommands({ projects, runner }: Services): Commands {
@@ -16,14 +17,17 @@ export function runCommands({ projects, runner }: Services): Commands {
     subject && runner.run(tasksFor([subject], extra), { showPanel });
 
   const runSome =
-    (choose: (listing: Listing) => string[] | Promise<string[]>, none: string) => async (given: Given) => {
+    (choose: (listing: Listing) => string[] | Promise<string[]>, none: string, skipPassed = false) =>
+    async (given: Given) => {
       const subject = await testFileFor(projects, given);
       if (!subject) return;
       const listing = await subject.entry.list();
       const cases = await choose(listing);
       if (cases.length === 0) return void vscode.window.showInformationMessage(none);
       // When that is every case it is a whole run, which can be compared and be a baseline.
-      return run({ ...subject, cases: cases.length === listing.cases.length ? undefined : cases }, {}, false);
+      const spares = skipPassed && cases.some((id) => listing.rowsOf(id).some(({ status }) => status === "passed"));
+      const whole = cases.length === listing.cases.length && !spares;
+      return run({ ...subject, cases: whole ? undefined : cases }, spares ? { skipPassed } : {}, false);
     };
 
   return {
@@ -31,7 +35,7 @@ export function runCommands({ projects, runner }: Services): Commands {
     runInPlace: (subject: Subject) => run(subject, {}, false),
     runCase: async (given: Given) => run(await caseFor(projects, given)),
     runReusing: async (given: Given) => run(await testFileFor(projects, given), { reuse: true }),
-    runFailed: runSome((listing) => listing.failing(), "No case of this file has failed."),
+    runFailed: runSome((listing) => listing.failing(), "No case of this file has failed.", true),
     runChanged: runSome(async (listing) => {
       const { stale, notRun } = await listing.standing();
       return [...stale, ...notRun];
@@ -69,7 +73,25 @@ export function runCommands({ projects, runner }: Services): Commands {
         : await pickUnfinished(await findUnfinished(projects), projects.all.length > 1);
       if (!chosen) return;
       const { requestToResume } = await import("../../workspace/earlier-attempt.js");
-      return runner.run([{ project: chosen.project, ...requestToResume(chosen.header) }], { showPanel: true });
+      const { project, header } = chosen;
+      const together = (await findUnfinished(projects)).filter(
+        (other) => other.project === project && other.header.id !== header.id && startedTogether(other.header, header),
+      );
+      const tasks = [header, ...together.map((other) => other.header)].map((run) => ({
+        project,
+        ...requestToResume(run),
+      }));
+      // A cap that was set for the run must not lapse unnoticed.
+      if (header.settings.budget_usd !== undefined) {
+        const budget = await askNumber(
+          "Resume",
+          `The most to spend from here on, in US dollars. The run had ${header.settings.budget_usd}.`,
+          false,
+        );
+        if (budget === undefined) return;
+        for (const task of tasks) task.flags = { ...task.flags, budget: budget / tasks.length };
+      }
+      return runner.run(tasks, { showPanel: true });
     },
   };
 }

@@ -80,8 +80,10 @@ function showPicker(project: Project, options: PickerOptions): Promise<Answer | 
   let open = true;
   const fromEndpoints = async () => {
     const { listModels } = await import("../../targets/models/list-models.js");
-    for (const { name, provider, local } of await listModels((await project.open()).environment)) {
-      offer(withoutIcons(provider), name, local ? "local, free" : undefined);
+    const { environment } = await project.open();
+    for (const { name, provider, local } of await listModels(environment)) {
+      const priced = Object.keys(environment.prices).some((model) => name === model || name.endsWith(`/${model}`));
+      offer(withoutIcons(provider), name, local && !priced ? "local, free" : undefined);
     }
   };
   const fromEditor = async () => {

@@ -48,9 +48,9 @@ export class PanelView {
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.sendContext()),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.sendContext()),
       vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("evallens") && refreshAll()),
-      // The review shows rubrics as the test file has them.
+      // Results are held against the test file and its prompts as they are now.
       vscode.workspace.onDidSaveTextDocument(
-        ({ fileName }) => /\.(jsonl?|ya?ml|csv|env)$/.test(fileName) && refreshAll(),
+        ({ fileName }) => /\.(jsonl?|ya?ml|csv|env|md|txt|j2)$/.test(fileName) && refreshAll(),
       ),
     );
     panel.onDidDispose(() => {

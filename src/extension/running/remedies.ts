@@ -4,7 +4,7 @@ import vscode = require("vscode");
 
 import { messageOf, type Remedy, UsageError } from "../../core/errors.js";
 import { ProblemsError } from "../../core/problem.js";
-import type { Stop } from "../../core/run.js";
+import { isMeasurement, type Stop } from "../../core/run.js";
 import { clip, describeTotals, plural } from "../../core/wording.js";
 import type { FileProblem } from "../../formats/suite-file.js";
 import type { Plan } from "../../workspace/plan-run.js";
@@ -61,6 +61,11 @@ export class Remedies {
     const stopped = finished.find(({ header }) => header.stop && header.stop.kind !== "cancelled")?.header;
     if (!stopped?.stop) return;
     this.log.error(stopped.stop.message);
+    if (stopped.stop.kind === "budget" && isMeasurement(stopped)) {
+      const resume = () =>
+        vscode.commands.executeCommand("evallens.resume", { project: task.project, header: stopped });
+      return ask(stopped.stop.message, { "Resume with Another Budget": resume });
+    }
     // What was bought before the stop is kept, so the run goes on from there.
     const resumable = finished.filter(({ header }) => header.summary.total > 0 && header.scope.kind !== "cases");
     const isRace = stopped.scope.kind === "race";

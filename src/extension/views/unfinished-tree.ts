@@ -47,7 +47,7 @@ export async function findUnfinished(projects: Projects): Promise<Unfinished[]> 
 }
 
 export function unfinishedRow(run: Unfinished, withFolder: boolean): Row & Unfinished {
-  const { id, suite, model, scope, summary, planned, state, stop, batches, started_at } = run.header;
+  const { id, suite, model, template, scope, summary, planned, state, stop, batches, started_at } = run.header;
   const name = [suite.name.replace(/^.*\//, ""), ...(scope.subjects?.length === 1 ? scope.subjects : [])].join(" · ");
   const left =
     state === "complete"
@@ -57,7 +57,12 @@ export function unfinishedRow(run: Unfinished, withFolder: boolean): Row & Unfin
     ...run,
     id: `${run.project.root}\n${id}`,
     label: name,
-    description: [left, model, ...(withFolder ? [run.project.folder.name] : [])].join(" · "),
+    description: [
+      left,
+      model,
+      ...(template === "default" ? [] : [template]),
+      ...(withFolder ? [run.project.folder.name] : []),
+    ].join(" · "),
     tooltip: `${stop?.message ?? (state === "complete" ? "Some calls failed." : "The run was interrupted.")}\nStarted ${started_at.slice(0, 16).replace("T", " ")} UTC`,
     look: { icon: "debug-pause", color: "list.warningForeground" },
     context: "unfinished",

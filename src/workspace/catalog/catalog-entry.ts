@@ -64,6 +64,11 @@ export class CatalogEntry {
     return this.estimate;
   }
 
+  /** A run shows how long the replies really are. */
+  forgetPrice(): void {
+    this.estimate = undefined;
+  }
+
   forget(what: "text" | "results" | "settings"): void {
     if (what === "text") this.file = undefined;
     else this.outcomes = this.held = undefined;

@@ -108,6 +108,7 @@ export class Catalog {
       end: () => {
         for (const [entry, counts] of owed) {
           for (const [id, rows] of counts) settle(entry, id, rows);
+          entry.forgetPrice();
           this.onChange({ kind: "progress", entry });
         }
       },

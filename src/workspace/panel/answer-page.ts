@@ -2,7 +2,7 @@ import { Value } from "@sinclair/typebox/value";
 import type { CaseLine } from "../../core/browse/case-table.js";
 import { UsageError } from "../../core/errors.js";
 import type { Leaderboard } from "../../core/leaderboard/leaderboard.js";
-import type { RunHeader, StreamedRun } from "../../core/run.js";
+import { isMeasurement, type RunHeader, type StreamedRun } from "../../core/run.js";
 import { type Answer, type Method, type Params, REQUESTS, type Source } from "../../report/viewer-messages.js";
 import { saveBaseline } from "../baseline.js";
 import { loadLeaderboard } from "../leaderboard.js";
@@ -51,15 +51,24 @@ function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
   return {
     suites: async ({ foreign }) => listSuites(await lists.shelf(), foreign),
     leaderboard: leaderboardOf,
-    overview: async ({ source }) => (await lists.open(source)).held.overview(),
+    async overview({ source }) {
+      const { held } = await lists.open(source);
+      return held.overview(source.kind === "latest" ? await lists.current(source.suite) : undefined);
+    },
     page: async ({ source, ...request }) => (await lists.open(source)).page(request),
     detail: async ({ source, key }) => (await lists.open(source)).held.table.line(key) ?? null,
     review: async ({ source, ...place }) => (await (await lists.open(source)).review()).show(place),
 
     async verdict({ source }) {
-      const { verdict } = await lists.open(source);
-      if (!verdict) throw new UsageError("Only a comparison has a verdict.");
-      return verdict;
+      const { verdict, held } = await lists.open(source);
+      if (!verdict || source.kind !== "compare") throw new UsageError("Only a comparison has a verdict.");
+      // The latest run is taken to speak for the file as it is now; an earlier one was chosen for what it was.
+      const latest = runsOf(await lists.shelf(), source.suite).find(isMeasurement);
+      const rows = held.table.lines().flatMap(({ cells }) => cells[1] ?? []);
+      const current = latest?.id === source.candidate ? await lists.current(source.suite) : undefined;
+      if (!latest || !current?.hasChangedSince(latest, rows)) return verdict;
+      const word = verdict.verdict === "pass" ? "inconclusive" : verdict.verdict;
+      return { ...verdict, verdict: word, reasons: [OUTDATED, ...verdict.reasons] };
     },
     async history({ suite }) {
       const shelf = await lists.shelf();
@@ -100,6 +109,9 @@ function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
       actions.exportLeaderboard((await lists.shelf()).workspace, await leaderboardOf(board)),
   };
 }
+
+const OUTDATED =
+  'The tests or their prompts have changed since the candidate ran. "Run, Reusing Stored Replies" buys only what is new.';
 
 function requestFor({ headers }: HeldCases, { id, suite }: CaseLine, cells: HeldRow[][]): RunRequest {
   const rows = cells.flat();

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { assignColumns, entrantKey, entrantLabel } from "../../core/browse/columns.js";
 import { UsageError } from "../../core/errors.js";
-import { type RunHeader, type StreamedRun, streamed } from "../../core/run.js";
+import { type RunHeader, type StreamedRun, startedTogether, streamed } from "../../core/run.js";
 import { formatCount, plural } from "../../core/wording.js";
 import type { Overview, Source } from "../../report/viewer-messages.js";
 import { storedRun } from "../../store/stored-run.js";
@@ -95,16 +95,12 @@ async function baselineRun(shelf: Shelf, suite: RunHeader["suite"]): Promise<Str
   return baselines(path, "", async () => streamed({ ...(await loadRun(path)), id: randomUUID() }));
 }
 
-/** Runs that one click started begin within moments of each other. */
-const TOGETHER_MS = 2000;
 const MOST_AT_FIRST = 8;
 
 function chooseLatest(shelf: Shelf, suite: RunHeader["suite"], wanted?: string[]): Choice {
   const headers = runsOf(shelf, suite);
   const newest = [headers[0], headers.find(({ scope }) => scope.kind !== "cases")];
-  const recent = headers.filter((header) =>
-    newest.some((run) => run && Math.abs(Date.parse(run.started_at) - Date.parse(header.started_at)) < TOGETHER_MS),
-  );
+  const recent = headers.filter((header) => newest.some((run) => run && startedTogether(run, header)));
   const all = [...new Map(headers.map((header) => [entrantKey(header), header]))]
     .map(([key, header]) => ({ key, label: entrantLabel(header, headers) }))
     .sort((a, b) => a.label.localeCompare(b.label));

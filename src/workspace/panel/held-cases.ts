@@ -5,11 +5,12 @@ import { hashOf } from "../../core/hash.js";
 import type { Result } from "../../core/result.js";
 import type { RunHeader } from "../../core/run.js";
 import { Tally } from "../../core/summary.js";
-import { formatCount } from "../../core/wording.js";
+import { formatCount, plural } from "../../core/wording.js";
 import type { Overview } from "../../report/viewer-messages.js";
+import type { CurrentCases } from "../current-cases.js";
 import { type Choice, type Part, sameSuite } from "./choose-runs.js";
 
-export interface HeldRow extends ShownRow, Pick<Result, "timestamp" | "case_hash"> {
+export interface HeldRow extends ShownRow, Pick<Result, "timestamp" | "case_hash" | "prompt_hash"> {
   /** An index into the choice's parts; past their end, for a run that began since. */
   part: number;
   /** Of the whole prompt and reply, where a judge scored them. */
@@ -50,8 +51,14 @@ export class HeldCases {
     if (part) this.add(own === -1 ? this.headers.push(header) - 1 : own, part, row);
   }
 
-  /** One entry for each column and suite, with figures for just the rows that are listed. */
-  async overview(): Promise<Overview> {
+  /** One entry for each column and suite, with figures for the rows that are listed, less passes that are out of date. */
+  async overview(current?: CurrentCases): Promise<Overview> {
+    const outdated = new Set<string>();
+    const counts = (row: HeldRow) => {
+      const stale = row.status === "passed" && current?.isStale(this.headers[row.part]?.template ?? "", row);
+      if (stale) outdated.add(row.question_id);
+      return !stale;
+    };
     const { columns, entrants, parts } = this.choice;
     const groups = new Map<string, Part[]>();
     for (const part of parts) {
@@ -61,7 +68,7 @@ export class HeldCases {
     const runs: Overview["runs"] = [];
     for (const group of groups.values()) {
       const { run, column, subjects } = group.at(-1) as Part;
-      const summary = await this.summarize(column, run.header.suite);
+      const summary = await this.summarize(column, run.header.suite, counts);
       const scope = { ...run.header.scope, subjects: subjects ?? run.header.scope.subjects };
       const whole = { state: "complete" as const, finished_at: undefined, scope: { kind: "full" as const } };
       const header = {
@@ -73,29 +80,35 @@ export class HeldCases {
       runs.push({ ...header, settings: {}, summary, label: columns[column] as string });
     }
     const clipped = `Texts over ${formatCount(this.limit)} characters are clipped here, and a search covers only what is shown. The results file has them whole.`;
-    return { columns, entrants, runs, notes: [...this.choice.notes, ...(this.table.clipped ? [clipped] : [])] };
+    const notes = [...this.choice.notes, ...(this.table.clipped ? [clipped] : [])];
+    if (outdated.size > 0) {
+      notes.unshift(
+        `Not counted: ${plural(outdated.size, "case")} that passed before an edit, and may fail now. Use Run Changed.`,
+      );
+    }
+    return { columns, entrants, runs, notes };
   }
 
   private add(at: number, { run, column, subjects, since = "" }: Part, row: Result): void {
     if (subjects && !subjects.includes(row.subject ?? "")) return;
     const { suite } = run.header;
-    const { timestamp, case_hash } = row;
+    const { timestamp, case_hash, prompt_hash } = row;
     if (timestamp < since && this.headers[at]?.scope.kind === "cases") return;
     const rivals = this.table.line(this.table.keyOf(suite, row.question_id))?.cells[column];
     if (rivals?.some((old) => old.timestamp > timestamp && (old.part !== at || old.repeat === row.repeat))) return;
-    const held: HeldRow = Object.assign(toShownRow(row, this.limit), { timestamp, case_hash, part: at });
+    const held: HeldRow = Object.assign(toShownRow(row, this.limit), { timestamp, case_hash, prompt_hash, part: at });
     if (Object.values(row.scores).some(({ judged }) => judged))
       held.reply_hash = hashOf([row.question, row.model_answer]);
     // Repeats of different runs are not mixed, or a case that was fixed would look flaky.
     this.table.add({ column, suite, part: at }, held, (old) => old.part === at);
   }
 
-  private async summarize(column: number, suite: RunHeader["suite"]) {
+  private async summarize(column: number, suite: RunHeader["suite"], counts: (row: HeldRow) => boolean) {
     const lines = this.table.lines().filter((line) => sameSuite(line.suite, suite));
     const tally = new Tally(lines.reduce((most, { cells }) => Math.max(most, cells[column]?.length ?? 0), 1));
     for (const { cells } of lines) {
       if (outOfBreath()) await breathe();
-      for (const row of cells[column] ?? []) tally.add(asResult(row));
+      for (const row of cells[column] ?? []) if (counts(row)) tally.add(asResult(row));
     }
     return { ...tally.snapshot(), subjects: {} };
   }

@@ -2,9 +2,10 @@ import { casePages } from "../../core/browse/case-pages.js";
 import type { RunHeader } from "../../core/run.js";
 import type { Source, Verdict } from "../../report/viewer-messages.js";
 import { listRuns } from "../../store/run-headers.js";
+import { type CurrentCases, currentCases } from "../current-cases.js";
 import type { RunEvent } from "../run-request.js";
 import type { Workspace } from "../workspace.js";
-import { type Choice, chooseRuns, type Shelf } from "./choose-runs.js";
+import { type Choice, chooseRuns, runsOf, type Shelf } from "./choose-runs.js";
 import { compareCases } from "./compare-cases.js";
 import { HeldCases } from "./held-cases.js";
 import { type JudgeReview, reviewJudge } from "./review-judge.js";
@@ -19,6 +20,7 @@ export interface OpenList {
 /** What the panel holds of one folder: its runs' headers, and the rows of the last lists that were looked at. */
 export class OpenLists {
   private listed: Promise<Shelf> | undefined;
+  private readonly suites = new Map<string, Promise<CurrentCases | undefined>>();
   private readonly entries = new Map<string, Entry>();
 
   constructor(
@@ -29,6 +31,15 @@ export class OpenLists {
   /** Something on disk has changed. Rows are read again only if their runs turn out to have. */
   refresh(): void {
     this.listed = undefined;
+    this.suites.clear();
+  }
+
+  /** Only a run's own header may name the file to read, never the page. */
+  async current(suite: RunHeader["suite"]): Promise<CurrentCases | undefined> {
+    const shelf = await this.shelf();
+    const [run] = runsOf(shelf, suite);
+    if (run && !this.suites.has(suite.name)) this.suites.set(suite.name, currentCases(shelf.workspace, run.suite));
+    return this.suites.get(suite.name);
   }
 
   shelf(): Promise<Shelf> {

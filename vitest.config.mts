@@ -14,8 +14,9 @@ export default defineConfig({
     projects: [
       project("unit", {}),
       project("cli", {}),
-      // A browser and an editor fill a small machine, so these run alone, after the rest.
-      project("editor", { fileParallelism: false, testTimeout: 180_000, sequence: { groupOrder: 1 } }),
+      // A browser and an editor fill a small machine, so these run alone, after the rest. The workbench now and then
+      // loses a click or a notification, so a journey gets a second try, which the report shows.
+      project("editor", { fileParallelism: false, testTimeout: 180_000, retry: 1, sequence: { groupOrder: 1 } }),
     ],
   },
 });

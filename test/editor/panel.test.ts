@@ -125,6 +125,7 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     fillWorkspace(shop);
     const both = editor.folder({ "both.code-workspace": { folders: [{ path: shop }, { path: other }] } }, "both");
     const window = await editor.open(join(both, "both.code-workspace"));
+    await window.showSideBar();
     await window.treeRow("other").waitFor();
     const { panel, page } = window;
     await window.command("EvalLens: Show Leaderboard");

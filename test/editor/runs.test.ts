@@ -161,8 +161,8 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
       await window.quickInput.press("Enter");
     };
     await window.lens("Run All").waitFor();
-    await window.command("EvalLens: Run with Options");
-    await window.quickPickRow("Set a budget").click();
+    await window.command("EvalLens: Run with Options…");
+    await window.quickPickRow("Set a budget…").click();
     await window.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
     await type("The most to spend, in US dollars", "0.006");
     await window.answer("Stopped within the budget", "Resume with Another Budget");

@@ -14,7 +14,7 @@ export function breathe(): Promise<void> {
   });
 }
 
-const SLICE_MS = 15;
+const SLICE_MS = 10;
 
 const waiting: (() => void)[] = [];
 let sliceEnds = 0;

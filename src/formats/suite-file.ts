@@ -58,6 +58,8 @@ export interface PrepareHost extends Pick<ScoreContext, "runScript"> {
 export interface FileCase extends Case {
   /** Where the case is written, which may be a file that the suite takes its cases from. */
   span: Span;
+  /** The file of `span`, without the cost of finding the line. */
+  writtenIn: string;
   /** Where the check of this name is written. */
   spanOfCheck(name: string): Span | undefined;
   /** The prompt files and scripts that this case uses. */

@@ -92,7 +92,7 @@ async function lensesFor(
   for (const file of projects.using(uri).slice(0, MOST_FILES)) {
     const listing = await file.entry.list();
     if (isDirty && file.entry.path === path && listing.isUnreadable) return undefined;
-    const here = listing.cases.filter(({ span }) => span.file === path);
+    const here = listing.cases.filter(({ writtenIn }) => writtenIn === path);
     const using = here.length > 0 ? here : listing.casesUsing(path);
     if (file.entry.path === path) parts.push(await fileLenses(file, listing));
     else if (using.length > 0) parts.push(usingLenses(file, listing, using, here.length > 0));

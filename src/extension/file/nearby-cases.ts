@@ -27,7 +27,8 @@ export class NearbyCases implements vscode.Disposable {
     if (cases.length <= MANY_CASES) return cases;
     const stretches = linesAround(uri, MARGIN_LINES);
     this.served.set(uri.fsPath, stretches);
-    return cases.filter(({ span }) => stretches.some(([first, last]) => first <= span.line && span.line <= last));
+    const near = stretches.flatMap(([first, last]) => cases.slice(firstFrom(cases, first), firstFrom(cases, last + 1)));
+    return [...new Set(near)];
   }
 
   dispose(): void {
@@ -36,6 +37,17 @@ export class NearbyCases implements vscode.Disposable {
 }
 
 const MARGIN_LINES = 600;
+
+/** The place of the first case on or after this line. Cases are in the file's order, and each line costs a look-up. */
+function firstFrom(cases: FileCase[], line: number): number {
+  let low = 0;
+  for (let high = cases.length; low < high; ) {
+    const middle = (low + high) >> 1;
+    if ((cases[middle] as FileCase).span.line < line) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
 
 /** One stretch for each editor that shows the file. */
 export function linesAround(uri: vscode.Uri, margin: number): [first: number, last: number][] {

@@ -1,3 +1,4 @@
+import { breathe } from "../../core/breathe.js";
 import { CaseError } from "../../core/errors.js";
 import type { ModelParams } from "../../core/suite.js";
 import type { CallOptions, Reply, Request } from "../../core/target.js";
@@ -92,6 +93,8 @@ function ask(connection: Connection, { request, params, headers }: ModelCall, us
     {
       tokens: characters / 4 + (params.max_tokens ?? capIn(params.extra_body) ?? 0),
       async send() {
+        // The pacer can let a hundred calls go at once, and each opens a connection.
+        await breathe();
         // Written only now, with all that was learned while this call was queued.
         used.dialect = learned.dialect;
         used.call = buildCall(route.model, request, params, used.dialect);

@@ -13,7 +13,7 @@ import { type MockHandler, startMockServer } from "../support/mock-server.js";
 import { numberedCases } from "../support/model-workspace.js";
 import { DATA, HAS_DATA, PROJECT } from "../support/paths.js";
 import { runCli } from "../support/run-cli.js";
-import { tempFolder } from "../support/temp-folder.js";
+import { tempFolder, writeFiles } from "../support/temp-folder.js";
 
 const SUITE = { test_cases: numberedCases(3) };
 const CHECKOUT = join(DATA, "pulze-evals");
@@ -57,6 +57,10 @@ describe("the manual's commands run, in order", () => {
       const env: NodeJS.ProcessEnv = { EVALLENS_MIRROR: server.origin };
       for (const { keyVariable, urlVariables } of PROVIDERS)
         Object.assign(env, { [keyVariable]: "key-for-the-test", [urlVariables[0] ?? ""]: server.url });
+      if (page === "README.md") {
+        const [example] = examplesIn(page, "yaml");
+        writeFiles(root, { "support.eval.yaml": example?.code, "prompts/support.md": "Be kind." });
+      }
       if (page.startsWith("samples/")) cpSync(join(PROJECT, "samples"), root, { recursive: true });
       else if (commands[0] !== "evallens init") await runCli(root, ["init"]);
       for (const folder of benchmarks && !commands.includes("evallens download mmlu")

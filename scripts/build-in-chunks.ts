@@ -1,5 +1,5 @@
 import { mkdir, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { type BuildOptions, build, transform } from "esbuild";
 
 /**
@@ -9,10 +9,16 @@ import { type BuildOptions, build, transform } from "esbuild";
 export async function buildInChunks(options: BuildOptions, prefix: string): Promise<void> {
   const { platform, target, minify, supported } = options;
   const chunked = { format: "esm", splitting: true, chunkNames: `${prefix}-[hash]`, supported: {} } as const;
-  const { outputFiles } = await build({ ...options, ...chunked, write: false });
+  const { outputFiles, metafile } = await build({ ...options, ...chunked, write: false, metafile: true });
+  const commonJs = Object.entries(metafile.outputs)
+    .filter(([, { entryPoint }]) => entryPoint && metafile.inputs[entryPoint]?.format === "cjs")
+    .map(([path]) => resolve(path));
   for (const { path, text } of outputFiles) {
     const { code } = await transform(text, { format: "cjs", platform, target, minify, supported });
     await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, code);
+    await writeFile(path, commonJs.includes(path) ? code + NAMED_EXPORTS : code);
   }
 }
+
+/** As a chunk, a CommonJS package has only a default export, and `const { name } = await import()` would get nothing. */
+const NAMED_EXPORTS = "module.exports={...module.exports.default,__esModule:true,default:module.exports.default};\n";

@@ -437,3 +437,16 @@ it("asks again with --failed only on the models where a case failed", async () =
   await cli("a.eval.json --failed");
   expect(server.requests.slice(4).map(({ prompt, body }) => [body.model, prompt])).toEqual([["one", "q1"]]);
 });
+
+// These packages are loaded on first use, which only the bundle can get wrong.
+it.each(["http://json-schema.org/draft-07/schema#", "https://json-schema.org/draft/2020-12/schema"])(
+  "checks formats in a schema of %s",
+  async ($schema) => {
+    const items = $schema.includes("2020") ? { prefixItems: [{ format: "email" }] } : { items: { format: "email" } };
+    const { cli, root } = await modelWorkspace(({ prompt }) => (prompt === "q1" ? '["a@example.com"]' : '["no"]'), {
+      "a.eval.json": { test_cases: numberedCases(2, { json_schema: { $schema, type: "array", ...items } }) },
+    });
+    await cli("a.eval.json");
+    expect(lastRows(root).map(({ status }) => status)).toEqual(["passed", "failed"]);
+  },
+);

@@ -1,6 +1,6 @@
 import { isMeasurement, type RunHeader } from "../run.js";
 import { plural } from "../wording.js";
-import type { Leaderboard, LeaderboardGroup, LeaderboardSort } from "./leaderboard.js";
+import type { Leaderboard, LeaderboardGroup, LeaderboardRow, LeaderboardSort } from "./leaderboard.js";
 import { rankStandings } from "./rank-standings.js";
 import { type RatingGroup, ratingGroups } from "./rating-groups.js";
 import { byBenchmark, bySubject, type Table } from "./standings.js";
@@ -29,7 +29,7 @@ export function buildLeaderboard(headers: RunHeader[], options: LeaderboardOptio
     : across(runs);
   const groups = tables.map(({ label, source, columns, standings }): LeaderboardGroup => {
     const rows = rankStandings(standings);
-    if (sort !== "average") rows.sort((a, b) => b[sort] - a[sort]);
+    if (sort !== "average") rows.sort((a, b) => merit(b, sort) - merit(a, sort));
     return { label, source, columns, rows: rows.slice(0, topN) };
   });
   return {
@@ -39,6 +39,11 @@ export function buildLeaderboard(headers: RunHeader[], options: LeaderboardOptio
     groups: groups.filter(({ rows }) => rows.length > 0),
     notes: unfinished > 0 ? [`Left out: ${plural(unfinished, "unfinished run")}.`] : [],
   };
+}
+
+/** Higher comes first. An unknown cost is not a low one. */
+function merit(row: LeaderboardRow, sort: LeaderboardSort): number {
+  return sort === "cost" ? -(row.cost_per_case_usd ?? Number.MAX_VALUE) : row[sort];
 }
 
 /** For each source, every benchmark as most entrants were rated on it; a benchmark's other ratings follow by themselves. */

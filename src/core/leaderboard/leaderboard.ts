@@ -12,7 +12,7 @@ export interface Leaderboard {
   notes: string[];
 }
 
-export const LEADERBOARD_SORTS = ["average", "total", "count"] as const;
+export const LEADERBOARD_SORTS = ["average", "total", "count", "cost"] as const;
 
 export type LeaderboardSort = (typeof LEADERBOARD_SORTS)[number];
 

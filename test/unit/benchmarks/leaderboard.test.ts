@@ -142,6 +142,12 @@ describe("figures", () => {
     const tops = (["average", "total", "count"] as const).flatMap((sort) => rowsOf(runs, { sort, topN: 1 }));
     expect(tops.map(({ model }) => model)).toEqual(["sharp", "steady", "busy"]);
   });
+
+  it("sorts the cheapest first, and an unknown cost last", () => {
+    const costs = { unpriced: null, dear: 0.2, free: 0, cheap: 0.01 };
+    const runs = Object.entries(costs).map(([model, cost_usd]) => scoredRun(model, { a: [1] }, {}, { cost_usd }));
+    expect(rowsOf(runs, { sort: "cost" }).map(({ model }) => model)).toEqual(["free", "cheap", "dear", "unpriced"]);
+  });
 });
 
 describe("CSV export", () => {

@@ -5,7 +5,7 @@ import { SETTINGS, type Setting } from "../src/workspace/settings.js";
 export function editorSettings() {
   const properties = Object.entries<Setting>(SETTINGS).map(([name, setting], order) => {
     const { number, json, endpoint, variable, description } = setting;
-    const type = json ? "object" : !number ? "string" : number.integer ? "integer" : "number";
+    const type = json ? "object" : !number ? typeof (setting.default ?? "") : number.integer ? "integer" : "number";
     const property = {
       // The settings page shows an unset number as 0 unless it may be null.
       type: number && setting.default === undefined ? [type, "null"] : type,

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { UsageError } from "../core/errors.js";
+import type { GateOptions } from "../core/gate/gate-result.js";
 import type { RunRequest } from "../workspace/run-request.js";
 import { openWorkspace, type Workspace } from "../workspace/workspace.js";
 import { note } from "./output.js";
@@ -59,11 +60,11 @@ export function addJudgeFlags(command: Command): Command {
     .option("--json", "print one JSON document");
 }
 
-export function workspaceOf(flags: RunFlags = {}): Workspace {
-  const { rater, template, temperature, maxTokens, concurrency, budget } = flags;
+export function workspaceOf(flags: RunFlags & GateOptions = {}): Workspace {
+  const { rater, template, temperature, maxTokens, concurrency, budget, maxDrop, significant } = flags;
   return openWorkspace({
     root: process.cwd(),
-    flags: { rater, template, temperature, maxTokens, concurrency, budget },
+    flags: { rater, template, temperature, maxTokens, concurrency, budget, maxDrop, significant },
     baseUrl: flags.baseUrl,
     allowedHosts: flags.allowHost,
     log: flags.verbose ? note : undefined,

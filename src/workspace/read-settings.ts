@@ -29,7 +29,13 @@ export interface SettingSources {
 export type SettingValues = {
   [Name in SettingName]: ValueOf<(typeof SETTINGS)[Name]> | Unset<(typeof SETTINGS)[Name]>;
 };
-type ValueOf<S> = S extends { number: object } ? number : S extends { json: true } ? Prices : string;
+type ValueOf<S> = S extends { number: object }
+  ? number
+  : S extends { json: true }
+    ? Prices
+    : S extends { default: boolean }
+      ? boolean
+      : string;
 type Unset<S> = S extends { default: unknown } ? never : undefined;
 type Prices = Record<string, PriceOverride>;
 
@@ -66,11 +72,7 @@ export function readSettings(root: string, files: Files, sources: SettingSources
     const found = variable(setting.variable);
     if (!found) return setting.default;
     try {
-      return setting.number
-        ? toNumber(found.value, setting.number)
-        : setting.json
-          ? toPrices(found.value)
-          : found.value;
+      return toValue(found.value, setting);
     } catch (thrown) {
       const message = `${found.source === "flag" ? `The ${name} option` : `${setting.variable} (from ${found.source})`} is "${found.value}", but ${messageOf(thrown)}.`;
       problems.push({ setting: name, message });
@@ -88,6 +90,14 @@ export function readSettings(root: string, files: Files, sources: SettingSources
 }
 
 const NAMES = Object.keys(SETTINGS) as SettingName[];
+
+function toValue(text: string, setting: Setting) {
+  if (setting.number) return toNumber(text, setting.number);
+  if (setting.json) return toPrices(text);
+  if (typeof setting.default !== "boolean") return text;
+  if (/^(true|false|[01])$/i.test(text)) return /^[t1]/i.test(text);
+  throw new Error("it must be true or false");
+}
 
 function toNumber(text: string, { minimum, maximum = Number.MAX_VALUE, integer }: NonNullable<Setting["number"]>) {
   const number = Number(text);

@@ -1,3 +1,5 @@
+import { DEFAULT_MAX_DROP } from "../core/gate/gate-result.js";
+
 /** Every setting, declared once. The editor's settings page, `.env.template`, `config` and the docs all follow it. */
 export const SETTINGS = {
   model: {
@@ -60,6 +62,17 @@ export const SETTINGS = {
     number: { minimum: 1, integer: true },
     description: "The token cap given to calls that have none, when there is a budget.",
   },
+  maxDrop: {
+    variable: "EVALLENS_MAX_DROP",
+    default: DEFAULT_MAX_DROP,
+    number: { minimum: 0 },
+    description: "The most by which the gate and Compare let a scorer's mean drop.",
+  },
+  significant: {
+    variable: "EVALLENS_SIGNIFICANT",
+    default: false,
+    description: "Whether the gate and Compare fail or pass only where chance is ruled out.",
+  },
   prices: {
     variable: "EVALLENS_PRICES",
     json: true,
@@ -78,7 +91,7 @@ export interface Setting {
   /** Its name in the environment and `.env`. In the editor it is `evallens.` and the key above. */
   variable: string;
   description: string;
-  default?: string | number;
+  default?: string | number | boolean;
   number?: { minimum: number; maximum?: number; integer?: boolean };
   json?: boolean;
   /** An address, which a workspace's editor settings may not set. */

@@ -107,3 +107,16 @@ it("exits 2 on bad usage, and leaves the baseline as it is", async () => {
     expect(await cli("gate", ...args)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
   }
 });
+
+it("takes its rule from the settings, where a flag wins and a mistyped rule is refused", async () => {
+  const { root, cli } = await withBaseline();
+  await cli("run", FILE, "--model", "bad");
+  const gate = (...flags: string[]) => cli("gate", BASELINE, FILE, "--model", "good", "--model", "bad", ...flags);
+  writeFiles(root, { ".env": "EVALLENS_MAX_DROP=0.5" });
+  expect((await gate()).code).toBe(0);
+  expect((await gate("--max-drop", "0.1")).code).toBe(1);
+  writeFiles(root, { ".env": "EVALLENS_SIGNIFICANT=True" });
+  expect((await gate()).code).toBe(3);
+  writeFiles(root, { ".env": "EVALLENS_SIGNIFICANT=ture" });
+  expect(await gate()).toMatchObject({ code: 2, stderr: expect.stringContaining("must be true or false") });
+});

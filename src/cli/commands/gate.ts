@@ -5,6 +5,7 @@ import { messageOf, UsageError } from "../../core/errors.js";
 import { DEFAULT_MAX_DROP, type GateOptions } from "../../core/gate/gate-result.js";
 import { isTestFile } from "../../formats/test-file-names.js";
 import type { GateFormat } from "../../report/gate-report.js";
+import { gateRule } from "../../workspace/gate-rule.js";
 import { EXIT } from "../exit.js";
 import { addChoiceFlags, type ChoiceFlags, choicesOf, scoreGap } from "../gate-flags.js";
 import { colour, note } from "../output.js";
@@ -23,7 +24,11 @@ export function gateCommand(program: Command): void {
     .description("fail if a run is worse than the baseline")
     .argument("<baseline>", "a baseline, a run's file or a JSON report")
     .argument("<candidate>", "the same, or a test file, meaning its latest run")
-    .option("--max-drop <amount>", "the most by which a scorer's mean may drop", scoreGap, DEFAULT_MAX_DROP)
+    .option(
+      "--max-drop <amount>",
+      `the most by which a scorer's mean may drop; by default ${DEFAULT_MAX_DROP}`,
+      scoreGap,
+    )
     .option("--significant", "fail or pass only where chance is ruled out");
   addChoiceFlags(command)
     .option("-o, --output <path>", "write the report here as well")
@@ -32,7 +37,7 @@ export function gateCommand(program: Command): void {
     )
     .option("--json", "print one JSON document")
     .action(async (baselineName: string, candidateName: string, flags: Flags) => {
-      const { json, output, format } = flags;
+      const { json, output, format, maxDrop, significant } = flags;
       checkOutputPath(output, [baselineName, candidateName]);
       if (isTestFile(baselineName) && candidateName.endsWith(".baseline.json")) {
         throw new UsageError(`The baseline goes first: evallens gate ${candidateName} ${baselineName}`);
@@ -41,9 +46,10 @@ export function gateCommand(program: Command): void {
       // The distributions take time to load, which no other command should pay.
       const { gateReport, gateText } = await import("../../report/gate-report.js");
       const { findRun } = await import("../../workspace/find-run.js");
-      const workspace = workspaceOf();
+      const workspace = workspaceOf({ maxDrop, significant });
+      const rule = gateRule(workspace);
       const baseline = await findRun(workspace, baselineName, before);
-      const report = gateReport(baseline, await findRun(workspace, candidateName, after), flags);
+      const report = gateReport(baseline, await findRun(workspace, candidateName, after), rule);
       process.exitCode = { pass: EXIT.passed, fail: EXIT.failed, inconclusive: EXIT.none }[report.verdict];
       process.stdout.write(gateText(report, json ? "json" : (!output && format) || "console", colour));
       if (!output) return;

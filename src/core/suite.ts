@@ -7,6 +7,7 @@ export interface Suite {
   scorers?: Record<string, Scorer>;
   /** The file and line of a case, for a suite that is read from one. */
   locate?(id: string): string | undefined;
+  sourceOf?(testCase: Case): string;
 }
 
 /** An array, or a list that reads its cases again on each pass so that a large benchmark is never held whole. */

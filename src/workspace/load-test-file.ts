@@ -25,13 +25,14 @@ export async function loadTestFile(
 
   const name = relativeName(workspace, read.path);
   const host = runScript && prepareHost(workspace, runScript);
+  const sourceOf = ({ span }: FileCase) => `${relativeName(workspace, span.file)}:${span.line}`;
   const variants: SuiteSource["variants"] = [];
   for (const { label, cases, prepare } of read.variants) {
     if (request.variants && !request.variants.includes(label)) continue;
     const prepared = prepare && host ? await prepare(cases.filter(matches), host) : [];
     const byId = new Map(prepared.map((testCase) => [testCase.id, testCase]));
     const ready = cases.map((listed) => byId.get(listed.id) ?? listed);
-    variants.push({ label, suite: { name, cases: ready, locate: locator(workspace, cases) } });
+    variants.push({ label, suite: { name, cases: ready, locate: locator(workspace, cases), sourceOf } });
   }
   const inputs = [read.path, ...read.dependencies];
   return {

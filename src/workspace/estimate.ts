@@ -24,13 +24,17 @@ export interface Estimate {
   cost_usd: number | null;
   judge_cost_usd: number | null;
   unpriced: string[];
+  /** The mean length that was assumed for models that have not answered the suite before; null if all have. */
+  guessed_reply_tokens: number | null;
 }
 
 export async function estimatePlan(plan: Plan): Promise<Estimate> {
   const zero = { calls: 0, judge_calls: 0, stored: 0, input_tokens: 0, output_tokens: 0 };
-  const estimate: Estimate = { ...zero, cost_usd: 0, judge_cost_usd: 0, unpriced: [] };
+  const estimate: Estimate = { ...zero, cost_usd: 0, judge_cost_usd: 0, unpriced: [], guessed_reply_tokens: null };
+  const guessed = { calls: 0, tokens: 0 };
   for (const planned of plan.jobs) {
-    const { loads, stored } = await loadsOf(plan, planned);
+    const usualReply = await usualReplyTokens(plan, planned);
+    const { loads, stored } = await loadsOf(plan, planned, usualReply);
     estimate.stored += stored;
     for (const { target, grades, calls, input, output } of plan.request.replay ? [] : loads) {
       estimate.calls += calls;
@@ -38,6 +42,11 @@ export async function estimatePlan(plan: Plan): Promise<Estimate> {
       if (target.kind === "system") continue;
       estimate.input_tokens += Math.round(input);
       estimate.output_tokens += Math.round(output);
+      if (!grades && usualReply === undefined) {
+        guessed.calls += calls;
+        guessed.tokens += output;
+        estimate.guessed_reply_tokens = Math.ceil(guessed.tokens / guessed.calls);
+      }
       // The mean call is priced, since some models charge more per token for a longer prompt.
       const each = await target.price?.({ input: Math.ceil(input / calls), output: Math.ceil(output / calls) });
       if (each == null && !estimate.unpriced.includes(target.name)) estimate.unpriced.push(target.name);
@@ -56,13 +65,15 @@ export function needsConfirmation({ calls, cost_usd }: Estimate): boolean {
 
 /** "240 calls (120 to the judge), about 90,000 tokens, about $0.31" */
 export function describeEstimate(estimate: Estimate): string {
-  const { calls, judge_calls, stored, cost_usd, unpriced } = estimate;
+  const { calls, judge_calls, stored, cost_usd, unpriced, guessed_reply_tokens: guess } = estimate;
   const tokens = estimate.input_tokens + estimate.output_tokens;
   const parts = [`${plural(calls, "call")}${judge_calls > 0 ? ` (${formatCount(judge_calls)} to the judge)` : ""}`];
   if (stored > 0) parts.push(plural(stored, "stored reply", "stored replies"));
   if (tokens > 0) parts.push(`about ${formatCount(Number(tokens.toPrecision(2)))} tokens`);
   if (cost_usd === null) parts.push(`price unknown for ${unpriced.join(", ")}`);
-  else if (tokens > 0) parts.push(cost_usd === 0 ? "free" : `about ${formatUsd(cost_usd)}`);
+  else if (cost_usd > 0)
+    parts.push(`about ${formatUsd(cost_usd)}${guess ? ` if replies average ${plural(guess, "token")}` : ""}`);
+  else if (tokens > 0) parts.push("free");
   return parts.join(", ");
 }
 
@@ -79,10 +90,13 @@ interface Load {
   output: number;
 }
 
-async function loadsOf(plan: Plan, planned: PlannedJob): Promise<{ loads: Load[]; stored: number }> {
+async function loadsOf(
+  plan: Plan,
+  planned: PlannedJob,
+  usualReply?: number,
+): Promise<{ loads: Load[]; stored: number }> {
   const { job } = planned;
   const { replies, progress } = await readStoredWork(plan, planned);
-  const usualReply = await usualReplyTokens(plan, planned);
   const loads = new Map<OpenTarget, Load>();
   const add = (target: OpenTarget, calls: number, input: number, output: number) => {
     const load = loads.get(target) ?? { target, grades: target !== job.target, calls: 0, input: 0, output: 0 };
@@ -95,7 +109,9 @@ async function loadsOf(plan: Plan, planned: PlannedJob): Promise<{ loads: Load[]
     const request = requestFor(testCase, job.target);
     const input = tokensIn([request.messages, request.tools]);
     const cap = testCase.params?.max_tokens ?? job.target.settings?.max_tokens;
-    const output = Math.min(usualReply, typeof cap === "number" ? cap : usualReply);
+    const checks = checksFor(testCase, job.suite);
+    const likely = usualReply ?? guessReplyTokens(checks);
+    const output = typeof cap === "number" ? Math.min(likely, cap) : likely;
     for (let repeat = 0; repeat < job.repeat; repeat++) {
       const done = progress?.done.has(resultKey({ question_id: testCase.id, repeat }));
       const reply = done
@@ -104,7 +120,7 @@ async function loadsOf(plan: Plan, planned: PlannedJob): Promise<{ loads: Load[]
       const steps = job.target.kind === "model" && testCase.tools?.some((tool) => tool.replies?.length) ? 2 : 1;
       if (done || reply) stored++;
       else add(job.target, steps, input * steps, output);
-      for (const check of done ? [] : checksFor(testCase, job.suite)) {
+      for (const check of done ? [] : checks) {
         if (!check.graders || (reply && (await isGraded({ ...job, stored: replies }, testCase, check, reply, repeat))))
           continue;
         const material = tokensIn([testCase.expected, check.definition]) + (reply ? tokensIn(reply.output) : output);
@@ -128,10 +144,16 @@ async function loadsOf(plan: Plan, planned: PlannedJob): Promise<{ loads: Load[]
 const tokensIn = (data: unknown) => JSON.stringify(data).length / CHARACTERS_PER_TOKEN;
 
 /** How long this model's replies to this suite were last time, thinking included. */
-async function usualReplyTokens({ workspace }: Plan, { run }: PlannedJob): Promise<number> {
+async function usualReplyTokens({ workspace }: Plan, { run }: PlannedJob): Promise<number | undefined> {
   const runs = await listRuns(workspace.resultsDir, run.suite);
   const last = runs.find(({ model, summary }) => model === run.model && summary.output_tokens.known > 0);
-  return last ? last.summary.output_tokens.sum / last.summary.output_tokens.known : REPLY_TOKENS;
+  return last && last.summary.output_tokens.sum / last.summary.output_tokens.known;
+}
+
+/** A case that only a short reply can pass will have asked for one. */
+function guessReplyTokens(checks: Check[]): number {
+  const bounds = checks.flatMap(({ longestReply }) => longestReply ?? []);
+  return Math.min(REPLY_TOKENS, Math.floor(Math.min(...bounds) / CHARACTERS_PER_TOKEN) + 1);
 }
 
 /** Whether stored verdicts are enough to score the reply. Only the scorer knows what it would ask, so it is run. */

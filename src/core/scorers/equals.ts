@@ -23,7 +23,9 @@ function sameText(how: string, normal: (text: string) => string) {
     schema: texts(`The trimmed reply must be this text, or one of these, ${how}.`, 0),
     build(value) {
       const answers = listOf(value);
-      return answers.length > 0 ? { scorer: (_case, output) => compare(output, answers, normal) } : undefined;
+      if (answers.length === 0) return undefined;
+      const longestReply = Math.max(...answers.map(({ length }) => length));
+      return { scorer: (_case, output) => compare(output, answers, normal), longestReply };
     },
   });
 }

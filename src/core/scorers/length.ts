@@ -20,5 +20,5 @@ function within(least: number, most: number) {
     if (length < least) return fail(`Too short: ${plural(length, "character")}, and the minimum is ${least}`);
     return length > most ? fail(`Too long: ${plural(length, "character")}, and the maximum is ${most}`) : 1;
   };
-  return { scorer };
+  return { scorer, longestReply: most };
 }

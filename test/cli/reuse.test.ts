@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { apiError, completion, type MockRequest, startMockServer } from "../support/mock-server.js";
 import { modelWorkspace, numberedCases } from "../support/model-workspace.js";
+import { runCli } from "../support/run-cli.js";
 import { lastHeader, lastRows, resultFiles } from "../support/stored-results.js";
 import { writeFiles } from "../support/temp-folder.js";
 
@@ -66,6 +67,16 @@ describe("stored replies", () => {
     expect(server.requests).toHaveLength(3);
   });
 
+  it("are not bought again from a subfolder, where they would not be found", async () => {
+    const { cli, root, server } = await modelWorkspace(answer, {
+      "evals/a.eval.json": { test_cases: numberedCases(2) },
+    });
+    await cli("evals/a.eval.json");
+    const below = await runCli(join(root, "evals"), ["a.eval.json", "--reuse"], { LLM_BASE_URL: server.url });
+    expect(below).toMatchObject({ code: 2, stderr: expect.stringContaining("Run evallens from there") });
+    expect(server.requests).toHaveLength(2);
+  });
+
   it("replay with no key and no call, and a missing one is an error", async () => {
     const { cli, root, server } = await modelWorkspace(answer, {
       "a.eval.json": { test_cases: numberedCases(2, { rubric: "Polite" }) },
@@ -113,6 +124,18 @@ describe("the price", () => {
       "price unknown for groq/unheard-of",
     );
     expect([server.requests, resultFiles(root)]).toEqual([[], []]);
+  });
+
+  it("says what length of reply it assumes, until the model has answered the suite", async () => {
+    const { cli } = await modelWorkspace(answer, {
+      "long.eval.json": { test_cases: numberedCases(2) },
+      "short.eval.json": { test_cases: numberedCases(2, { equals: "positive" }) },
+    });
+    const price = async (name: string) => (await cli(`${name}.eval.json --dry-run`, PRICES)).stdout;
+    expect(await price("long")).toContain("if replies average 300 tokens");
+    expect(await price("short")).toContain("if replies average 3 tokens");
+    await cli("long.eval.json");
+    expect(await price("long")).toMatch(/about \$[\d.]+\n/);
   });
 
   it("never passes --budget, and the run can be resumed", async () => {

@@ -10,6 +10,7 @@ import { scoreGap } from "../gate-flags.js";
 import { confirmSpending, interruption } from "../interaction.js";
 import { fromHere, note, print, printJson } from "../output.js";
 import { addRunFlags, type RunFlags, requestOf, wholeNumber, workspaceOf } from "../run-flags.js";
+import { refuseWrongFolder } from "../wrong-folder.js";
 
 interface Flags extends RunFlags {
   margin: number;
@@ -28,7 +29,9 @@ export function raceCommand(program: Command): void {
       const { rivalsOf, runRace } = await import("../../workspace/race.js");
       const { describeRace } = await import("../../core/race/race-result.js");
       const request = { ...requestOf(file === undefined ? [] : [file], flags), shuffleSeed: flags.seed };
-      const plan = await planRun(workspaceOf(flags), request);
+      const workspace = workspaceOf(flags);
+      refuseWrongFolder(workspace, request);
+      const plan = await planRun(workspace, request);
       const race = async () => {
         rivalsOf(plan);
         for (const text of plan.notes.splice(0)) note(text);

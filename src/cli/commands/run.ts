@@ -11,6 +11,7 @@ import type { RunRequest } from "../../workspace/run-request.js";
 import { note, print, printAll, printJson } from "../output.js";
 import { addReportFlags, type ReportFlags, runAndPresent } from "../present-runs.js";
 import { addRunFlags, collect, type RunFlags, requestOf, wholeNumber, workspaceOf } from "../run-flags.js";
+import { refuseWrongFolder } from "../wrong-folder.js";
 
 interface Flags extends RunFlags, ReportFlags, Pick<RunRequest, "repeat" | "shard" | "resume" | "batch"> {
   case?: string[];
@@ -36,6 +37,7 @@ export function runCommand(program: Command): void {
       const { repeat, shard, resume, batch } = flags;
       const workspace = workspaceOf(flags);
       const request = { ...requestOf(files, flags), repeat, shard, resume, batch };
+      refuseWrongFolder(workspace, request);
       const cases = flags.failed ? [...(flags.case ?? []), ...(await failedCases(workspace, request))] : flags.case;
       if (cases?.length === 0) return flags.json ? printAll(jsonReport([])) : print("No case failed last time.");
       const plan = await planRun(workspace, { ...request, cases, skipPassed: flags.failed && !flags.case });

@@ -51,7 +51,7 @@ export function secretsInUrl(url: string): { masked: string; values: string[] } 
 
 /** Whether a variable of this name holds a secret. */
 export function namesSecret(name: string): boolean {
-  return /(API_?KEY|ACCESS_KEY|_KEY|TOKEN|SECRET|PASSWORD)$/i.test(name);
+  return /(API_?KEY|(^|_)KEY|TOKEN|SECRET|PASSWORD)$/i.test(name);
 }
 
 /** Enough of a key to tell it from another. */

@@ -4,7 +4,7 @@ import type { Readable } from "node:stream";
 import launch from "cross-spawn";
 import type { Environment } from "../environment.js";
 
-export interface ChildEnvironment extends Pick<Environment, "variable" | "timeoutMs" | "log" | "noteSecret"> {
+export interface ChildEnvironment extends Pick<Environment, "variable" | "timeoutMs" | "log"> {
   root: string;
   /** The workspace's `.env`, which is where users' apps expect their keys to come from. */
   variables(): Record<string, string>;
@@ -69,13 +69,9 @@ export function startChild(
   return { process: child, ended, kill };
 }
 
-/** The environment of the user's code. Its keys are noted, since an app's errors often quote them. */
+/** The environment of the user's code. */
 export function variablesFor(environment: ChildEnvironment): NodeJS.ProcessEnv {
-  const variables = { PYTHONIOENCODING: "utf-8", ...environment.variables(), ...process.env };
-  for (const [name, value] of Object.entries(variables)) {
-    if (value && /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$/i.test(name)) environment.noteSecret(value);
-  }
-  return variables;
+  return { PYTHONIOENCODING: "utf-8", ...environment.variables(), ...process.env };
 }
 
 /** A line over `longest` is passed on in pieces, so that endless output cannot fill our memory. */

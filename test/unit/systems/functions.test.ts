@@ -74,7 +74,6 @@ test("a function gets the conversation, the variables and the keys of .env, and 
   ];
   const { output } = await opened.ask("", { messages, vars: { n: 1 } });
   expect(JSON.parse(output)).toEqual({ input: "hi", messages, system: "Be brief", vars: { n: 1 }, key: "fake-7391" });
-  expect(opened.secrets).toContain("fake-7391");
   await expect.poll(() => opened.logged.sort()).toEqual(["warned", '{"id":1,"event":"timeout"}']);
 });
 

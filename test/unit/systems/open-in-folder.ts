@@ -14,7 +14,6 @@ interface Setup {
 
 export function environmentIn(root: string, { timeoutMs = 20_000, dotEnv = {}, shell = {} }: Setup = {}) {
   const logged: string[] = [];
-  const secrets: string[] = [];
   const variable = (name: string) => {
     if (shell[name]) return { value: shell[name], source: "environment" as const };
     return dotEnv[name] ? { value: dotEnv[name], source: ".env" as const } : undefined;
@@ -22,7 +21,6 @@ export function environmentIn(root: string, { timeoutMs = 20_000, dotEnv = {}, s
   return {
     root,
     logged,
-    secrets,
     timeoutMs,
     variable,
     variables: () => dotEnv,
@@ -30,7 +28,7 @@ export function environmentIn(root: string, { timeoutMs = 20_000, dotEnv = {}, s
     allowedHosts: [],
     maxRetries: 3,
     prices: {},
-    noteSecret: (value: string) => void secrets.push(value),
+    noteSecret: () => {},
     log: (line: string) => void logged.push(line),
   };
 }

@@ -52,11 +52,16 @@ export interface RunHeader {
   state: RunState;
   /** Why a `stopped` run ended. */
   stop?: Stop;
+  /** The same for all runs that one command or click started. */
   started_at: string;
+  /** When the latest resume began. */
+  resumed_at?: string;
   finished_at?: string;
   summary: Summary;
   /** Provider batches that are paid for and not yet collected. */
   batches?: string[];
+  /** How a race ended. Its verdict is on the rows whose `index` is below `reached`; later ones were under way by then. */
+  race?: { verdict: string; reached: number };
   /** The tool that wrote the rows, where it is not EvalLens. */
   source?: string;
 }
@@ -85,9 +90,8 @@ export function isMeasurement({ scope }: Pick<RunHeader, "scope">): boolean {
   return scope.kind !== "cases" && scope.kind !== "race";
 }
 
-/** Runs of one suite that one command or click started begin within moments of each other. */
 export function startedTogether(a: RunHeader, b: RunHeader): boolean {
-  return a.suite.name === b.suite.name && Math.abs(Date.parse(a.started_at) - Date.parse(b.started_at)) < 2000;
+  return a.suite.name === b.suite.name && a.started_at === b.started_at;
 }
 
 export interface Scope {

@@ -1,3 +1,4 @@
+import type { RunHeader } from "./run.js";
 import type { Measured, Totals } from "./summary.js";
 
 /** "1 of 4 passed, 3 errors": the one sentence that every front uses for a run. */
@@ -41,6 +42,12 @@ export function formatDuration(ms: number | null): string {
   const seconds = Math.round(ms / 1000);
   if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
   return `${Math.floor(seconds / 3600)} h ${Math.floor((seconds % 3600) / 60)} min`;
+}
+
+/** How long a run took. A resumed run's earlier attempts, and the pause, are no part of that. */
+export function describeTimeTaken({ started_at, resumed_at, finished_at }: RunHeader): string | undefined {
+  const took = finished_at && formatDuration(Date.parse(finished_at) - Date.parse(resumed_at ?? started_at));
+  return took && resumed_at ? `${took} after resuming` : took;
 }
 
 export function clip(text: string, length: number): string {

@@ -5,6 +5,7 @@ import { meanInterval } from "../core/statistics/intervals.js";
 import { type Moments, meanOf, spentOnReplies } from "../core/summary.js";
 import {
   clip,
+  describeTimeTaken,
   describeTotals,
   formatCount,
   formatDuration,
@@ -111,13 +112,13 @@ function describeRow(row: Result, repeats: string | undefined, colours: Colours,
   return lines.join("\n");
 }
 
-function figuresOf({ summary, started_at, finished_at, repeat }: RunHeader): [label: string, value: string][] {
+function figuresOf(header: RunHeader): [label: string, value: string][] {
+  const { summary, started_at, finished_at, repeat } = header;
   const { total, passed, failed, errors, judge_cost, latency, reused, flaky, truncated } = summary;
   const counts = { Total: total, Passed: passed, Failed: failed, Errors: errors };
   const spent = formatMeasured(spentOnReplies(summary), formatUsd);
   const judge =
     judge_cost.known + judge_cost.unknown > 0 ? `, and ${formatMeasured(judge_cost, formatUsd)} for the judge` : "";
-  const took = finished_at && formatDuration(Date.parse(finished_at) - Date.parse(started_at));
   const tokens = [summary.input_tokens, summary.output_tokens].map((sum) => formatMeasured(sum, formatCount));
   const scorers = Object.entries(summary.scorers).map(
     ([name, { n, sum }]) => `${name}: ${(sum / n).toFixed(3)} (${plural(n, "case")})`,
@@ -140,7 +141,7 @@ function figuresOf({ summary, started_at, finished_at, repeat }: RunHeader): [la
     ["Tokens", summary.input_tokens.known > 0 && `${tokens[0]} in, ${tokens[1]} out`],
     ["Latency", latency.known > 0 && `${formatDuration(latency.sum / latency.known)} on average`],
     ["Start", started_at],
-    ["End", finished_at && `${finished_at} (${took})`],
+    ["End", finished_at && `${finished_at} (${describeTimeTaken(header)})`],
   ];
   return figures.filter((figure): figure is [string, string] => Boolean(figure[1]));
 }

@@ -26,7 +26,7 @@ export async function listRuns(
       }
     }
   }
-  return headers.sort((a, b) => (a.started_at < b.started_at ? 1 : -1));
+  return headers.sort((a, b) => (a.started_at + a.id < b.started_at + b.id ? 1 : -1));
 }
 
 /** The header of a run that has not ended is brought up to date from its rows. */

@@ -25,25 +25,27 @@ export interface RunWriter {
 
 export type NewRun = Omit<RunHeader, "format_version" | "id" | "state" | "started_at" | "summary">;
 
-export function createRun(resultsDir: string, run: NewRun): RunWriter {
+export function createRun(resultsDir: string, run: NewRun, started: Date): RunWriter {
   mkdirSync(join(resultsDir, folderOf(run.suite)), { recursive: true });
-  if (run.scope.kind === "cases") return standingWriter(resultsDir, { ...startOf(run, new Date()), id: runId(run) });
-  for (let time = new Date(); ; time = new Date(time.getTime() + 1)) {
+  const header = startOf(run, started);
+  if (run.scope.kind === "cases") return standingWriter(resultsDir, { ...header, id: runId(run) });
+  for (let ms = started.getTime(); ; ms++) {
     try {
-      return soleWriter(resultsDir, startOf(run, time), "ax+");
+      return soleWriter(resultsDir, { ...header, id: runId(run, new Date(ms)) }, "ax+");
     } catch (thrown) {
       if ((thrown as NodeJS.ErrnoException).code !== "EEXIST") throw thrown;
     }
   }
 }
 
-export function reopenRun(resultsDir: string, header: RunHeader): RunWriter {
-  return soleWriter(resultsDir, { ...header, state: "running", stop: undefined, finished_at: undefined }, "a+");
+export function reopenRun(resultsDir: string, header: RunHeader, resumed: Date): RunWriter {
+  const times = { resumed_at: resumed.toISOString(), finished_at: undefined };
+  return soleWriter(resultsDir, { ...header, ...times, state: "running", stop: undefined }, "a+");
 }
 
 /** For a run that is not stored: it only keeps count. */
-export function memoryWriter(run: NewRun): RunWriter {
-  const header = startOf(run, new Date());
+export function memoryWriter(run: NewRun, started: Date): RunWriter {
+  const header = startOf(run, started);
   const tally = new Tally(run.repeat);
   return {
     header,

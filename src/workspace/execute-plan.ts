@@ -25,7 +25,8 @@ export async function executePlan(plan: Plan, options: ExecuteOptions = {}): Pro
     await plan.authorize();
     // Every file is claimed before the first call, so that a refusal wastes nothing.
     try {
-      for (const planned of plan.jobs) writers.push(openWriter(plan, planned, options));
+      const now = new Date();
+      for (const planned of plan.jobs) writers.push(openWriter(plan, planned, now, options));
     } catch (thrown) {
       await Promise.allSettled(
         writers.map((writer) => writer.finish({ kind: "cancelled", message: messageOf(thrown) })),
@@ -45,9 +46,10 @@ export async function executePlan(plan: Plan, options: ExecuteOptions = {}): Pro
   }
 }
 
-function openWriter({ workspace }: Plan, { run, earlier }: PlannedJob, { store = true }: ExecuteOptions): RunWriter {
-  if (!store) return memoryWriter(run);
-  return earlier ? reopenRun(workspace.resultsDir, { ...earlier, ...run }) : createRun(workspace.resultsDir, run);
+function openWriter({ workspace }: Plan, { run, earlier }: PlannedJob, now: Date, { store = true }: ExecuteOptions) {
+  if (!store) return memoryWriter(run, now);
+  const { resultsDir } = workspace;
+  return earlier ? reopenRun(resultsDir, { ...earlier, ...run }, now) : createRun(resultsDir, run, now);
 }
 
 async function executeJob(

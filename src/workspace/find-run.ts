@@ -68,11 +68,7 @@ function latestTogether(newestFirst: RunHeader[]): RunHeader[] {
   const together = new Map<string, RunHeader>();
   for (const run of newestFirst) {
     const key = JSON.stringify([run.model, run.template]);
-    const ended = run.finished_at ?? new Date(Date.parse(run.started_at) + MATRIX_START_MS).toISOString();
-    if (ended >= began && !together.has(key)) together.set(key, run);
+    if ((run.finished_at ?? run.started_at) >= began && !together.has(key)) together.set(key, run);
   }
   return [...together.values()];
 }
-
-/** An interrupted run has no end time. The runs of one matrix start within this. */
-const MATRIX_START_MS = 1000;

@@ -19,7 +19,8 @@ export async function mergeShards({ resultsDir }: Workspace, runs: StreamedRun[]
   }
   for (const shards of groups.values()) await refuseMisfits(shards as [Shard, ...Shard[]]);
   const merged: FinishedRun[] = [];
-  for (const shards of groups.values()) merged.push(await join(resultsDir, shards as [Shard, ...Shard[]]));
+  const now = new Date();
+  for (const shards of groups.values()) merged.push(await join(resultsDir, shards as [Shard, ...Shard[]], now));
   return merged;
 }
 
@@ -61,12 +62,12 @@ async function refuseMisfits(shards: [Shard, ...Shard[]]): Promise<void> {
   }
 }
 
-async function join(resultsDir: string, shards: [Shard, ...Shard[]]): Promise<FinishedRun> {
+async function join(resultsDir: string, shards: [Shard, ...Shard[]], now: Date): Promise<FinishedRun> {
   const { suite, model, template, rater, repeat, settings, scope: part } = shards[0].header;
   const scope: Scope = { ...part, kind: part.limit || part.tags ? "sample" : "full", shard: undefined };
   const planned = shards.reduce((sum, { header }) => sum + header.planned, 0);
   const whole = { suite, model, template, rater, scope, planned, repeat, settings };
-  const writer = createRun(resultsDir, { ...whole, key: keyOf(whole) });
+  const writer = createRun(resultsDir, { ...whole, key: keyOf(whole) }, now);
   for (const { rows, index, count } of shards) {
     for await (const row of rows()) writer.append({ ...row, index: row.index * count + index - 1 });
   }

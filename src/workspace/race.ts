@@ -1,8 +1,10 @@
 import { UsageError } from "../core/errors.js";
-import type { RaceResult, RaceStatus } from "../core/race/race-result.js";
+import { describeRace, type RaceResult, type RaceStatus } from "../core/race/race-result.js";
 import { Referee } from "../core/race/referee.js";
 import type { RunHeader } from "../core/run.js";
 import { spentInAll } from "../core/summary.js";
+import { writeHtmlReport } from "../report/html-report.js";
+import { writeHeader } from "../store/run-headers.js";
 import { executePlan } from "./execute-plan.js";
 import type { Plan, PlannedJob } from "./plan-run.js";
 import type { FinishedRun, RunEvent } from "./run-request.js";
@@ -54,15 +56,28 @@ export async function runRace(plan: Plan, options: RaceOptions = {}): Promise<Fi
   const { made, reused, cost } = spendingOf(headers, plan.request.replay);
   const stop = headers.find((header) => header.stop)?.stop ?? referee.trouble;
   const full = 2 * planned;
-  return {
+  const reached = end.cases + end.skipped;
+  const rows = sum(headers, ({ total }) => total);
+  const result: FinishedRace = {
     ...end,
     winner: end.verdict === "first" ? names[0] : end.verdict === "second" ? names[1] : null,
-    calls: { made, reused, full, saved: decided ? full - sum(headers, ({ total }) => total) : 0 },
+    calls: { made, reused, full, saved: decided ? full - rows : 0, late: decided ? rows - 2 * repeat * reached : 0 },
     cost,
     stop: decided ? undefined : stop,
     runs,
     notes: plan.notes,
   };
+  for (const run of runs) await recordVerdict(plan, run, { verdict: describeRace(result)[0], reached });
+  return result;
+}
+
+/** One side may have ended before the verdict was known, so its header and report are written again. */
+async function recordVerdict({ workspace }: Plan, run: FinishedRun, race: RunHeader["race"]): Promise<void> {
+  run.header.race = race;
+  // Without a report the disk is full, and nothing more is written.
+  if (!run.paths?.report || run.header.state === "interrupted") return;
+  writeHeader(workspace.resultsDir, run.header);
+  await writeHtmlReport(run.paths.report, [run]);
 }
 
 /** Throws a `UsageError` for a plan that is no race. */

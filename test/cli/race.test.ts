@@ -41,6 +41,9 @@ it("names the better model early, and stores every reply that it paid for as a s
     .map((name) => JSON.parse(readFileSync(join(root, "results", name), "utf8")));
   expect(headers.map(({ scope }) => scope.kind)).toEqual(["race", "race"]);
   expect(headers[0].summary.total + headers[1].summary.total).toBe(made);
+  expect(result.calls.late).toBe(made - 2 * result.cases);
+  expect(headers[0].race).toEqual({ verdict: "b is better than a.", reached: result.cases });
+  expect(headers[0].started_at).toBe(headers[1].started_at);
 
   const again = await runCli(root, [...args, "--replay"], env);
   expect(again.stdout).toMatch(/^b is better than a\.\n.*Made 0 calls and reused/s);

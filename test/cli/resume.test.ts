@@ -130,7 +130,8 @@ describe("resume", () => {
       summary: { passed: 12, errors: 0 },
     });
     credit = 88;
-    expect((await cli("a.eval.json --resume")).code).toBe(0);
+    const resumed = await cli("a.eval.json --resume");
+    expect(resumed).toMatchObject({ code: 0, stdout: expect.stringContaining("s after resuming)") });
   });
 
   it.runIf(process.platform === "linux")("keeps what fitted on a full disk, and stops calling", async () => {

@@ -12,8 +12,8 @@ export interface RaceStatus extends RaceProgress {
 
 export interface RaceResult extends RaceStatus {
   winner: string | null;
-  /** Requests to the two targets, without judges'. `saved` is 0 when there is no verdict. */
-  calls: { made: number; reused: number; full: number; saved: number };
+  /** Requests to the two targets, without judges'. `late` ones came in after the verdict; without one, they and `saved` are 0. */
+  calls: { made: number; reused: number; full: number; saved: number; late: number };
   /** What this race paid, judges included. */
   cost: Measured;
   /** Why it ended with no verdict while cases remained. */
@@ -34,6 +34,11 @@ export function describeRace(result: RaceResult): [verdict: string, ...details: 
     details.push(`Difference: ${formatChange(means[0] - means[1])} (95% interval ${range}), on ${sample}.`);
   }
   if (skipped > 0) details.push(`${plural(skipped, "case")} met errors and counted for neither.`);
+  if (calls.late > 0) {
+    details.push(
+      `${plural(calls.late, "more reply", "more replies")} came in after the verdict: stored, and not counted in it.`,
+    );
+  }
   const reused = calls.reused > 0 ? ` and reused ${plural(calls.reused, "reply", "replies")}` : "";
   const price = calls.made > 0 ? ` Cost: ${formatMeasured(cost, formatUsd)}.` : "";
   const share = formatPercent(calls.saved / calls.full);

@@ -1,4 +1,4 @@
-import { hashCase } from "../hash.js";
+import { hashCase, hashOf } from "../hash.js";
 import type { Result, ResultError, ScoreEntry, SideCall } from "../result.js";
 import type { Check } from "../scorer.js";
 import { reaches } from "../scorers/verdict.js";
@@ -24,7 +24,11 @@ export interface Outcome {
 }
 
 /** The stored form of a case's outcome, with its overall score and without secrets. */
-export function toRow({ labels, secrets, suite }: Job, { testCase, index, repeat }: Turn, outcome: Outcome): Result {
+export function toRow(
+  { labels, secrets, suite, target }: Job,
+  { testCase, index, repeat }: Turn,
+  outcome: Outcome,
+): Result {
   const { reply, error, sideCalls } = outcome;
   const { scores, score, passed } = combine(outcome, testCase.threshold);
   const graded = [...sideCalls.filter((call) => call.role !== "step"), ...outcome.discarded];
@@ -53,6 +57,7 @@ export function toRow({ labels, secrets, suite }: Job, { testCase, index, repeat
     index,
     repeat,
     request_hash: outcome.hash,
+    system_hash: target.kind === "system" ? hashOf(target.identity) : undefined,
     ...hashCase(testCase),
     tokens: reply?.tokens ?? null,
     cost_usd: paidFor.length > 0 ? sumKnown(paidFor.map((paid) => paid.cost_usd)) : null,

@@ -17,7 +17,8 @@ export async function identify(definition: unknown, entries: string[], dependsOn
     root.replace(/\W/g, (char) => (char === sep ? "[\\\\/]+" : `\\${char}`)),
     "g",
   );
-  return `system ${hashOf([JSON.stringify(definition).replace(rootPattern, "."), contents], 32)}`;
+  const identity = `system ${hashOf([JSON.stringify(definition).replace(rootPattern, "."), contents], 32)}`;
+  return { identity, files: [...names].map((name) => resolve(root, name)) };
 }
 
 export function fromRoot(root: string, path: string): string {

@@ -8,7 +8,8 @@ import { identify } from "./identity.js";
 import { scriptSystem } from "./script-system.js";
 import type { System } from "./system.js";
 
-export type SystemTarget = Target & Pick<System, "settings" | "authorize">;
+/** `files` are those that its identity covers. */
+export type SystemTarget = Target & Pick<System, "settings" | "authorize" | "files">;
 
 /** The user's own function, command or endpoint as a target. Runs none of their code until `authorize` or `call`. */
 export async function openSystem(
@@ -26,7 +27,7 @@ export async function openSystem(
     ...system,
     name: spec.name,
     kind: "system",
-    identity: await identify([spec.kind, definition, spec.definition], entries, spec.dependsOn ?? [], environment.root),
+    ...(await identify([spec.kind, definition, spec.definition], entries, spec.dependsOn ?? [], environment.root)),
     reusable: (spec.dependsOn?.length ?? 0) > 0,
   };
 }

@@ -1,6 +1,7 @@
 import { hash, randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { escapeHtml, PAGE_END, pageStart } from "./html-shell.js";
 import type { ReportData } from "./viewer-messages.js";
 
 export interface PageContent {
@@ -33,18 +34,8 @@ async function* pageParts({ title, plain, data, blocks }: PageContent): AsyncGen
   const read = (file: string) => readFile(join(DIST_DIR, file), "utf8");
   const [script, style] = await Promise.all([read("viewer.js"), read("viewer.css")]);
   const allow = (code: string) => `'sha256-${hash("sha256", code, "base64")}'`;
-  const policy = `default-src 'none'; script-src ${allow(script)}; style-src ${allow(style)}; base-uri 'none'; form-action 'none'`;
-  yield `<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="${policy}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${escapeHtml(title)}</title>
-<style>${style}</style>
-</head>
-<body>
-<div id="app"><main class="no-script">
+  yield pageStart(title, { script: allow(script), style: allow(style) }, `<style>${style}</style>`);
+  yield `<div id="app"><main class="no-script">
 <h1>${escapeHtml(title)}</h1>
 ${plain.map((line) => `<p>${escapeHtml(line)}</p>`).join("\n")}
 <noscript><p>The full report needs JavaScript.</p></noscript>
@@ -52,9 +43,5 @@ ${plain.map((line) => `<p>${escapeHtml(line)}</p>`).join("\n")}
 <script type="application/json" id="report">${inertJson(JSON.stringify(data))}</script>
 `;
   if (blocks) yield* blocks;
-  yield `<script>${script}</script>\n</body>\n</html>\n`;
-}
-
-function escapeHtml(text: string): string {
-  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  yield `<script>${script}</script>${PAGE_END}`;
 }

@@ -2,6 +2,7 @@ import { type Static, Type } from "@sinclair/typebox";
 import type { CasePage } from "../core/browse/case-pages.js";
 import type { CaseLine } from "../core/browse/case-table.js";
 import { SHOWS } from "../core/browse/filter-cases.js";
+import type { LiveRun } from "../core/browse/live-run.js";
 import type { ShownRow } from "../core/browse/shown-row.js";
 import type { GateResult } from "../core/gate/gate-result.js";
 import { LEADERBOARD_SORTS, type Leaderboard } from "../core/leaderboard/leaderboard.js";
@@ -100,8 +101,8 @@ export type Params<Name extends Method> = Static<(typeof REQUESTS)[Name]>;
 export type Answer<Name extends Method> = Name extends keyof Answers ? Answers[Name] : unknown;
 
 interface Answers {
-  /** The one that ran last comes first. */
-  suites: { suites: ListedSuite[]; problems: string[] };
+  /** The one that ran last comes first. `elsewhere` are the runs that other processes are making. */
+  suites: { suites: ListedSuite[]; elsewhere: LiveRun[]; problems: string[] };
   overview: Overview;
   page: CasePage;
   /** Null when the case is no longer among the results. */
@@ -119,7 +120,10 @@ export interface ListedSuite extends Suite {
 
 /** The gate's result, with counts in place of its lists of cases, which come in pages. */
 export interface Verdict
-  extends Pick<GateResult, "verdict" | "maxDrop" | "reasons" | "notes" | "scorers" | "difference" | "worstTags"> {
+  extends Pick<
+    GateResult,
+    "verdict" | "maxDrop" | "significant" | "reasons" | "notes" | "scorers" | "difference" | "worstTags"
+  > {
   broken: number;
   fixed: number;
   flaky: number;
@@ -160,19 +164,6 @@ export interface History {
   runs: RunHeader[];
   /** The baseline file, from the workspace root, if there is one. */
   baseline: string | null;
-}
-
-/** A run in progress. The counts cover the rows that this attempt has finished. */
-export interface LiveRun {
-  id: string;
-  suite: Suite;
-  model: string;
-  planned: number;
-  /** Rows finished by an earlier attempt. */
-  earlier: number;
-  total: number;
-  passed: number;
-  errors: number;
 }
 
 export interface PanelContext {

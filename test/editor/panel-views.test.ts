@@ -2,11 +2,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { liveRunOf } from "../../src/core/browse/live-run.js";
 import { messageOf } from "../../src/core/errors.js";
 import type { Route, ToHost, ToPage } from "../../src/report/viewer-messages.js";
 import { CHROMIUM } from "../support/editor.js";
 import { tempFolder, writeFiles } from "../support/temp-folder.js";
-import { failed, row, SUPPORT, storeRun } from "../unit/viewer/made-runs.js";
+import { failed, makeRun, row, SUPPORT, storeRun } from "../unit/viewer/made-runs.js";
 import { fillWorkspace } from "../unit/viewer/made-workspace.js";
 import { openPanel } from "../unit/viewer/open-panel.js";
 import { launchBrowser, PATIENT, violationsInEveryLook } from "./viewer-browser.js";
@@ -86,6 +87,44 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
     }
   });
 
+  it("shows and sorts by cost beside an editor, and names every point of a crowded chart", async () => {
+    const root = tempFolder();
+    const models = ["openai/gpt-4o-mini", "azure/gpt-4o-mini", "google/gemini-2.0-flash-lite", "openai/gpt-4.1-nano"];
+    for (const [at, model] of models.entries()) {
+      const spent = { cost_usd: 0.00004 - at * 0.000001, latency_ms: 400 + at };
+      storeRun(
+        root,
+        Array.from({ length: 200 }, (_, n) => (n < 20 + at ? failed(`q${n}`, "", spent) : row(`q${n}`, spent))),
+        { model },
+      );
+    }
+    const { page } = await show(root, { view: "leaderboard" });
+    await page.setViewportSize({ width: 500, height: 800 });
+    await page.getByRole("combobox", { name: "Sort" }).selectOption("cost");
+    await expect
+      .poll(() => page.locator(".ranking td:visible", { hasText: "$" }).allInnerTexts(), PATIENT)
+      .toEqual(["$0.000037", "$0.000038", "$0.000039", "$0.000040"]);
+    const labels = page.locator(".point-label");
+    expect((await labels.allInnerTexts()).sort()).toEqual([...models, ...models].sort());
+    const boxes = await labels.evaluateAll((all) => all.map((label) => label.getBoundingClientRect().toJSON()));
+    const overlap = (a: DOMRect, b: DOMRect) =>
+      a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom - 1 && b.top < a.bottom - 1;
+    expect(boxes.filter((a) => boxes.some((b) => overlap(a, b)))).toEqual([]);
+    expect(await violationsInEveryLook(page, "crowded")).toEqual([]);
+  });
+
+  it("stays on a test file's leaderboard when a run begins, and says that it is under way", async () => {
+    const root = tempFolder();
+    storeRun(root, [row("a")]);
+    const { page, post } = await show(root, { view: "leaderboard" });
+    await page.locator(".ranking").waitFor();
+    const run = liveRunOf(makeRun([], { model: "next", planned: 1 }));
+    await post({ type: "navigate", folder: "one", route: { view: "run", runIds: [run.id] }, started: SUPPORT });
+    await post({ type: "changed", folder: "one", stored: true, live: [run] });
+    await page.getByText("Under way: next.").waitFor();
+    expect(await page.locator(".ranking tbody tr").count()).toBe(1);
+  });
+
   it("shows several models side by side", async () => {
     const { page } = await show(filled(), { view: "failures", suite: { kind: "benchmark", name: "quiz" } });
     await page.getByRole("button", { name: "large" }).click();
@@ -99,6 +138,7 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
     await expect
       .poll(() => groups(page), PATIENT)
       .toEqual(["Broken 1", "Fixed 1", "Still failing 2", "Still passing 2"]);
+    await page.getByText("Rule: no scorer's mean may drop by more than 0.02.").waitFor();
     expect(await violationsInEveryLook(page, "compare")).toEqual([]);
     await page.getByText("Refund window").click();
     await expect.poll(() => page.locator("del").allTextContents(), PATIENT).toEqual(["within 30 days", "full "]);
@@ -204,9 +244,7 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
   it("shows a run's progress, and offers no run in an untrusted workspace", async () => {
     const { page, post } = await show(filled(), { view: "failures", caseId: "late" }, { trusted: false });
     expect(await page.getByRole("button", { name: "Run Again" }).isDisabled()).toBe(true);
-    const live = [
-      { id: "x", suite: SUPPORT, model: "tiny", planned: 40, earlier: 0, total: 25, passed: 20, errors: 1 },
-    ];
+    const live = [{ ...liveRunOf(makeRun([])), planned: 40, total: 25, passed: 20, errors: 1 }];
     await post({ type: "changed", folder: "one", stored: false, live });
     await page.getByText("20 of 25 passed, 1 error · 15 to go").waitFor();
     expect(await violationsInEveryLook(page, "live")).toEqual([]);

@@ -53,8 +53,8 @@ describe.skipIf(!CHROMIUM)("the HTML report", () => {
       "Passed 3",
       "Failed 3",
       "Errors 1",
-      "Cost ≥ $0.0050 unknown for 1 reply plus judge: $0.0040 reuse saved $0.0010",
-      "Tokens ≥ 90 unknown for 1 reply 60 in, 30 out 1 reply truncated",
+      "Cost ≥ $0.0090 replies ≥ $0.0050, judge $0.0040 unknown for 1 reply reuse saved $0.0010",
+      "Tokens ≥ 90 60 in, 30 out unknown for 1 reply 1 reply truncated",
       "Latency 400 ms mean of 6",
     ]);
     await page.getByText("This run was cut short: 3 cases of 10 were not run. The budget of $1 is spent.").waitFor();

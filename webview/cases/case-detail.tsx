@@ -1,11 +1,12 @@
 import { useState } from "preact/hooks";
 import { type CaseLine, worstOf } from "../../src/core/browse/case-table.js";
 import type { ShownRow } from "../../src/core/browse/shown-row.js";
+import { formatScore } from "../../src/core/gate/gate-wording.js";
 import { formatCount, formatUsd } from "../../src/core/wording.js";
 import type { Source } from "../../src/report/viewer-messages.js";
 import { useAnswer, useHost } from "../hosts/host.js";
 import { Button, Select } from "../parts/controls.js";
-import { formatScore, formatSpent } from "../parts/figures.js";
+import { formatSpent } from "../parts/figures.js";
 import { Await, Empty, Notice } from "../parts/states.js";
 import { Marks, StatusWord } from "../parts/status.js";
 import { ReplyDiff } from "./reply-diff.js";
@@ -99,7 +100,7 @@ function Answer({ label, attempts, withQuestion }: { label?: string; attempts: S
   const [repeat, setRepeat] = useState<string>();
   const row = attempts.find((attempt) => String(attempt.repeat) === repeat) ?? (worstOf(attempts) as ShownRow);
   const facts = [
-    `score ${formatScore(row.score)}`,
+    `score ${formatScore(row.score, 1)}`,
     formatSpent(row),
     row.judge_cost_usd !== undefined && `judge: ${formatUsd(row.judge_cost_usd)}`,
     row.tokens && `${formatCount(row.tokens.input)} tokens in, ${formatCount(row.tokens.output)} out`,

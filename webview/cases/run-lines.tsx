@@ -1,10 +1,10 @@
 import { meanInterval } from "../../src/core/statistics/intervals.js";
-import { meanOf } from "../../src/core/summary.js";
-import { describeTotals, formatDuration, formatMeasured, formatPercent, formatUsd } from "../../src/core/wording.js";
+import { meanOf, spentInAll } from "../../src/core/summary.js";
+import { describeTotals, formatCount, formatDuration, formatPercent, formatUsd } from "../../src/core/wording.js";
 import type { Overview } from "../../src/report/viewer-messages.js";
 import { formatInterval } from "../parts/figures.js";
 import { OutcomeBar } from "../parts/status.js";
-import { describeMeanScore } from "./run-figures.js";
+import { describeMeanScore, formatBound } from "./run-figures.js";
 import { CutShort } from "./run-summary.js";
 
 /** One line for each run, where the cases matter more than the sums. */
@@ -14,13 +14,15 @@ export function RunLines({ runs }: Pick<Overview, "runs">) {
     <section class="summary" aria-label="Summary">
       {runs.map(({ id, label, suite, summary, state }) => {
         if (summary.total === 0) return null;
-        const { pass, cost, judge_cost, latency } = summary;
+        const { pass, judge_cost, latency, reused } = summary;
+        const spent = spentInAll([summary]);
+        const judge = judge_cost.known > 0 ? ` (judge ${formatBound(judge_cost, formatUsd)})` : "";
         const facts = [
           `${describeTotals(summary)}${state === "running" ? " so far" : ""}`,
-          pass.n > 0 && `95% interval ${formatInterval(meanInterval(pass))}`,
+          pass.n > 1 && `95% interval ${formatInterval(meanInterval(pass))}`,
           describeMeanScore(summary),
-          cost.known > 0 && formatMeasured(cost, formatUsd),
-          judge_cost.known > 0 && `judge: ${formatMeasured(judge_cost, formatUsd)}`,
+          spent.known > 0 && `${formatBound(spent, formatUsd)}${judge}`,
+          reused > 0 && `${formatCount(reused)} reused`,
           latency.known > 0 && `${formatDuration(latency.sum / latency.known)} each`,
         ];
         return (

@@ -1,10 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { ShownRow } from "../../src/core/browse/shown-row.js";
+import { formatScore } from "../../src/core/gate/gate-wording.js";
 import type { Message, ToolCall } from "../../src/core/suite.js";
 import { formatCount, plural } from "../../src/core/wording.js";
 import { Button } from "../parts/controls.js";
-import { formatScore } from "../parts/figures.js";
 import { Icon } from "../parts/icon.js";
 import { StatusWord } from "../parts/status.js";
 
@@ -77,7 +77,7 @@ export function Scores({ row, only }: { row: ShownRow; only?: string }) {
             <div class="outcome">
               <StatusWord status={row.error?.scorer === name ? "error" : passed ? "passed" : "failed"} />
               <code>{name}</code>
-              {value !== Number(passed) && <span>{formatScore(value)}</span>}
+              {value !== Number(passed) && <span>{formatScore(value, 1)}</span>}
               {judged && !only && <span class="mark">Judged</span>}
               {weight !== undefined && <span class="mark">{weight === 0 ? "Recorded only" : `Weight ${weight}`}</span>}
             </div>

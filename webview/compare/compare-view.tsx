@@ -110,12 +110,14 @@ function Comparison({ source }: { source: Source }) {
   );
 }
 
-/** The same model's last finished run, if it has one; else whatever other run is nearest. */
+/** The same model's last finished run, of the same selection if there is one; else whatever other run is nearest. */
 function runBefore(id: string, runs: RunHeader[]): string | undefined {
   const at = runs.findIndex((run) => run.id === id);
   const earlier = runs.slice(at + 1).filter(({ state }) => state === "complete");
-  const own = earlier.find((run) => entrantKey(run) === entrantKey(runs[at] as RunHeader));
-  return (own ?? earlier[0] ?? runs.find((run) => run.id !== id))?.id;
+  const candidate = runs[at] as RunHeader;
+  const own = earlier.filter((run) => entrantKey(run) === entrantKey(candidate));
+  const alike = own.find(({ scope }) => describeScope(scope) === describeScope(candidate.scope));
+  return (alike ?? own[0] ?? earlier[0] ?? runs.find((run) => run.id !== id))?.id;
 }
 
 function describeRun(run: RunHeader, among: RunHeader[]): string {

@@ -5,7 +5,7 @@ import { Wide } from "../parts/layout.js";
 import { StatusWord } from "../parts/status.js";
 
 export function VerdictCard({ verdict }: { verdict: Verdict }) {
-  const { reasons, notes, scorers, difference, worstTags, broken, fixed, flaky, maxDrop } = verdict;
+  const { reasons, notes, scorers, difference, worstTags, broken, fixed, flaky } = verdict;
   const moved = scorers.filter(
     ({ drop, status }) => Math.abs(drop) > 1e-9 || !["held", "informational"].includes(status),
   );
@@ -25,13 +25,18 @@ export function VerdictCard({ verdict }: { verdict: Verdict }) {
         {reasons.map((reason) => (
           <p key={reason}>{reason}</p>
         ))}
-        {reasons.length === 0 && <p>No scorer's mean dropped by more than {maxDrop}.</p>}
         {difference && <p class="muted">Change in score: {describeDifference(difference)}</p>}
         {notes.map((note) => (
           <p key={note} class="muted">
             {note}
           </p>
         ))}
+        <p
+          class="muted"
+          title="The settings evallens.maxDrop and evallens.significant, or EVALLENS_MAX_DROP and EVALLENS_SIGNIFICANT in .env"
+        >
+          Rule: {describeRule(verdict)}
+        </p>
         {worstTags.length > 0 && (
           <p class="outcome">
             <span class="muted">Worst tags</span>
@@ -82,6 +87,11 @@ export function VerdictCard({ verdict }: { verdict: Verdict }) {
       )}
     </section>
   );
+}
+
+function describeRule({ maxDrop, significant }: Verdict): string {
+  const limit = `no scorer's mean may drop by more than ${maxDrop}`;
+  return significant ? `${limit}, and there is a verdict only where chance is ruled out.` : `${limit}.`;
 }
 
 const VERDICTS = {

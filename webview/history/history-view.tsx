@@ -1,4 +1,5 @@
 import { entrantLabel } from "../../src/core/browse/columns.js";
+import type { LiveRun } from "../../src/core/browse/live-run.js";
 import type { RunHeader } from "../../src/core/run.js";
 import { isMeasurement } from "../../src/core/run.js";
 import { meanOf, spentInAll } from "../../src/core/summary.js";
@@ -10,7 +11,7 @@ import {
   formatUsd,
   plural,
 } from "../../src/core/wording.js";
-import type { History, LiveRun } from "../../src/report/viewer-messages.js";
+import type { History } from "../../src/report/viewer-messages.js";
 import { useAnswer, useHost } from "../hosts/host.js";
 import type { Go, Suite } from "../panel/place.js";
 import { Button } from "../parts/controls.js";

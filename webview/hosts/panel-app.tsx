@@ -1,8 +1,9 @@
 import { useEffect, useState } from "preact/hooks";
+import type { LiveRun } from "../../src/core/browse/live-run.js";
 import { messageOf } from "../../src/core/errors.js";
-import type { LiveRun, PanelContext } from "../../src/report/viewer-messages.js";
+import type { PanelContext } from "../../src/report/viewer-messages.js";
 import { PanelFrame } from "../panel/panel-frame.js";
-import { type Place, placeOf, watches } from "../panel/place.js";
+import { type Place, placeOf, watching } from "../panel/place.js";
 import { Button, Select } from "../parts/controls.js";
 import { Empty, Loading, Notice } from "../parts/states.js";
 import { linkToEditor } from "./editor-link.js";
@@ -26,8 +27,10 @@ export function PanelApp() {
       if (news.type === "context") setContext(news);
       if (news.type === "navigate") {
         const place = link.get(`${news.folder} place`) as Place | undefined;
-        if (!(place && news.started && watches(place, news.started)))
-          link.set(`${news.folder} place`, placeOf(news.route));
+        link.set(
+          `${news.folder} place`,
+          (place && news.started && watching(place, news.started)) ?? placeOf(news.route),
+        );
         showFolder(news.folder);
       }
       if (news.type === "changed") {
@@ -65,7 +68,7 @@ export function PanelApp() {
     <HostContext.Provider value={host}>
       <PanelFrame
         key={folder}
-        live={live[folder] ?? []}
+        own={live[folder] ?? []}
         folderPicker={
           folders.length > 1 && <Select label="Folder" value={folder} options={options} onChange={showFolder} />
         }

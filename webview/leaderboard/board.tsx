@@ -39,6 +39,15 @@ export function Board({ leaderboard, open }: { leaderboard: Leaderboard; open?: 
   );
 }
 
+/** A narrow view drops the minor columns, and a very narrow one the lesser too. */
+const COLUMNS = {
+  "Pass rate": "number lesser",
+  Total: "number minor",
+  Cases: "number",
+  "Cost per case": "number",
+  Latency: "number minor",
+};
+
 function Ranking({ group: { rows, label }, open }: { group: LeaderboardGroup; open: OpenFigure }) {
   const shared = (row: LeaderboardRow) => rows.some((other) => other !== row && other.rank === row.rank);
   return (
@@ -49,8 +58,8 @@ function Ranking({ group: { rows, label }, open }: { group: LeaderboardGroup; op
             <th scope="col">Rank</th>
             <th scope="col">Model</th>
             <th scope="col">Average, with 95% interval</th>
-            {["Pass rate", "Total", "Cases", "Cost per case", "Latency"].map((name) => (
-              <th key={name} scope="col" class={name === "Cases" || name === "Pass rate" ? "number" : "number minor"}>
+            {Object.entries(COLUMNS).map(([name, look]) => (
+              <th key={name} scope="col" class={look}>
                 {name}
               </th>
             ))}
@@ -76,16 +85,16 @@ function Ranking({ group: { rows, label }, open }: { group: LeaderboardGroup; op
               <td class="bar-cell">
                 <Bar row={row} open={open} />
               </td>
-              <td class="number">{formatPercent(row.pass_rate)}</td>
-              <td class="number minor">
+              <td class={COLUMNS["Pass rate"]}>{formatPercent(row.pass_rate)}</td>
+              <td class={COLUMNS.Total}>
                 {Number.isInteger(row.total) ? formatCount(row.total) : row.total.toFixed(1)}
               </td>
-              <td class="number">
+              <td class={COLUMNS.Cases}>
                 {formatCount(row.count)}
                 {row.errors > 0 && <div class="note">{plural(row.errors, "error")}</div>}
               </td>
-              <td class="number minor">{formatUsd(row.cost_per_case_usd)}</td>
-              <td class="number minor">{formatDuration(row.latency_ms)}</td>
+              <td class={COLUMNS["Cost per case"]}>{formatUsd(row.cost_per_case_usd)}</td>
+              <td class={COLUMNS.Latency}>{formatDuration(row.latency_ms)}</td>
             </tr>
           ))}
         </tbody>

@@ -1,14 +1,26 @@
+import type { LiveRun } from "../../src/core/browse/live-run.js";
+import { listSome } from "../../src/core/gate/gate-wording.js";
 import type { LeaderboardSort } from "../../src/core/leaderboard/leaderboard.js";
+import { isMeasurement } from "../../src/core/run.js";
 import { useAnswer, useHost, useKept } from "../hosts/host.js";
-import type { Go, Place, Suite } from "../panel/place.js";
+import { type Go, type Place, type Suite, suiteKey } from "../panel/place.js";
 import { Button, Select } from "../parts/controls.js";
-import { Await } from "../parts/states.js";
+import { Await, Notice } from "../parts/states.js";
 import { Board } from "./board.js";
 
-export function LeaderboardView({ suite, place, go }: { suite?: Suite; place: Place; go: Go }) {
+interface LeaderboardProps {
+  suite?: Suite;
+  place: Place;
+  go: Go;
+  live: LiveRun[];
+}
+
+export function LeaderboardView({ suite, place, go, live }: LeaderboardProps) {
   const { editor } = useHost();
   const [sort, setSort] = useKept<LeaderboardSort>("sort", "average");
   const asked = useAnswer("leaderboard", { suite, sort });
+  const belongs = (run: LiveRun) => (suite ? suiteKey(run.suite) === suiteKey(suite) : run.suite.kind === "benchmark");
+  const coming = new Set(live.filter((run) => isMeasurement(run) && belongs(run)).map(({ model }) => model));
   return (
     <Await asked={asked}>
       {(leaderboard) => (
@@ -25,10 +37,15 @@ export function LeaderboardView({ suite, place, go }: { suite?: Suite; place: Pl
               />
             </div>
           )}
-          <Board
-            leaderboard={leaderboard}
-            open={({ runs }, title) => go({ ...place, cases: { source: { kind: "figure", parts: runs }, title } })}
-          />
+          {coming.size > 0 && (
+            <Notice kind="info">Under way: {listSome([...coming])}. A run is ranked when it ends.</Notice>
+          )}
+          {(leaderboard.groups.length > 0 || coming.size === 0) && (
+            <Board
+              leaderboard={leaderboard}
+              open={({ runs }, title) => go({ ...place, cases: { source: { kind: "figure", parts: runs }, title } })}
+            />
+          )}
         </div>
       )}
     </Await>
@@ -37,6 +54,7 @@ export function LeaderboardView({ suite, place, go }: { suite?: Suite; place: Pl
 
 const SORTS = [
   ["average", "Sort by average"],
+  ["cost", "Sort by cost"],
   ["total", "Sort by total"],
   ["count", "Sort by cases"],
 ] as const;

@@ -31,8 +31,7 @@ export function TradeOff({ rows, by, name, format, open }: TradeOffProps) {
         x: place(row[by] as number),
         y: row.average,
         interval: row.interval,
-        // There is room for few letters, and the provider's name tells the least.
-        label: row.label.replace(/^\S*\//, ""),
+        label: new Set(known.map(shortName)).size === known.length ? shortName(row) : row.label,
         description: `${row.label}: ${formatPercent(row.average)}, ${name} ${format(row[by] as number)}`,
         onClick: open && (() => open(row, row.label)),
       }))}
@@ -41,3 +40,6 @@ export function TradeOff({ rows, by, name, format, open }: TradeOffProps) {
     </Plot>
   );
 }
+
+/** There is room for few letters, and the provider's name tells the least, unless it is all that tells two apart. */
+const shortName = ({ label }: LeaderboardRow) => label.replace(/^\S*\//, "");

@@ -1,4 +1,3 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Overview, Source } from "../../src/report/viewer-messages.js";
 import { CaseBrowser } from "../cases/case-browser.js";
 import { RunLines } from "../cases/run-lines.js";
@@ -6,6 +5,7 @@ import { describeRuns, RunSummary } from "../cases/run-summary.js";
 import { useAnswer, useHost, useKept } from "../hosts/host.js";
 import { Button, Select, Toggle } from "../parts/controls.js";
 import { Await, Empty, Loading, Notice } from "../parts/states.js";
+import { useWidth } from "../parts/use-width.js";
 import { type Go, type Place, type Suite, suiteKey, TABS } from "./place.js";
 
 /** The latest result of each case, with the failures in front. */
@@ -83,16 +83,8 @@ export function OpenedCases({ source, title, place, go }: { source: Source; titl
 
 /** Beside an editor, cards would push the cases out of sight. */
 function FittedSummary({ runs }: Pick<Overview, "runs">) {
-  const box = useRef<HTMLDivElement>(null);
-  const [roomy, setRoomy] = useState(false);
-  useLayoutEffect(() => {
-    const fit = () => setRoomy((box.current?.offsetWidth ?? 0) >= 860);
-    const observer = new ResizeObserver(fit);
-    observer.observe(box.current as HTMLElement);
-    fit();
-    return () => observer.disconnect();
-  }, []);
-  return <div ref={box}>{roomy ? <RunSummary runs={runs} /> : <RunLines runs={runs} />}</div>;
+  const [box, width] = useWidth();
+  return <div ref={box}>{width >= 860 ? <RunSummary runs={runs} /> : <RunLines runs={runs} />}</div>;
 }
 
 /** The Failures and Review tabs look at the same models. */
@@ -135,7 +127,7 @@ export function EntrantPicker({
   );
 }
 
-export function Notes({ overview }: { overview: Overview }) {
+function Notes({ overview }: { overview: Overview }) {
   return (
     <>
       {overview.notes.map((note) => (

@@ -1,23 +1,24 @@
 import type { ComponentChildren } from "preact";
-import { describeTotals, formatCount } from "../../src/core/wording.js";
-import type { ListedSuite, LiveRun } from "../../src/report/viewer-messages.js";
+import type { LiveRun } from "../../src/core/browse/live-run.js";
+import { isMeasurement } from "../../src/core/run.js";
+import type { ListedSuite } from "../../src/report/viewer-messages.js";
 import { CompareView } from "../compare/compare-view.js";
 import { HistoryView } from "../history/history-view.js";
 import { useAnswer, useKept } from "../hosts/host.js";
 import { LeaderboardView } from "../leaderboard/leaderboard-view.js";
 import { Select } from "../parts/controls.js";
-import { Icon } from "../parts/icon.js";
 import { Await, Empty, Notice } from "../parts/states.js";
-import { OutcomeBar } from "../parts/status.js";
 import { ReviewView } from "../review/review-view.js";
 import { FailuresView, OpenedCases } from "./case-views.js";
+import { LiveRuns } from "./live-runs.js";
 import { type Go, type Place, type Suite, suiteKey, TABS } from "./place.js";
 
-export function PanelFrame({ live, folderPicker }: { live: LiveRun[]; folderPicker: ComponentChildren }) {
+export function PanelFrame({ own, folderPicker }: { own: LiveRun[]; folderPicker: ComponentChildren }) {
   const [place, go] = useKept<Place>("place", { tab: "failures" });
   const ranking = place.tab === "leaderboard";
   const asked = useAnswer("suites", { foreign: ranking });
-  const listed = asked.value?.suites ?? [];
+  const { suites: listed = [], elsewhere = [] } = asked.value ?? {};
+  const live = [...own, ...elsewhere.filter(({ id }) => !own.some((run) => run.id === id))];
   const across = ranking && listed.some(({ kind }) => kind === "benchmark");
   const suite = suiteOf(place, listed, across);
   const suites = suite && !listed.some((one) => suiteKey(one) === suiteKey(suite)) ? [suite, ...listed] : listed;
@@ -69,7 +70,8 @@ const plain = (suite?: Suite): Suite | undefined => suite && { kind: suite.kind,
 function View(props: { place: Place; go: Go; suite?: Suite; across: boolean; live: LiveRun[] }) {
   const { place, go, suite, live } = props;
   if (place.cases) return <OpenedCases key={JSON.stringify(place.cases.source)} {...{ place, go }} {...place.cases} />;
-  if (place.tab === "leaderboard" && (suite || props.across)) return <LeaderboardView {...{ suite, place, go }} />;
+  if (place.tab === "leaderboard" && (suite || props.across))
+    return <LeaderboardView {...{ suite, place, go, live }} />;
   if (!suite) {
     return (
       <Empty icon="beaker" title="No results yet">
@@ -80,11 +82,11 @@ function View(props: { place: Place; go: Go; suite?: Suite; across: boolean; liv
       </Empty>
     );
   }
-  const running = live.some((run) => suiteKey(run.suite) === suiteKey(suite));
-  if (place.tab === "compare") return <CompareView {...{ suite, place, go, running }} />;
+  const going = live.filter((run) => suiteKey(run.suite) === suiteKey(suite));
+  if (place.tab === "compare") return <CompareView {...{ suite, place, go }} running={going.some(isMeasurement)} />;
   if (place.tab === "reports") return <HistoryView {...{ suite, go, live }} />;
   if (place.tab === "review") return <ReviewView suite={suite} />;
-  return <FailuresView {...{ suite, place, running }} />;
+  return <FailuresView {...{ suite, place }} running={going.length > 0} />;
 }
 
 function Tabs({ current, onPick }: { current: Place["tab"]; onPick(tab: Place["tab"]): void }) {
@@ -115,39 +117,5 @@ function Tabs({ current, onPick }: { current: Place["tab"]; onPick(tab: Place["t
         </button>
       ))}
     </div>
-  );
-}
-
-const MOST_LIVE = 4;
-
-function LiveRuns({ runs }: { runs: LiveRun[] }) {
-  return (
-    <section class="live" aria-label="Running">
-      {runs.slice(0, MOST_LIVE).map((run) => {
-        const done = run.earlier + run.total;
-        return (
-          <div key={run.id} class="live-run">
-            <Icon name="loading" />
-            <strong title={run.suite.name}>{run.model}</strong>
-            <span
-              class="progress"
-              role="progressbar"
-              aria-label={run.model}
-              aria-valuenow={done}
-              aria-valuemax={run.planned}
-            >
-              <span style={{ width: `${(done / Math.max(1, run.planned)) * 100}%` }}>
-                <OutcomeBar summary={{ ...run, failed: run.total - run.passed - run.errors }} />
-              </span>
-            </span>
-            <span class="note">
-              {run.total > 0 && `${describeTotals(run)} · `}
-              {formatCount(run.planned - done)} to go
-            </span>
-          </div>
-        );
-      })}
-      {runs.length > MOST_LIVE && <p class="note">and {runs.length - MOST_LIVE} more</p>}
-    </section>
   );
 }

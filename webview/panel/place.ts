@@ -36,11 +36,13 @@ export function placeOf(route: Route): Place {
   return { tab: view, ...rest };
 }
 
-/** Someone who edits, runs and compares, over and over, is left where the new run is about to show. */
-export function watches({ tab, suite, cases, candidate }: Place, started: Suite): boolean {
-  if (cases || candidate) return false;
-  const same = suite ? suiteKey(suite) === suiteKey(started) : tab === "compare" || started.kind === "benchmark";
-  return same && (tab === "compare" || tab === "leaderboard");
+/** Someone who compares or ranks, run after run, stays on the tab where the new run is about to show. */
+export function watching(place: Place, started: Suite): Place | undefined {
+  const { tab, suite, cases, candidate } = place;
+  if (cases || candidate || (tab !== "compare" && tab !== "leaderboard")) return undefined;
+  if (suite) return suiteKey(suite) === suiteKey(started) ? place : undefined;
+  // The board of all benchmarks has no test file on it.
+  return tab === "leaderboard" && started.kind === "file" ? { tab, suite: started } : place;
 }
 
 export function suiteKey({ kind, name }: Suite): string {

@@ -5,11 +5,6 @@ export function formatInterval(interval: readonly [number, number] | null): stri
   return interval ? `${formatPercent(interval[0]).replace("%", "")}–${formatPercent(interval[1])}` : "–";
 }
 
-export function formatScore(score: number): string {
-  // As with percentages, only a perfect score reads as 1.
-  return String(Number((score > 0 && score < 1 ? Math.min(Math.max(score, 0.001), 0.999) : score).toFixed(3)));
-}
-
 /** The time and cost of one reply, as far as they are known. */
 export function formatSpent({ latency_ms, cost_usd }: { latency_ms: number | null; cost_usd: number | null }): string {
   return [latency_ms !== null && formatDuration(latency_ms), cost_usd !== null && formatUsd(cost_usd)]

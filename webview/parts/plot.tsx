@@ -1,4 +1,6 @@
 import type { ComponentChildren } from "preact";
+import { LABEL_HEIGHT, placeLabels } from "./place-labels.js";
+import { useWidth } from "./use-width.js";
 
 export interface PlotPoint {
   /** From 0 to 1, across the plot. */
@@ -7,7 +9,7 @@ export interface PlotPoint {
   y: number;
   interval: readonly [number, number] | null;
   description: string;
-  /** Drawn beside the point where there is room. */
+  /** Drawn beside the point, or else near it with a line between them. */
   label?: string;
   /** Points of one series share a colour and a shape, and are joined by a line. */
   series?: number;
@@ -28,14 +30,22 @@ export function Plot({ title, points, ticks, children }: PlotProps) {
   const across = (x: number) => 4 + x * 92;
   const up = (y: number) => ((y * 100 - low) / (high - low)) * 100;
   const allSeries = [...new Set(points.flatMap(({ series }) => series ?? []))];
-  const labelled = uncrowded(points, up);
+  const [box, width] = useWidth();
+  const named = points.filter(({ label }) => label);
+  const height = Math.max(160, named.length * LABEL_HEIGHT * 1.25);
+  const dots = named.map(({ x, y, label = "" }) => ({
+    x: (across(x) / 100) * width,
+    y: (1 - up(y) / 100) * height,
+    label,
+  }));
+  const labels = width > 0 ? placeLabels(dots, width, height) : [];
   return (
     <figure class="chart">
       <figcaption class="chart-head">
         <h3>{title}</h3>
         {children}
       </figcaption>
-      <div class="plot">
+      <div class="plot" ref={box} style={{ height: `${height}px` }}>
         {levels.map((level) => (
           <div key={level} class="level" style={{ bottom: `${up(level / 100)}%` }}>
             <span>{level}%</span>
@@ -56,39 +66,30 @@ export function Plot({ title, points, ticks, children }: PlotProps) {
             return <polyline key={series} class={`series-${series % 6}`} points={line.join(" ")} />;
           })}
         </svg>
-        {points.map((point) => {
-          const { x, y, description, series = 0, onClick } = point;
+        <svg aria-hidden="true">
+          {labels.map(({ dot, x, y }) => y !== dot.y && <line x1={dot.x} y1={dot.y} x2={x} y2={y} />)}
+        </svg>
+        {labels.map(({ dot, x, y, side, room }) => (
+          <span
+            class={`point-label ${side}`}
+            style={{ left: `${x}px`, top: `${y}px`, maxWidth: `${room}px` }}
+            aria-hidden="true"
+          >
+            {dot.label}
+          </span>
+        ))}
+        {points.map(({ x, y, description, series = 0, onClick }) => {
           const shared = {
-            class: `point series-${series % 6} ${x > FLIP ? "label-left" : ""}`,
+            class: `point series-${series % 6}`,
             style: { left: `${across(x)}%`, bottom: `${up(y)}%` },
             title: description,
             "aria-label": description,
-            children: labelled.includes(point) && <span>{point.label}</span>,
           };
           return onClick ? <button type="button" onClick={onClick} {...shared} /> : <span role="img" {...shared} />;
         })}
       </div>
     </figure>
   );
-}
-
-/** Past here a label goes on its point's left. */
-const FLIP = 0.7;
-
-/** The points whose labels would cover no earlier label, in a plot of a usual width. */
-function uncrowded(points: PlotPoint[], up: (y: number) => number): PlotPoint[] {
-  const spanOf = ({ x, label = "" }: PlotPoint): [number, number] => {
-    const width = Math.min(0.42, 0.04 + label.length * 0.018);
-    return x > FLIP ? [x - width, x] : [x, x + width];
-  };
-  const kept: PlotPoint[] = [];
-  for (const point of points.filter(({ label }) => label)) {
-    const [left, right] = spanOf(point);
-    const covers = (other: PlotPoint) =>
-      Math.abs(up(other.y) - up(point.y)) < 9 && left < spanOf(other)[1] && spanOf(other)[0] < right;
-    if (!kept.some(covers)) kept.push(point);
-  }
-  return kept;
 }
 
 /** Round percentages that take in every value. */

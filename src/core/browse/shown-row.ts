@@ -48,6 +48,7 @@ const PLAIN_FIELDS = [
   "tokens",
   "cost_usd",
   "judge_cost_usd",
+  "wasted_usd",
   "latency_ms",
 ] as const;
 

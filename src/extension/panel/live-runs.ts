@@ -1,5 +1,5 @@
+import { type LiveRun, liveRunOf } from "../../core/browse/live-run.js";
 import type { RunHeader } from "../../core/run.js";
-import type { LiveRun } from "../../report/viewer-messages.js";
 import type { RunEvent } from "../../workspace/run-request.js";
 
 /** This window's runs, by folder URI. They are counted while the panel is closed too, since it may open midway. */
@@ -9,11 +9,10 @@ export class LiveRuns {
 
   note(folder: string, event: RunEvent): void {
     const { header } = event;
-    const { id, suite, model, planned } = header;
     // Single cases that run at once share an id.
-    const key = `${folder} ${id} ${header.started_at}`;
+    const key = `${folder} ${header.id} ${header.started_at}`;
     if (event.type === "start") {
-      const run = { id, suite, model, planned, earlier: event.done, total: 0, passed: 0, errors: 0 };
+      const run = { ...liveRunOf(header), earlier: event.done, total: 0, passed: 0, errors: 0 };
       this.going.set(key, { folder, header, run });
     } else if (event.type === "finish") {
       this.going.delete(key);

@@ -13,10 +13,15 @@ import { REPORT_FORMATS, type ReportFormat, writeReport } from "../../workspace/
 import type { PanelHost } from "./results-panel.js";
 
 /** `onChange` is called when one of them has changed a file that the panel shows. */
-export function panelActions(host: PanelHost, folder: vscode.WorkspaceFolder, onChange: () => void): PanelActions {
+export function panelActions(
+  host: PanelHost,
+  folder: vscode.WorkspaceFolder,
+  { show, onChange }: Pick<PanelActions, "show"> & { onChange(): void },
+): PanelActions {
   return {
     trusted: () => vscode.workspace.isTrusted,
-    run: (request) => host.run(folder, request),
+    run: ({ request, flags }) => host.run(folder, request, flags),
+    show,
     revealCase: (file, caseId) => host.revealCase(folder, file, caseId),
     openReport,
     exportRun: (run) =>

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { messageOf } from "../../core/errors.js";
 import type { Route, ToHost, ToPage } from "../../report/viewer-messages.js";
 import { answer } from "../../workspace/panel/answer-page.js";
+import type { Shelf } from "../../workspace/panel/choose-runs.js";
 import { OpenLists } from "../../workspace/panel/open-lists.js";
 import type { RunEvent } from "../../workspace/run-request.js";
 import type { Workspace } from "../../workspace/workspace.js";
@@ -13,6 +14,7 @@ import { watchResults } from "./watch-results.js";
 
 /** The first change is sent at once, and later ones at most this often. */
 const UPDATE_MS = 400;
+const POLL_MS = 2000;
 
 /** Joins an open webview to the results of each workspace folder. */
 export class PanelView {
@@ -23,6 +25,7 @@ export class PanelView {
   private readonly watched = new Set<string>();
   /** By folder: whether runs changed, and not only rows. */
   private readonly unsent = new Map<string, boolean>();
+  private readonly polls = new Map<string, NodeJS.Timeout>();
   private timer: NodeJS.Timeout | undefined;
   private ready = false;
   private closed = false;
@@ -48,14 +51,12 @@ export class PanelView {
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.sendContext()),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.sendContext()),
       vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("evallens") && refreshAll()),
-      // Results are held against the test file and its prompts as they are now.
-      vscode.workspace.onDidSaveTextDocument(
-        ({ fileName }) => /\.(jsonl?|ya?ml|csv|env|md|txt|j2)$/.test(fileName) && refreshAll(),
-      ),
+      // Results are held against the test file and its prompts as they are now, and a prompt may be any file.
+      vscode.workspace.onDidSaveTextDocument(refreshAll),
     );
     panel.onDidDispose(() => {
       this.closed = true;
-      clearTimeout(this.timer);
+      for (const timer of [this.timer, ...this.polls.values()]) clearTimeout(timer);
       for (const disposable of this.disposables) disposable.dispose();
     });
   }
@@ -98,11 +99,26 @@ export class PanelView {
     try {
       const folder = this.knownFolders().get(message.folder);
       if (!folder) throw new Error("This folder is no longer in the workspace.");
-      const actions = panelActions(this.host, folder, () => this.changed(message.folder, true));
-      this.post({ type: "answer", id, result: await answer(this.listsOf(folder), actions, method, params) });
+      const actions = panelActions(this.host, folder, {
+        show: (route) => this.show(folder, route, false),
+        onChange: () => this.changed(message.folder, true),
+      });
+      const lists = this.listsOf(folder);
+      this.post({ type: "answer", id, result: await answer(lists, actions, method, params) });
+      if (method === "suites") this.follow(message.folder, await lists.shelf());
     } catch (thrown) {
       this.post({ type: "answer", id, error: messageOf(thrown) });
     }
+  }
+
+  /** A run in a terminal changes no watched file as it goes, nor when it is killed. A hidden page ends the polling. */
+  private follow(folder: string, { elsewhere, listingMs }: Shelf): void {
+    clearTimeout(this.polls.get(folder));
+    if (elsewhere.length === 0 || this.closed) return;
+    this.polls.set(
+      folder,
+      setTimeout(() => this.changed(folder, true), Math.max(POLL_MS, 20 * listingMs)),
+    );
   }
 
   private listsOf(folder: vscode.WorkspaceFolder): OpenLists {

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Route } from "../../report/viewer-messages.js";
 import type { RunEvent, RunRequest } from "../../workspace/run-request.js";
-import type { Workspace } from "../../workspace/workspace.js";
+import type { Workspace, WorkspaceOptions } from "../../workspace/workspace.js";
 import { LiveRuns } from "./live-runs.js";
 import type { PanelView } from "./panel-view.js";
 
@@ -14,7 +14,7 @@ export const PANEL_TYPE = "evallens.results";
 export interface PanelHost {
   workspace(folder: vscode.WorkspaceFolder): Workspace | Promise<Workspace>;
   /** Checks trust, confirms the cost, shows progress and errors, and reports to `Panel.onRunEvent`. */
-  run(folder: vscode.WorkspaceFolder, request: RunRequest): Promise<unknown>;
+  run(folder: vscode.WorkspaceFolder, request: RunRequest, flags: WorkspaceOptions["flags"]): Promise<unknown>;
   /** Opens a test file, named from the folder's root, at the case with this id. */
   revealCase(folder: vscode.WorkspaceFolder, file: string, caseId: string): Promise<unknown>;
 }

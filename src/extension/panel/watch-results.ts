@@ -9,6 +9,9 @@ export function watchResults(workspace: Workspace, onChange: () => void): vscode
     new vscode.RelativePattern(workspace.root, `{${results},**/*.baseline.json,**/*.labels.json}`),
     new vscode.RelativePattern(workspace.resultsDir, "{*,*/*.run.json}"),
   ].map((pattern) => vscode.workspace.createFileSystemWatcher(pattern));
+  // Rows are appended all through a run, so only their deletion is news.
+  const rows = new vscode.RelativePattern(workspace.resultsDir, "*/*.jsonl");
+  watchers.push(vscode.workspace.createFileSystemWatcher(rows, true, true));
   const events = watchers.flatMap(({ onDidCreate, onDidChange, onDidDelete }) => [
     onDidCreate,
     onDidChange,

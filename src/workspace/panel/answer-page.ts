@@ -1,22 +1,28 @@
 import { Value } from "@sinclair/typebox/value";
-import type { CaseLine } from "../../core/browse/case-table.js";
 import { UsageError } from "../../core/errors.js";
 import type { Leaderboard } from "../../core/leaderboard/leaderboard.js";
-import { isMeasurement, type RunHeader, type StreamedRun } from "../../core/run.js";
-import { type Answer, type Method, type Params, REQUESTS, type Source } from "../../report/viewer-messages.js";
+import { isMeasurement, type RunHeader, type StreamedRun, startedTogether } from "../../core/run.js";
+import {
+  type Answer,
+  type Method,
+  type Params,
+  REQUESTS,
+  type Route,
+  type Source,
+} from "../../report/viewer-messages.js";
 import { saveBaseline } from "../baseline.js";
 import { loadLeaderboard } from "../leaderboard.js";
-import type { RunRequest } from "../run-request.js";
 import { relativeName, type Workspace } from "../workspace.js";
 import { baselineFile, listedRun, runsOf } from "./choose-runs.js";
-import type { HeldCases, HeldRow } from "./held-cases.js";
 import { listSuites } from "./list-suites.js";
 import type { OpenLists } from "./open-lists.js";
+import { type Rerun, rerunsOf } from "./run-again.js";
 
 /** What only an editor can do. It is handed checked data, never the page's own words. */
 export interface PanelActions {
   trusted(): boolean;
-  run(request: RunRequest): Promise<unknown>;
+  run(rerun: Rerun): Promise<unknown>;
+  show(route: Route): void;
   revealCase(file: string, caseId: string): Promise<unknown>;
   openReport(run: StreamedRun): Promise<void>;
   exportRun(run: StreamedRun): Promise<void>;
@@ -60,13 +66,15 @@ function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
     review: async ({ source, ...place }) => (await (await lists.open(source)).review()).show(place),
 
     async verdict({ source }) {
-      const { verdict, held } = await lists.open(source);
+      const { compared, held } = await lists.open(source);
+      const verdict = compared?.verdict;
       if (!verdict || source.kind !== "compare") throw new UsageError("Only a comparison has a verdict.");
-      // The latest run is taken to speak for the file as it is now; an earlier one was chosen for what it was.
+      // The latest runs are taken to speak for the file as it is now; an earlier one was chosen for what it was.
       const latest = runsOf(await lists.shelf(), source.suite).find(isMeasurement);
       const rows = held.table.lines().flatMap(({ cells }) => cells[1] ?? []);
-      const current = latest?.id === source.candidate ? await lists.current(source.suite) : undefined;
-      if (!latest || !current?.hasChangedSince(latest, rows)) return verdict;
+      const candidate = held.headers[1] as RunHeader;
+      const current = latest && startedTogether(latest, candidate) ? await lists.current(source.suite) : undefined;
+      if (!current?.hasChangedSince(candidate, rows)) return verdict;
       const word = verdict.verdict === "pass" ? "inconclusive" : verdict.verdict;
       return { ...verdict, verdict: word, reasons: [OUTDATED, ...verdict.reasons] };
     },
@@ -90,7 +98,10 @@ function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
       needTrust("run cases");
       const { held, line } = await caseOf(source, key);
       // In a comparison it is the candidate that is being worked on.
-      await actions.run(requestFor(held, line, source.kind === "compare" ? line.cells.slice(1) : line.cells));
+      const reruns = rerunsOf(line.cells.slice(source.kind === "compare" ? 1 : 0).flat(), held.headers);
+      // A stored run does not change, so the new result appears only among the latest.
+      if (source.kind !== "latest") actions.show({ view: "failures", suite: line.suite, caseId: line.id });
+      await Promise.all(reruns.map((rerun) => actions.run(rerun)));
     },
     async setBaseline({ runId }) {
       needTrust("save a baseline");
@@ -112,15 +123,3 @@ function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
 
 const OUTDATED =
   'The tests or their prompts have changed since the candidate ran. "Run, Reusing Stored Replies" buys only what is new.';
-
-function requestFor({ headers }: HeldCases, { id, suite }: CaseLine, cells: HeldRow[][]): RunRequest {
-  const rows = cells.flat();
-  const runs = rows.map(({ part }) => headers[part] as RunHeader);
-  const [first] = rows;
-  if (!first) throw new UsageError("The candidate does not have this case, so there is nothing to run again.");
-  if (runs[0]?.source) throw new UsageError(`This result was written by ${runs[0].source}, so it cannot be run again.`);
-  const chosen = { cases: [id], models: [...new Set(runs.map(({ model }) => model))] };
-  if (suite.kind === "benchmark")
-    return { ...chosen, benchmark: suite.name, subjects: first.subject ? [first.subject] : undefined };
-  return { ...chosen, files: [suite.name], variants: [...new Set(runs.map(({ template }) => template))] };
-}

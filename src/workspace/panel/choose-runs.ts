@@ -19,6 +19,10 @@ export interface Shelf {
   problems: string[];
   /** Runs of this window that may have no file, because they have no result. */
   unstored: RunHeader[];
+  /** Runs that another process is making. */
+  elsewhere: RunHeader[];
+  /** How long the listing took, which grows with the rows of unfinished runs. */
+  listingMs: number;
 }
 
 /** The runs that a list is made of, before any row is read. */
@@ -108,20 +112,22 @@ function chooseLatest(shelf: Shelf, suite: RunHeader["suite"], wanted?: string[]
   const lately = all.filter(({ key }) => recent.some((header) => entrantKey(header) === key));
   const shown = picked.length > 0 ? picked : lately.slice(0, MOST_AT_FIRST);
 
-  const notes: string[] = [];
+  const notes = new Set<string>();
   const parts = shown.flatMap(({ key, label }, column) => {
     const own = headers.filter((header) => entrantKey(header) === key);
     const full = own.find(({ scope, state }) => scope.kind === "full" && state === "complete");
     const runs = own.slice(0, full && own.indexOf(full) + 1).reverse();
     const last = runs.findLast(({ scope }) => scope.kind !== "cases");
-    if (runs.length > 1 && last && (last.state === "stopped" || last.state === "interrupted")) {
+    if (runs.length > 1 && last?.scope.kind === "race" && last.state !== "running") {
+      notes.add("The last run was a race, which ends early. Cases that it did not reach show earlier results.");
+    } else if (runs.length > 1 && last && (last.state === "stopped" || last.state === "interrupted")) {
       const progress = `${formatCount(last.summary.total)} of ${plural(last.planned, "result")}`;
-      notes.push(
+      notes.add(
         `The last run of ${label} was cut short at ${progress}. Cases that it did not reach show earlier results.`,
       );
     }
     return runs.map((header) => ({ run: listedRun(shelf, header.id), column, since: full?.started_at }));
   });
   const entrants = all.map((entrant) => ({ ...entrant, shown: shown.includes(entrant) }));
-  return { columns: shown.map(({ label }) => label), parts, entrants, notes };
+  return { columns: shown.map(({ label }) => label), parts, entrants, notes: [...notes] };
 }

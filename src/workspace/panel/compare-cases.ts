@@ -1,19 +1,30 @@
 import { breathe } from "../../core/breathe.js";
 import type { Grouping } from "../../core/browse/filter-cases.js";
+import type { GateOptions } from "../../core/gate/gate-result.js";
 import type { Run, RunHeader } from "../../core/run.js";
 import type { Verdict } from "../../report/viewer-messages.js";
 import { gateAside } from "./gate-aside.js";
 import { asResult, type HeldCases } from "./held-cases.js";
 
-/** The gate's verdict on the first column's run and the second's, and each case's group in the list. */
-export async function compareCases({ table, headers }: HeldCases): Promise<{ verdict: Verdict; grouping: Grouping }> {
+export interface Comparison {
+  verdict: Verdict;
+  grouping: Grouping;
+}
+
+/** The gate's verdict on the first column's run and the second's. `before` is an earlier one on the same rows. */
+export async function compareCases(
+  { table, headers }: HeldCases,
+  rule: Required<GateOptions>,
+  before?: Comparison,
+): Promise<Comparison> {
+  if (before?.verdict.maxDrop === rule.maxDrop && before.verdict.significant === rule.significant) return before;
   const side = (column: number): Run => ({
     ...(headers[column] as RunHeader),
     results: table.lines().flatMap(({ cells }) => cells[column]?.map(asResult) ?? []),
   });
   await breathe();
-  const result = await gateAside(side(0), side(1));
-  const { verdict, maxDrop, reasons, notes, scorers, difference, broken, fixed, flaky } = result;
+  const result = await gateAside(side(0), side(1), rule);
+  const { verdict, reasons, notes, scorers, difference, broken, fixed, flaky } = result;
   const lists = {
     Broken: broken.map(({ id }) => id),
     "Must pass, and failed": result.mustPassFailed.map(({ id }) => id),
@@ -32,7 +43,7 @@ export async function compareCases({ table, headers }: HeldCases): Promise<{ ver
   );
   return {
     verdict: {
-      ...{ verdict, maxDrop, reasons, notes, scorers, difference, worstTags: result.worstTags.slice(0, 5) },
+      ...{ ...rule, verdict, reasons, notes, scorers, difference, worstTags: result.worstTags.slice(0, 5) },
       ...{ broken: broken.length, fixed: fixed.length, flaky: flaky.length },
     },
     grouping: {

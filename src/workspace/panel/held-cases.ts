@@ -51,14 +51,9 @@ export class HeldCases {
     if (part) this.add(own === -1 ? this.headers.push(header) - 1 : own, part, row);
   }
 
-  /** One entry for each column and suite, with figures for the rows that are listed, less passes that are out of date. */
+  /** One entry for each column and suite, with figures for the rows that are listed, less those that are out of date. */
   async overview(current?: CurrentCases): Promise<Overview> {
     const outdated = new Set<string>();
-    const counts = (row: HeldRow) => {
-      const stale = row.status === "passed" && current?.isStale(this.headers[row.part]?.template ?? "", row);
-      if (stale) outdated.add(row.question_id);
-      return !stale;
-    };
     const { columns, entrants, parts } = this.choice;
     const groups = new Map<string, Part[]>();
     for (const part of parts) {
@@ -68,12 +63,20 @@ export class HeldCases {
     const runs: Overview["runs"] = [];
     for (const group of groups.values()) {
       const { run, column, subjects } = group.at(-1) as Part;
-      const summary = await this.summarize(column, run.header.suite, counts);
+      let { planned } = run.header;
+      // Old failures are left out with the old passes, or any edit would seem to lower the pass rate.
+      const summary = await this.summarize(column, run.header.suite, (row) => {
+        if (!current?.isStale(this.headers[row.part]?.template ?? "", row)) return true;
+        outdated.add(row.question_id);
+        planned--;
+        return false;
+      });
       const scope = { ...run.header.scope, subjects: subjects ?? run.header.scope.subjects };
       const whole = { state: "complete" as const, finished_at: undefined, scope: { kind: "full" as const } };
       const header = {
         ...run.header,
         scope,
+        planned,
         ...(group.length > 1 && whole),
         ...(subjects && { finished_at: undefined }),
       };
@@ -83,7 +86,7 @@ export class HeldCases {
     const notes = [...this.choice.notes, ...(this.table.clipped ? [clipped] : [])];
     if (outdated.size > 0) {
       notes.unshift(
-        `Not counted: ${plural(outdated.size, "case")} that passed before an edit, and may fail now. Use Run Changed.`,
+        `Not counted: ${plural(outdated.size, "case")} edited or removed since the run. The list shows the old results; Run Changed gets new ones.`,
       );
     }
     return { columns, entrants, runs, notes };

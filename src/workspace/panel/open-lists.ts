@@ -1,19 +1,20 @@
 import { casePages } from "../../core/browse/case-pages.js";
 import type { RunHeader } from "../../core/run.js";
-import type { Source, Verdict } from "../../report/viewer-messages.js";
+import type { Source } from "../../report/viewer-messages.js";
 import { listRuns } from "../../store/run-headers.js";
 import { type CurrentCases, currentCases } from "../current-cases.js";
+import { gateRule } from "../gate-rule.js";
 import type { RunEvent } from "../run-request.js";
 import type { Workspace } from "../workspace.js";
 import { type Choice, chooseRuns, runsOf, type Shelf } from "./choose-runs.js";
-import { compareCases } from "./compare-cases.js";
+import { type Comparison, compareCases } from "./compare-cases.js";
 import { HeldCases } from "./held-cases.js";
 import { type JudgeReview, reviewJudge } from "./review-judge.js";
 
 export interface OpenList {
   held: HeldCases;
   page: ReturnType<typeof casePages>;
-  verdict?: Verdict;
+  compared?: Comparison;
   review(): Promise<JudgeReview>;
 }
 
@@ -81,8 +82,11 @@ export class OpenLists {
   private async list(): Promise<Shelf> {
     const workspace = await this.openWorkspace();
     const problems: string[] = [];
+    const began = performance.now();
     const headers = await listRuns(workspace.resultsDir, undefined, (message) => problems.push(message));
-    return { workspace, headers, problems, unstored: this.unstored() };
+    const unstored = this.unstored();
+    const elsewhere = headers.filter(({ id, state }) => state === "running" && !unstored.some((own) => own.id === id));
+    return { workspace, headers, problems, unstored, elsewhere, listingMs: performance.now() - began };
   }
 
   private renew(shelf: Shelf, source: Source, before: Entry | undefined): Entry {
@@ -93,8 +97,8 @@ export class OpenLists {
       // From here on the list takes live rows, and those before it are in the files that it is about to read.
       const held = unchanged ? oldHeld : new HeldCases(choice);
       entry.held = held;
-      await (unchanged ? old : held.load());
-      return openList(shelf.workspace, source, held);
+      if (!unchanged) await held.load();
+      return openList(shelf.workspace, source, held, unchanged ? await old : undefined);
     };
     const entry: Entry = { shelf, source, held: oldHeld, list: load() };
     return entry;
@@ -110,13 +114,14 @@ interface Entry {
   list: Promise<OpenList>;
 }
 
-async function openList(workspace: Workspace, source: Source, held: HeldCases): Promise<OpenList> {
-  const compared = source.kind === "compare" ? await compareCases(held) : undefined;
+async function openList(workspace: Workspace, source: Source, held: HeldCases, before?: OpenList): Promise<OpenList> {
+  const compared =
+    source.kind === "compare" ? await compareCases(held, gateRule(workspace), before?.compared) : undefined;
   let last: { version: number; review: Promise<JudgeReview> } | undefined;
   return {
     held,
     page: casePages(held.table, compared?.grouping),
-    verdict: compared?.verdict,
+    compared,
     review() {
       const { version } = held.table;
       if (last?.version !== version) last = { version, review: reviewJudge(workspace, held) };

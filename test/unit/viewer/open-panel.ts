@@ -10,6 +10,7 @@ export function openPanel(root: string, { trusted = true } = {}) {
   const actions = {
     trusted: () => trusted,
     run: vi.fn(),
+    show: vi.fn(),
     revealCase: vi.fn(),
     openReport: vi.fn(),
     exportRun: vi.fn(),

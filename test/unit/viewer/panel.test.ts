@@ -80,6 +80,12 @@ describe("a suite's latest results", () => {
     expect(await listed(panel, { ...LATEST, entrants })).toEqual(["a failed passed passed", "b - passed failed"]);
   });
 
+  it("counts what failed attempts cost", async () => {
+    const root = tempFolder();
+    storeRun(root, [row("a", { wasted_usd: 0.5 })]);
+    expect((await openPanel(root).ask("overview", { source: LATEST })).runs[0]?.summary.wasted_usd).toBe(0.5);
+  });
+
   it("fills in as a run goes, before its rows are read from disk", async () => {
     const root = tempFolder();
     storeRun(root, [failed("a"), failed("b")]);
@@ -149,12 +155,75 @@ describe("a comparison", () => {
     ]);
     expect(await panel.ask("verdict", { source })).toMatchObject({ broken: 1, fixed: 1 });
     await panel.ask("runAgain", { source, key: "broken" });
-    expect(panel.actions.run).toHaveBeenCalledWith({
-      files: [SUPPORT.name],
-      cases: ["broken"],
-      models: ["next"],
-      variants: ["default"],
+    expect(panel.actions.run).toHaveBeenCalledExactlyOnceWith({
+      request: { files: [SUPPORT.name], cases: ["broken"], models: ["next"], variants: ["default"], repeat: 1 },
+      flags: {},
     });
+    expect(panel.actions.show).toHaveBeenCalledWith({ view: "failures", suite: SUPPORT, caseId: "broken" });
+  });
+
+  it.each([100, 1500])("applies the gate's settings to %i cases, and refuses a mistyped one", async (length) => {
+    const root = tempFolder();
+    const rows = (failing: number) => Array.from({ length }, (_, at) => (at < failing ? failed : row)(`q${at}`));
+    const [before, after] = [storeRun(root, rows(0)), storeRun(root, rows(length * 0.04))];
+    const source: Source = { kind: "compare", suite: SUPPORT, baseline: before.id, candidate: after.id };
+    const { ask, lists } = openPanel(root);
+    const under = (env: string) => {
+      writeFiles(root, { ".env": env });
+      lists.refresh();
+      return ask("verdict", { source });
+    };
+    expect(await under("")).toMatchObject({ verdict: "fail", maxDrop: 0.02, significant: false });
+    expect(await under("EVALLENS_MAX_DROP=0.045")).toMatchObject({ verdict: "pass", maxDrop: 0.045 });
+    expect(await under("EVALLENS_MAX_DROP=0.045\nEVALLENS_SIGNIFICANT=true")).toMatchObject({
+      verdict: "inconclusive",
+      significant: true,
+    });
+    await expect(under("EVALLENS_MAX_DROP=lots")).rejects.toThrow("EVALLENS_MAX_DROP");
+  });
+});
+
+describe("Run Again", () => {
+  async function reruns(root: string, runs: { id: string }[]) {
+    const { ask, actions } = openPanel(root);
+    await ask("runAgain", { source: { kind: "runs", runIds: runs.map(({ id }) => id) }, key: "a" });
+    return actions.run.mock.calls.map(([rerun]) => rerun);
+  }
+
+  it("asks with the template, rater and repeats of the run itself", async () => {
+    const root = tempFolder();
+    const rows = [0, 1].map((repeat) => failed("a", "", { subject: "law", repeat }));
+    const run = storeRun(root, rows, { suite: QUIZ, template: "strict", rater: "judge", repeat: 2 });
+    expect(await reruns(root, [run])).toEqual([
+      {
+        request: { benchmark: "quiz", subjects: ["law"], cases: ["a"], models: ["tiny"], repeat: 2 },
+        flags: { template: "strict", rater: "judge" },
+      },
+    ]);
+  });
+
+  it("buys only the pairings of model and prompt that are shown", async () => {
+    const root = tempFolder();
+    const pairings = [
+      ["one", "brief"],
+      ["two", "brief"],
+      ["three", "long"],
+    ];
+    const runs = pairings.map(([model, template]) => storeRun(root, [failed("a")], { model, template }));
+    expect((await reruns(root, runs)).map(({ request }) => [request.models, request.variants])).toEqual([
+      [["one", "two"], ["brief"]],
+      [["three"], ["long"]],
+    ]);
+  });
+
+  it("leaves cases their own judges, and does not go back to a rater that was refused", async () => {
+    const root = tempFolder();
+    const error = { kind: "auth", message: "The key was refused.", scorer: "rubric", grader: true } as const;
+    const runs = [
+      storeRun(root, [failed("a")], { rater: "one+two" }),
+      storeRun(root, [{ ...errored("a"), error }], { rater: "gone", template: "other" }),
+    ];
+    expect((await reruns(root, runs)).map(({ flags }) => flags)).toStrictEqual([{ rater: undefined }, {}]);
   });
 });
 

@@ -1,0 +1,40 @@
+import { ERROR_KINDS, UsageError } from "../../core/errors.js";
+import type { RunHeader } from "../../core/run.js";
+import type { RunRequest } from "../run-request.js";
+import type { HeldRow } from "./held-cases.js";
+
+export interface Rerun {
+  request: RunRequest;
+  flags: { template?: string; rater?: string };
+}
+
+/**
+ * What to ask for, so that new results can be set beside these rows: each model once, with the template, rater and
+ * repeats of its own run. One request for all would also buy every other pairing of model and prompt.
+ */
+export function rerunsOf(rows: HeldRow[], headers: RunHeader[]): Rerun[] {
+  if (rows.length === 0) throw new UsageError("The candidate does not have this case, so it cannot be run again.");
+  const reruns = new Map<string, Rerun>();
+  for (const [part, row] of new Map(rows.map((one) => [one.part, one]))) {
+    const run = headers[part] as RunHeader;
+    if (run.source) throw new UsageError(`This result was written by ${run.source}, so it cannot be run again.`);
+    const { request, flags } = rerunOf(run, row);
+    const key = JSON.stringify([request, flags]);
+    const models = new Set(reruns.get(key)?.request.models).add(run.model);
+    reruns.set(key, { request: { ...request, models: [...models] }, flags });
+  }
+  return [...reruns.values()];
+}
+
+function rerunOf({ suite, template, rater, repeat }: RunHeader, { question_id, subject, error }: HeldRow): Rerun {
+  const chosen = { cases: [question_id], repeat };
+  // A rater that could not be reached gave no verdict to compare with, and the user may have picked another since.
+  const rated = rater !== null && !(error?.grader && ERROR_KINDS[error.kind]?.stops);
+  // Several judges were named by the cases themselves, which a flag would overrule.
+  const flags = rated ? { rater: rater.includes("+") ? undefined : rater } : {};
+  if (suite.kind === "file") return { request: { ...chosen, files: [suite.name], variants: [template] }, flags };
+  return {
+    request: { ...chosen, benchmark: suite.name, subjects: subject ? [subject] : undefined },
+    flags: { ...flags, template },
+  };
+}

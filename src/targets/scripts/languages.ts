@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Child, type ChildEnvironment, readLines, startChild, variablesFor } from "./child-process.js";
 import { MESSAGE_FD, REQUEST_FD } from "./protocol.js";
@@ -38,8 +39,7 @@ export const javascript: Language = {
 export const python: Language = {
   name: "Python",
   start(environment) {
-    const usual = process.platform === "win32" ? "python" : "python3";
-    const argv = [environment.variable("EVALLENS_PYTHON")?.value ?? usual, "-u", join(DIST_DIR, "script-host.py")];
+    const argv = [interpreterFor(environment), "-u", join(DIST_DIR, "script-host.py")];
     return startChild(argv, { cwd: environment.root, env: variablesFor(environment), stdio: "pipe" }, environment.log);
   },
   requestFd: 0,
@@ -48,3 +48,13 @@ export const python: Language = {
   graceMs: 0,
   advice: ". Set EVALLENS_PYTHON to the interpreter that your app uses.",
 };
+
+/** An editor does not activate the project's virtual environment, and the system's Python lacks the app's packages. */
+function interpreterFor({ variable, root }: ChildEnvironment): string {
+  const windows = process.platform === "win32";
+  const activated = variable("VIRTUAL_ENV") !== undefined;
+  const own = (activated ? [] : [".venv", "venv"])
+    .map((folder) => join(root, folder, windows ? "Scripts/python.exe" : "bin/python"))
+    .find(existsSync);
+  return variable("EVALLENS_PYTHON")?.value ?? own ?? (windows ? "python" : "python3");
+}

@@ -5,7 +5,8 @@ import { openScripts } from "../../../src/targets/scripts/open-scripts.js";
 import { tempFolder } from "../../support/temp-folder.js";
 import { environmentIn, openInFolder } from "./open-in-folder.js";
 
-const HAS_PYTHON = spawnSync(process.platform === "win32" ? "python" : "python3", ["-V"]).status === 0;
+const PYTHON = process.platform === "win32" ? "python" : "python3";
+const HAS_PYTHON = spawnSync(PYTHON, ["-V"]).status === 0;
 
 describe.skipIf(!HAS_PYTHON)("Python", () => {
   const app = `
@@ -36,6 +37,12 @@ def together(name):
     return name
 `;
   const files = { "shop/__init__.py": "", "shop/words.py": "def shout(t): return t.upper()", "shop/app.py": app };
+
+  test("the workspace's virtual environment is used without being named", async () => {
+    const opened = await openInFolder("app.py", { "app.py": "import sys\ndef f(q): return sys.prefix" });
+    spawnSync(PYTHON, ["-m", "venv", "--without-pip", ".venv"], { cwd: opened.root });
+    expect((await opened.ask("")).output).toMatch(/\.venv$/);
+  });
 
   test("a function gets only the arguments that it takes, and what it prints is logged", async () => {
     const { ask, logged } = await openInFolder("shop/app.py#plain", files);

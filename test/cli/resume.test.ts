@@ -3,6 +3,7 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
 import { mersenne } from "pure-rand/generator/mersenne";
 import { describe, expect, it, vi } from "vitest";
+import { batchApi } from "../support/batch-server.js";
 import { apiError, completion, type MockHandler } from "../support/mock-server.js";
 import { modelWorkspace, numberedCases } from "../support/model-workspace.js";
 import { CLI } from "../support/paths.js";
@@ -280,4 +281,17 @@ describe("resume, where the scoring has changed or failed", () => {
     expect((await cli("a.eval.json --resume")).code).toBe(0);
     expect(server.requests.filter(({ prompt, body }) => prompt === "Go" || body.model === "judge")).toHaveLength(2);
   });
+});
+
+it("collects a batch whose results could not be downloaded, and does not buy it again", async () => {
+  const { state, handler } = batchApi();
+  const { cli, root } = await modelWorkspace(handler, {
+    "a.eval.json": { test_cases: numberedCases(3, { contains: "q" }) },
+  });
+  state.filesDown = true;
+  const first = await cli("a.eval.json --batch", { MAX_RETRIES: "0" });
+  expect(first).toMatchObject({ code: 3, stderr: expect.stringContaining("--resume") });
+  state.filesDown = false;
+  expect((await cli("a.eval.json --resume")).code).toBe(0);
+  expect([state.batches.length, lastHeader(root).batches]).toEqual([1, undefined]);
 });

@@ -12,7 +12,13 @@ export interface MockBatch {
  */
 export function batchApi() {
   const files: MockBatch["rows"][] = [];
-  const state = { batches: [] as MockBatch[], held: false, mostQueued: Infinity, loseCreateReply: false };
+  const state = {
+    batches: [] as MockBatch[],
+    held: false,
+    mostQueued: Infinity,
+    loseCreateReply: false,
+    filesDown: false,
+  };
   const promptOf = (row: MockBatch["rows"][number]) => row.body.messages.at(-1)?.content;
   const rowFor = (row: MockBatch["rows"][number]) => {
     const { custom_id } = row;
@@ -37,6 +43,7 @@ export function batchApi() {
     const [, id, file] = /(batch\d+)(?:-(\w+))?/.exec(path) ?? [];
     const batch = state.batches.find((each) => each.id === id);
     if (!batch) return apiError(404, { message: "No such batch" });
+    if (file && state.filesDown) return apiError(500, { message: "Storage is down" });
     if (file) {
       const rows = batch.rows.map(rowFor).filter((row) => (row.response?.status_code === 200) === (file === "output"));
       return void response.end(

@@ -49,8 +49,6 @@ export interface HttpResponse {
 const MOST_REDIRECTS = 5;
 /** Above the largest batch output, and below the longest string that Node can hold. */
 const MOST_BYTES = 500_000_000;
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const UTF8 = new TextDecoder();
 
 function exchange(url: URL, request: HttpRequest, agent: http.Agent | undefined): Promise<HttpResponse> {
@@ -77,7 +75,7 @@ function exchange(url: URL, request: HttpRequest, agent: http.Agent | undefined)
     };
     const timer = setTimeout(
       () => fail(sent ? timedOut(url, timeoutMs) : unreachable(url, "no connection in time")),
-      Math.min(timeoutMs, LONGEST_TIMER_MS),
+      timeoutMs,
     );
     const forget = signal && onAbort(signal, fail);
     outgoing.on("socket", (socket) => {

@@ -5,7 +5,6 @@ import type { ChildEnvironment } from "./child-process.js";
 import { type Call, HostProcess, type Returned } from "./host-process.js";
 import type { Language } from "./languages.js";
 import type { HostRequest } from "./protocol.js";
-import { LONGEST_TIMER_MS } from "./time-limit.js";
 
 /** Hands calls to host processes: one process while it keeps up, and more while the user's code blocks it. */
 export class HostPool {
@@ -24,7 +23,7 @@ export class HostPool {
     let abandon = () => {};
     return new Promise<Returned>((resolve, reject) => {
       signals?.signal.throwIfAborted();
-      const timeoutMs = Math.min(this.environment.timeoutMs, LONGEST_TIMER_MS);
+      const { timeoutMs } = this.environment;
       const line = `${JSON.stringify({ id, script, args, timeoutMs } satisfies HostRequest)}\n`;
       abandon = () => reject(signals?.signal.reason);
       signals?.signal.addEventListener("abort", abandon);

@@ -38,7 +38,7 @@ export interface Deadline {
 /** A timer that first lets pending input be read: if it was we who were busy, the answer may be there already. */
 export function deadline(ms: number, missed: () => void): Deadline {
   let immediate: NodeJS.Immediate | undefined;
-  const timer = setTimeout(() => (immediate = setImmediate(missed)), Math.min(ms, LONGEST_TIMER_MS));
+  const timer = setTimeout(() => (immediate = setImmediate(missed)), ms);
   return {
     cancel() {
       clearTimeout(timer);
@@ -46,6 +46,3 @@ export function deadline(ms: number, missed: () => void): Deadline {
     },
   };
 }
-
-/** Node fires a longer timer at once. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -22,7 +22,10 @@ export const PROVIDERS: readonly Provider[] = [
   hosted("openrouter", "OpenRouter", "https://openrouter.ai/api/v1"),
   hosted("groq", "Groq", "https://api.groq.com/openai/v1", { batch: true }),
   hosted("xai", "xAI", "https://api.x.ai/v1", { priceList: "x-ai", models: /^grok-/ }),
-  hosted("mistral", "Mistral", "https://api.mistral.ai/v1", { models: /^mistral-\w+-latest$/ }),
+  hosted("mistral", "Mistral", "https://api.mistral.ai/v1", {
+    urlVariables: ["MISTRAL_BASE_URL", "MISTRAL_API_BASE_URL"],
+    models: /^mistral-\w+-latest$/,
+  }),
   hosted("deepseek", "DeepSeek", "https://api.deepseek.com", { models: /^deepseek-(chat|reasoner)$/ }),
   hosted("together", "Together", "https://api.together.ai/v1"),
   local("ollama", "Ollama", 11434, { cutsPrompts: true }),

@@ -25,7 +25,7 @@ export interface Result extends CaseHashes, Omit<Reply, "output"> {
   index: number;
   repeat: number;
   request_hash: string;
-  /** The version of the user's own system that answered: its definition, entry files and `depends_on`. */
+  /** The version of the user's own system that answered: its definition, its code and `depends_on`. */
   system_hash?: string;
   name?: string;
   /** Where a case that did not pass was written, as `file:line`. */

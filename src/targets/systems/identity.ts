@@ -3,13 +3,13 @@ import { createReadStream, statSync } from "node:fs";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { UsageError } from "../../core/errors.js";
 import { hashOf } from "../../core/hash.js";
+import { withImportedFiles } from "./imported-files.js";
 
 /** Changes with the system's definition and files, and not with where the workspace is checked out. */
 export async function identify(definition: unknown, entries: string[], dependsOn: string[], root: string) {
   const dependencies = await Promise.all(dependsOn.map((pattern) => filesMatching(pattern, root)));
-  const names = new Set(
-    [...entries.filter((path) => kindOf(path) === "file"), ...dependencies.flat()].map((path) => fromRoot(root, path)),
-  );
+  const code = await withImportedFiles(entries, root);
+  const names = new Set([...code, ...dependencies.flat()].map((path) => fromRoot(root, path)));
   const contents: string[][] = [];
   for (const name of [...names].sort()) contents.push([name, await hashFile(resolve(root, name))]);
   // An inline script or an argument may hold an absolute path, under any number of escapes.

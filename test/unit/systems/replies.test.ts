@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { functionTarget, type SystemFunction } from "../../../src/targets/systems/function-target.js";
+import { fromRoot } from "../../../src/targets/systems/identity.js";
 import { callOptions, openInFolder } from "./open-in-folder.js";
 
 const ask = (fn: SystemFunction) =>
@@ -64,4 +65,32 @@ test("a command's identity follows the script that it names, and it is not reusa
   const [a, b] = await Promise.all(["a", "b"].map((text) => openInFolder("exec:node bot.js", { "bot.js": text })));
   expect(a?.target.identity).not.toBe(b?.target.identity);
   expect(a?.target.reusable).toBe(false);
+});
+
+test.each([
+  [
+    "src/bot.ts",
+    {
+      "src/bot.ts": 'import { a } from "./a.js";\nimport "openai";\nconst b = await import("@/lib");',
+      "src/a.ts": 'export * from "../shared/c";\nimport "./bot.js";',
+      "src/lib/index.js": 'require("./faq.json")',
+      "src/lib/faq.json": "[]",
+      "shared/c.tsx": "",
+    },
+  ],
+  [
+    "shop/app.py",
+    {
+      "shop/app.py": "import os, shop.db.rows as rows\nfrom . import (\n  prompts,  # not unused\n)\n",
+      "shop/__init__.py": "",
+      "shop/db/rows.py": "from ..words import *\ndef f():\n    from settings import X",
+      "shop/prompts.py": "",
+      "shop/words.py": "",
+      "settings.py": "",
+    },
+  ],
+])("the version of %s covers the files of the user's own that it imports, and no others", async (entry, imported) => {
+  const others = { "src/unused.ts": "", "shop/unused.py": "", "node_modules/openai/index.js": "" };
+  const { target, root } = await openInFolder(entry, { ...imported, ...others });
+  expect(target.files.map((path) => fromRoot(root, path)).sort()).toEqual(Object.keys(imported).sort());
 });

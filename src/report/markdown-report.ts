@@ -2,7 +2,7 @@ import { whyNotPassed } from "../core/gate/case-outcomes.js";
 import { formatScore, listSome } from "../core/gate/gate-wording.js";
 import { inCaseOrder, type RunHeader, type StreamedRun } from "../core/run.js";
 import { meanInterval } from "../core/statistics/intervals.js";
-import { meanOf } from "../core/summary.js";
+import { meanOf, spentInAll } from "../core/summary.js";
 import { describeTotals, formatCount, formatMeasured, formatUsd, plural } from "../core/wording.js";
 import { literal, markdownTable } from "./markdown-text.js";
 import { describeUnfinished, runLabel } from "./run-label.js";
@@ -37,7 +37,7 @@ function summaryRow(header: RunHeader): string[] {
     `${describeTotals(summary)}${state === "complete" ? "" : ", **unfinished**"}`,
     formatScore(meanOf(summary.score)),
     interval?.join(" to ") ?? "–",
-    formatMeasured(summary.cost, formatUsd),
+    formatMeasured(spentInAll([summary]), formatUsd),
   ];
 }
 

@@ -55,6 +55,11 @@ describe("Markdown", () => {
     }
   });
 
+  it("gives as the cost what the run paid: its judge, and not the replies that it reused", async () => {
+    const row = { values: { exact: 1 }, cost_usd: 1, judge_cost_usd: 0.25 };
+    expect(await textOf(markdownReport, makeRun([row, { ...row, reused: true }]))).toContain("| $1.50 |");
+  });
+
   it("fits in a GitHub comment however much broke", async () => {
     const long = "word ".repeat(500);
     const run = (value: number) =>

@@ -1,12 +1,12 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { type BuildOptions, build, transform } from "esbuild";
+import { type BuildOptions, build, type Metafile, transform } from "esbuild";
 
 /**
  * Builds CommonJS with a file for what each `import()` loads, so that activation does not parse the whole engine.
  * esbuild splits only ES modules, so each chunk is converted afterwards.
  */
-export async function buildInChunks(options: BuildOptions, prefix: string): Promise<void> {
+export async function buildInChunks(options: BuildOptions, prefix: string): Promise<{ metafile: Metafile }> {
   const { platform, target, minify, supported } = options;
   const chunked = { format: "esm", splitting: true, chunkNames: `${prefix}-[hash]`, supported: {} } as const;
   const { outputFiles, metafile } = await build({ ...options, ...chunked, write: false, metafile: true });
@@ -18,6 +18,7 @@ export async function buildInChunks(options: BuildOptions, prefix: string): Prom
     await mkdir(dirname(path), { recursive: true });
     await writeFile(path, commonJs.includes(path) ? code + NAMED_EXPORTS : code);
   }
+  return { metafile };
 }
 
 /** As a chunk, a CommonJS package has only a default export, and `const { name } = await import()` would get nothing. */

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import { buildInChunks } from "./build-in-chunks.js";
+import { writeNotices } from "./notices.js";
 import writeSchemas from "./schemas.js";
 
 /** Large packages get a file each, so that a command or an activation parses only those that it uses. */
@@ -39,12 +40,13 @@ const forNode: BuildOptions = {
   define: { DIST_DIR: "__dirname", "import.meta.url": "__filename" },
   supported: { "dynamic-import": false },
   logLevel: "warning",
+  metafile: true,
 };
 
 const require = createRequire(import.meta.url);
 
 await rm("dist", { recursive: true, force: true });
-await Promise.all([
+const bundles = await Promise.all([
   build({
     ...forNode,
     entryPoints: {
@@ -74,8 +76,6 @@ await Promise.all([
     alias: { jiti: require.resolve("jiti") },
     plugins: [splitBabel],
   }),
-  cp(resolve(require.resolve("jiti"), "../../dist/babel.cjs"), "dist/vendor-babel.js"),
-  cp("src/targets/scripts/script-host.py", "dist/script-host.py"),
   build({
     entryPoints: { viewer: "webview/main.tsx" },
     bundle: true,
@@ -84,8 +84,12 @@ await Promise.all([
     target: "es2022",
     loader: { ".ttf": "dataurl", ".svg": "text" },
     logLevel: "warning",
+    metafile: true,
   }),
 ]);
+await cp(resolve(require.resolve("jiti"), "../../dist/babel.cjs"), "dist/vendor-babel.js");
+await cp("src/targets/scripts/script-host.py", "dist/script-host.py");
+await writeNotices(bundles.flatMap(({ metafile }) => metafile ?? []));
 
 // ESM users get the CommonJS bundle by name, so a program that loads both has one copy of the engine.
 const names = Object.keys(require(resolve("dist/index.js"))).join(", ");

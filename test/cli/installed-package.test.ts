@@ -36,7 +36,7 @@ afterAll(() => rmSync(root, { recursive: true, force: true }));
 
 describe("the package, installed outside the checkout", () => {
   it("holds no source and no extension", () => {
-    expect(packed).toContain("dist/cli.js");
+    expect(packed).toEqual(expect.arrayContaining(["dist/cli.js", "dist/THIRD-PARTY-NOTICES.txt"]));
     expect(packed.filter((path) => /^src\/|^dist\/extension/.test(path))).toEqual([]);
   });
 

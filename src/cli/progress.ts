@@ -1,3 +1,4 @@
+import { titleOf } from "../core/result.js";
 import { describeTotals, formatCount, formatDuration, plural } from "../core/wording.js";
 import type { Plan } from "../workspace/plan-run.js";
 import type { RunEvent } from "../workspace/run-request.js";
@@ -27,11 +28,11 @@ export async function showProgress({ jobs }: Plan, verbose = false): Promise<Pro
     onEvent(event) {
       if (event.type === "start") done += event.done;
       if (event.type === "result") {
-        const { status, name, question_id, latency_ms, model } = event.result;
+        const { status, latency_ms, model } = event.result;
         done++;
         counts.total++;
         if (status !== "failed") counts[status === "passed" ? "passed" : "errors"]++;
-        if (verbose) note(`${status.padEnd(6)} ${name ?? question_id} (${model}, ${formatDuration(latency_ms)})`);
+        if (verbose) note(`${status.padEnd(6)} ${titleOf(event.result)} (${model}, ${formatDuration(latency_ms)})`);
       }
       bar?.update(done, { state: state() });
     },

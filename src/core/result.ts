@@ -79,3 +79,15 @@ export interface SideCall extends Reply {
 export function resultKey({ question_id, repeat }: Pick<Result, "question_id" | "repeat">): string {
   return `${repeat}:${question_id}`;
 }
+
+/** What to call a case. An id that was made from a hash says nothing, so the question stands in for it. */
+export function titleOf({
+  name,
+  question_id: id,
+  question,
+}: Pick<Result, "name" | "question_id" | "question">): string {
+  if (name !== undefined || !/^[\da-f]{12}\b/.test(id) || !question) return name ?? id;
+  // Cases that share a prompt template mostly differ at its end.
+  const letters = [...question.trim().replace(/\s+/g, " ")];
+  return (letters.length > 70 ? [...letters.slice(0, 20), "…", ...letters.slice(-49)] : letters).join("");
+}

@@ -1,5 +1,6 @@
 import { whyNotPassed } from "../core/gate/case-outcomes.js";
 import { formatScore, listSome } from "../core/gate/gate-wording.js";
+import { titleOf } from "../core/result.js";
 import { inCaseOrder, type RunHeader, type StreamedRun } from "../core/run.js";
 import { meanInterval } from "../core/statistics/intervals.js";
 import { meanOf, spentInAll } from "../core/summary.js";
@@ -45,7 +46,7 @@ async function* failures({ header, rows }: StreamedRun, most: number): AsyncIter
   const all: { index: number; repeat: number; cells: string[] }[] = [];
   for await (const row of rows()) {
     if (row.status === "passed") continue;
-    const name = `${literal(row.name ?? row.question_id, 80)}${header.repeat > 1 ? ` (repeat ${row.repeat + 1})` : ""}`;
+    const name = `${literal(titleOf(row), 80)}${header.repeat > 1 ? ` (repeat ${row.repeat + 1})` : ""}`;
     const cells = [name, row.status, literal(whyNotPassed(row)), literal(row.model_answer)];
     all.push({ index: row.index, repeat: row.repeat, cells });
   }

@@ -1,5 +1,5 @@
 import type { Result } from "../result.js";
-import { isTransportError } from "../result.js";
+import { isTransportError, titleOf } from "../result.js";
 import { inCaseOrder } from "../run.js";
 
 /** A case's repeats, averaged: they are not independent, so every comparison takes one value per case. */
@@ -33,16 +33,16 @@ export function caseOutcomes(results: Result[]): Map<string, CaseOutcome> {
   return new Map([...groups].map(([id, repeats]) => [id, outcomeOf([...repeats.values()])]));
 }
 
-/** The error, or each failed check with its reason, one a line. */
+/** The error, or each failed check with its reason. */
 export function whyNotPassed({ error, scores }: Pick<Result, "error" | "scores">): string {
   if (error) return `${error.kind}: ${error.message}`;
   const failed = Object.entries(scores).filter(([, { passed, weight }]) => !passed && weight !== 0);
-  const lines = failed.map(([name, { reason, value }]) => `${name}: ${reason ?? `scored ${value}`}`);
-  return lines.join("\n") || "The score is below the case's threshold.";
+  const reasons = failed.map(([name, { reason, value }]) => `${name}: ${reason ?? `scored ${value}`}`);
+  return reasons.join("; ") || "The score is below the case's threshold.";
 }
 
 function outcomeOf(rows: Result[]): CaseOutcome {
-  const { question_id: id, name, case_hash: hash, tags = [], subject, must_pass } = rows[0] as Result;
+  const { question_id: id, case_hash: hash, tags = [], subject, must_pass } = rows[0] as Result;
   const answered = rows.filter((row) => !isTransportError(row.error));
   const mean = (value: (row: Result) => number) =>
     answered.reduce((sum, row) => sum + value(row), 0) / Math.max(1, answered.length);
@@ -58,7 +58,7 @@ function outcomeOf(rows: Result[]): CaseOutcome {
   const failed = answered.find((row) => row.status !== "passed");
   return {
     id,
-    name: name ?? id,
+    name: titleOf(rows[0] as Result),
     hash,
     tags: [...new Set(subject ? [subject, ...tags] : tags)],
     mustPass: must_pass === true,

@@ -1,5 +1,5 @@
 import { CaseError, UsageError } from "../../core/errors.js";
-import { askJudge, materialOf } from "../../core/judge/ask-judge.js";
+import { askJudge, materialOf, readNumber } from "../../core/judge/ask-judge.js";
 import { untidyObjectsIn } from "../../core/judge/untidy-json.js";
 import { asText } from "../../core/loose-json.js";
 import { readPassOrScore, rubric } from "../../core/scorers/rubric.js";
@@ -7,7 +7,14 @@ import { similar } from "../../core/scorers/similar.js";
 import { reaches } from "../../core/scorers/verdict.js";
 import { quote } from "../../core/wording.js";
 import { messagesIn, renderPrompt } from "./chat.js";
-import { type Assertion, type AssertionType, type Judge, type Judgement, judgeWith } from "./judgement.js";
+import {
+  type Assertion,
+  type AssertionType,
+  type Judge,
+  type Judgement,
+  judgeWith,
+  type Subject,
+} from "./judgement.js";
 import { textIn } from "./text-assertions.js";
 
 const byRubric: AssertionType = {
@@ -40,24 +47,56 @@ const factuality: AssertionType = {
   },
 };
 
+/** Yes or no, and so 1 or 0: a threshold changes nothing. */
+const closedQuestion: AssertionType = {
+  grader: "judge",
+  build(assertion) {
+    const judge = judgeWith(rubric(textIn(assertion), { rater: assertion.model }));
+    return async (subject) => {
+      const { pass, reason } = await judge({ ...subject, testCase: wholePrompt(subject) });
+      return { pass, reason };
+    };
+  },
+};
+
+/** The mean of a grade for each criterion. */
+const gEval: AssertionType = {
+  grader: "judge",
+  build(assertion) {
+    const { threshold = 0.7, model: rater } = assertion;
+    const criteria = textsIn(assertion);
+    const grade = (criterion: string, subject: Subject) =>
+      askJudge(subject.context, {
+        rater,
+        instructions: `You grade how well one response meets a criterion. Judge by the criterion alone.\n\nCriterion:\n${criterion}`,
+        material: materialOf(wholePrompt(subject), subject.text),
+        fields: {
+          reason: { type: "string", description: "what you checked and what you found, written before you decide" },
+          score: { type: "number", description: "from 0, not at all, to 10, fully" },
+        },
+        read(json) {
+          const score = readNumber(json.score) ?? -1;
+          return score >= 0 && score <= 10 ? { score: score / 10, reason: asText(json.reason) } : undefined;
+        },
+      });
+    return async (subject) => {
+      const parts = await Promise.all(criteria.map((criterion) => grade(criterion, subject)));
+      const score = parts.reduce((sum, part) => sum + part.score, 0) / parts.length;
+      return { pass: reaches(score, threshold), score, reason: parts.map(({ reason }) => reason).join("\n") };
+    };
+  },
+};
+
+/** For the judges to whom promptfoo shows all of a chat, its system message included. */
+const wholePrompt = ({ testCase, about }: Subject) => ({ ...testCase, input: about.prompt, history: undefined });
+
 /** The assertions that ask a model. All use our own judge, with promptfoo's rule for passing. */
 export const GRADED_ASSERTIONS: Record<string, AssertionType> = {
   "llm-rubric": byRubric,
-  "model-graded-closedqa": byRubric,
+  "model-graded-closedqa": closedQuestion,
   factuality,
   "model-graded-factuality": factuality,
-  "g-eval": {
-    grader: "judge",
-    build(assertion) {
-      const { threshold = 0.7, model: rater } = assertion;
-      const judges = textsIn(assertion).map((text) => judgeWith(rubric(text, { threshold, rater })));
-      return async (subject) => {
-        const parts = await Promise.all(judges.map((judge) => judge(subject)));
-        const score = parts.reduce((sum, part) => sum + (part.score ?? 0), 0) / parts.length;
-        return { pass: reaches(score, threshold), score, reason: parts.map(({ reason }) => reason).join("\n") };
-      };
-    },
-  },
+  "g-eval": gEval,
   similar: {
     grader: "embedder",
     build: (assertion) =>

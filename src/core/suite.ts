@@ -6,7 +6,6 @@ export interface Suite {
   cases: CaseList;
   scorers?: Record<string, Scorer>;
   /** The file and line of a case, for a suite that is read from one. */
-  locate?(id: string): string | undefined;
   sourceOf?(testCase: Case): string;
 }
 

@@ -1,6 +1,7 @@
+import { joined, type List } from "./lazy-list.js";
 import { LIMITS } from "./limits.js";
 import { attempt, type Fault, isFileLink, type Reading } from "./reading.js";
-import { inside, type Place } from "./syntax/document.js";
+import { type Document, inside, type Place } from "./syntax/document.js";
 
 /** One case as it is written, in whichever file. */
 export interface Entry {
@@ -8,24 +9,46 @@ export interface Entry {
   place: Place;
 }
 
+export const entryOf = (document: Document): Entry => ({ data: document.data, place: { document, path: [] } });
+
+/** The items of a list. A single value serves as a list of one. */
+export function itemsOf({ data, place }: Entry): Entry[] {
+  if (Array.isArray(data)) return data.map((item, at) => ({ data: item, place: inside(place, at) }));
+  return data === undefined || data === null ? [] : [{ data, place }];
+}
+
 /**
- * The cases of a list whose items, or whole, may be `file://` paths or globs. `listIn` finds the list in a file that
- * is linked to.
+ * The cases of a list whose items, or whole, may be `file://` paths or globs. `listIn` gives the list in a file that
+ * is linked to, and nothing for one that cannot be read. The later parts of a large file are read again on each pass.
  */
 export async function caseEntries(
   list: Entry,
-  listIn: (file: Entry) => Entry | Promise<Entry>,
+  listIn: (path: string) => Promise<Entry | undefined>,
   faults: Fault[],
   reading: Reading,
-): Promise<Entry[]> {
-  const entries: Entry[] = [];
+): Promise<List<Entry>> {
+  const lists: List<Entry>[] = [];
   const seen = new Set([list.place.document.file]);
-  const collect = async ({ data, place }: Entry): Promise<void> => {
-    const items = Array.isArray(data) ? data : [data];
-    for (let at = 0; at < items.length && entries.length <= LIMITS.cases; at++) {
-      const item: Entry = { data: items[at], place: items === data ? inside(place, at) : place };
-      if (isFileLink(item.data)) await follow(item.data, item.place);
-      else entries.push(item);
+  let count = 0;
+  const add = (entries: List<Entry>) => {
+    lists.push(entries);
+    count += entries.length;
+  };
+  const collect = async (items: Entry[]): Promise<void> => {
+    if (!items.some(({ data }) => isFileLink(data))) return add(items);
+    for (const item of items) {
+      if (isFileLink(item.data) && count <= LIMITS.cases) await follow(item.data, item.place);
+      else add([item]);
+    }
+  };
+  const collectFile = async (first: Entry) => {
+    await collect(itemsOf(first));
+    for (let { next } = first.place.document; next && count <= LIMITS.cases && !reading.isFull; ) {
+      const part = reading.noting(next());
+      const items = itemsOf(entryOf(part));
+      if (items.some(({ data }) => isFileLink(data))) await collect(items);
+      else add(readAgain(next, items.length));
+      next = part.next;
     }
   };
   const follow = async (link: string, place: Place) => {
@@ -35,15 +58,17 @@ export async function caseEntries(
         continue;
       }
       seen.add(path);
-      const document = await reading.document(path);
-      if (document.data === undefined) continue;
-      const linked = await listIn({ data: document.data, place: { document, path: [] } });
-      if (isEmpty(linked.data)) faults.push({ ...place, message: `${path} has no cases.` });
-      else await collect(linked);
+      const linked = await listIn(path);
+      if (!linked) continue;
+      const before = count + faults.length;
+      await collectFile(linked);
+      if (count + faults.length === before) faults.push({ ...place, message: `${path} has no cases.` });
     }
   };
-  if (!isEmpty(list.data)) await collect(list);
-  return entries;
+  await collectFile(list);
+  return joined(lists);
 }
 
-const isEmpty = (data: unknown) => data === null || data === undefined || (Array.isArray(data) && data.length === 0);
+function readAgain(read: () => Document, length: number): List<Entry> {
+  return { length, [Symbol.iterator]: () => itemsOf(entryOf(read())).values() };
+}

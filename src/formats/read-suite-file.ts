@@ -1,22 +1,35 @@
 import { messageOf } from "../core/errors.js";
 import { isRecord } from "../core/loose-json.js";
 import { readNative } from "./native/read-native.js";
-
 import { Reading } from "./reading.js";
-import { type Files, NO_CONTENT, type SuiteFile } from "./suite-file.js";
+import { type Files, NO_CONTENT, type StreamedSuiteFile, type SuiteFile } from "./suite-file.js";
 import type { Document } from "./syntax/document.js";
 
 /** A test file in any format. Never throws and never runs the user's code: what is wrong is in `problems`. */
 export async function readSuiteFile(path: string, files: Files): Promise<SuiteFile> {
   const reading = new Reading(files);
-  return suiteOf(await reading.document(path), reading);
+  return heldSuite(await reading.firstPart(path), reading);
 }
 
-export async function suiteOf(document: Document, reading: Reading): Promise<SuiteFile> {
+/** The same, with every case checked, for one who only passes over them: a large suite's are made anew each time. */
+export async function streamSuiteFile(path: string, files: Files): Promise<StreamedSuiteFile> {
+  const reading = new Reading(files);
+  return suiteOf(await reading.firstPart(path), reading, MOST_HELD);
+}
+
+/** Up to here, holding the cases costs little memory and saves time. */
+const MOST_HELD = 10_000;
+
+export async function heldSuite(document: Document, reading: Reading): Promise<SuiteFile> {
+  const suite = await suiteOf(document, reading, Number.POSITIVE_INFINITY);
+  return { ...suite, variants: suite.variants.map((variant) => ({ ...variant, cases: [...variant.cases] })) };
+}
+
+async function suiteOf(document: Document, reading: Reading, mostHeld: number): Promise<StreamedSuiteFile> {
   let content = NO_CONTENT;
   try {
     const read = isPromptfoo(document) ? (await import("./promptfoo/read-promptfoo.js")).readPromptfoo : readNative;
-    if (document.data !== undefined) content = await read(document, reading);
+    if (document.data !== undefined) content = await read(document, reading, mostHeld);
   } catch (thrown) {
     reading.report({ document, path: [], message: `This file could not be read: ${messageOf(thrown)}` });
   }

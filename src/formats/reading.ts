@@ -1,11 +1,12 @@
 import { dirname, resolve } from "node:path";
 import { messageOf, UsageError } from "../core/errors.js";
-import { type Problem, ProblemsError } from "../core/problem.js";
+import { type Problem, ProblemsError, problemAt } from "../core/problem.js";
 import { formatCount } from "../core/wording.js";
 import { LIMITS } from "./limits.js";
 import type { ColumnChoice, FileProblem, Files } from "./suite-file.js";
 import { type Document, type Place, unreadable } from "./syntax/document.js";
-import { readDocument } from "./syntax/read-document.js";
+import { readDocument, readPart } from "./syntax/read-document.js";
+import { syntaxOf } from "./syntax/syntaxes.js";
 
 /** A problem before it has a line and column, which cost a scan of the file. */
 export interface Fault extends Place {
@@ -73,21 +74,36 @@ export class Reading {
   }
 
   document(path: string): Promise<Document> {
-    if (!this.documents.has(path)) this.documents.set(path, this.parse(path));
+    if (!this.documents.has(path)) this.documents.set(path, this.parse(path, false));
     return this.documents.get(path) as Promise<Document>;
   }
 
-  private async parse(path: string): Promise<Document> {
-    let document: Document;
-    try {
-      document = await readDocument(path, this.read(path));
-    } catch (thrown) {
-      const start = unreadable(path, []).locate([]);
-      const problem: Problem = { ...start, severity: "error", message: messageOf(thrown) };
-      document = unreadable(path, thrown instanceof ProblemsError ? thrown.problems : [problem]);
-    }
+  /** The whole document or, of a large file of rows, the first of them. */
+  firstPart(path: string): Promise<Document> {
+    return this.parse(path, true);
+  }
+
+  /** Takes over the problems of a document, or of a later part of one. */
+  noting(document: Document): Document {
     this.problems.push(...document.problems.slice(0, LIMITS.problems));
     return document;
+  }
+
+  /** No more problems would be shown, and those that there are keep the file from running. */
+  get isFull(): boolean {
+    return this.problems.length >= LIMITS.problems;
+  }
+
+  private async parse(path: string, inParts: boolean): Promise<Document> {
+    try {
+      const syntax = await syntaxOf(path);
+      const bytes = inParts && "partReader" in syntax && this.files.readLarge?.(path);
+      if (bytes && !bytes.includes(0)) return this.noting(readPart(bytes, syntax.partReader(path)));
+      return this.noting(await readDocument(path, this.read(path), syntax));
+    } catch (thrown) {
+      const problems = thrown instanceof ProblemsError ? thrown.problems : [problemAt(path, messageOf(thrown))];
+      return this.noting(unreadable(path, problems));
+    }
   }
 
   private read(path: string): string {

@@ -2,20 +2,23 @@ import type { Problem, Span } from "../core/problem.js";
 import type { ScoreContext } from "../core/scorer.js";
 import type { Case, ModelParams } from "../core/suite.js";
 import type { ModelSpec, TargetSpec } from "../core/target-spec.js";
+import type { List } from "./lazy-list.js";
 
 /** A test file, whatever its format. Reading one never throws and never runs the user's code. */
-export interface SuiteFile {
+export interface SuiteFile<Cases = FileCase[]> {
   /** Absolute, like every path here. */
   path: string;
   name?: string;
   description?: string;
   settings: FileSettings;
   /** One per prompt, each with the same case ids in the same order. There is always at least one. */
-  variants: Variant[];
+  variants: Variant<Cases>[];
   problems: FileProblem[];
   /** Every other file that was read: the suite changes when one of them does. */
   dependencies: string[];
 }
+
+export type StreamedSuiteFile = SuiteFile<List<FileCase>>;
 
 export interface FileProblem extends Problem {
   /** Where it is unclear which column is meant: one entry per column, for a picker. */
@@ -42,10 +45,10 @@ export interface FileSettings {
   concurrency?: number;
 }
 
-export interface Variant {
+export interface Variant<Cases = FileCase[]> {
   /** `default` where the file has no list of prompts. */
   label: string;
-  cases: FileCase[];
+  cases: Cases;
   /** For formats whose templates can run code: the cases as they are sent. Called only to run or preview. */
   prepare?(cases: FileCase[], host: PrepareHost): Promise<Case[]>;
 }
@@ -70,12 +73,14 @@ export interface FileCase extends Case {
 export interface Files {
   /** Throws a `UsageError` for a file that is missing, too large or not text. */
   read(path: string): string;
+  /** For a file that would take too much memory as text, its bytes in UTF-8. Throws as `read` does. */
+  readLarge?(path: string): Buffer | undefined;
   exists(path: string): boolean;
   /** Sorted absolute paths. */
   glob(pattern: string, directory: string): string[];
 }
 
 /** What a format makes of a document. */
-export type SuiteContent = Omit<SuiteFile, "path" | "problems" | "dependencies">;
+export type SuiteContent = Omit<StreamedSuiteFile, "path" | "problems" | "dependencies">;
 
 export const NO_CONTENT: SuiteContent = { settings: {}, variants: [{ label: "default", cases: [] }] };

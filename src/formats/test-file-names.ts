@@ -1,14 +1,16 @@
-const ENDINGS = ["json", "jsonc", "jsonl", "yaml", "yml", "csv", "tsv"];
+import { SYNTAXES } from "./syntax/syntaxes.js";
+
+export const TEST_FILE_ENDINGS = Object.keys(SYNTAXES);
 
 /** The files that are found without being named or opened. */
 export const TEST_FILE_GLOBS = [
   "**/test_cases.json",
-  `**/*.eval.{${ENDINGS.join(",")}}`,
+  `**/*.eval.{${TEST_FILE_ENDINGS.join(",")}}`,
   "**/promptfooconfig.{yaml,yml,json}",
 ];
 
 const TEST_FILE = new RegExp(
-  `(?:^|[/\\\\])(?:test_cases\\.json|promptfooconfig\\.(?:ya?ml|json))$|\\.eval\\.(?:${ENDINGS.join("|")})$`,
+  `(?:^|[/\\\\])(?:test_cases\\.json|promptfooconfig\\.(?:ya?ml|json))$|\\.eval\\.(?:${TEST_FILE_ENDINGS.join("|")})$`,
   "i",
 );
 

@@ -21,9 +21,9 @@ export async function currentCases(
 ): Promise<CurrentCases | undefined> {
   const path = resolve(root, suite.name);
   if (suite.kind !== "file" || !files.exists(path)) return undefined;
-  const { readSuiteFile } = await import("../formats/read-suite-file.js");
+  const { streamSuiteFile } = await import("../formats/read-suite-file.js");
   const versions = new Map<string, Map<string, string>>();
-  for (const { label, cases } of (await readSuiteFile(path, files)).variants) {
+  for (const { label, cases } of (await streamSuiteFile(path, files)).variants) {
     const byId = new Map<string, string>();
     for (const testCase of cases) {
       if (outOfBreath()) await breathe();

@@ -3,8 +3,8 @@ import { formatProblem, ProblemsError } from "../core/problem.js";
 import type { ScoreContext } from "../core/scorer.js";
 import { namesSecret } from "../core/secrets.js";
 import { matcherFor } from "../core/select-cases.js";
-import type { Suite } from "../core/suite.js";
-import { readSuiteFile } from "../formats/read-suite-file.js";
+import { lazyMap } from "../formats/lazy-list.js";
+import { streamSuiteFile } from "../formats/read-suite-file.js";
 import type { FileCase, PrepareHost, SuiteFile } from "../formats/suite-file.js";
 import type { RunRequest, SuiteSource } from "./run-request.js";
 import { relativeName, type Workspace } from "./workspace.js";
@@ -16,10 +16,13 @@ export async function loadTestFile(
   request: RunRequest,
   runScript?: ScoreContext["runScript"],
 ): Promise<SuiteSource> {
-  const read = typeof file === "string" ? await readSuiteFile(resolve(workspace.root, file), workspace.files) : file;
+  const read = typeof file === "string" ? await streamSuiteFile(resolve(workspace.root, file), workspace.files) : file;
   const matches = matcherFor(request);
-  const selected = new Set(read.variants.flatMap(({ cases }) => cases.filter(matches).map(({ id }) => id)));
-  const problems = read.problems.filter(({ caseId }) => caseId === undefined || selected.has(caseId));
+  const leftOut = new Set(read.problems.flatMap(({ caseId }) => caseId ?? []));
+  for (const { cases } of leftOut.size > 0 ? read.variants : []) {
+    for (const testCase of cases) if (matches(testCase)) leftOut.delete(testCase.id);
+  }
+  const problems = read.problems.filter(({ caseId }) => caseId === undefined || !leftOut.has(caseId));
   const errors = problems.filter(({ severity }) => severity === "error");
   if (errors.length > 0) throw new ProblemsError(errors);
 
@@ -29,10 +32,10 @@ export async function loadTestFile(
   const variants: SuiteSource["variants"] = [];
   for (const { label, cases, prepare } of read.variants) {
     if (request.variants && !request.variants.includes(label)) continue;
-    const prepared = prepare && host ? await prepare(cases.filter(matches), host) : [];
+    const prepared = prepare && host ? await prepare([...cases].filter(matches), host) : [];
     const byId = new Map(prepared.map((testCase) => [testCase.id, testCase]));
-    const ready = cases.map((listed) => byId.get(listed.id) ?? listed);
-    variants.push({ label, suite: { name, cases: ready, locate: locator(workspace, cases), sourceOf } });
+    const ready = lazyMap(cases, (listed) => byId.get(listed.id) ?? listed);
+    variants.push({ label, suite: { name, cases: ready, sourceOf } });
   }
   const inputs = [read.path, ...read.dependencies];
   return {
@@ -41,15 +44,6 @@ export async function loadTestFile(
     settings: read.settings,
     inputs,
     notes: problems.map(formatProblem),
-  };
-}
-
-function locator(workspace: Workspace, cases: FileCase[]): Suite["locate"] {
-  let byId: Map<string, FileCase> | undefined;
-  return (id) => {
-    byId ??= new Map(cases.map((testCase) => [testCase.id, testCase]));
-    const span = byId.get(id)?.span;
-    return span && `${relativeName(workspace, span.file)}:${span.line}`;
   };
 }
 

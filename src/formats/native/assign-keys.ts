@@ -16,7 +16,7 @@ export function assignKeys(
   usedByFile: ReadonlySet<string>,
   faults: Fault[],
 ): Map<string, Role> {
-  const { table } = place.document;
+  const table = place.document.table !== undefined;
   const keys = Object.keys(written);
   const isUsed = (key: string) =>
     usedByFile.has(plainName(key)) ||

@@ -7,11 +7,15 @@ import type { TestCase } from "../test-file-schema.js";
 import { choice } from "./assign-keys.js";
 import { buildChecks } from "./build-checks.js";
 import { buildInput, type Layers } from "./build-input.js";
+import { meaningOf } from "./key-names.js";
 import { type Draft, placeOf } from "./read-draft.js";
 
 /** One case under one variant of the prompt. A case with a problem is still listed, and marked `invalid`. */
 export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Layers, reading: Reading): FileCase {
   const faults = [...draft.faults];
+  if (String(draft.fields.id ?? id) !== id) {
+    faults.push({ ...placeOf(draft, "id"), message: `Another case has the id "${draft.fields.id}".` });
+  }
   const { input, system, history, vars, templated } = buildInput(draft, layers, faults);
   if (faults.length === 0 && defaults.faults.length === 0 && input.trim() === "") faults.push(noPrompt(draft));
   const { checks, expected, files, places } = buildChecks(draft, defaults, vars, faults, reading);
@@ -73,16 +77,18 @@ function noPrompt(draft: Draft): Fault {
   if (keys.prompt) return { ...placeOf(draft, "prompt"), message: "The prompt is empty." };
   if (fields.messages) return { ...placeOf(draft, "messages"), message: "The last message must be the user's." };
   const columns = Object.keys(written);
-  if (!place.document.table || columns.some((column) => /^(prompt|input|question|messages)$/i.test(column))) {
+  if (!place.document.table || columns.some((column) => /^(prompt|messages)$/.test(meaningOf(column).name ?? ""))) {
     return { ...place, message: 'This case has no "prompt".' };
   }
   const names = columns.map((column) => `"${column}"`).join(", ");
+  const example = JSON.stringify({ prompt: `{{${Object.keys(fields.vars ?? {})[0] ?? "COLUMN"}}}` });
+  const mapping = `or keep the header and name the sheet in a test file with "defaults": ${example}`;
   return {
     document: place.document,
     path: [...place.path, columns[0] ?? ""],
     part: "key",
     shared: true,
-    message: `It is unclear which of the columns ${names} is the prompt. Name it "prompt", "input" or "question".`,
+    message: `It is unclear which of the columns ${names} is the prompt. Name it "prompt", ${mapping}.`,
     choices: () =>
       Object.keys(fields.vars ?? {}).map((column) => choice(place, column, "prompt", [[column, "prompt"]])),
   };

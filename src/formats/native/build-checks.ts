@@ -3,6 +3,7 @@ import type { Check } from "../../core/scorer.js";
 import { CRITERIA } from "../../core/scorers/criteria.js";
 import { attempt, type Fault, type Reading } from "../reading.js";
 import { inside, type Place } from "../syntax/document.js";
+import { doubtAboutAnswer } from "./ambiguous-number.js";
 import { misspelt } from "./key-names.js";
 import { type Draft, placeOf } from "./read-draft.js";
 import { rememberedCheck } from "./remembered-check.js";
@@ -65,6 +66,11 @@ export function buildChecks(
         message: `${name} has nothing to compare with. Give this case an "expected" answer.`,
       });
     }
+    if (name === "numeric_close") {
+      const [answer, at] = check.needsExpected ? [expected, placeOf(draft, "expected")] : [value, place];
+      const doubt = doubtAboutAnswer(answer, draft.place.document);
+      if (doubt && at.document === draft.place.document) faults.push({ ...at, message: doubt });
+    }
     const declared = (draft.fields.tools ?? defaults.fields.tools ?? []).map((tool) => tool.name);
     for (const tool of check.tools?.filter((one) => !declared.includes(one)) ?? []) {
       const meant = misspelt(tool, declared);
@@ -102,7 +108,7 @@ export function buildChecks(
 function adviceFor({ place, fields }: Draft): string {
   const spare = place.document.table ? Object.keys(fields.vars ?? {}).map((column) => `"${column}"`) : [];
   if (spare.length === 0) return 'Give it "criteria" or an "expected" answer.';
-  return `If the column ${spare.join(" or ")} holds the right answer, name it "expected".`;
+  return `If the column ${spare.join(" or ")} holds the right answer, name it "expected", or give a test file "defaults": {"expected": "{{${Object.keys(fields.vars ?? {}).at(-1)}}}"}.`;
 }
 
 export function strayWeights(draft: Draft, names = Object.keys(CRITERIA)): Fault[] {

@@ -16,8 +16,7 @@ export function fromCell(schema: Schema, cell: unknown): unknown {
     if (fits) return data;
   }
   if (meansText(schema)) return cell;
-  // "1,000" is a thousand in one country and 1 in another, so it stays text and is refused.
-  if (allowsType(schema, "number") && /^-?(\d+|\d*\.\d+|0,\d+|\d+,\d\d?)(e[+-]?\d+)?$/i.test(text))
+  if (allowsType(schema, "number") && /^-?(\d+|\d*[.,]\d+)(e[+-]?\d+)?$/i.test(text))
     return Number(text.replace(",", "."));
   if (allowsType(schema, "boolean") && /^(true|yes|y|x|1)$/i.test(text)) return true;
   if (allowsType(schema, "boolean") && /^(false|no|n|0)$/i.test(text)) return false;

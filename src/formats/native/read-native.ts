@@ -1,6 +1,8 @@
+import { breathe, outOfBreath } from "../../core/breathe.js";
 import { isRecord } from "../../core/loose-json.js";
-import { caseEntries, type Entry } from "../case-entries.js";
-import { assignIds } from "../case-ids.js";
+import { caseEntries, type Entry, entryOf } from "../case-entries.js";
+import { assignIds, type Identity } from "../case-ids.js";
+import { type List, lazyMap } from "../lazy-list.js";
 import { LIMITS, TOO_MANY } from "../limits.js";
 import { type Fault, isFileLink, type Reading } from "../reading.js";
 import { loadValidator, type Schema, show } from "../schema-mistakes.js";
@@ -10,7 +12,7 @@ import { defaultsSchema, type TestFile, testFileSchema } from "../test-file-sche
 import { buildCase, paramsOf } from "./build-case.js";
 import { strayWeights } from "./build-checks.js";
 import { meaningOf, misspelt, plainName } from "./key-names.js";
-import { type Draft, placeOf, readDraft } from "./read-draft.js";
+import { type Draft, readDraft } from "./read-draft.js";
 import { readPrompts } from "./read-prompts.js";
 import { readTargets } from "./read-targets.js";
 import { readTexts, type Texts } from "./read-texts.js";
@@ -18,7 +20,7 @@ import { type Context, readValue } from "./read-value.js";
 import { variablesIn } from "./variables.js";
 
 /** Our own format, which is ModelArena's and more: a whole file, or a bare list of cases. */
-export async function readNative(document: Document, reading: Reading): Promise<SuiteContent> {
+export async function readNative(document: Document, reading: Reading, mostHeld: number): Promise<SuiteContent> {
   const context: Context = { reading, validate: await loadValidator() };
   const root: Place = { document, path: [] };
   const whole = isRecord(document.data) ? document.data : {};
@@ -32,22 +34,29 @@ export async function readNative(document: Document, reading: Reading): Promise<
   const shared = readTexts(defaults, defaults.faults, reading);
   const used = variablesUsed([shared, ...prompts], defaults);
 
-  const entries = await readEntries({ data: document.data, place: root }, faults, reading);
+  let entries = await readEntries(entryOf(document), faults, reading);
   if (entries.length * prompts.length > LIMITS.cases) {
     faults.push({ ...inside(root, "test_cases"), part: "key", message: TOO_MANY });
-    entries.length = 0;
+    entries = [];
   }
   for (const fault of [...faults, ...defaults.faults]) reading.report(fault);
 
-  const drafts = entries.map(({ data, place }) => readDraft(data, place, used, context));
-  const texts = drafts.map((draft) => readTexts(draft, draft.faults, reading));
-  const ids = identify(drafts);
+  const isHeld = entries.length * prompts.length <= mostHeld;
+  const map: typeof lazyMap = isHeld ? Array.from : lazyMap;
+  const drafts = map(entries, ({ data, place }) => {
+    const draft = readDraft(data, place, used, context);
+    return { draft, own: readTexts(draft, draft.faults, reading) };
+  });
+  const ids = assignIds(lazyMap(drafts, ({ draft }) => identityOf(draft)));
   const variants = prompts.map((variant) => ({
     label: variant.label,
-    cases: drafts.map((draft, at) =>
-      buildCase(ids[at] as string, draft, defaults, { own: texts[at] as Texts, defaults: shared, variant }, reading),
+    cases: map(drafts, ({ draft, own }, at) =>
+      buildCase(ids[at] as string, draft, defaults, { own, defaults: shared, variant }, reading),
     ),
   }));
+  // Making a case is what finds its problems, and all must be known before a call is paid for.
+  for (const { cases } of isHeld ? [] : variants) for (const _ of cases) if (outOfBreath()) await breathe();
+
   const { name, description, base_url: baseUrl, embedding_model: embeddingModel, rater, repeat, concurrency } = file;
   const settings = { baseUrl, rater, embeddingModel, repeat, concurrency, params: paramsOf(file) };
   return { name, description, settings: { ...settings, targets: targets.length > 0 ? targets : undefined }, variants };
@@ -85,7 +94,7 @@ function straySettings({ written, place }: Draft): Fault[] {
   });
 }
 
-async function readEntries(file: Entry, faults: Fault[], reading: Reading): Promise<Entry[]> {
+async function readEntries(file: Entry, faults: Fault[], reading: Reading): Promise<List<Entry>> {
   const before = faults.length + reading.problems.length;
   const list = isRecord(file.data) ? casesOf(file) : file;
   if (!Array.isArray(list.data) && !isFileLink(list.data) && list.data !== null && list.data !== undefined) {
@@ -93,7 +102,9 @@ async function readEntries(file: Entry, faults: Fault[], reading: Reading): Prom
     faults.push({ ...list.place, message });
     return [];
   }
-  const listIn = (linked: Entry) => {
+  const listIn = async (path: string) => {
+    const linked = entryOf(await reading.firstPart(path));
+    if (linked.data === undefined) return undefined;
     if (!isRecord(linked.data) || !("test_cases" in linked.data)) return linked;
     if (linked.data.defaults) {
       const message = `Only the cases of a linked file are taken. Move these defaults to ${file.place.document.file}.`;
@@ -128,20 +139,13 @@ function variablesUsed(layers: Texts[], { fields, criteria }: Draft): Set<string
   return new Set(names.filter((name) => name !== "prompt").map(plainName));
 }
 
-function identify(drafts: Draft[]): string[] {
-  const identities = drafts.map(({ fields: { id, name, prompt, messages, vars }, written }) => ({
+function identityOf({ fields: { id, name, prompt, messages, vars }, written }: Draft): Identity {
+  return {
     id: id === undefined ? undefined : String(id),
     name,
     // A data set's record may have nothing but its own keys, for a template to name.
     input: (prompt ?? messages ?? vars) === undefined ? notesOf(written) : [prompt, messages, vars ?? {}],
-  }));
-  const ids = assignIds(identities);
-  identities.forEach(({ id }, at) => {
-    if (id === undefined || id === ids[at]) return;
-    const draft = drafts[at] as Draft;
-    draft.faults.push({ ...placeOf(draft, "id"), message: `Another case has the id "${id}".` });
-  });
-  return ids;
+  };
 }
 
 function notesOf(written: Record<string, unknown>): unknown {

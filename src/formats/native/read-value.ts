@@ -2,6 +2,7 @@ import { isRecord } from "../../core/loose-json.js";
 import type { Fault, Reading } from "../reading.js";
 import { allowsType, type Schema, typeOf, type Validate } from "../schema-mistakes.js";
 import { inside, type Place } from "../syntax/document.js";
+import { doubtAboutSetting } from "./ambiguous-number.js";
 import { fromCell, meansText } from "./cell-values.js";
 
 /** What every step of reading a file in our own format needs. */
@@ -14,6 +15,11 @@ export interface Context {
 export function readValue(schema: Schema, written: unknown, place: Place, faults: Fault[], { validate }: Context) {
   // A file that was exported from a sheet has "300" for 300, which is clear wherever text cannot stand.
   const isCell = place.document.table || (typeof written === "string" && !allowsType(schema, "string"));
+  const doubt = isCell && allowsType(schema, "number") && !meansText(schema) && doubtAboutSetting(written, schema);
+  if (doubt) {
+    faults.push({ ...place, message: doubt });
+    return undefined;
+  }
   const value = isCell ? fromCell(schema, written) : keepSpelling(schema, written, place);
   const mistakes = validate(schema, value, String(place.path.findLast((step) => typeof step === "string")));
   for (const { path, part, message } of mistakes) faults.push({ ...inside(place, ...path), part, message });

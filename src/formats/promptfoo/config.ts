@@ -17,12 +17,6 @@ export function child({ data, place }: Entry, key: string): Entry {
   return { data: fieldsOf(data)[key], place: inside(place, key) };
 }
 
-/** The items of a list. A single value serves as a list of one. */
-export function itemsOf({ data, place }: Entry): Entry[] {
-  if (Array.isArray(data)) return data.map((item, at) => ({ data: item, place: inside(place, at) }));
-  return data === undefined || data === null ? [] : [{ data, place }];
-}
-
 /** What we cannot run is a warning, so that the rest of the file still does. Its cases become errors. */
 export const refusal = (place: Place, message: string): Fault => ({ ...place, severity: "warning", message });
 

@@ -3,11 +3,11 @@ import { UsageError } from "../../core/errors.js";
 import { fieldsOf, isRecord, jsonIn } from "../../core/loose-json.js";
 import type { ModelParams } from "../../core/suite.js";
 import type { ScriptRef } from "../../core/target-spec.js";
-import type { Entry } from "../case-entries.js";
+import { type Entry, itemsOf } from "../case-entries.js";
 import { type Fault, isFileLink } from "../reading.js";
 import { inside } from "../syntax/document.js";
 import { readYaml } from "../syntax/yaml.js";
-import { type Config, itemsOf, loadLinks, notSupported, orRefuse, scriptIn } from "./config.js";
+import { type Config, loadLinks, notSupported, orRefuse, scriptIn } from "./config.js";
 import { paramsIn } from "./model-providers.js";
 
 export interface Prompt {

@@ -1,7 +1,7 @@
 import { UsageError } from "../../core/errors.js";
 import { fieldsOf, isRecord } from "../../core/loose-json.js";
 import type { TargetSpec } from "../../core/target-spec.js";
-import type { Entry } from "../case-entries.js";
+import { type Entry, itemsOf } from "../case-entries.js";
 import { type Fault, isFileLink } from "../reading.js";
 import {
   commandProvider,
@@ -10,7 +10,7 @@ import {
   refusedProvider,
   scriptProvider,
 } from "./app-providers.js";
-import { type Config, isDataFile, itemsOf, loadLinks, orRefuse, scriptIn, unsupportedKeys } from "./config.js";
+import { type Config, isDataFile, loadLinks, orRefuse, scriptIn, unsupportedKeys } from "./config.js";
 import { httpProvider } from "./http-provider.js";
 import { modelProvider } from "./model-providers.js";
 

@@ -2,7 +2,7 @@ import { UsageError } from "../../core/errors.js";
 import { fieldsOf, isRecord } from "../../core/loose-json.js";
 import type { ModelParams } from "../../core/suite.js";
 import type { ScriptRef } from "../../core/target-spec.js";
-import { caseEntries, type Entry } from "../case-entries.js";
+import { caseEntries, type Entry, entryOf, itemsOf } from "../case-entries.js";
 import { type Fault, isFileLink } from "../reading.js";
 import type { Place } from "../syntax/document.js";
 import { numberIn, readAssertion } from "./assertions.js";
@@ -10,7 +10,6 @@ import {
   type Config,
   child,
   isDataFile,
-  itemsOf,
   notSupported,
   orRefuse,
   refusal,
@@ -53,11 +52,12 @@ export async function testEntries(list: Entry, faults: Fault[], config: Config):
     return isFileLink(path) ? path : `file://${path}`;
   });
   const linked = { ...list, data: Array.isArray(list.data) ? items : items[0] };
-  const listIn = async ({ place }: Entry) => ({
-    place,
-    data: (await resolveReferences(place.document, faults, config.reading)) ?? [],
-  });
-  return caseEntries(linked, listIn, faults, config.reading);
+  const listIn = async (path: string) => {
+    const document = await config.reading.document(path);
+    if (document.data === undefined) return undefined;
+    return { ...entryOf(document), data: await resolveReferences(document, faults, config.reading) };
+  };
+  return [...(await caseEntries(linked, listIn, faults, config.reading))];
 }
 
 const SOURCE = "tests from";
@@ -152,5 +152,5 @@ export async function linkedEntry(entry: Entry, faults: Fault[], config: Config)
   const document = await orRefuse(place, faults, () =>
     config.reading.document(config.reading.resolve(data, config.root)),
   );
-  return document ? { data: document.data, place: { document, path: [] } } : { data: undefined, place };
+  return document ? entryOf(document) : { data: undefined, place };
 }

@@ -2,10 +2,10 @@ import { relative } from "node:path";
 import { UsageError } from "../../core/errors.js";
 import { fieldsOf, isRecord } from "../../core/loose-json.js";
 import type { ScriptRef } from "../../core/target-spec.js";
-import type { Entry } from "../case-entries.js";
+import { type Entry, itemsOf } from "../case-entries.js";
 import { directoryOf, type Fault, isFileLink } from "../reading.js";
 import { inside } from "../syntax/document.js";
-import { type Config, itemsOf, loadFile, notSupported, orRefuse, scriptIn } from "./config.js";
+import { type Config, loadFile, notSupported, orRefuse, scriptIn } from "./config.js";
 import { linkedScript } from "./inline-code.js";
 
 /** One value of a variable. */

@@ -11,7 +11,9 @@ export interface Document {
   /** How a number or boolean is spelt in the file, for when it stands for text: `1.10`, `007`. */
   spelling?(path: Path, value: number | boolean): string | undefined;
   /** The data is rows of text cells, whose keys are written once, in a header. */
-  table?: boolean;
+  table?: { delimiter: string };
+  /** Where this is only some rows of a large file: reads those that follow. */
+  next?(): Document;
 }
 
 export type Path = readonly (string | number)[];
@@ -33,26 +35,29 @@ export function unreadable(file: string, problems: Problem[]): Document {
 }
 
 /** Turns offsets into lines and columns. The lines are counted on first use, which most runs never reach. */
-export function spansIn(file: string, text: string): (start: number, end: number) => Span {
+export function spansIn(file: string, text: string, linesBefore = 0): (start: number, end: number) => Span {
   let starts: number[] | undefined;
   const point = (offset: number) => {
-    if (!starts) {
-      starts = [0];
-      for (const lineEnd = /\r\n?|\n/g; lineEnd.test(text); ) starts.push(lineEnd.lastIndex);
-    }
+    starts ??= lineStarts(text);
     let low = 0;
     for (let high = starts.length - 1; low < high; ) {
       const middle = (low + high + 1) >> 1;
       if ((starts[middle] as number) <= offset) low = middle;
       else high = middle - 1;
     }
-    return { line: low + 1, column: offset - (starts[low] as number) + 1 };
+    return { line: linesBefore + low + 1, column: offset - (starts[low] as number) + 1 };
   };
   return (start, end) => {
     const { line, column } = point(start);
     const last = point(Math.max(start, end));
     return { file, line, column, endLine: last.line, endColumn: last.column };
   };
+}
+
+export function lineStarts(text: string): number[] {
+  const starts = [0];
+  for (const lineEnd = /\r\n?|\n/g; lineEnd.test(text); ) starts.push(lineEnd.lastIndex);
+  return starts;
 }
 
 export const errorAt = (span: Span, message: string): Problem => ({ ...span, severity: "error", message });

@@ -1,12 +1,15 @@
 import type { Problem } from "../../core/problem.js";
 import { LIMITS } from "../limits.js";
-import { type Document, errorAt, spansIn } from "./document.js";
+import { type Document, errorAt, spansIn, unreadable } from "./document.js";
 import { jsonDocument, parseJson } from "./json.js";
 import type { JsonNode } from "./json-positions.js";
+import type { Part, Syntax } from "./syntaxes.js";
 
 /** One JSON value on each line. A broken line is a problem, and the others are still read. */
-export function readJsonLines(file: string, text: string): Document {
-  const span = spansIn(file, text);
+export const syntax: Syntax = { partReader: (file) => (part) => readLines(file, part) };
+
+function readLines(file: string, { text, linesBefore, rowsBefore }: Part): Document {
+  const span = spansIn(file, text, linesBefore);
   const data: unknown[] = [];
   const children = new Map<number, JsonNode>();
   const problems: Problem[] = [];
@@ -18,12 +21,11 @@ export function readJsonLines(file: string, text: string): Document {
       children.set(data.length, { start, end: start + line.length });
       data.push(value);
     }
-    if (data.length === 0 && flaw && /^[[{]\s*$/.test(line)) {
+    if (rowsBefore + data.length === 0 && flaw && /^[[{]\s*$/.test(line)) {
       const message = "A .jsonl file has one whole case on each line. For JSON on many lines, name the file .json.";
-      problems.splice(0, problems.length, errorAt(span(start, start + 1), message));
-      break;
+      return unreadable(file, [errorAt(span(start, start + 1), message)]);
     }
     if (problems.length >= LIMITS.problems || data.length > LIMITS.cases) break;
   }
-  return { ...jsonDocument(file, text, data, { start: 0, end: 1, children }), problems };
+  return { ...jsonDocument(file, text, data, { start: 0, end: 1, children }, span), problems };
 }

@@ -2,6 +2,9 @@ import { printParseErrorCode, visit } from "jsonc-parser";
 import { LIMITS, TOO_DEEP } from "../limits.js";
 import { type Document, errorAt, spansIn, unreadable } from "./document.js";
 import { findJson, type JsonNode } from "./json-positions.js";
+import type { Syntax } from "./syntaxes.js";
+
+export const syntax: Syntax = { read: readJson };
 
 /** JSON, with comments and trailing commas allowed. */
 export function readJson(file: string, text: string): Document {
@@ -10,8 +13,13 @@ export function readJson(file: string, text: string): Document {
   return jsonDocument(file, text, data, { start: Math.max(0, text.search(/\S/)), end: text.trimEnd().length });
 }
 
-export function jsonDocument(file: string, text: string, data: unknown, root: JsonNode): Document {
-  const span = spansIn(file, text);
+export function jsonDocument(
+  file: string,
+  text: string,
+  data: unknown,
+  root: JsonNode,
+  span = spansIn(file, text),
+): Document {
   let respelt: boolean | undefined;
   return {
     file,

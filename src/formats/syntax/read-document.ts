@@ -1,23 +1,32 @@
-import { extname } from "node:path";
-import type { Document } from "./document.js";
-import { readJson } from "./json.js";
-import { readJsonLines } from "./json-lines.js";
-import { readTable } from "./table.js";
-import { readYaml } from "./yaml.js";
+import { type Document, lineStarts } from "./document.js";
+import { withoutFence } from "./markdown-fence.js";
+import type { PartReader, Syntax } from "./syntaxes.js";
 
-type Syntax = (file: string, text: string) => Document | Promise<Document>;
-
-const SYNTAXES: Record<string, Syntax> = {
-  ".json": readJson,
-  ".jsonl": readJsonLines,
-  ".ndjson": readJsonLines,
-  ".yaml": readYaml,
-  ".yml": readYaml,
-  ".csv": readTable,
-  ".tsv": readTable,
-};
-
-/** A file's ending gives its syntax. One with no known ending is read as JSON, as ModelArena would. */
-export async function readDocument(file: string, text: string): Promise<Document> {
-  return (SYNTAXES[extname(file).toLowerCase()] ?? readJson)(file, text);
+/** The whole of a file. Throws a `ProblemsError` for a fence with other text around it. */
+export async function readDocument(file: string, saved: string, syntax: Syntax): Promise<Document> {
+  const text = withoutFence(file, saved);
+  if ("read" in syntax) return syntax.read(file, text);
+  return syntax.partReader(file)({ text, linesBefore: 0, rowsBefore: 0, isLast: true });
 }
+
+/**
+ * The first rows of a large file, with the way to the `next`. Only the file's bytes are held, which take a tenth of
+ * the memory of its cases, and which no later edit of the file can reach.
+ */
+export function readPart(bytes: Buffer, read: PartReader, from = { offset: 0, lines: 0, rows: 0 }): Document {
+  for (let size = PART_BYTES; ; size *= 2) {
+    const end = bytes.indexOf("\n", from.offset + size) + 1 || bytes.length;
+    const text = bytes.toString("utf8", from.offset, end);
+    const isLast = end === bytes.length;
+    const { rest = "", ...part } = read({ text, linesBefore: from.lines, rowsBefore: from.rows, isLast });
+    if (isLast || !Array.isArray(part.data)) return part;
+    if (rest.length === text.length) continue;
+    const lines = from.lines + lineStarts(text).length - lineStarts(rest).length;
+    const after = { offset: end - Buffer.byteLength(rest), lines, rows: from.rows + part.data.length };
+    // A closure made here would keep this part's text alive for as long as the next can be read.
+    return { ...part, next: readPart.bind(undefined, bytes, read, after) };
+  }
+}
+
+/** Small enough that a part's rows are garbage before the collector takes them for long-lived. */
+const PART_BYTES = 64 * 1024;

@@ -1,20 +1,13 @@
-import type { parse } from "csv-parse/sync";
 import { meaningOf } from "../native/key-names.js";
-
-export interface Row {
-  cells: string[];
-  /** From 0. */
-  line: number;
-  lines: number;
-}
+import { type Row, rowsOf } from "./table-rows.js";
 
 /** Which character parts the cells, and which row is the header. Both are told by the column names that we know. */
-export function findLayout(parser: typeof parse, text: string, tabs: boolean): { delimiter: string; headerAt: number } {
+export function findLayout(text: string, tabs: boolean): { delimiter: string; headerAt: number } {
   const start = text.slice(0, 16_384);
   const [, declared] = /^"?sep=([,;|\t])"?[,;\t]*\n/i.exec(start) ?? [];
   const delimiters = declared ? [declared] : tabs ? ["\t", ",", ";"] : [",", ";", "\t", "|"];
   const layouts = delimiters.map((delimiter, rank) => {
-    const rows = rowsOf(parser, start, delimiter, 100).rows.map(sketch);
+    const rows = rowsOf(start, delimiter, 100).rows.map(sketch);
     const filled = rows.filter(({ at, width }) => width > 0 && !(declared && at === 0)).slice(0, 12);
     const { at = 0, known = 0, width = 0 } = headerAmong(filled, rank === 0) ?? {};
     const agreeing = width > 1 ? filled.filter((row) => row.width === width).length : 0;
@@ -55,34 +48,4 @@ function headerAmong(rows: Sketch[], usualDelimiter: boolean): Sketch | undefine
     if (plausible && better) header = row;
   }
   return header;
-}
-
-/** Every row, empty ones too, up to the line of a quote that is never closed. Spaces outside quotes are padding. */
-export function rowsOf(parser: typeof parse, text: string, delimiter: string, most: number) {
-  const options = { delimiter, record_delimiter: "\n", relax_column_count: true, relax_quotes: true, to: most };
-  const read = (rtrim: boolean) => {
-    let whole = true;
-    const on_skip = () => {
-      whole = false;
-      return undefined;
-    };
-    const records: string[][] = parser(text, {
-      ...options,
-      ltrim: true,
-      rtrim,
-      skip_records_with_error: true,
-      on_skip,
-    });
-    return { records, whole };
-  };
-  // Sheets leaves a cell such as `"Hi" she said` unquoted in TSV, and the parser takes that only when it trims no ends.
-  const trimmed = read(true);
-  const { records, whole } = trimmed.whole ? trimmed : read(false);
-  let line = 0;
-  const rows = records.map((cells): Row => {
-    const lines = cells.reduce((count, cell) => (cell.includes("\n") ? count + cell.split("\n").length - 1 : count), 1);
-    line += lines;
-    return { cells, line: line - lines, lines };
-  });
-  return { rows, unclosedAt: whole ? undefined : line };
 }

@@ -1,8 +1,11 @@
 import type * as Yaml from "yaml";
 import { LIMITS, TOO_DEEP } from "../limits.js";
 import { type Document, errorAt, spansIn, unreadable } from "./document.js";
+import type { Syntax } from "./syntaxes.js";
 import { parseInParts } from "./yaml-in-parts.js";
 import { type Anchors, toTree, YamlFlaw, type YamlNode } from "./yaml-tree.js";
+
+export const syntax: Syntax = { read: readYaml };
 
 /** YAML 1.2, with anchors and merge keys. */
 export async function readYaml(file: string, saved: string): Promise<Document> {

@@ -38,6 +38,8 @@ test_cases:
     ROWS.flatMap((row) => [[...row, ""], ["", " ", ""], []]),
   )}`,
   "headers.eval.csv": table(",", [[" NAME", "Question ", " N ", "Ideal", "CONTAINS", "Max Length"], ...ROWS.slice(1)]),
+  "fenced.eval.json": `\`\`\`json\n${JSON.stringify(CASES, null, 2)}\n\`\`\`\n`,
+  "fenced.eval.csv": `\n\`\`\`csv\n${table(";")}\`\`\``,
   "spaced.eval.csv": table(", "),
 };
 
@@ -90,6 +92,26 @@ describe("a table", () => {
     expect(cases).toMatchObject([{ input: '"Hi" she said', expected: "x" }, { span: { line: 3 } }]);
   });
 
+  test("trims each row by itself, whatever quotes another has", async () => {
+    expect(await expectedIn('prompt,expected\n"Hi" she said,x\nb,"y" \nc,z ')).toEqual(["x", "y", "z"]);
+  });
+
+  test("keeps a code block that is in a cell", async () => {
+    expect(await expectedIn('prompt,expected\na,"Run:\n```sh\nls\n```\n"')).toEqual(["Run:\n```sh\nls\n```\n"]);
+  });
+
+  test("takes a number with three decimals where it has one meaning", async () => {
+    const { cases, said } = await read({ "a.csv": 'prompt,numeric_close,threshold\na,3.142,1.000\nb,"1,577",0.125' });
+    expect([said, cases.map(({ threshold }) => threshold)]).toEqual([[], [1, 0.125]]);
+  });
+
+  test("with no prompt column says how defaults map one, and that works", async () => {
+    const sheet = "Ticket text,expected\nHi,x";
+    const [, defaults] = /"defaults": (.+)\.$/.exec((await read({ "a.csv": sheet })).said[0] ?? "") ?? [];
+    const mapped = await read({ "a.json": `{"defaults": ${defaults}, "test_cases": "file://a.csv"}`, "a.csv": sheet });
+    expect([mapped.said, mapped.cases[0]?.input]).toEqual([[], "Hi"]);
+  });
+
   test("holds lists, objects, numbers and yes or no where a column takes them", async () => {
     const header = "prompt\tcontains\tjson_valid\ttoken_f1\tnumeric_close\ttags\tthreshold\texpected";
     const { cases, said } = await read({ "a.tsv": `${header}\na\t["x", "y"]\tTRUE\t0.80\t{"value": 3}\tb, c\t0,5\te` });
@@ -121,7 +143,17 @@ describe("a table", () => {
     ["prompt,contains,contains\na,b,c", '1:17 Two columns are named "contains".'],
     ["prompt,expected\nHi, you,hello", "2:9 This row has more cells than the header's 2 columns."],
     ['prompt,expected\na,b\n"c,d\ne,f', "3:1 A cell in this row opens a quote and never closes it."],
-    ['prompt,max_length\n"a\nb","1,000"', '3:4 "max_length" must be a whole number, not "1,000".'],
+    ['prompt,max_length\n"a\nb","1,000"', '3:4 "1,000" is read differently from country to country. Write 1000 or 1.'],
+    ["prompt,max_latency_ms\na,1.500", '2:3 "1.500" is read differently from country to country. Write 1500 or 1.5.'],
+    ["prompt,numeric_close\na,1.500 €", '2:3 "1.500 €" is read differently'],
+    [
+      "prompt;expected;numeric_close\na;3,142;{}",
+      '2:3 "3,142" is read differently from country to country. Write 3142 or 3.1420.',
+    ],
+    [
+      "Here you are:\n```csv\nprompt,expected\na,b\n```\nEnjoy!",
+      "2:1 This is a Markdown code block with text around it.",
+    ],
     ["prompt,expected\n", "1:1 This file has no cases."],
   ])("names the cause when it is unclear: %j", async (text, start) => {
     const { said } = await read({ "a.csv": text });

@@ -1,7 +1,5 @@
-import type { Benchmark } from "./benchmark.js";
-import { financeBench } from "./financebench.js";
-import { marketing } from "./marketing.js";
-import { mmlu } from "./mmlu.js";
-import { pulze } from "./pulze.js";
-
-export const BUILT_IN_BENCHMARKS: Benchmark[] = [financeBench, mmlu, pulze, marketing];
+// One line for each. They are listed in the order of their names.
+export { financeBench } from "./financebench.js";
+export { marketing } from "./marketing.js";
+export { mmlu } from "./mmlu.js";
+export { pulze } from "./pulze.js";

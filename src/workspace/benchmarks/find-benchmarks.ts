@@ -4,7 +4,7 @@ import { glob } from "tinyglobby";
 import { UsageError } from "../../core/errors.js";
 import { suggestName } from "../../core/nearest-name.js";
 import type { Benchmark } from "../../formats/benchmarks/benchmark.js";
-import { BUILT_IN_BENCHMARKS } from "../../formats/benchmarks/built-in-benchmarks.js";
+import * as BUILT_IN from "../../formats/benchmarks/built-in-benchmarks.js";
 import { folderBenchmark, MANIFEST } from "../../formats/benchmarks/folder-benchmark.js";
 import type { DataFile } from "../../formats/benchmarks/scan-data.js";
 import { relativeName, type Workspace } from "../workspace.js";
@@ -26,7 +26,7 @@ export async function findBenchmarks(workspace: Workspace): Promise<LocalBenchma
 
   // A checkout of Pulze Evals may sit inside the workspace, where its one benchmark with a manifest gives it away.
   const nested = folders.find((folder) => basename(folder) === "pulze-v0.1");
-  const found = BUILT_IN_BENCHMARKS.map((benchmark): LocalBenchmark => {
+  const found = Object.values(BUILT_IN).map((benchmark): LocalBenchmark => {
     const checkout = nested && !existsSync(join(root, benchmark.folder, "data")) ? dirname(nested) : root;
     return { ...benchmark, checkout, folder: join(checkout, benchmark.folder) };
   });

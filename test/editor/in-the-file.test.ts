@@ -46,7 +46,7 @@ describe.skipIf(!HAS_EDITOR)("in a test file", () => {
 
     await window.showSideBar();
     await eventually(() => window.treeText()).toMatch(
-      /test_cases.json: 1 of 2 passed, 1 not run\n {2}\[pass\] Refund: \d+ ms\n {2}\[circle-large-outline\] Shipping\n/,
+      /test_cases.json: 1 passed, 1 not run\n {2}\[pass\] Refund: \d+ ms\n {2}\[circle-large-outline\] Shipping\n/,
     );
     expect(storedRows(root)).toMatchObject([
       { question_id: "Refund", status: "passed", model_answer: "Within 30 days." },
@@ -176,11 +176,8 @@ describe.skipIf(!HAS_EDITOR)("in a test file", () => {
     await window.lens(/Failed · /).waitFor();
     expect(model.requests).toHaveLength(1);
 
-    await window.command("Testing: Focus on Test Explorer View");
-    await window.page.locator(".test-explorer .testing-filter-wrapper .monaco-editor").click();
-    await window.page.keyboard.insertText("@evallens:money ");
+    await window.filterTests("@evallens:money");
     const rows = window.page.locator(".test-explorer .monaco-list-row");
-    await window.page.keyboard.press("Escape");
     await eventually(async () => (await rows.allInnerTexts()).join()).toMatch(/^(?!.*Refund).*Shipping/s);
     await window.page.locator(".test-error-content-widget", { hasText: "It is free." }).click();
     await window.page
@@ -190,12 +187,28 @@ describe.skipIf(!HAS_EDITOR)("in a test file", () => {
     await window.screenshots("test-explorer");
   });
 
+  test("the gutter drops a stale result's tick or cross, and has it again when the edit is undone", async () => {
+    const { window } = await editor.start({ ...FILES, ".env": (await shop()).env }, "test_cases.json");
+    await window.lens("Run All").click();
+    await eventually(() => window.gutter()).toEqual(["passed", "failed"]);
+    await window.replace("return shoes", "return boots");
+    await eventually(() => window.gutter()).toEqual(["skipped", "failed"]);
+    await window.replace("delivery", "postage");
+    await eventually(() => window.gutter()).toEqual(["skipped", "skipped"]);
+    await window.page.locator(".test-error-content-widget").waitFor({ state: "hidden" });
+    await window.replace("postage", "delivery");
+    await eventually(() => window.gutter()).toEqual(["skipped", "failed"]);
+    await window.screenshots("stale-gutter");
+    await window.replace("return boots", "return shoes");
+    await eventually(() => window.gutter()).toEqual(["passed", "failed"]);
+  });
+
   test("a CSV row runs from its lens, once the picker has settled which column is the prompt", async () => {
     const model = await shop();
     const table = "topic;message;contains\nrefund;Can I return these?;30 days\npost;What is postage?;free\n";
     const { window } = await editor.start({ "sheet.eval.csv": table, ".env": model.env }, "sheet.eval.csv");
     await window.lens("Pick the Column…").click();
-    await window.quickPickRow('Use "message" as the prompt').click();
+    await window.pick('Use "message" as the prompt');
     await eventually(() => window.lens("Run").count()).toBe(2);
     await window.lens("Run").first().click();
     await window.lens(/Passed · /).waitFor();

@@ -1,23 +1,13 @@
-import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { HAS_EDITOR } from "../support/editor.js";
-import { eventually, mockModel, sharedEditor, storedRows } from "../support/editor-journey.js";
+import { eventually, listing, mockModel, sharedEditor, storedRows, suiteOf } from "../support/editor-journey.js";
+import { compareWithSecondBot, copySamples } from "../support/editor-samples.js";
 import { apiError, type MockHandler } from "../support/mock-server.js";
-import { DATA, HAS_DATA, PROJECT } from "../support/paths.js";
+import { DATA, HAS_DATA } from "../support/paths.js";
 import { runCli } from "../support/run-cli.js";
 import { writeFiles } from "../support/temp-folder.js";
-
-const suiteOf = (count: number, settings = {}) => ({
-  ...settings,
-  test_cases: Array.from({ length: count }, (_, at) => ({
-    name: `Case ${at}`,
-    prompt: `Say ${at}`,
-    criteria: { contains: "yes" },
-  })),
-});
-
-const listing = (...ids: string[]) => ({ json: { data: ids.map((id) => ({ id })) } });
 
 /** A running Ollama with two models, and a mirror of the benchmarks. */
 const services: MockHandler = ({ path, body }, response) => {
@@ -45,6 +35,7 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
 
     await window.openFile("bot.ts");
     await window.replace("0.621371", "0.5");
+    await window.lens("2 results stale").waitFor();
     await window.lens("Run 2 cases in test_cases.json").click();
     await window.lens("1 of 2 passed").waitFor();
   });
@@ -59,7 +50,7 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
     await window.answer("OpenAI needs a key", "Select Model");
     await window.quickPickRow("ollama/always-b").waitFor();
     await window.screenshots("picker");
-    await window.quickPickRow("ollama/always-b").click();
+    await window.pick("ollama/always-b");
     await window.lens(/Failed · /).waitFor();
     expect(storedRows(root)).toMatchObject([{ model: "ollama/always-b" }]);
     await eventually(() => window.statusBar.innerText()).toContain("ollama/always-b");
@@ -84,8 +75,7 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
     expect(await window.message("Who?").getByRole("link", { name: "Fix" }).count()).toBe(0);
     await window.screenshots("error");
     await window.answer("Who?", "Set API Key");
-    await window.quickInput.fill("typed-secret");
-    await window.quickInput.press("Enter");
+    await window.type("API key for", "typed-secret");
     await window.lens(/Passed · /).waitFor();
 
     writeFiles(root, { ".env": `LLM_BASE_URL=${other.url}` });
@@ -155,19 +145,16 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
       { "test_cases.json": suiteOf(3, { max_tokens: 5 }), ".env": env },
       "test_cases.json",
     );
-    const type = async (question: string, text: string) => {
-      await window.page.getByText(question).first().waitFor();
-      await window.quickInput.fill(text);
-      await window.quickInput.press("Enter");
-    };
     await window.lens("Run All").waitFor();
     await window.command("EvalLens: Run with Options…");
-    await window.quickPickRow("Set a budget…").click();
+    await window.pick("Set a budget…");
     await window.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
-    await type("The most to spend, in US dollars", "0.006");
+    await window.type("The most to spend, in US dollars", "0.006");
     await window.answer("Stopped within the budget", "Resume with Another Budget");
     expect(model.requests).toHaveLength(1);
-    await type("The run had 0.006", "0.011");
+    await window.page.getByText("Spent so far").first().waitFor();
+    await window.screenshots("resume-budget");
+    await window.type("on the 2 cases left, in US dollars. Spent so far: $0.0050", "0.011");
     await window.lens("3 of 3 passed").waitFor();
     expect(model.requests).toHaveLength(3);
   });
@@ -185,52 +172,28 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
     await eventually(() => model.requests.map(({ prompt }) => prompt)).toEqual(["Say the last"]);
     await window.showSideBar();
     await window.treeRow("test_cases.json").locator(".monaco-tl-twistie").click();
-    await eventually(() => window.treeText()).toContain("Cases 801 to 1,000: 1 of 200 passed, 199 not run");
+    await eventually(() => window.treeText()).toContain("Cases 801 to 1,000: 1 passed, 199 not run");
   });
 
   test("the gate catches the regression in the samples' second bot", async () => {
-    const root = editor.folder({}, "samples");
-    cpSync(join(PROJECT, "samples"), root, { recursive: true, filter: (path) => !path.endsWith("results") });
+    const root = copySamples(editor.folder({}, "samples"));
     const window = await editor.open(root, join(root, "test_cases.json"));
     await window.lens("Run All").click();
     await window.lens("7 of 8 passed").waitFor();
-    await window.command("EvalLens: Set as Baseline");
-    await window.message("Commit test_cases.json.baseline.json").waitFor();
-
-    await window.replace("./bot.ts", "./bot-v2.ts");
-    await window.lens("bot-v2.ts#answer").waitFor();
-    await window.lens("Run All").click();
-    await window.lens("5 of 8 passed").waitFor();
-    await window.command("EvalLens: Compare Runs");
-    await window.panel.getByText("Gate failed").waitFor();
+    await compareWithSecondBot(window);
     await window.panel.getByText("2 broken, 0 fixed").waitFor();
     await window.screenshots("gate");
-  });
-
-  test("Which Is Better? names the winner and stops early", async () => {
-    const model = await mockModel(({ path, body }) =>
-      path.endsWith("/models") ? listing("good", "poor") : body.model === "good" ? "yes" : "no",
-    );
-    const { window } = await editor.start({ "test_cases.json": suiteOf(100), ".env": model.env }, "test_cases.json");
-    await window.lens("Run All").waitFor();
-    await window.command("EvalLens: Which Is Better?");
-    await window.quickPickRow("poor").click();
-    await window.page.getByText("poor Against").waitFor();
-    await window.quickPickRow("good").click();
-    await window.message("good is better than poor.").waitFor();
-    await window.screenshots("race");
-    expect(model.requests.filter(({ method }) => method === "POST").length).toBeLessThan(150);
   });
 
   test.skipIf(!HAS_DATA)("a benchmark is downloaded, run on two models, and followed to one wrong answer", async () => {
     const { root, window } = await editor.start({});
     await window.showSideBar();
     await window.treeAction("MMLU", "Download Benchmark");
-    await window.answer("Downloaded 57 subjects of mmlu. Licence: MIT", "OK");
+    await window.message("Downloaded 57 subjects of mmlu. Licence: MIT").waitFor();
     await eventually(() => window.treeText()).toContain("MMLU: 14,042 questions");
     await window.treeRow("MMLU").click();
     await window.treeAction("abstract_algebra", "Run Benchmark");
-    for (const name of ["ollama/always-a", "ollama/always-b"]) await window.quickPickRow(name).click();
+    for (const name of ["ollama/always-a", "ollama/always-b"]) await window.pick(name);
     await window.screenshots("benchmark-models");
     await window.page.getByRole("button", { name: "OK", exact: true }).click();
     await eventually(() => storedRows(root).length).toBe(200);

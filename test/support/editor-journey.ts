@@ -1,10 +1,10 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFailed, onTestFinished } from "vitest";
 import type { Result } from "../../src/core/result.js";
 import { type Editor, type EditorOptions, startEditor } from "./editor.js";
 import type { EditorWindow } from "./editor-window.js";
 import { type MockHandler, startMockServer } from "./mock-server.js";
+import { resultFiles, rowsIn } from "./stored-results.js";
 import { type FolderContent, writeFiles } from "./temp-folder.js";
 
 /** One editor for the enclosing `describe`. Each journey gets a folder and a window of its own in it. */
@@ -43,15 +43,23 @@ export async function mockModel(handler: MockHandler) {
   return { ...server, env: `LLM_BASE_URL=${server.url}\nLLM_API_KEY=test-key\nLLM_MODEL=shop-model\n` };
 }
 
+/** An endpoint's answer to a request for its models. */
+export const listing = (...ids: string[]) => ({ json: { data: ids.map((id) => ({ id })) } });
+
+/** A test file whose cases pass on "yes". */
+export const suiteOf = (count: number, settings = {}) => ({
+  ...settings,
+  test_cases: Array.from({ length: count }, (_, at) => ({
+    name: `Case ${at}`,
+    prompt: `Say ${at}`,
+    criteria: { contains: "yes" },
+  })),
+});
+
 /** `expect`, tried again until it holds, for as long as a loaded machine may need. */
 export const eventually = <Value>(read: () => Value | Promise<Value>) =>
   expect.poll(read, { timeout: 45_000, interval: 100 });
 
 export function storedRows(root: string): Result[] {
-  const results = join(root, "results");
-  const files = existsSync(results) ? readdirSync(results, { recursive: true, encoding: "utf8" }) : [];
-  return files
-    .filter((file) => file.endsWith(".jsonl"))
-    .flatMap((file) => readFileSync(join(results, file), "utf8").split("\n").filter(Boolean))
-    .map((line) => JSON.parse(line));
+  return resultFiles(root, "**/*.jsonl").flatMap(rowsIn);
 }

@@ -1,8 +1,8 @@
 // `npm run pictures` takes media/editor.png and the walkthrough's pictures from the packaged extension, on samples/.
-import { cpSync } from "node:fs";
 import { join } from "node:path";
 import type { Locator } from "playwright-core";
 import { startEditor } from "./editor.js";
+import { compareWithSecondBot, copySamples } from "./editor-samples.js";
 import { PROJECT } from "./paths.js";
 
 const editor = await startEditor({
@@ -22,8 +22,7 @@ const editor = await startEditor({
       : { status: 404, json: {} },
 });
 try {
-  const root = editor.newFolder("samples");
-  cpSync(join(PROJECT, "samples"), root, { recursive: true, filter: (path) => !path.endsWith("results") });
+  const root = copySamples(editor.newFolder("samples"));
   const window = await editor.open(root, { file: join(root, "test_cases.json") });
   const { page } = window;
   const picture = async (
@@ -64,14 +63,7 @@ try {
   await picture("failure", text, { width: 790, height: 490 }, showReason);
   await page.screenshot({ path: join(PROJECT, "media/editor.png") });
 
-  await window.command("EvalLens: Set as Baseline");
-  await window.message("Commit").waitFor();
-  await window.replace("./bot.ts", "./bot-v2.ts");
-  await window.lens("bot-v2.ts#answer").waitFor();
-  await window.lens("Run All").click();
-  await window.lens("5 of 8 passed").waitFor();
-  await window.command("EvalLens: Compare Runs");
-  await window.panel.getByText("Gate failed").waitFor();
+  await compareWithSecondBot(window);
   await window.command("Notifications: Clear All Notifications");
   await picture("compare", page.locator("iframe.webview:visible"), { width: 790, height: 620 });
 } finally {

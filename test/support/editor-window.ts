@@ -12,7 +12,7 @@ export class EditorWindow {
       await this.page.keyboard.press("Escape");
       await this.page.keyboard.press("F1");
       await this.quickInput.fill(`>${title}`, SOON);
-      await this.quickPickRow(title).click(SOON);
+      await this.pick(title, SOON);
     });
   }
 
@@ -23,7 +23,7 @@ export class EditorWindow {
       await this.page.keyboard.press("Escape");
       await this.page.keyboard.press("F1");
       await this.quickInput.fill(path, SOON);
-      await this.quickPickRow(name).click(SOON);
+      await this.pick(name, SOON);
     });
     await this.page.locator(".tab.active", { hasText: name }).first().waitFor();
   }
@@ -32,10 +32,28 @@ export class EditorWindow {
     return this.page.locator(".quick-input-box input");
   }
 
+  /** Answers an input box, once it shows this question. */
+  async type(question: string, text: string): Promise<void> {
+    await this.page.locator(".quick-input-widget").getByText(question).first().waitFor();
+    await this.quickInput.fill(text);
+    await this.quickInput.press("Enter");
+  }
+
   /** The first entry of the open picker whose label is, or matches, this. */
   quickPickRow(label: string | RegExp): Locator {
     const has = this.page.locator(".label-name").filter({ hasText: exactly(label) });
     return this.page.locator(".quick-input-list .monaco-list-row").filter({ has }).first();
+  }
+
+  /** A list that is drawn again gives its rows to other entries, so the label is checked in the same instant as the click. */
+  async pick(label: string | RegExp, options?: typeof SOON): Promise<void> {
+    const clickIfStill = (row: HTMLElement, wanted: RegExp) => {
+      const still = row.isConnected && wanted.test(row.querySelector(".label-name")?.textContent ?? "");
+      if (still) row.click();
+      return still;
+    };
+    do await this.quickPickRow(label).waitFor(options);
+    while (!(await this.quickPickRow(label).evaluate(clickIfStill, exactly(label), options)));
   }
 
   /** The CodeLenses with this text, from the top of the file. */
@@ -51,6 +69,24 @@ export class EditorWindow {
         all.map((line) => ({ top: line.getBoundingClientRect().top, text: line.textContent ?? "" })),
       );
     return lines.sort((a, b) => a.top - b.top).map(({ text }) => text.replace(/\s+/g, " ").trim());
+  }
+
+  /** Test Explorer's icons beside the cases, from the top of the file: "passed", "failed", "run" and so on. */
+  gutter(): Promise<string[]> {
+    return this.page
+      .locator(".glyph-margin-widgets .testing-run-glyph")
+      .evaluateAll((icons) =>
+        icons
+          .sort((a, b) => a.getBoundingClientRect().top - b.getBoundingClientRect().top)
+          .map(({ className }) => /codicon-testing-(\w+)/.exec(className)?.[1] ?? className),
+      );
+  }
+
+  async filterTests(filter: string): Promise<void> {
+    await this.command("Testing: Focus on Test Explorer View");
+    await this.page.locator(".test-explorer .testing-filter-wrapper .monaco-editor").click();
+    await this.page.keyboard.insertText(`${filter} `);
+    await this.page.keyboard.press("Escape");
   }
 
   async showSideBar(): Promise<void> {
@@ -125,7 +161,7 @@ export class EditorWindow {
   }
 
   get statusBar(): Locator {
-    return this.page.locator('.statusbar-item[id*="evallens"]');
+    return this.page.locator('.statusbar-item[id$="evallens.status"]');
   }
 
   /** Presses a button of a notification or a question. */
@@ -139,6 +175,13 @@ export class EditorWindow {
       await this.treeRow(label).hover(SOON);
       await this.treeRow(label).locator(`a.action-label[aria-label^="${action}"]`).first().click(SOON);
     });
+  }
+
+  /** Picks from a tree row's context menu. */
+  async treeMenu(label: string | RegExp, action: string): Promise<void> {
+    await this.treeRow(label).click({ button: "right" });
+    // A menu takes no click in its first moments.
+    await this.page.getByRole("menuitem", { name: action }).click({ delay: 200 });
   }
 
   /** A notification, or a modal question, with this text. */

@@ -2,8 +2,9 @@ import vscode = require("vscode");
 
 import type { RunHeader } from "../../core/run.js";
 import { describeTotals } from "../../core/wording.js";
-import { withoutIcons, withoutLinks } from "../plain-text.js";
+import { withoutIcons } from "../plain-text.js";
 import { requireTrust } from "../running/trust.js";
+import { tell } from "../tell.js";
 import type { Commands, Services } from "./register-commands.js";
 import { type Given, testFileFor } from "./subject.js";
 
@@ -30,9 +31,7 @@ export function compareCommands({ projects }: Services): Commands {
       if (!header) return;
       const path = await saveBaseline(workspace, storedRun(workspace.resultsDir, header));
       const saved = `The baseline is now ${header.model}, ${describeTotals(header.summary)}.`;
-      void vscode.window.showInformationMessage(
-        withoutLinks(`${saved} Commit ${vscode.workspace.asRelativePath(path)} to gate changes in CI.`),
-      );
+      tell(`${saved} Commit ${vscode.workspace.asRelativePath(path)} to gate changes in CI.`);
     },
   };
 }

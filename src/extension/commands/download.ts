@@ -5,6 +5,7 @@ import type { DownloadProgress } from "../../workspace/benchmarks/download-bench
 import { withoutLinks } from "../plain-text.js";
 import type { Project } from "../projects/project.js";
 import { requireTrust } from "../running/trust.js";
+import { tell } from "../tell.js";
 
 /** Fetches a benchmark's data with progress, showing its licence. True when all of it has come. */
 export async function download(project: Project, benchmark: string, subjects?: string[]): Promise<boolean> {
@@ -33,9 +34,7 @@ export async function download(project: Project, benchmark: string, subjects?: s
   const { downloaded, failed, licence } = result;
   const [first] = failed;
   if (!first) {
-    const message = `Downloaded ${plural(downloaded.length, "subject")} of ${benchmark}. Licence: ${licence}`;
-    // Without a button the notification is one line, and the licence is cut off.
-    void vscode.window.showInformationMessage(withoutLinks(message), "OK");
+    tell(`Downloaded ${plural(downloaded.length, "subject")} of ${benchmark}. Licence: ${licence}`);
     return true;
   }
   const names = clip(failed.map(({ subject }) => subject).join(", "), 120);

@@ -36,7 +36,7 @@ export function raceCommands({ projects, runner, panel, keys }: Services): Comma
     const variants = labels.length > 1 ? await pickPrompts(labels) : labels;
     if (!variants) return undefined;
 
-    if (variants.length === 2 && models.length === 1) return { files: [entry.path], variants, models };
+    if (variants.length === 2 && models.length === 1) return { files: [entry.path], variants };
     const rivals =
       variants.length === 2
         ? await pickModels(project, keys, { title: "Which Is Better? On Which Model", suggested: models })

@@ -39,7 +39,9 @@ export function registerCommands(services: Services): vscode.Disposable[] {
           return await handle(given[0] as never);
         } catch (thrown) {
           services.log.error(thrown instanceof Error ? thrown : String(thrown));
-          void vscode.window.showErrorMessage(withoutLinks(messageOf(thrown)));
+          void vscode.window
+            .showErrorMessage(withoutLinks(messageOf(thrown)), "Show Log")
+            .then((pressed) => pressed && services.log.show());
         }
       }),
     );

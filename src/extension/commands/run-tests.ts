@@ -1,6 +1,8 @@
 import vscode = require("vscode");
 
-import { startedTogether } from "../../core/run.js";
+import { type RunHeader, startedTogether } from "../../core/run.js";
+import { spentInAll } from "../../core/summary.js";
+import { formatMeasured, formatUsd, plural } from "../../core/wording.js";
 import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
 import type { Listing } from "../../workspace/catalog/listing.js";
 import type { RunRequest } from "../../workspace/run-request.js";
@@ -17,17 +19,16 @@ export function runCommands({ projects, runner }: Services): Commands {
     subject && runner.run(tasksFor([subject], extra), { showPanel });
 
   const runSome =
-    (choose: (listing: Listing) => string[] | Promise<string[]>, none: string, skipPassed = false) =>
+    (choose: (listing: Listing, project: Project) => Promise<RunRequest & { cases: string[] }>, none: string) =>
     async (given: Given) => {
       const subject = await testFileFor(projects, given);
       if (!subject) return;
       const listing = await subject.entry.list();
-      const cases = await choose(listing);
+      const { cases, ...extra } = await choose(listing, subject.project);
       if (cases.length === 0) return void vscode.window.showInformationMessage(none);
       // When that is every case it is a whole run, which can be compared and be a baseline.
-      const spares = skipPassed && cases.some((id) => listing.rowsOf(id).some(({ status }) => status === "passed"));
-      const whole = cases.length === listing.cases.length && !spares;
-      return run({ ...subject, cases: whole ? undefined : cases }, spares ? { skipPassed } : {}, false);
+      const whole = cases.length === listing.cases.length && !extra.skipPassed;
+      return run({ ...subject, cases: whole ? undefined : cases }, extra, false);
     };
 
   return {
@@ -35,11 +36,8 @@ export function runCommands({ projects, runner }: Services): Commands {
     runInPlace: (subject: Subject) => run(subject, {}, false),
     runCase: async (given: Given) => run(await caseFor(projects, given)),
     runReusing: async (given: Given) => run(await testFileFor(projects, given), { reuse: true }),
-    runFailed: runSome((listing) => listing.failing(), "No case of this file has failed.", true),
-    runChanged: runSome(async (listing) => {
-      const { stale, notRun } = await listing.standing();
-      return [...stale, ...notRun];
-    }, "Every case of this file has an up-to-date result."),
+    runFailed: runSome(failedPart, "No case of this file has failed."),
+    runChanged: runSome(changedPart, "Every case of this file has an up-to-date result."),
 
     async runEverything() {
       await projects.searched();
@@ -68,32 +66,47 @@ export function runCommands({ projects, runner }: Services): Commands {
     },
 
     async resume(given?: Unfinished) {
-      const chosen = given?.header
-        ? given
-        : await pickUnfinished(await findUnfinished(projects), projects.all.length > 1);
+      const unfinished = await findUnfinished(projects);
+      const chosen = given?.header ? given : await pickUnfinished(unfinished, projects.all.length > 1);
       if (!chosen) return;
-      const { requestToResume } = await import("../../workspace/earlier-attempt.js");
       const { project, header } = chosen;
-      const together = (await findUnfinished(projects)).filter(
-        (other) => other.project === project && other.header.id !== header.id && startedTogether(other.header, header),
-      );
-      const tasks = [header, ...together.map((other) => other.header)].map((run) => ({
-        project,
-        ...requestToResume(run),
-      }));
+      const others = unfinished
+        .filter((other) => other.project === project && other.header.id !== header.id)
+        .map((other) => other.header);
+      const runs = [header, ...others.filter((other) => startedTogether(other, header))];
       // A cap that was set for the run must not lapse unnoticed.
-      if (header.settings.budget_usd !== undefined) {
-        const budget = await askNumber(
-          "Resume",
-          `The most to spend from here on, in US dollars. The run had ${header.settings.budget_usd}.`,
-          false,
-        );
-        if (budget === undefined) return;
-        for (const task of tasks) task.flags = { ...task.flags, budget: budget / tasks.length };
-      }
+      const cap = header.settings.budget_usd === undefined ? {} : await askNewBudget(runs);
+      if (!cap) return;
+      const { requestToResume } = await import("../../workspace/earlier-attempt.js");
+      const tasks = runs
+        .map(requestToResume)
+        .map(({ request, flags }) => ({ project, request, flags: { ...flags, ...cap } }));
       return runner.run(tasks, { showPanel: true });
     },
   };
+}
+
+async function failedPart(listing: Listing) {
+  const cases = listing.failing();
+  const skipPassed = cases.some((id) => listing.rowsOf(id).some(({ status }) => status === "passed"));
+  return { cases, skipPassed };
+}
+
+/** After a model is added, or one system's code is edited, the other models are not asked again. */
+async function changedPart(listing: Listing, project: Project) {
+  const { stale, notRun } = await listing.standing();
+  const cases = [...stale, ...notRun];
+  const behind = listing.models.map((model) => cases.some((id) => !listing.isCurrentOn(model, id)));
+  const names = project.choices.models ?? listing.models;
+  return { cases, models: behind.every(Boolean) ? undefined : names.filter((_, at) => behind[at]) };
+}
+
+async function askNewBudget(runs: RunHeader[]): Promise<{ budget: number } | undefined> {
+  const left = runs.reduce((sum, { planned, summary }) => sum + planned - summary.total + summary.transport_errors, 0);
+  const spent = formatMeasured(spentInAll(runs.map(({ summary }) => summary)), formatUsd);
+  const prompt = `The most to spend on the ${plural(left, "case")} left, in US dollars. Spent so far: ${spent}.`;
+  const budget = await askNumber("Resume with Another Budget", prompt, false);
+  return budget === undefined ? undefined : { budget };
 }
 
 /** A folder's whole files go in one request, so that they share its budget and its pace. */

@@ -5,7 +5,6 @@ import vscode = require("vscode");
 import { pickColumn } from "../file/column-picker.js";
 import { askForKey, forgetKeyOrConsent } from "../models/key-prompts.js";
 import { selectModels, selectRater } from "../models/select-models.js";
-
 import type { Commands, Services } from "./register-commands.js";
 import { activeProject, caseFor, type Given, projectFor, type Subject, testFileFor } from "./subject.js";
 
@@ -24,8 +23,8 @@ export function setUpCommands({ context, projects, keys, preview, log }: Service
       return project && selectModels(project, keys);
     },
     clearModel: async () => (await projectFor(projects))?.choose({ models: undefined }),
-    async selectRater() {
-      const project = await projectFor(projects);
+    async selectRater(given?: Subject) {
+      const project = await projectFor(projects, given);
       return project && selectRater(project, keys);
     },
     setKey: () => askForKey(keys, activeProject(projects) ?? projects.all[0]),
@@ -35,10 +34,10 @@ export function setUpCommands({ context, projects, keys, preview, log }: Service
       return subject && preview.show(subject);
     },
     async pickColumn(given: Given) {
-      const listing = await (await testFileFor(projects, given))?.entry.list();
-      const choices = listing?.file.problems.find((problem) => problem.choices)?.choices;
+      const file = await (await testFileFor(projects, given))?.entry.read();
+      const choices = file?.problems.find((problem) => problem.choices)?.choices;
       if (choices) return pickColumn(choices);
-      return listing && void vscode.window.showInformationMessage("Every column of this file is clear.");
+      return file && void vscode.window.showInformationMessage("Every column of this file is clear.");
     },
     refresh: () => projects.refresh(),
     showLog: () => log.show(),

@@ -46,7 +46,7 @@ export function registerDiagnostics(projects: Projects): vscode.Disposable {
     for (const entry of waiting) {
       waiting.delete(entry);
       if (!entry.lastRead && !isOpen(entry)) continue;
-      const { file } = await entry.list();
+      const file = await entry.read();
       const isCurrent = () => !waiting.has(entry) && projects.testFiles.some((known) => known.entry === entry);
       if (isCurrent()) report(entry.path, file.problems);
       const hints = isOpen(entry) ? await hintsFor(file, () => !waiting.has(entry)) : [];

@@ -85,7 +85,7 @@ async function lensesFor(
   await projects.searched();
   if (!projects.using(uri).some(({ entry }) => entry.path === path)) {
     // Only a test file that has been read can say which prompts it uses.
-    for (const { entry } of projects.testFiles) if (!entry.lastRead && entry.isAtHand) await entry.list();
+    for (const { entry } of projects.testFiles) if (!entry.lastRead && entry.isAtHand) await entry.read();
   }
   const parts: Lens[][] = [];
   let hasCases = false;
@@ -128,6 +128,9 @@ async function fileLenses(file: TestFile, listing: Listing): Promise<Lens[]> {
     const tooltip = `${estimate ? `Run All makes ${describeEstimate(estimate)}. ` : ""}Click to select another model.`;
     return action(withoutIcons(title), "selectModel", file, tooltip);
   };
+  const { rater } = project.choices;
+  const isJudged = ({ checks }: FileCase) =>
+    checks?.some(({ graders }) => graders?.some(({ role }) => role === "judge"));
   const on = listing.standIn === undefined ? "" : `On ${describeModels([listing.standIn])}: `;
   return [
     at(() => (running ? action("$(debug-stop) Cancel", "cancel", file) : action("$(run-all) Run All", "run", file))),
@@ -139,6 +142,9 @@ async function fileLenses(file: TestFile, listing: Listing): Promise<Lens[]> {
       ? [at(async () => action(withoutIcons(on + describeStanding(await standing())), "showFailures", file))]
       : []),
     at(model),
+    ...(rater !== undefined && listing.cases.some(isJudged)
+      ? [at(() => action(withoutIcons(`Rater: ${describeModels([rater])} (picked)`), "selectRater", file))]
+      : []),
   ];
 }
 

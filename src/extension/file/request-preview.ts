@@ -17,7 +17,7 @@ export class RequestPreview implements vscode.Disposable {
 
   async show(subject: Subject): Promise<void> {
     const { project, entry, cases } = subject;
-    const { file } = await entry.list();
+    const file = await entry.read();
     // Filling in such a file's templates runs its code.
     if (file.variants.some(({ prepare }) => prepare) && !requireTrust()) return;
     const request = { files: [entry.path], cases, models: project.choices.models };

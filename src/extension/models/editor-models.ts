@@ -64,7 +64,7 @@ async function ask(name: string, { messages, tools, params }: Request, { signal 
       modelOptions: { temperature: params?.temperature, max_tokens: params?.max_tokens, ...params?.extra_body },
       tools: tools?.map(({ name, description = "", parameters }) => ({ name, description, inputSchema: parameters })),
     };
-    const response = await model.sendRequest(messages.map(toEditorMessage), options, cancellation.token);
+    const response = await model.sendRequest(toEditorMessages(messages), options, cancellation.token);
     let output = "";
     const calls: ToolCall[] = [];
     for await (const part of response.stream) {
@@ -91,6 +91,17 @@ const ERROR_KINDS: Record<string, CaseError["kind"]> = {
   Blocked: "quota",
   NotFound: "unknown_model",
 };
+
+/** The results of one turn's tool calls go together in the next message, which is where providers look for them. */
+function toEditorMessages(messages: Message[]): vscode.LanguageModelChatMessage[] {
+  const sent: vscode.LanguageModelChatMessage[] = [];
+  for (const [at, message] of messages.entries()) {
+    const converted = toEditorMessage(message);
+    if (message.role === "tool" && messages[at - 1]?.role === "tool") sent.at(-1)?.content.push(...converted.content);
+    else sent.push(converted);
+  }
+  return sent;
+}
 
 /** The editor's API has no system role, so a system prompt goes as a first message of the user's. */
 function toEditorMessage({

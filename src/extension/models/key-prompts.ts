@@ -2,6 +2,7 @@ import vscode = require("vscode");
 
 import { withoutIcons, withoutLinks } from "../plain-text.js";
 import type { Project } from "../projects/project.js";
+import { tell } from "../tell.js";
 import type { StoredKeys } from "./stored-keys.js";
 
 /** Asks for a key and keeps it for one origin, which is asked for first when it is not known. */
@@ -16,7 +17,18 @@ export async function askForKey(keys: StoredKeys, project: Project | undefined, 
   });
   if (!key?.trim()) return false;
   await keys.store(origin, key.trim());
+  const saved = `Saved the key for ${new URL(origin).host}.`;
+  const winner = project && (await variableInForce(project, origin));
+  if (winner) tell(`${saved} It is not used while ${winner}.`, "Warning");
+  else tell(saved);
   return true;
+}
+
+/** A key in the environment or `.env` wins over a stored one. */
+async function variableInForce(project: Project, origin: string): Promise<string | undefined> {
+  const endpoint = (await endpointsOf(project)).find((known) => known.origin === origin);
+  const source = endpoint && (await project.open()).variable(endpoint.keyVariable)?.source;
+  return source && `${endpoint.keyVariable} is set in ${source === ".env" ? source : `the ${source}`}`;
 }
 
 export async function askToAllowHost(project: Project, host: string, variable: string): Promise<boolean> {
@@ -39,38 +51,49 @@ export async function forgetKeyOrConsent(keys: StoredKeys, projects: Project[]):
       label: `$(key) ${withoutIcons(origin)}`,
       description: "stored key",
       forget: () => keys.remove(origin),
+      done: `Forgot the key for ${new URL(origin).host}.`,
     })),
     ...projects.flatMap((project) =>
       (project.choices.allowedHosts ?? []).map((host) => ({
         label: `$(globe) ${withoutIcons(host)}`,
         description: withoutIcons(`may get your keys from ${project.folder.name}`),
         forget: () => withdraw(project, host),
+        done: `${host} no longer gets your keys from ${project.folder.name}.`,
       })),
     ),
   ];
   if (items.length === 0) return void vscode.window.showInformationMessage("EvalLens holds no key and no consent.");
-  await (await vscode.window.showQuickPick(items, { title: "Forget a Key or a Consent" }))?.forget();
+  const picked = await vscode.window.showQuickPick(items, { title: "Forget a Key or a Consent" });
+  if (!picked) return;
+  await picked.forget();
+  tell(picked.done);
 }
 
-async function pickOrigin(keys: StoredKeys, project: Project | undefined): Promise<string | undefined> {
+async function endpointsOf(project: Project | undefined) {
   const { PROVIDERS } = await import("../../targets/models/providers.js");
   const workspace = await project?.open();
   const urlOf = (variables: string[]) => variables.map((name) => workspace?.variable(name)?.value).find(Boolean);
   const endpoints = [
-    { label: "Default endpoint", url: urlOf(["LLM_BASE_URL"]) },
-    ...PROVIDERS.filter(({ local }) => !local).flatMap(({ label, baseUrl, urlVariables }) => [
-      { label, url: baseUrl },
+    { label: "Default endpoint", url: urlOf(["LLM_BASE_URL"]), keyVariable: "LLM_API_KEY" },
+    ...PROVIDERS.filter(({ local }) => !local).flatMap(({ label, baseUrl, urlVariables, keyVariable }) => [
+      { label, url: baseUrl, keyVariable },
       // An address from a workspace file must not pass for the provider's own.
-      { label: `The address in ${urlVariables[0]}`, url: urlOf(urlVariables) },
+      { label: `The address in ${urlVariables[0]}`, url: urlOf(urlVariables), keyVariable },
     ]),
   ];
-  const held = await keys.origins();
-  const items = endpoints.flatMap(({ label, url = "" }) => {
+  return endpoints.flatMap(({ url = "", ...endpoint }) => {
     const origin = originOf(url);
-    return origin
-      ? [{ label, origin, description: withoutIcons(origin) + (held.includes(origin) ? " · has a key" : "") }]
-      : [];
+    return origin ? [{ ...endpoint, origin }] : [];
   });
+}
+
+async function pickOrigin(keys: StoredKeys, project: Project | undefined): Promise<string | undefined> {
+  const held = await keys.origins();
+  const items = (await endpointsOf(project)).map(({ label, origin }) => ({
+    label,
+    origin,
+    description: withoutIcons(origin) + (held.includes(origin) ? " · has a key" : ""),
+  }));
   const other = { label: "Another endpoint…", origin: undefined };
   const picked = await vscode.window.showQuickPick([...items, other], {
     title: "Set API Key",

@@ -53,6 +53,7 @@ function showPicker(project: Project, options: PickerOptions): Promise<Answer | 
 
   const items = new Map<string, Item>();
   const groups = new Map<string, Item[]>();
+  let drawn = 0;
   const itemFor = (name: string, description?: string): Item => ({
     label: withoutIcons(name),
     description,
@@ -70,6 +71,7 @@ function showPicker(project: Project, options: PickerOptions): Promise<Answer | 
     for (const name of namesOf(ticked)) offer("typed", name);
     const typed = text && !items.has(text) ? [{ ...itemFor(text, "as typed"), alwaysShow: true }] : [];
     const listed = [...groups].flatMap(([label, members]) => [separator(label), ...members]);
+    drawn = items.size;
     picker.items = [...listed, ...typed, ...(many ? [] : [separator(""), ...actionsFor(options)])];
     if (many) picker.selectedItems = namesOf(ticked).flatMap((name) => items.get(name) ?? []);
   };
@@ -91,7 +93,9 @@ function showPicker(project: Project, options: PickerOptions): Promise<Answer | 
       offer("this editor", name, `${title} · uses your quota`);
     }
   };
-  void Promise.allSettled([fromEndpoints(), fromEditor()].map((list) => list.then(() => open && render()))).then(() => {
+  // Drawing the list again moves the highlight back to its top, so a source that adds nothing must not.
+  const showNew = () => open && items.size > drawn && render();
+  void Promise.allSettled([fromEndpoints(), fromEditor()].map((list) => list.then(showNew))).then(() => {
     if (open) picker.busy = false;
   });
 

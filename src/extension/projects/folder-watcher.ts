@@ -4,7 +4,6 @@ import { basename, dirname, join, relative, sep } from "node:path";
 import vscode = require("vscode");
 
 import { isTestFile, TEST_FILE_GLOBS } from "../../formats/test-file-names.js";
-import { filesOf } from "../../workspace/catalog/catalog.js";
 import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
 import { isWithin } from "../../workspace/catalog/paths.js";
 import { debounced, throttled } from "../throttle.js";
@@ -30,8 +29,8 @@ export class FolderWatcher implements vscode.Disposable {
   }
 
   /** Prompt files and scripts can lie outside the folder, where its own watcher does not reach. */
-  watchOutside({ lastRead }: CatalogEntry): void {
-    for (const path of lastRead ? filesOf(lastRead) : []) if (!this.reaches(path)) this.watch(dirname(path), "*");
+  watchOutside({ files }: CatalogEntry): void {
+    for (const path of files) if (!this.reaches(path)) this.watch(dirname(path), "*");
   }
 
   dispose(): void {

@@ -31,7 +31,13 @@ export class Project {
     private readonly onSettingsChange: () => void,
   ) {
     this.root = folder.uri.fsPath;
-    const host = { root: this.root, log, workspace: () => this.workspace(), pickedModels: () => this.choices.models };
+    const host = {
+      root: this.root,
+      log,
+      workspace: () => this.workspace(),
+      pickedModels: () => this.choices.models,
+      isUnsaved: (path: string) => unsavedDocument(path) !== undefined,
+    };
     this.catalog = new Catalog(host, onChange);
   }
 
@@ -65,7 +71,8 @@ export class Project {
       flags: { rater: this.choices.rater, ...flags },
       editorSetting: (name) => explicit.get(name),
       allowedHosts: this.choices.allowedHosts,
-      openText: unsavedText,
+      // A saved file is read from disk, so that the editor and the CLI decode it alike.
+      openText: (path) => unsavedDocument(path)?.getText(),
       storedKey: storedKeys(this.context).get,
       hostTarget: editorModels(),
       log: this.log,
@@ -87,10 +94,9 @@ function explicitSetting(configuration: vscode.WorkspaceConfiguration, name: str
   return found?.globalValue == null ? undefined : { value: found.globalValue, source: "user settings" as const };
 }
 
-/** A saved file is read from disk, so that the editor and the CLI decode it alike. */
-function unsavedText(path: string): string | undefined {
+function unsavedDocument(path: string): vscode.TextDocument | undefined {
   const key = pathKey(path);
   const isIt = ({ isDirty, uri }: vscode.TextDocument) =>
     isDirty && uri.scheme === "file" && pathKey(uri.fsPath) === key;
-  return vscode.workspace.textDocuments.find(isIt)?.getText();
+  return vscode.workspace.textDocuments.find(isIt);
 }

@@ -15,8 +15,7 @@ export async function confirmSpending(plans: Plan[], mayEndEarly: boolean): Prom
   const calls = estimates.reduce((sum, estimate) => sum + estimate.calls, 0);
   const known = estimates.reduce((sum, estimate) => sum + (estimate.cost_usd ?? 0), 0);
   const [first] = estimates;
-  const together = first && needsConfirmation({ ...first, calls, cost_usd: known });
-  if (!together && !estimates.some(needsConfirmation)) return true;
+  if (!first || !needsConfirmation({ ...first, calls, cost_usd: known })) return true;
 
   const priced = estimates.every(({ cost_usd }) => cost_usd !== null);
   const price = !priced ? " at an unknown price" : known > 0 ? ` for about ${formatUsd(known)}` : "";
@@ -46,7 +45,7 @@ export async function saveCode({ project, request }: Task): Promise<void> {
   for (const path of request.files ?? []) {
     const listing =
       typeof path === "string" ? await project.catalog.entryAt(resolve(project.root, path))?.list() : undefined;
-    runsCode ||= listing?.file.settings.targets?.some(({ kind }) => kind !== "model") ?? false;
+    runsCode ||= listing?.targets.some(({ kind }) => kind !== "model") ?? false;
     runsCode ||= listing?.cases.some(({ files }) => files.some((file) => CODE.test(file))) ?? false;
   }
   if (runsCode) await Promise.all(unsaved.map((document) => document.save()));

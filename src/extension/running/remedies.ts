@@ -7,6 +7,7 @@ import { ProblemsError } from "../../core/problem.js";
 import { isMeasurement, type Stop } from "../../core/run.js";
 import { clip, describeTotals, plural } from "../../core/wording.js";
 import type { FileProblem } from "../../formats/suite-file.js";
+import { unansweredCases } from "../../workspace/catalog/resumable.js";
 import type { Plan } from "../../workspace/plan-run.js";
 import type { FinishedRun, RunRequest } from "../../workspace/run-request.js";
 import { SETTINGS, type SettingName } from "../../workspace/settings.js";
@@ -17,6 +18,7 @@ import { selectModels, selectRater } from "../models/select-models.js";
 import type { StoredKeys } from "../models/stored-keys.js";
 import { withoutLinks } from "../plain-text.js";
 import { reveal } from "../positions.js";
+import { tell } from "../tell.js";
 import type { Task } from "./runner.js";
 
 /** Does again what failed, with this change to its request. */
@@ -56,7 +58,7 @@ export class Remedies {
     for (const note of plan.notes) this.log.warn(note);
     // A test file's warnings are underlined already.
     const notes = plan.notes.filter((note) => !/^.+:\d+:\d+: /.test(note));
-    if (notes.length > 0) void vscode.window.showWarningMessage(withoutLinks(clip(notes.join(" "), LONGEST)));
+    if (notes.length > 0) tell(clip(notes.join(" "), LONGEST), "Warning");
 
     const stopped = finished.find(({ header }) => header.stop && header.stop.kind !== "cancelled")?.header;
     if (!stopped?.stop) return;
@@ -67,13 +69,11 @@ export class Remedies {
       return ask(stopped.stop.message, { "Resume with Another Budget": resume });
     }
     // What was bought before the stop is kept, so the run goes on from there.
-    const resumable = finished.filter(({ header }) => header.summary.total > 0 && header.scope.kind !== "cases");
-    const isRace = stopped.scope.kind === "race";
-    const goOn: Retry = (change) =>
-      retry(change ?? (resumable.length === 0 ? {} : isRace ? { reuse: true } : { resume: true }));
+    const rest = finished.some(({ header }) => header.summary.total > 0) ? await restOf(plan, finished) : undefined;
+    const goOn: Retry = (change) => retry(change ?? rest);
     await ask(stopped.stop.message, {
       ...this.buttonsForStop(stopped.stop, task, plan, goOn),
-      [resumable.length > 0 ? "Resume" : "Try Again"]: () => goOn(),
+      [rest ? "Resume" : "Try Again"]: () => goOn(),
     });
   }
 
@@ -98,13 +98,16 @@ export class Remedies {
         !mentions(message, job.target) &&
         graders.some((grader) => mentions(message, grader)),
     );
-    return buttons({ action: aboutRater ? "pick-rater" : "pick-model" });
+    if (!aboutRater) return buttons({ action: "pick-model" });
+    // With another rater it is another run, which cannot resume this one but can use its replies.
+    return this.buttonsFor({ action: "pick-rater" }, task, () => retry({ reuse: true, resume: undefined }));
   }
 
   private buttonsFor(remedy: Remedy, task: Task, retry: Retry): Buttons {
     const { project, request } = task;
     const pickModel = {
       "Select Model": async () => {
+        if (request.shuffleSeed !== undefined) return raceAgain(task);
         const models = await selectModels(project, this.keys, { forBenchmark: request.benchmark !== undefined });
         if (models) await retry({ models: models.length > 0 ? models : undefined, resume: undefined });
       },
@@ -132,6 +135,19 @@ export class Remedies {
 }
 
 const LONGEST = 900;
+
+/** The change to a request that makes it buy only what is still missing. */
+async function restOf(plan: Plan, finished: FinishedRun[]): Promise<RunRequest> {
+  const { cases, shuffleSeed } = plan.request;
+  if (shuffleSeed !== undefined) return { reuse: true };
+  return cases ? { cases: await unansweredCases(plan, finished) } : { resume: true };
+}
+
+/** A race needs two models, and its own pickers ask for them. */
+function raceAgain({ project, request: { benchmark, subjects, files } }: Task): Thenable<unknown> {
+  const subject = benchmark === undefined ? vscode.Uri.file(String(files?.[0])) : { project, benchmark, subjects };
+  return vscode.commands.executeCommand("evallens.race", subject);
+}
 
 async function ask(message: string, buttons: Buttons): Promise<void> {
   const pressed = await vscode.window.showErrorMessage(withoutLinks(clip(message, LONGEST)), ...Object.keys(buttons));

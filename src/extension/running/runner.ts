@@ -39,7 +39,7 @@ export class Runner implements vscode.Disposable {
   readonly onDidChange = this.changed.event;
   /** Repeats the last run that was asked for. */
   again?: () => Promise<unknown>;
-  private readonly underWay = new Map<string, Promise<unknown>>();
+  private readonly underWay = new Set<string>();
 
   constructor(
     private readonly panel: Panel,
@@ -55,9 +55,8 @@ export class Runner implements vscode.Disposable {
     const key = JSON.stringify(tasks.map(({ project, request, flags }) => [project.root, request, flags]));
     if (tasks.length === 0 || this.underWay.has(key) || !requireTrust()) return [];
     this.again = () => this.run(tasks, { ...options, origin: undefined });
-    const attempt = this.attempt(tasks, options).finally(() => this.underWay.delete(key));
-    this.underWay.set(key, attempt);
-    return attempt;
+    this.underWay.add(key);
+    return this.attempt(tasks, options).finally(() => this.underWay.delete(key));
   }
 
   /** Settles when what was finished has been stored. */
@@ -73,41 +72,31 @@ export class Runner implements vscode.Disposable {
   private async attempt(tasks: Task[], options: RunOptions): Promise<FinishedRun[]> {
     const planned: { task: Task; plan: Plan }[] = [];
     let task = tasks[0] as Task;
-    const retry = (changed: Task) => (change?: RunRequest) =>
+    const retry = (changed: Task, again: Task[]) => (change?: RunRequest) =>
       this.run(
-        tasks.map((each) => (each === changed ? { ...each, request: { ...each.request, ...change } } : each)),
+        again.map((each) => (each === changed ? { ...each, request: { ...each.request, ...change } } : each)),
         { ...options, origin: undefined },
       );
     try {
-      const { planRun } = await import("../../workspace/plan-run.js");
       for (task of tasks) {
-        await saveCode(task);
-        const { project, request, flags } = task;
-        const plan = await planRun(await project.open(flags), {
-          ...request,
-          models: request.models ?? project.choices.models,
-        });
+        const plan = await planTask(task, tasks);
         planned.push({ task, plan });
         await refuseOveruse(plan);
         await plan.authorize();
       }
-      if (
-        !(await confirmSpending(
-          planned.map(({ plan }) => plan),
-          options.execute !== undefined,
-        ))
-      )
-        return [];
-      const run = new ActiveRun(planned, options, this.panel, () => this.changed.fire());
-      const outcomes = await this.execute(run);
+      const plans = planned.map(({ plan }) => plan);
+      if (!(await confirmSpending(plans, options.execute !== undefined))) return [];
+      const outcomes = await this.execute(new ActiveRun(planned, options, this.panel, () => this.changed.fire()));
       for (const [at, { task, plan }] of planned.entries()) {
         const outcome = outcomes[at];
-        if (outcome?.status === "rejected") void this.remedies.offer(outcome.reason, task, retry(task));
-        else if (outcome) void this.remedies.afterRun(task, plan, outcome.value, retry(task));
+        // The other tasks have run by now, and must not be bought again.
+        const alone = retry(task, [task]);
+        if (outcome?.status === "rejected") void this.remedies.offer(outcome.reason, task, alone);
+        else if (outcome) void this.remedies.afterRun(task, plan, outcome.value, alone);
       }
       return outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? outcome.value : []));
     } catch (thrown) {
-      void this.remedies.offer(thrown, task, retry(task));
+      void this.remedies.offer(thrown, task, retry(task, tasks));
       return [];
     } finally {
       await Promise.allSettled(planned.map(({ plan }) => plan.close()));
@@ -126,4 +115,16 @@ export class Runner implements vscode.Disposable {
       this.changed.fire();
     }
   }
+}
+
+/** A budget caps one click, so the tasks that a click starts in one folder get a share each. */
+async function planTask(task: Task, all: Task[]): Promise<Plan> {
+  const { planRun } = await import("../../workspace/plan-run.js");
+  const { project, request, flags } = task;
+  await saveCode(task);
+  let workspace = await project.open(flags);
+  const { budget } = workspace.settings;
+  const shares = all.filter((other) => other.project === project).length;
+  if (budget && shares > 1) workspace = await project.open({ ...flags, budget: budget / shares });
+  return planRun(workspace, { ...request, models: request.models ?? project.choices.models });
 }

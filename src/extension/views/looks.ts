@@ -1,4 +1,4 @@
-import type { CaseState, Standing } from "../../workspace/catalog/listing.js";
+import { type CaseState, kindOf, type Standing } from "../../workspace/catalog/listing.js";
 
 /** An icon and its theme colour. They are Test Explorer's, so that a state looks the same everywhere. */
 export interface Look {
@@ -16,8 +16,7 @@ export const LOOKS = {
 } satisfies Record<string, Look>;
 
 export function lookOf(state: CaseState | undefined): Look {
-  if (!state || (state.partial && state.status === "passed" && !state.stale)) return LOOKS.notRun;
-  return LOOKS[state.stale ? "stale" : state.status];
+  return LOOKS[kindOf(state)];
 }
 
 /** Green only when every case has a fresh pass. */

@@ -8,10 +8,18 @@ import type { Projects } from "../projects/projects.js";
 import type { Runner } from "../running/runner.js";
 import { debounced, TYPING_PAUSE_MS, throttled } from "../throttle.js";
 
-/** The running job; otherwise the model that Run would ask, while a test file or a prompt is open or one is picked. */
+/**
+ * The running job; otherwise the model that Run would ask, while a test file or a prompt is open or one is picked.
+ * A picked rater has an item of its own.
+ */
 export function registerStatusBar(projects: Projects, runner: Runner): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left, 0);
   item.name = "EvalLens";
+  const raterItem = Object.assign(vscode.window.createStatusBarItem("rater", vscode.StatusBarAlignment.Left, -1), {
+    name: "EvalLens Rater",
+    tooltip: "EvalLens judges with the rater that you picked. Click to change or clear it.",
+    command: "evallens.selectRater",
+  });
   const show = (icon: string, text: string, tooltip: string, command: string) => {
     Object.assign(item, { text: `$(${icon}) ${withoutIcons(text)}`, tooltip, command });
     item.show();
@@ -29,8 +37,13 @@ export function registerStatusBar(projects: Projects, runner: Runner): vscode.Di
     }
     const uri = vscode.window.activeTextEditor?.document.uri;
     const [file] = uri ? projects.using(uri) : [];
-    const picked = (file?.project ?? activeProject(projects) ?? projects.all[0])?.choices.models;
-    const models = picked ?? (await file?.entry.list())?.models;
+    const { models: picked, rater } = (file?.project ?? activeProject(projects) ?? projects.all[0])?.choices ?? {};
+    raterItem.text = `$(law) Rater: ${withoutIcons(describeModels([rater ?? ""]))}`;
+    if (rater === undefined) raterItem.hide();
+    else raterItem.show();
+    const listing = picked ? undefined : await file?.entry.list();
+    // Half-typed syntax hides the file's own models, and the default must not pass for them.
+    const models = picked ?? (listing?.isUnreadable ? undefined : listing?.models);
     if (!models) return item.hide();
     const tooltip = picked
       ? "EvalLens runs every test file on the model that you picked. Click to change or clear it."
@@ -41,6 +54,7 @@ export function registerStatusBar(projects: Projects, runner: Runner): vscode.Di
   const updateAfterTyping = debounced(update, TYPING_PAUSE_MS);
   return vscode.Disposable.from(
     item,
+    raterItem,
     runner.onDidChange(update),
     vscode.window.onDidChangeActiveTextEditor(update),
     projects.onDidChangeFolder(update),

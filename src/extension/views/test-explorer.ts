@@ -2,7 +2,7 @@ import vscode = require("vscode");
 
 import { breathe, outOfBreath } from "../../core/breathe.js";
 import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
-import type { CaseState } from "../../workspace/catalog/listing.js";
+import { type CaseState, kindOf } from "../../workspace/catalog/listing.js";
 import type { RunRequest } from "../../workspace/run-request.js";
 import { tasksFor } from "../commands/run-tests.js";
 import type { Subject } from "../commands/subject.js";
@@ -55,9 +55,11 @@ export function registerTestExplorer(projects: Projects, runner: Runner): vscode
       else fresh.set(item, state);
       shown.set(item, signatureOf(state));
     }
+    if (fresh.size + stale.length === 0) return;
+    const testRun = startRun(`Stored results of ${entry.suite.name}`, [...fresh.keys(), ...stale]);
+    // An invalidated pass is still a green tick, only paler. Nothing but a newer result takes it away.
     if (stale.length > 0) controller.invalidateTestResults(stale);
-    if (fresh.size === 0) return;
-    const testRun = startRun(`Stored results of ${entry.suite.name}`, [...fresh.keys()]);
+    for (const item of stale) testRun.skipped(item);
     for (const [item, state] of fresh) {
       if (outOfBreath()) await breathe();
       report(testRun, item, state, listing);
@@ -142,7 +144,7 @@ export function registerTestExplorer(projects: Projects, runner: Runner): vscode
 
 /** Empty where there is no verdict to show. */
 function signatureOf(state: CaseState | undefined): string {
-  if (!state || state.stale || (state.partial && state.status === "passed")) return "";
+  if (!state || kindOf(state) !== state.status) return "";
   return state.rows
     .map(({ timestamp }) => timestamp)
     .sort()

@@ -52,17 +52,14 @@ async function fileRow(file: TestFile, expanded: boolean): Promise<Row & Subject
   const listing = await entry.list();
   const standing = await listing.standing();
   const errors = listing.file.problems.filter(({ severity }) => severity === "error").length;
-  const summary = errors > 0 ? plural(errors, "problem") : describeStanding(standing);
+  const results = describeStanding(standing);
+  const on = describeModels(listing.standIn === undefined ? listing.models : [listing.standIn]);
+  const summary =
+    errors > 0 ? plural(errors, "problem") : listing.standIn === undefined ? results : `${results} on ${on}`;
   return {
     ...row,
     description: dir ? `${summary} · ${dir}` : summary,
-    tooltip: [
-      entry.suite.name,
-      listing.file.description,
-      `${summary} on ${describeModels(listing.standIn ? [listing.standIn] : listing.models)}`,
-    ]
-      .filter(Boolean)
-      .join("\n"),
+    tooltip: [entry.suite.name, listing.file.description, `${results} on ${on}`].filter(Boolean).join("\n"),
     look: entry.pending.size > 0 ? LOOKS.running : errors > 0 ? LOOKS.error : lookOfAll(standing),
     context: entry.pending.size > 0 ? "file running" : "file",
     expanded: expanded && listing.cases.length <= PART,

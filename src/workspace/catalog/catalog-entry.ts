@@ -1,11 +1,14 @@
 import { statSync } from "node:fs";
 import type { Result } from "../../core/result.js";
 import type { RunHeader } from "../../core/run.js";
+import type { TargetSpec } from "../../core/target-spec.js";
 import type { SuiteFile } from "../../formats/suite-file.js";
 import type { Estimate } from "../estimate.js";
 import type { Workspace } from "../workspace.js";
+import { currentSystems } from "./current-systems.js";
 import { Listing } from "./listing.js";
 import { type Outcome, Outcomes, toOutcome } from "./outcomes.js";
+import { pathKey } from "./paths.js";
 
 /** What the catalog needs from its front. */
 export interface CatalogHost {
@@ -13,6 +16,8 @@ export interface CatalogHost {
   workspace(): Promise<Workspace>;
   /** The user's pick, which wins over each file's own models. */
   pickedModels(): string[] | undefined;
+  /** Whether the editor holds changes to this file that are not on disk. */
+  isUnsaved(path: string): boolean;
   log(line: string): void;
 }
 
@@ -22,6 +27,9 @@ export class CatalogEntry {
   readonly pending = new Map<string, number>();
   /** The newest finished read, which may be out of date. */
   lastRead?: SuiteFile;
+  private ownFiles: string[] = [];
+  private systemFiles: string[] = [];
+  private used?: Set<string>;
   private file?: Promise<SuiteFile>;
   private outcomes?: Promise<Outcomes>;
   private listing?: Promise<Listing>;
@@ -36,14 +44,22 @@ export class CatalogEntry {
     private readonly onRead: () => void,
   ) {}
 
-  /** Runs none of the user's code. */
-  list(): Promise<Listing> {
+  /** The file without its results. Runs none of the user's code. */
+  read(): Promise<SuiteFile> {
     this.file ??= this.readFile();
+    return this.file;
+  }
+
+  list(): Promise<Listing> {
     this.outcomes ??= this.readOutcomes();
-    this.listing ??= Promise.all([this.file, this.outcomes]).then(
-      async ([file, outcomes]) => new Listing(file, await this.modelsOf(file), outcomes),
-    );
+    this.listing ??= Promise.all([this.read(), this.outcomes]).then((both) => this.makeListing(...both));
     return this.listing;
+  }
+
+  /** Every other file that it was last seen to draw on, by `pathKey`: cases, prompts, scripts and its systems' code. */
+  get files(): ReadonlySet<string> {
+    this.used ??= new Set([...this.ownFiles, ...this.systemFiles].map(pathKey));
+    return this.used;
   }
 
   /** Whether to read it unasked. A very large file waits until the user opens or expands it. */
@@ -53,8 +69,8 @@ export class CatalogEntry {
 
   /** What running every case would buy; nothing, when the file cannot run. */
   price(): Promise<Estimate | undefined> {
-    this.estimate ??= this.list()
-      .then(async ({ file }) => {
+    this.estimate ??= this.read()
+      .then(async (file) => {
         const [{ planRun }, { estimatePlan }] = await Promise.all([import("../plan-run.js"), import("../estimate.js")]);
         const request = { files: [file], models: this.host.pickedModels() };
         const plan = await planRun(await this.host.workspace(), request, { listedOnly: true });
@@ -69,9 +85,9 @@ export class CatalogEntry {
     this.estimate = undefined;
   }
 
-  forget(what: "text" | "results" | "settings"): void {
+  forget(what: "text" | "results" | "settings" | "systems"): void {
     if (what === "text") this.file = undefined;
-    else this.outcomes = this.held = undefined;
+    else if (what !== "systems") this.outcomes = this.held = undefined;
     this.listing = this.estimate = undefined;
   }
 
@@ -88,6 +104,8 @@ export class CatalogEntry {
     const file = await readSuiteFile(this.path, (await this.host.workspace()).files);
     if (this.file === reading || !this.lastRead) {
       this.lastRead = file;
+      this.ownFiles = filesOf(file);
+      this.used = undefined;
       this.onRead();
     }
     return file;
@@ -111,20 +129,40 @@ export class CatalogEntry {
     return outcomes;
   }
 
-  /** By the names that their rows carry. */
-  private async modelsOf({ settings }: SuiteFile): Promise<string[]> {
-    const own = settings.targets?.map(({ name }) => name) ?? [];
+  private async makeListing(file: SuiteFile, outcomes: Outcomes): Promise<Listing> {
+    const workspace = await this.host.workspace();
+    const targets = await this.targetsOf(file, workspace);
+    const systems = await currentSystems(workspace, [...new Set([...(file.settings.targets ?? []), ...targets])]);
+    const files = [...systems.values()].flatMap((system) => system.files);
+    if (files.join() !== this.systemFiles.join()) {
+      this.systemFiles = files;
+      this.used = undefined;
+      this.onRead();
+    }
+    const versions = [...systems].map(
+      ([name, system]) => [name, system.files.some(this.host.isUnsaved) ? "unsaved" : system.hash] as const,
+    );
+    return new Listing(file, targets, outcomes, new Map(versions));
+  }
+
+  /** What a run would ask. */
+  private async targetsOf({ settings: { targets: own = [] } }: SuiteFile, { settings }: Workspace) {
     const picked = this.host.pickedModels();
     if (!picked && own.length > 0) return own;
     const { parseTargetName } = await import("../../core/target-name.js");
-    return (picked ?? [(await this.host.workspace()).settings.model]).map((name) => {
+    return (picked ?? [settings.model]).map((name): TargetSpec => {
       try {
-        return own.includes(name) ? name : parseTargetName(name, this.host.root).name;
+        return own.find((target) => target.name === name) ?? parseTargetName(name, this.host.root);
       } catch {
-        return name;
+        return { kind: "model", name, model: name };
       }
     });
   }
+}
+
+function filesOf({ settings, variants, dependencies }: SuiteFile): string[] {
+  const scripts = settings.targets?.flatMap((target) => (target.kind === "function" ? [target.script.path] : []));
+  return [...dependencies, ...variants.flatMap(({ cases }) => cases.flatMap(({ files }) => files)), ...(scripts ?? [])];
 }
 
 const LARGE_BYTES = 5 * 2 ** 20;

@@ -1,5 +1,4 @@
 import { extname, relative, sep } from "node:path";
-import type { SuiteFile } from "../../formats/suite-file.js";
 import { folderOf } from "../../store/names.js";
 import type { Plan } from "../plan-run.js";
 import type { RunEvent } from "../run-request.js";
@@ -45,9 +44,7 @@ export class Catalog {
   /** The entries that read this file: as a test file, for their cases, or as a prompt or script. */
   entriesUsing(path: string): CatalogEntry[] {
     const key = pathKey(path);
-    return [...this.byPath.values()].filter(
-      (entry) => pathKey(entry.path) === key || (entry.lastRead && filesOf(entry.lastRead).has(key)),
-    );
+    return [...this.byPath.values()].filter((entry) => pathKey(entry.path) === key || entry.files.has(key));
   }
 
   textChanged(path: string): void {
@@ -57,9 +54,8 @@ export class Catalog {
   /** A new file may be one that was missing, or one more match of a pattern. */
   fileAppeared(path: string): void {
     for (const entry of this.byPath.values()) {
-      const { problems = [], dependencies = [] } = entry.lastRead ?? {};
-      if (problems.length > 0 || dependencies.some((used) => extname(used) === extname(path)))
-        this.forget(entry, "text");
+      const hasItsKind = [...entry.files].some((used) => extname(used) === extname(pathKey(path)));
+      if (hasItsKind || entry.lastRead?.problems.length) this.forget(entry, "text");
     }
   }
 
@@ -90,6 +86,8 @@ export class Catalog {
     for (const { run, job } of plan.jobs) {
       const entry = run.suite.kind === "file" ? byName.get(run.suite.name) : undefined;
       if (!entry) continue;
+      // If a watcher has missed a change to the code, this run's rows must not look stale.
+      if (job.target.kind === "system") entry.forget("systems");
       if (!owed.has(entry)) owed.set(entry, new Map());
       for (const { id } of job.suite.cases) settle(entry, id, -job.repeat);
     }
@@ -122,7 +120,7 @@ export class Catalog {
 }
 
 export interface CatalogChange {
-  /** `read` says that the file has been parsed anew; `progress`, that cases began or ended in this process. */
+  /** `read` says that the file, or what it draws on, has been read anew; `progress`, that cases began or ended in this process. */
   kind: "added" | "removed" | "text" | "read" | "results" | "settings" | "progress";
   entry: CatalogEntry;
   /** The case whose last row has just come. */
@@ -135,16 +133,3 @@ export interface Following {
   onEvent(event: RunEvent): void;
   end(): void;
 }
-
-/** Every other file that a test file draws on, by `pathKey`. */
-export function filesOf(file: SuiteFile): ReadonlySet<string> {
-  const known = FILES.get(file);
-  if (known) return known;
-  const scripts = file.settings.targets?.flatMap((target) => (target.kind === "function" ? [target.script.path] : []));
-  const used = file.variants.flatMap(({ cases }) => cases.flatMap(({ files }) => files));
-  const files = new Set([...file.dependencies, ...used, ...(scripts ?? [])].map(pathKey));
-  FILES.set(file, files);
-  return files;
-}
-
-const FILES = new WeakMap<SuiteFile, Set<string>>();

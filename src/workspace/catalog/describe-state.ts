@@ -1,6 +1,6 @@
 import { sumKnown } from "../../core/run/to-row.js";
 import type { Case } from "../../core/suite.js";
-import { clip, describeTotals, formatCount, formatDuration, formatUsd, plural } from "../../core/wording.js";
+import { clip, describeTotals, formatDuration, formatUsd, plural } from "../../core/wording.js";
 import type { Estimate } from "../estimate.js";
 import type { CaseState, Standing } from "./listing.js";
 import type { Outcome } from "./outcomes.js";
@@ -18,27 +18,36 @@ export function describeVerdict({ status, rows, stale, partial, standIn }: CaseS
   return stale ? `Stale: ${said[0]?.toLowerCase()}${said.slice(1)} before the edit` : said;
 }
 
-/** The mean time and the whole cost, judges included. What is unknown, or free, is left out. */
+/** The mean time and the cost, judges included. What is unknown, or free, is left out. */
 export function describeSpending(rows: readonly Outcome[]): string[] {
   const time = sumKnown(rows.map((row) => row.latency_ms));
-  const cost = sumKnown(rows.flatMap(({ cost_usd, judge_cost_usd = 0 }) => [cost_usd, judge_cost_usd]));
   return [
     ...(time === null ? [] : [formatDuration(time / rows.length)]),
-    ...(cost ? [formatUsd(cost)] : []),
+    ...describeCost(rows),
     ...(rows.some((row) => row.reused) ? ["stored reply"] : []),
     ...(rows.some((row) => row.truncated) ? ["cut off"] : []),
   ];
 }
 
-/** "3 of 6 passed, 1 error, 2 stale" */
-export function describeStanding({ total, passed, error, stale, notRun }: Standing): string {
+function describeCost(rows: readonly Outcome[]): string[] {
+  const own = rows.map((row) => row.cost_usd);
+  const judges = rows.map(({ judge_cost_usd = 0 }) => judge_cost_usd);
+  const known = sumKnown([...own, ...judges].filter((cost) => cost !== null));
+  if (!known) return [];
+  if (judges.includes(null) || new Set(own.map((cost) => cost === null)).size > 1)
+    return [`at least ${formatUsd(known)}`];
+  return [own.includes(null) ? `${formatUsd(known)} for the judge` : formatUsd(known)];
+}
+
+/** "5 of 6 passed"; but "3 passed, 1 failed, 2 stale" where "3 of 6" would make failures of cases with no verdict. */
+export function describeStanding({ total, passed, failed, error, stale, notRun }: Standing): string {
   if (notRun.length === total) return plural(total, "case");
   if (stale.length === total) return `${plural(total, "result")} stale`;
-  return [
-    describeTotals({ passed: passed.length, errors: error.length, total }),
-    ...(stale.length > 0 ? [`${formatCount(stale.length)} stale`] : []),
-    ...(notRun.length > 0 ? [`${formatCount(notRun.length)} not run`] : []),
-  ].join(", ");
+  if (stale.length + notRun.length === 0) return describeTotals({ passed: passed.length, errors: error.length, total });
+  return Object.entries({ passed, failed, error, stale, "not run": notRun })
+    .filter(([, ids]) => ids.length > 0)
+    .map(([word, { length }]) => plural(length, word, word === "error" ? "errors" : word))
+    .join(", ");
 }
 
 /** Nothing, where only the user's own code would be called. */

@@ -2,6 +2,7 @@ import { breathe, outOfBreath } from "../../core/breathe.js";
 import { hashCase } from "../../core/hash.js";
 import type { Status } from "../../core/result.js";
 import type { CaseHashes } from "../../core/suite.js";
+import type { TargetSpec } from "../../core/target-spec.js";
 import type { FileCase, SuiteFile } from "../../formats/suite-file.js";
 import type { Outcome, Outcomes } from "./outcomes.js";
 
@@ -9,14 +10,19 @@ import type { Outcome, Outcomes } from "./outcomes.js";
 export class Listing {
   /** Those of the first prompt variant; the others have the same ids and places. */
   readonly cases: FileCase[];
+  /** The targets, by the names that their rows carry. */
+  readonly models: string[];
   private places?: Map<string, number>;
 
   constructor(
     readonly file: SuiteFile,
     /** What a run would ask. */
-    readonly models: string[],
+    readonly targets: TargetSpec[],
     readonly outcomes: Outcomes,
+    /** The `system_hash` that each of the user's own systems has now. */
+    private readonly versions: Map<string, string>,
   ) {
+    this.models = targets.map(({ name }) => name);
     this.cases = file.variants[0]?.cases ?? [];
   }
 
@@ -69,21 +75,26 @@ export class Listing {
   isStale(row: Outcome): boolean {
     const testCase = this.caseNamed(row.question_id, row.template);
     if (!testCase) return true;
+    if (row.system_hash && row.system_hash !== (this.versions.get(row.model) ?? row.system_hash)) return true;
     const now = HASHES.get(testCase) ?? hashCase(testCase);
     HASHES.set(testCase, now);
     return now.case_hash !== row.case_hash || now.prompt_hash !== row.prompt_hash;
   }
 
-  /** Sorts cases by where they stand. A stale pass is no pass, and neither is one on some models only. */
+  /** Sorts cases by where they stand. */
   async standing(cases: readonly FileCase[] = this.cases): Promise<Standing> {
     const standing: Standing = { total: cases.length, passed: [], failed: [], error: [], stale: [], notRun: [] };
     for (const { id } of cases) {
       if (outOfBreath()) await breathe();
-      const state = this.stateOf(id);
-      if (!state || (state.partial && state.status === "passed" && !state.stale)) standing.notRun.push(id);
-      else standing[state.stale ? "stale" : state.status].push(id);
+      standing[kindOf(this.stateOf(id))].push(id);
     }
     return standing;
+  }
+
+  /** Whether the model has an up-to-date result of the case, under every prompt variant. */
+  isCurrentOn(model: string, id: string): boolean {
+    const fresh = this.outcomes.of(id).filter((row) => row.model === model && !this.isStale(row));
+    return this.file.variants.every(({ label }) => fresh.some(({ template }) => template === label));
   }
 
   /** The cases whose last outcome was not a pass, whether or not they have been edited since. */
@@ -93,19 +104,26 @@ export class Listing {
 
   /** The cases that a change to this prompt file or script can affect. */
   casesUsing(path: string): FileCase[] {
-    const { settings, variants } = this.file;
-    if (settings.targets?.some((target) => target.kind === "function" && target.script.path === path))
-      return this.cases;
+    const { variants } = this.file;
+    if (this.targets.some((target) => target.kind === "function" && target.script.path === path)) return this.cases;
     return this.cases.filter((_, place) => variants.some(({ cases }) => cases[place]?.files.includes(path)));
   }
 }
+
+/** A stale pass is no pass, and neither is one on some models only. */
+export function kindOf(state: CaseState | undefined): Kind {
+  if (state?.stale) return "stale";
+  return !state || (state.partial && state.status === "passed") ? "notRun" : state.status;
+}
+
+type Kind = Status | "stale" | "notRun";
 
 export interface CaseState {
   /** The worst of its rows. */
   status: Status;
   /** One per model, prompt variant and repeat. */
   rows: Outcome[];
-  /** The case, or a file that it uses, has changed since. */
+  /** The case, a file that it uses, or the system that answered has changed since. */
   stale: boolean;
   /** Some model or prompt variant has no row. */
   partial: boolean;
@@ -113,7 +131,7 @@ export interface CaseState {
 }
 
 /** Case ids. */
-export interface Standing extends Record<Status | "stale" | "notRun", string[]> {
+export interface Standing extends Record<Kind, string[]> {
   total: number;
 }
 

@@ -32,7 +32,8 @@ export interface Outcome extends Pick<Result, (typeof KEPT)[number]> {
 
 export function toOutcome(runId: string, row: Result): Outcome {
   const kept = Object.fromEntries(KEPT.map((field) => [field, row[field]])) as Pick<Result, (typeof KEPT)[number]>;
-  return { ...kept, runId, reply: clip(row.model_answer, LONGEST_REPLY) };
+  // A slice of a string keeps the whole of it in memory, and a copy does not.
+  return { ...kept, runId, reply: structuredClone(clip(row.model_answer, LONGEST_REPLY)) };
 }
 
 const KEPT = [
@@ -46,6 +47,7 @@ const KEPT = [
   "error",
   "case_hash",
   "prompt_hash",
+  "system_hash",
   "latency_ms",
   "cost_usd",
   "judge_cost_usd",
@@ -57,5 +59,5 @@ const KEPT = [
 const LONGEST_REPLY = 4000;
 
 function sameAttempt(a: Outcome, b: Outcome): boolean {
-  return a.runId === b.runId && a.case_hash === b.case_hash && a.prompt_hash === b.prompt_hash;
+  return (["runId", "case_hash", "prompt_hash", "system_hash"] as const).every((field) => a[field] === b[field]);
 }

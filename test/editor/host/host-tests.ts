@@ -42,25 +42,9 @@ export const HOST_TESTS: Record<string, () => Promise<void>> = {
 
   async "the editor's own model answers a small test file, and is refused a large one"() {
     const asked: string[][] = [];
-    const provider = vscode.lm.registerLanguageModelChatProvider("fixture", {
-      provideLanguageModelChatInformation: () => [
-        {
-          id: "echo",
-          name: "Echo",
-          family: "echo",
-          version: "1",
-          maxInputTokens: 999,
-          maxOutputTokens: 99,
-          capabilities: {},
-        },
-      ],
-      async provideLanguageModelChatResponse(_model, messages, _options, progress) {
-        asked.push(
-          messages.flatMap(({ content }) => content.map((part) => (part as vscode.LanguageModelTextPart).value)),
-        );
-        for (const part of ["ye", "s"]) progress.report(new vscode.LanguageModelTextPart(part));
-      },
-      provideTokenCount: async () => 1,
+    const provider = provideModel((messages) => {
+      asked.push(messages.flatMap(({ content }) => content.map(describePart)));
+      return ["ye", "s"].map((part) => new vscode.LanguageModelTextPart(part));
     });
     const suite = (count: number) => {
       const test_cases = Array.from({ length: count }, (_, at) => ({ prompt: `Say ${at}`, expected: "yes" }));
@@ -77,6 +61,36 @@ export const HOST_TESTS: Record<string, () => Promise<void>> = {
     await executeCommand("evallens.run", large.uri);
     assert.deepEqual(asked, [["Agree.", "Say 0"]]);
     provider.dispose();
+  },
+
+  async "the editor's own model calls tools, and gets their results together in the next message"() {
+    const { LanguageModelToolCallPart: Call, LanguageModelTextPart: Text } = vscode;
+    const turns: unknown[] = [];
+    const provider = provideModel((messages, { tools }) => {
+      turns.push({ tools, parts: messages.map(({ content }) => content.map(describePart)) });
+      return messages.length > 1 ? [new Text("Shipped.")] : ["A", "B"].map((id) => new Call(id, "order", { id }));
+    });
+    const parameters = { type: "object", properties: { id: { type: "string" } } };
+    const replies = ["A", "B"].map((id) => ({ when: { id }, reply: `${id} has shipped` }));
+    const testCase = {
+      prompt: "Where are A and B?",
+      tools: [{ name: "order", description: "Finds an order.", parameters, replies }],
+      criteria: { tool_calls: { name: "order", arguments: { id: "B" } }, contains: "shipped" },
+    };
+    const file = await open(
+      "tools.eval.json",
+      JSON.stringify({ models: "vscode/fixture/echo", test_cases: [testCase] }),
+    );
+    await executeCommand("evallens.run", file.uri);
+    await lens(file, /^1 of 1 passed$/);
+    provider.dispose();
+    const tools = [{ name: "order", description: "Finds an order.", inputSchema: parameters }];
+    const asked = ["Where are A and B?"];
+    const called = ['A: order {"id":"A"}', 'B: order {"id":"B"}'];
+    assert.deepEqual(turns, [
+      { tools, parts: [asked] },
+      { tools, parts: [asked, called, ["A: A has shipped", "B: B has shipped"]] },
+    ]);
   },
 
   async "cases in a file of their own get their lenses and problems there, and their link opens it"() {
@@ -114,6 +128,30 @@ export const HOST_TESTS: Record<string, () => Promise<void>> = {
     assert.ok((await offered("templates/t.json", '{"system_prompt": "", "|"}')).includes("evaluation_criteria"));
   },
 };
+
+/** Gives the editor the model `vscode/fixture/echo`. */
+function provideModel(
+  answer: (
+    messages: readonly vscode.LanguageModelChatRequestMessage[],
+    options: vscode.ProvideLanguageModelChatResponseOptions,
+  ) => vscode.LanguageModelResponsePart[],
+): vscode.Disposable {
+  const limits = { maxInputTokens: 999, maxOutputTokens: 99, capabilities: { toolCalling: true } };
+  return vscode.lm.registerLanguageModelChatProvider("fixture", {
+    provideLanguageModelChatInformation: () => [{ id: "echo", name: "Echo", family: "echo", version: "1", ...limits }],
+    async provideLanguageModelChatResponse(_model, messages, options, progress) {
+      for (const part of answer(messages, options)) progress.report(part);
+    },
+    provideTokenCount: async () => 1,
+  });
+}
+
+function describePart(part: unknown): string {
+  if (part instanceof vscode.LanguageModelToolCallPart)
+    return `${part.callId}: ${part.name} ${JSON.stringify(part.input)}`;
+  if (part instanceof vscode.LanguageModelToolResultPart) return `${part.callId}: ${part.content.map(describePart)}`;
+  return (part as vscode.LanguageModelTextPart).value;
+}
 
 const pathOf = (name: string) => join(vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? "", name);
 const write = (name: string, text: string) => writeFileSync(pathOf(name), text);

@@ -10,7 +10,7 @@ import { planRun } from "../../../src/workspace/plan-run.js";
 import type { RunRequest } from "../../../src/workspace/run-request.js";
 import { openWorkspace } from "../../../src/workspace/workspace.js";
 import { apiError, type MockHandler, startMockServer } from "../../support/mock-server.js";
-import { tempFolder } from "../../support/temp-folder.js";
+import { tempFolder, writeFiles } from "../../support/temp-folder.js";
 
 const suite = (extra = {}) => ({
   ...extra,
@@ -26,10 +26,21 @@ async function setUp(handler: MockHandler = () => "yes") {
   const root = tempFolder({ "s.eval.json": suite(), "prompt.md": "Be brief." });
   const unsaved = new Map<string, string>();
   const picked: { models?: string[] } = {};
-  const env = { LLM_BASE_URL: server.url, LLM_MODEL: "m", MAX_RETRIES: "0" };
+  const env = {
+    LLM_BASE_URL: server.url,
+    LLM_MODEL: "m",
+    MAX_RETRIES: "0",
+    EVALLENS_PRICES: '{"judge":{"input":100,"output":0}}',
+  };
   const workspace = () => openWorkspace({ root, env, openText: (path) => unsaved.get(path) });
   const catalog = new Catalog(
-    { root, workspace: async () => workspace(), pickedModels: () => picked.models, log() {} },
+    {
+      root,
+      workspace: async () => workspace(),
+      pickedModels: () => picked.models,
+      isUnsaved: (path) => unsaved.has(path),
+      log() {},
+    },
     () => {},
   );
   const entry = catalog.add(join(root, "s.eval.json"));
@@ -47,6 +58,11 @@ async function setUp(handler: MockHandler = () => "yes") {
     pick(models?: string[]) {
       picked.models = models;
       catalog.settingsChanged();
+    },
+    save(name: string, content: string | object) {
+      unsaved.delete(join(root, name));
+      writeFiles(root, { [name]: content });
+      catalog.textChanged(join(root, name));
     },
     type(name: string, content: unknown) {
       unsaved.set(join(root, name), typeof content === "string" ? content : JSON.stringify(content, null, 4));
@@ -85,6 +101,43 @@ describe("the catalog", () => {
     expect(await stale()).toEqual([]);
   });
 
+  test.each([
+    ["a function's file", { models: ["./bot.js"] }, undefined, "bot.js"],
+    ["a picked function's file", {}, ["./bot.js"], "bot.js"],
+    ["a command's script", { models: [`exec:"${process.execPath}" bot.js`] }, undefined, "bot.js"],
+    ["a file under depends_on", { models: [{ function: "./bot.js", depends_on: ["*.txt"] }] }, undefined, "faq.txt"],
+  ])("marks results stale while %s differs from what ran, saved or not", async (_, settings, models, edited) => {
+    const { catalog, run, pick, save, type, standing } = await setUp();
+    const code = 'module.exports = () => "yes"; if (require.main === module) console.log("yes");';
+    for (const name of ["bot.js", "faq.txt"]) save(name, code);
+    save("s.eval.json", suite(settings));
+    pick(models);
+    await run({ models });
+    catalog.resultsChanged();
+    expect(await standing()).toBe("1 of 2 passed");
+    for (const edit of [type, save]) {
+      edit(edited, `${code} // Edited`);
+      expect(await standing()).toBe("2 results stale");
+      save(edited, code);
+      expect(await standing()).toBe("1 of 2 passed");
+    }
+  });
+
+  test("gives the judge's cost where the system's own is unknown", async () => {
+    const { run, save, state } = await setUp(() => '{"pass": true, "reason": "It is."}');
+    save("bot.js", 'module.exports = () => "yes";');
+    const test_cases = [{ name: "a", prompt: "One", criteria: { rubric: "Polite" } }];
+    save("s.eval.json", { models: ["./bot.js"], rater: "judge", test_cases });
+    await run();
+    expect(await state("a")).toBe("Passed · N ms · $0.0010 for the judge");
+  });
+
+  test("does not count a case that was never run as one that did not pass", async () => {
+    const { run, standing } = await setUp();
+    await run({ cases: ["a"] });
+    expect(await standing()).toBe("1 passed, 1 not run");
+  });
+
   test("does not call a result stale because the file was reformatted or reordered", async () => {
     const { run, type, standing } = await setUp();
     await run();
@@ -97,7 +150,7 @@ describe("the catalog", () => {
     await run({ models: ["other"] });
     expect(await state("a")).toBe("Passed on other · N ms");
     pick(["other", "m"]);
-    expect([await state("a"), await standing()]).toEqual(["Passed, others not run · N ms", "0 of 2 passed, 1 not run"]);
+    expect([await state("a"), await standing()]).toEqual(["Passed, others not run · N ms", "1 failed, 1 not run"]);
     await run({ models: ["m"] });
     expect(await state("a")).toBe("2 of 2 passed · N ms");
   });

@@ -156,6 +156,20 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
     expect(await violationsInEveryLook(page, "run")).toEqual([]);
   });
 
+  it("gives a race's verdict, and sets apart the cases that it did not count", async () => {
+    const root = tempFolder();
+    const race = { verdict: "good is better than poor.", reached: 15 };
+    const runIds = Object.entries({ good: row, poor: failed }).map(([model, outcome]) => {
+      const rows = Array.from({ length: 19 }, (_, at) => outcome(`q${at}`));
+      return storeRun(root, rows, { model, race, scope: { kind: "race" }, planned: 200 }).id;
+    });
+    const { page } = await show(root, { view: "run", runIds });
+    await page.getByText(/good is better than poor. The race ended after 15 of 200 cases. 4 more were/).waitFor();
+    await page.locator(".group-row", { hasText: "Failed: contains 15" }).click();
+    await expect.poll(() => groups(page), PATIENT).toEqual(["Failed: contains 15", "Answered after the verdict 4"]);
+    expect(await violationsInEveryLook(page, "race")).toEqual([]);
+  });
+
   it("records a label with one key, and takes it back with another", async () => {
     const root = filled();
     const { page } = await show(root, { view: "review" });

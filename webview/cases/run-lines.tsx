@@ -4,8 +4,8 @@ import { describeTotals, formatCount, formatDuration, formatPercent, formatUsd }
 import type { Overview } from "../../src/report/viewer-messages.js";
 import { formatInterval } from "../parts/figures.js";
 import { OutcomeBar } from "../parts/status.js";
+import { RunEndings } from "./run-endings.js";
 import { describeMeanScore, formatBound } from "./run-figures.js";
-import { CutShort } from "./run-summary.js";
 
 /** One line for each run, where the cases matter more than the sums. */
 export function RunLines({ runs }: Pick<Overview, "runs">) {
@@ -36,7 +36,7 @@ export function RunLines({ runs }: Pick<Overview, "runs">) {
           </div>
         );
       })}
-      {runs.map((run) => run.state !== "running" && <CutShort key={run.id} run={run} named={runs.length > 1} />)}
+      <RunEndings runs={runs} />
     </section>
   );
 }

@@ -1,10 +1,12 @@
 import type { Summary } from "../../src/core/summary.js";
-import { formatCount, formatDuration, plural } from "../../src/core/wording.js";
+import { formatDuration, plural } from "../../src/core/wording.js";
 import type { Overview } from "../../src/report/viewer-messages.js";
+import { useHost } from "../hosts/host.js";
 import { describeScope, formatTime } from "../parts/figures.js";
 import { Card, Wide } from "../parts/layout.js";
 import { Notice } from "../parts/states.js";
 import { OutcomeBar } from "../parts/status.js";
+import { RunEndings } from "./run-endings.js";
 import { figuresOf } from "./run-figures.js";
 
 type Runs = Overview["runs"];
@@ -40,28 +42,16 @@ const distinct = (values: (string | null)[]) => [...new Set(values)].filter(Bool
 /** Cards for one run, and a table of the same figures for several. */
 export function RunSummary({ runs }: { runs: Runs }) {
   const [first] = runs;
+  const { editor } = useHost();
   if (!first) return null;
   return (
     <section class="summary" aria-label="Summary">
       {runs.length === 1 ? <Cards summary={first.summary} /> : <SummaryTable runs={runs} />}
-      {runs.map((run) => (
-        <CutShort key={run.id} run={run} named={runs.length > 1} />
-      ))}
+      <RunEndings runs={runs} />
+      {!editor && runs.some(({ state }) => state === "running") && (
+        <Notice kind="info">This report was written before the run had finished.</Notice>
+      )}
     </section>
-  );
-}
-
-export function CutShort({ run, named }: { run: Runs[number]; named: boolean }) {
-  if (run.state === "complete") return null;
-  const left = Math.max(0, run.planned - run.summary.total);
-  const count = plural(left, run.repeat > 1 ? "call" : "case");
-  const subject = named ? `The run of ${run.label}` : "This run";
-  if (run.state === "running") return <Notice kind="info">{`${subject} is not finished: ${count} to go.`}</Notice>;
-  return (
-    <Notice kind="warning">
-      <strong>{`${subject} was cut short: ${count} of ${formatCount(run.planned)} ${left === 1 ? "was" : "were"} not run.`}</strong>{" "}
-      {run.stop?.message ?? "It was interrupted."}
-    </Notice>
   );
 }
 

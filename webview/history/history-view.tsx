@@ -97,8 +97,9 @@ function RunFacts({
           <button type="button" class="link" onClick={() => open(run.id)}>
             {label}
           </button>
+          {running && scope.kind === "race" && <span class="mark">Running</span>}
           {describeScope(scope) && <span class="mark">{describeScope(scope)}</span>}
-          {state !== "complete" && (
+          {state !== "complete" && scope.kind !== "race" && (
             <span class={running ? "mark" : "mark caution"} title={run.stop?.message}>
               {`${running ? "Running" : "Cut short"}: ${formatCount(done)} of ${formatCount(run.planned)}`}
             </span>
@@ -107,9 +108,10 @@ function RunFacts({
         <div class="note">
           {formatTime(run.started_at)}
           {!running && spentInAll([summary]).known > 0 && ` · ${formatMeasured(spentInAll([summary]), formatUsd)}`}
+          {run.race && ` · ${run.race.verdict}`}
         </div>
       </div>
-      <div class="run-score">
+      <div>
         {!running && (
           <>
             <strong>{formatPercent(meanOf(summary.pass))}</strong> <span class="note">{describeTotals(summary)}</span>

@@ -3,6 +3,7 @@ import { breathe } from "../../src/core/breathe.js";
 import { casePages } from "../../src/core/browse/case-pages.js";
 import { CaseTable } from "../../src/core/browse/case-table.js";
 import { assignColumns } from "../../src/core/browse/columns.js";
+import { raceGrouping } from "../../src/core/browse/filter-cases.js";
 import { messageOf } from "../../src/core/errors.js";
 import type { RunHeader } from "../../src/core/run.js";
 import type { Overview, Params, ReportData, ReportRow } from "../../src/report/viewer-messages.js";
@@ -58,7 +59,7 @@ function RunsReport({ runs }: { runs: RunHeader[] }) {
 function openReport(runs: RunHeader[]) {
   const { labels, columnOf } = assignColumns(runs);
   const table = new CaseTable(labels);
-  const page = casePages(table);
+  const page = casePages(table, raceGrouping(runs));
   const overview: Overview = {
     columns: labels,
     runs: runs.map((run, at) => ({ ...run, label: labels[columnOf[at] as number] as string })),

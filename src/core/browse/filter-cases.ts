@@ -1,4 +1,5 @@
 import { breathe, outOfBreath } from "../breathe.js";
+import type { RunHeader } from "../run.js";
 import { type CaseLine, isFlaky, worstOf } from "./case-table.js";
 import { causeOf } from "./causes.js";
 import type { ShownRow } from "./shown-row.js";
@@ -27,8 +28,8 @@ export interface Group {
 
 export interface Grouping {
   of(line: CaseLine): string;
-  /** Largest first, when absent. */
-  order?: string[];
+  /** These groups come last, in this order. Any others come before them, the largest first. */
+  order: string[];
 }
 
 export async function filterCases(lines: CaseLine[], filter: CaseFilter, grouping = BY_CAUSE): Promise<Listing> {
@@ -48,7 +49,7 @@ export async function filterCases(lines: CaseLine[], filter: CaseFilter, groupin
   }
   if (!filter.grouped) return { entries: groups.get("") ?? [], counts };
   const place = ([group, members]: [string, CaseLine[]]) =>
-    grouping.order?.indexOf(group) ?? (group === "Passed" ? 0 : -members.length);
+    grouping.order.includes(group) ? grouping.order.indexOf(group) : -members.length;
   const entries = [...groups]
     .sort((a, b) => place(a) - place(b))
     .flatMap(([group, members]) => [
@@ -73,7 +74,15 @@ const TESTS: Record<Show, (rows: ShownRow[], line: CaseLine) => boolean> = {
   differing: (rows, { cells }) => !rows.every(passes) && cells.some((cell) => cell.length > 0 && cell.every(passes)),
 };
 
-const BY_CAUSE: Grouping = { of: ({ cells }) => causeOf(worstOf(cells.flat()) as ShownRow) };
+const BY_CAUSE: Grouping = { of: ({ cells }) => causeOf(worstOf(cells.flat()) as ShownRow), order: ["Passed"] };
+
+/** Sets apart the cases that a race's verdict did not count. Nothing, unless these are the runs of one race. */
+export function raceGrouping(runs: RunHeader[]): Grouping | undefined {
+  const reached = runs[0]?.race?.reached;
+  if (reached === undefined || runs.some(({ race }) => race?.reached !== reached)) return undefined;
+  const late = "Answered after the verdict";
+  return { of: (line) => (line.index < reached ? BY_CAUSE.of(line) : late), order: [...BY_CAUSE.order, late] };
+}
 
 const SPECIAL = /[\\^$.*+?()[\]{}|]/g;
 

@@ -1,4 +1,5 @@
 import { casePages } from "../../core/browse/case-pages.js";
+import { raceGrouping } from "../../core/browse/filter-cases.js";
 import type { RunHeader } from "../../core/run.js";
 import type { Source } from "../../report/viewer-messages.js";
 import { listRuns } from "../../store/run-headers.js";
@@ -120,7 +121,7 @@ async function openList(workspace: Workspace, source: Source, held: HeldCases, b
   let last: { version: number; review: Promise<JudgeReview> } | undefined;
   return {
     held,
-    page: casePages(held.table, compared?.grouping),
+    page: casePages(held.table, compared?.grouping ?? raceGrouping(held.headers)),
     compared,
     review() {
       const { version } = held.table;
@@ -131,6 +132,12 @@ async function openList(workspace: Workspace, source: Source, held: HeldCases, b
 }
 
 function signatureOf({ parts, ...rest }: Choice): string {
-  const runs = parts.map(({ run: { header } }) => [header.id, header.state, header.finished_at, header.summary.total]);
+  const runs = parts.map(({ run: { header } }) => [
+    header.id,
+    header.state,
+    header.finished_at,
+    header.summary.total,
+    header.race,
+  ]);
   return JSON.stringify([rest, runs]);
 }

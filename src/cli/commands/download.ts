@@ -10,7 +10,7 @@ export function downloadCommand(program: Command): void {
   program
     .command("download")
     .description("fetch a benchmark's data into this folder")
-    .argument("<benchmark>", "financebench, mmlu, pulze or marketing")
+    .argument("<benchmark>", "a built-in benchmark, as `evallens list` names it")
     .option("-s, --subject <name>", "only this subject (repeatable)", collect)
     .option("--mirror <url>", "fetch from this address, laid out as a Pulze Evals checkout")
     .option("--json", "print one JSON document")

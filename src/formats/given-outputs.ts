@@ -17,7 +17,7 @@ export async function readGivenOutputs(path: string, cases: Case[], files: Files
   const report = (at: Path, message: string) => reading.report({ document, path: at, message });
   const { data } = document;
   const keyed = isRecord(data) && fieldOf(data, OUTPUT) === undefined;
-  const entries = keyed ? Object.entries(data) : [...(data === undefined ? [] : [data].flat()).entries()];
+  const entries = keyed ? Object.entries(data) : [...[data ?? []].flat().entries()];
   const byName = indexBy(cases, ({ name }) => name);
   const byId = indexBy(cases, ({ id }) => id);
   const byInput = indexBy(cases, ({ input }) => input.trim());

@@ -26,19 +26,25 @@ export class Reading {
   private readonly documents = new Map<string, Promise<Document>>();
   private readonly found = new Set<string>();
   private readonly told = new Set<string>();
+  private overflow?: FileProblem;
 
   constructor(private readonly files: Files) {}
 
   report({ document, path, part, message, severity = "error", shared, choices }: Fault, caseId?: string): void {
     const key = `${document.file}\n${message}\n${shared ? "" : `${caseId}\n${path.join("\n")}`}`;
-    if (this.told.has(key) || this.problems.length > LIMITS.problems) return;
-    this.told.add(key);
-    const span = document.locate(path, part);
-    if (this.problems.length === LIMITS.problems) {
+    if (this.told.has(key)) return;
+    if (this.isFull) {
+      // The one line that stands for the rest must stop the run if any of them would.
       const more = `There are more problems from here on; only the first ${formatCount(LIMITS.problems)} are shown.`;
-      this.problems.push({ ...span, severity, message: more });
+      if (!this.overflow) {
+        this.overflow = { ...document.locate(path, part), severity, message: more };
+        this.problems.push(this.overflow);
+      }
+      if (severity === "error") this.overflow.severity = severity;
       return;
     }
+    this.told.add(key);
+    const span = document.locate(path, part);
     const about = shared || caseId === undefined ? {} : { caseId };
     this.problems.push({ ...span, severity, message, ...about, ...(choices && { choices: choices() }) });
   }
@@ -89,7 +95,7 @@ export class Reading {
     return document;
   }
 
-  /** No more problems would be shown, and those that there are keep the file from running. */
+  /** No more problems would be shown. */
   get isFull(): boolean {
     return this.problems.length >= LIMITS.problems;
   }

@@ -1,5 +1,6 @@
 import { appendFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { stringify } from "csv-stringify/sync";
 import type { Bench, Figure } from "./figure.js";
 import { evallens, mmluWorkspace } from "./mmlu-workspace.js";
 import { serveModel } from "./model-server.js";
@@ -7,26 +8,28 @@ import { serveModel } from "./model-server.js";
 /** MMLU, and MMLU ten times over with every copy of a question made different: as a benchmark and as one test file. */
 export async function measureScale(bench: Bench): Promise<Figure[]> {
   const { url } = await serveModel();
-  const run = async (copies: number, asFile: boolean) => {
+  const run = async (copies: number, file?: TestFile) => {
     const cwd = mmluWorkspace();
+    if (file) writeFileSync(join(cwd, file.name), file.header);
     for (const name of readdirSync(join(cwd, "mmlu/data"))) {
       const path = join(cwd, "mmlu/data", name);
       const text = `${readFileSync(path, "utf8").trim()}\n`;
       const copy = (_: unknown, at: number) => text.replaceAll("### Question: ", `### Question: (${at}) `);
       const rows = Array.from({ length: copies }, copy).join("");
-      if (asFile) appendFileSync(join(cwd, "a.eval.jsonl"), rows.replace(/.+/g, asCase));
+      if (file)
+        appendFileSync(
+          join(cwd, file.name),
+          rows.replace(/.+/g, (line) => file.row(asCase(line))),
+        );
       else writeFileSync(path, rows);
     }
-    const what = asFile ? "a.eval.jsonl" : "--benchmark mmlu";
+    const what = file?.name ?? "--benchmark mmlu";
     const usage = await evallens(bench, `run ${what} --concurrency 64`, url, { cwd, codes: [0, 1] });
     return { ...usage, cases: /Total ([\d,]+)/.exec(usage.stdout)?.[1] };
   };
   const figures: Figure[] = [];
-  for (const [kind, asFile] of [
-    ["Benchmark", false],
-    ["Test file", true],
-  ] as const) {
-    const [small, large] = [await run(1, asFile), await run(10, asFile)];
+  for (const [kind, file] of Object.entries(KINDS)) {
+    const [small, large] = [await run(1, file), await run(10, file)];
     for (const { cases, seconds, peakMb } of [small, large]) {
       figures.push({ name: `${kind}, ${cases} cases: time`, value: seconds, unit: "s" });
       figures.push({ name: `${kind}, ${cases} cases: peak memory`, value: peakMb, unit: "MB" });
@@ -37,7 +40,19 @@ export async function measureScale(bench: Bench): Promise<Figure[]> {
   return figures;
 }
 
-function asCase(line: string): string {
+interface TestFile {
+  name: string;
+  header: string;
+  row(testCase: ReturnType<typeof asCase>): string;
+}
+
+const KINDS: Record<string, TestFile | undefined> = {
+  Benchmark: undefined,
+  "JSONL test file": { name: "a.eval.jsonl", header: "", row: JSON.stringify },
+  "CSV test file": { name: "a.eval.csv", header: "prompt,expected\n", row: (row) => stringify([row], { eof: false }) },
+};
+
+function asCase(line: string) {
   const { question, answer } = JSON.parse(line);
-  return JSON.stringify({ prompt: question, expected: "ABCD"[answer] });
+  return { prompt: question as string, expected: "ABCD"[answer] };
 }

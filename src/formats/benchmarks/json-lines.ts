@@ -2,10 +2,11 @@ import { closeSync, openSync, readSync } from "node:fs";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { messageOf } from "../../core/errors.js";
 import { ProblemsError, problemAt } from "../../core/problem.js";
+import { parseJson } from "../syntax/json.js";
 import { BadRow, type Row } from "./question.js";
 
 /**
- * The lines of a file that are not blank, with their numbers. It holds one chunk at a time, and no open file between
+ * The lines of a file that are not blank, a comment or a Markdown fence, with their numbers. It holds one chunk at a time, and no open file between
  * chunks, so a slow run neither grows with the file nor locks it.
  */
 export function* textLines(path: string, beforeChunk?: () => void): Generator<[text: string, line: number]> {
@@ -29,7 +30,7 @@ export function* textLines(path: string, beforeChunk?: () => void): Generator<[t
     rest = ended ? "" : (lines.pop() as string);
     for (const text of lines) {
       line++;
-      if (/\S/.test(text)) yield [text, line];
+      if (!/^\s*($|\/\/|```)/.test(text)) yield [text, line];
     }
     if (rest.length > MOST_LINE_MB * 2 ** 20) {
       throw new ProblemsError([problemAt(path, `This line is over the limit of ${MOST_LINE_MB} MB.`, line + 1)]);
@@ -42,8 +43,10 @@ export function parseRow(text: string): Row {
   let row: unknown;
   try {
     row = JSON.parse(text.trim());
-  } catch (thrown) {
-    throw new BadRow(`Each line must be one whole JSON object: ${messageOf(thrown)}`);
+  } catch {
+    const { data, flaw } = parseJson(text);
+    if (flaw) throw new BadRow(`Each line must be one whole JSON object. ${flaw.message}`);
+    row = data;
   }
   if (typeof row !== "object" || row === null || Array.isArray(row)) {
     throw new BadRow("Each line must be one JSON object, with no list around them.");

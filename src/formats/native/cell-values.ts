@@ -16,8 +16,8 @@ export function fromCell(schema: Schema, cell: unknown): unknown {
     if (fits) return data;
   }
   if (meansText(schema)) return cell;
-  if (allowsType(schema, "number") && /^-?(\d+|\d*[.,]\d+)(e[+-]?\d+)?$/i.test(text))
-    return Number(text.replace(",", "."));
+  const number = text.replace(/(?<=\d)\s(?=\d{3}\b)/g, "").replace(",", ".");
+  if (allowsType(schema, "number") && /^-?(\d+|\d*\.\d+)(e[+-]?\d+)?$/i.test(number)) return Number(number);
   if (allowsType(schema, "boolean") && /^(true|yes|y|x|1)$/i.test(text)) return true;
   if (allowsType(schema, "boolean") && /^(false|no|n|0)$/i.test(text)) return false;
   return cell;

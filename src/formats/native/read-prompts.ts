@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { attempt, type Fault, isFileLink, type Reading, withoutScheme } from "../reading.js";
 import { inside, type Place } from "../syntax/document.js";
 import type { TestFile } from "../test-file-schema.js";
+import { uniqueName } from "../unique-name.js";
 import { readTexts, type Texts } from "./read-texts.js";
 
 export interface Prompt extends Texts {
@@ -19,11 +20,10 @@ export function readPrompts(entries: TestFile["prompts"], list: Place, faults: F
     for (const fields of links?.map((path) => ({ ...written, prompt: `file://${path}` })) ?? [written]) {
       const link = [fields.prompt, fields.system_prompt].find(isFileLink);
       const fromFile = link && basename(withoutScheme(link)).replace(/(?<=.)\.[^.]*$/, "");
-      let label = fields.label ?? (fromFile || `prompt ${at + 1}`);
-      if (fields.label && prompts.has(label)) {
-        faults.push({ ...inside(place, "label"), message: `Another prompt has the label "${label}".` });
+      const label = uniqueName(fields.label ?? (fromFile || `prompt ${at + 1}`), prompts);
+      if (fields.label && fields.label !== label) {
+        faults.push({ ...inside(place, "label"), message: `Another prompt has the label "${fields.label}".` });
       }
-      for (let count = 2, base = label; prompts.has(label); count++) label = `${base} (${count})`;
       prompts.set(label, { label, ...readTexts({ fields, keys: {}, place }, faults, reading) });
     }
   });

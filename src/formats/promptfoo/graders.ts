@@ -1,6 +1,7 @@
 import { fieldsOf } from "../../core/loose-json.js";
 import type { Grader } from "../../core/scorer.js";
 import type { ModelSpec } from "../../core/target-spec.js";
+import { uniqueName } from "../unique-name.js";
 import { type Config, loadLinks } from "./config.js";
 import { modelProvider } from "./model-providers.js";
 import { optionsOf } from "./providers.js";
@@ -27,8 +28,8 @@ export class Graders {
     const key = JSON.stringify([id, settings]);
     if (!this.known.has(key)) {
       const spec = await modelProvider(id, settings, this.config);
-      const twins = this.specs.filter(({ model }) => model === spec.model).length;
-      this.known.set(key, { ...spec, name: twins > 0 ? `${spec.model} (${twins + 1})` : spec.model });
+      const name = uniqueName(spec.model, new Set(this.specs.map((other) => other.name)));
+      this.known.set(key, { ...spec, name });
     }
     return this.known.get(key)?.name;
   }

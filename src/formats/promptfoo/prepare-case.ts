@@ -4,6 +4,7 @@ import { asText, fieldsOf, isRecord } from "../../core/loose-json.js";
 import type { Check, ScoreContext } from "../../core/scorer.js";
 import type { Case } from "../../core/suite.js";
 import type { Reply } from "../../core/target.js";
+import { plainName } from "../native/key-names.js";
 import type { PrepareHost } from "../suite-file.js";
 import { RAW_PROMPT } from "./app-providers.js";
 import { judgeFor } from "./assertions.js";
@@ -53,7 +54,9 @@ export async function prepareCase(listed: Case, instance: Instance, stage: Stage
 
 type Vars = Record<string, unknown>;
 
-async function variablesOf({ values }: Instance, { prompt, host, render }: Stage): Promise<Vars> {
+const NAMED = /\{\{\s*([A-Za-z_]\w*)/g;
+
+async function variablesOf({ test, values }: Instance, { prompt, host, render }: Stage): Promise<Vars> {
   const vars: Vars = Object.fromEntries(values.map(([name, { value }]) => [name, value]));
   for (const [name, { script }] of values) {
     if (script) {
@@ -64,9 +67,17 @@ async function variablesOf({ values }: Instance, { prompt, host, render }: Stage
     }
     if (typeof vars[name] === "string") vars[name] = vars[name].replace(/\n$/, "");
   }
+  // A sheet's "Question" column is meant by {{question}}, which would otherwise be paid for as an empty prompt.
+  const templates = prompt.raw + JSON.stringify(test.assertions.map(({ assertion }) => assertion.definition));
+  for (const [, named = ""] of templates.matchAll(NAMED)) {
+    const column =
+      named in vars || named === "env"
+        ? undefined
+        : Object.keys(vars).find((key) => plainName(key) === plainName(named));
+    if (column !== undefined) vars[named] = vars[column];
+  }
   // In promptfoo a variable is a template too, unless it names something that is no variable.
-  const isKnown = (text: string) =>
-    [...text.matchAll(/\{\{\s*([A-Za-z_]\w*)/g)].every(([, name = ""]) => name === "env" || name in vars);
+  const isKnown = (text: string) => [...text.matchAll(NAMED)].every(([, name = ""]) => name === "env" || name in vars);
   for (let round = 0, changed = true; round < 5 && changed; round++) {
     changed = false;
     for (const [name, text] of Object.entries(vars)) {

@@ -7,6 +7,7 @@ import { type Entry, itemsOf } from "../case-entries.js";
 import { type Fault, isFileLink } from "../reading.js";
 import { inside } from "../syntax/document.js";
 import { readYaml } from "../syntax/yaml.js";
+import { uniqueName } from "../unique-name.js";
 import { type Config, loadLinks, notSupported, orRefuse, scriptIn } from "./config.js";
 import { paramsIn } from "./model-providers.js";
 
@@ -42,8 +43,7 @@ export async function readPrompts(list: Entry, faults: Fault[], config: Config):
       const fromFile =
         prompt.file && [basename(prompt.file, extname(prompt.file)), prompt.script?.export].filter(Boolean).join(":");
       const base = String(label ?? fromFile ?? (entries.length > 1 ? `prompt ${at + 1}` : "default"));
-      let unique = base;
-      for (let count = 2; prompts.has(unique); count++) unique = `${base} (${count})`;
+      const unique = uniqueName(base, prompts);
       prompts.set(unique, { ...prompt, label: unique });
     }
   }

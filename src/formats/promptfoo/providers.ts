@@ -3,6 +3,7 @@ import { fieldsOf, isRecord } from "../../core/loose-json.js";
 import type { TargetSpec } from "../../core/target-spec.js";
 import { type Entry, itemsOf } from "../case-entries.js";
 import { type Fault, isFileLink } from "../reading.js";
+import { uniqueName } from "../unique-name.js";
 import {
   commandProvider,
   echoProvider,
@@ -29,9 +30,7 @@ export async function readProviders(list: Entry, faults: Fault[], config: Config
       const refusals = unsupportedKeys({ data, place }, ["transform", "prompts", "env"]);
       const target = refusals.length > 0 ? undefined : await orRefuse(place, refusals, () => toTarget(options, config));
       faults.push(...refusals);
-      const base = options.label ?? target?.name ?? options.id;
-      let name = base;
-      for (let count = 2; providers.has(name); count++) name = `${base} (${count})`;
+      const name = uniqueName(options.label ?? target?.name ?? options.id, providers);
       const stand = target ? { ...target, name } : refusedProvider(name, refusals[0]?.message ?? "", config);
       providers.set(name, { ...options, target: stand });
     }

@@ -1,5 +1,5 @@
 import { fieldsOf, isRecord } from "../../core/loose-json.js";
-import type { Entry } from "../case-entries.js";
+import { type Entry, entryOf } from "../case-entries.js";
 import { assignIds } from "../case-ids.js";
 import { LIMITS, TOO_MANY } from "../limits.js";
 import type { Fault, Reading } from "../reading.js";
@@ -19,7 +19,7 @@ import { combinations, countCombinations } from "./variables.js";
 /** A promptfoo config, as our targets, cases and checks. */
 export async function readPromptfoo(document: Document, reading: Reading): Promise<SuiteContent> {
   const faults: Fault[] = [];
-  const whole: Entry = { data: await resolveReferences(document, faults, reading), place: { document, path: [] } };
+  const whole: Entry = { ...entryOf(document), data: await resolveReferences(document, faults, reading) };
   if (whole.data !== undefined && !isRecord(whole.data)) {
     faults.push({
       ...whole.place,

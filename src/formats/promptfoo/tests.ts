@@ -5,6 +5,7 @@ import type { ScriptRef } from "../../core/target-spec.js";
 import { caseEntries, type Entry, entryOf, itemsOf } from "../case-entries.js";
 import { type Fault, isFileLink } from "../reading.js";
 import type { Place } from "../syntax/document.js";
+import { uniqueName } from "../unique-name.js";
 import { numberIn, readAssertion } from "./assertions.js";
 import {
   type Config,
@@ -101,9 +102,7 @@ export async function readTest(written: Entry, defaults: Entry, graders: Graders
     for (const item of await assertionEntries(list, found, config)) {
       const assertion = await readAssertion(item, found, { config, graders, options });
       const { metric, type } = fieldsOf(item.data);
-      const base = String(typeof metric === "string" && !metric.includes("{{") ? metric : type);
-      let name = base;
-      for (let count = 2; assertions.has(name); count++) name = `${base} (${count})`;
+      const name = uniqueName(String(typeof metric === "string" && !metric.includes("{{") ? metric : type), assertions);
       if (assertion) assertions.set(name, { name, assertion, place: item.place });
     }
   };

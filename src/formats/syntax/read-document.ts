@@ -14,7 +14,7 @@ export async function readDocument(file: string, saved: string, syntax: Syntax):
  * the memory of its cases, and which no later edit of the file can reach.
  */
 export function readPart(bytes: Buffer, read: PartReader, from = { offset: 0, lines: 0, rows: 0 }): Document {
-  for (let size = PART_BYTES; ; size *= 2) {
+  for (let size = PART_BYTES; ; size *= 8) {
     const end = bytes.indexOf("\n", from.offset + size) + 1 || bytes.length;
     const text = bytes.toString("utf8", from.offset, end);
     const isLast = end === bytes.length;

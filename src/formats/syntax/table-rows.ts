@@ -9,11 +9,16 @@ export interface Row {
 }
 
 /** Every row, empty ones too, up to the line of a quote that is never closed. Spaces outside quotes are padding. */
-export function rowsOf(text: string, delimiter: string, most: number): { rows: Row[]; unclosedAt?: number } {
+export function rowsOf(
+  text: string,
+  delimiter: string,
+  most: number,
+  firstLine = 0,
+): { rows: Row[]; unclosedAt?: number } {
+  let starts = firstLine > 0 ? lineStarts(text) : undefined;
   // Sheets leaves a cell such as `"Hi" she said` unquoted in TSV, and the parser takes that only when it trims no ends.
-  const { records, whole } = recordsOf(text, { delimiter, to: most });
-  let starts: number[] | undefined;
-  let line = 0;
+  const { records, whole } = recordsOf(text.slice(starts?.[firstLine]), { delimiter, to: most });
+  let line = firstLine;
   const rows = records.map((cells): Row => {
     const lines = cells.reduce((count, cell) => (cell.includes("\n") ? count + cell.split("\n").length - 1 : count), 1);
     const row = { cells, line, lines };

@@ -16,21 +16,20 @@ function partReader(file: string): PartReader {
     const text = saved.replace(/\r\n?/g, "\n");
     const isFirst = linesBefore === 0;
     if (isFirst) layout = findLayout(text, /\.tsv$/i.test(file));
-    const { delimiter, headerAt } = layout;
-    const { rows, unclosedAt } = rowsOf(text, delimiter, LIMITS.cases * 2);
+    const { delimiter, headerLine } = layout;
+    // A title is kept from the parser, which is twenty times slower on rows that are not as wide as its first.
+    const { rows, unclosedAt } = rowsOf(text, delimiter, LIMITS.cases * 2, isFirst ? headerLine : 0);
     const locate = cellLocator(spansIn(file, text, linesBefore), text, delimiter);
     if (unclosedAt !== undefined && isLast) {
       const message = 'A cell in this row opens a quote and never closes it. Inside quotes, write a quote twice: "".';
       return unreadable(file, [errorAt(locate({ cells: [], line: unclosedAt, lines: 1 }), message)]);
     }
-    if (isFirst) header = readHeader(rows[headerAt] ?? { cells: [], line: 0, lines: 1 }, locate);
+    if (isFirst) header = readHeader(rows.shift() ?? { cells: [], line: 0, lines: 1 }, locate);
 
     const { names, columns } = header;
     const problems = isFirst ? [...header.problems] : [];
     const isHeaderAgain = ({ cells }: Row) => names.length > 1 && names.every((name, at) => name === cells[at]?.trim());
-    const body = rows
-      .slice(isFirst ? headerAt + 1 : 0)
-      .filter((row) => row.cells.some((cell) => cell.trim()) && !isHeaderAgain(row));
+    const body = rows.filter((row) => row.cells.some((cell) => cell.trim()) && !isHeaderAgain(row));
     if ((rowsBefore + body.length) * columns.size > LIMITS.cells) {
       return unreadable(file, [errorAt(header.locate(), `This is over the limit of ${plural(LIMITS.cells, "cell")}.`)]);
     }

@@ -57,7 +57,9 @@ function parse(yaml: typeof Yaml, text: string, anchors: Anchors): YamlNode {
   const documents = [...composed];
   for (const { errors, warnings } of documents) {
     const error = errors[0] ?? warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
-    if (error) throw new YamlFlaw(`Not valid YAML: ${ADVICE[error.code] ?? error.message}.`, ...error.pos);
+    if (!error) continue;
+    const advice = /[:-]\u00A0/.test(text.slice(...error.pos)) ? NO_BREAK_SPACE : ADVICE[error.code];
+    throw new YamlFlaw(`Not valid YAML: ${advice ?? error.message}.`, ...error.pos);
   }
   const trees = documents.map(({ contents }) => toTree(yaml, contents, anchors));
   const [first, second] = trees.filter(({ data }) => data !== null);
@@ -78,6 +80,8 @@ function* tokens(yaml: typeof Yaml, text: string): Generator<Yaml.CST.Token> {
   }
   yield* parser.end();
 }
+
+const NO_BREAK_SPACE = "there is a no-break space here, as pasted from a web page; type a plain space in its place";
 
 const ADVICE: Partial<Record<Yaml.ErrorCode, string>> = {
   BLOCK_AS_IMPLICIT_KEY: 'text that holds ": " needs quotes around it, and keys of one object must line up',

@@ -1,9 +1,11 @@
 import { basename } from "node:path";
 import { Value } from "@sinclair/typebox/value";
-import { distance } from "fastest-levenshtein";
-import { findNodeAtLocation, getNodeValue, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { type Problem, problemAt } from "../../core/problem.js";
+import { type Problem, ProblemsError } from "../../core/problem.js";
 import type { ModelParams } from "../../core/suite.js";
+import { misspelt } from "../native/key-names.js";
+import { type Document, errorAt, unreadable } from "../syntax/document.js";
+import { readJson } from "../syntax/json.js";
+import { withoutFence } from "../syntax/markdown-fence.js";
 import { type Complain, ratingOf } from "./rating-of.js";
 import { hasPlaceholder, type Template } from "./template.js";
 import { type TemplateFile, templateSchema } from "./template-schema.js";
@@ -18,23 +20,10 @@ export interface ReadTemplate {
 
 /** A template file's text, as a template and its problems. Never throws. */
 export function readTemplate(path: string, text: string): ReadTemplate {
-  const problems: Problem[] = [];
-  const report = (message: string, offset = 0) => {
-    const lines = text.slice(0, offset).split("\n");
-    problems.push(problemAt(path, message, lines.length, (lines.at(-1)?.length ?? 0) + 1));
-  };
-  const syntax: ParseError[] = [];
-  const tree = parseTree(text, syntax, { allowTrailingComma: true });
-  if (syntax[0] || !tree) {
-    report(
-      `This is not valid JSON (${syntax[0] ? printParseErrorCode(syntax[0].error) : "empty"}).`,
-      syntax[0]?.offset,
-    );
-    return { aliases: [], problems };
-  }
-  const complain: Complain = (at, message) => report(message, findNodeAtLocation(tree, at)?.offset);
-
-  const data: unknown = getNodeValue(tree);
+  const { data: written, problems, locate } = documentOf(path, text);
+  if (written === undefined) return { aliases: [], problems };
+  const data = written ?? {};
+  const complain: Complain = (at, message) => problems.push(errorAt(locate(at), message));
   if (!Value.Check(templateSchema, data)) {
     for (const { path: pointer, message, schema } of Value.Errors(templateSchema, data)) {
       const at = pointer.split("/").slice(1);
@@ -56,6 +45,15 @@ export function readTemplate(path: string, text: string): ReadTemplate {
 
 export function templateProblems(path: string, text: string): Problem[] {
   return readTemplate(path, text).problems;
+}
+
+function documentOf(path: string, text: string): Document {
+  try {
+    return readJson(path, withoutFence(path, text));
+  } catch (thrown) {
+    if (!(thrown instanceof ProblemsError)) throw thrown;
+    return unreadable(path, thrown.problems);
+  }
 }
 
 function toTemplate(name: string, file: TemplateFile, complain: Complain): Template {
@@ -92,7 +90,10 @@ function paramsOf({ headers = {}, payload = {} }: NonNullable<TemplateFile["conf
 /** Pulze's files carry fields of their own, so only a near miss of one of ours is a fault: it would change a score. */
 function refuseMisspellings(object: object, known: string[], at: string[], complain: Complain): void {
   for (const key of Object.keys(object).filter((key) => !known.includes(key))) {
-    const meant = known.find((name) => !LABELS.includes(name) && distance(key.toLowerCase(), name) <= 2);
+    const meant = misspelt(
+      key,
+      known.filter((name) => !LABELS.includes(name)),
+    );
     if (meant) complain([...at, key], `Unknown field "${key}". Did you mean "${meant}"?`);
   }
 }

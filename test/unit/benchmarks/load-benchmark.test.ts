@@ -101,6 +101,13 @@ describe("data", () => {
     }
   });
 
+  it("reads data and a template that were pasted with a fence, a comment or a last comma", async () => {
+    const fenced = (text: string) => `\`\`\`json\n// Mine\n${text.replace(/}$/, ",}")}\n\`\`\`\n`;
+    const template = { "templates/default.json": fenced(JSON.stringify({ ...rates("Tone"), system_prompt: "Hi" })) };
+    const { cases } = await load(workspaceWith(quiz(fenced(JSON.stringify(open)), template)), "quiz");
+    expect(cases).toMatchObject([{ input: open.question, system: "Hi" }]);
+  });
+
   it("reports every bad row with its file and line, and only for the subjects that are run", async () => {
     const bad = `${jsonl(open)}\n{oops\n${jsonl({ ...capital, answer: 2 }, { answer: "x" })}`;
     const workspace = workspaceWith(quiz(jsonl(open), { "quiz/data/bad.jsonl": bad }));
@@ -207,7 +214,7 @@ describe("templates", () => {
 
   it("does not pass over a template whose file is empty", async () => {
     const workspace = workspaceWith(quiz(jsonl(open), { "templates/default.json": "" }));
-    await expect(loadBenchmark(workspace, "quiz")).rejects.toThrow("default.json:1:1: This is not valid JSON");
+    await expect(loadBenchmark(workspace, "quiz")).rejects.toThrow("default.json:1:1: This template rates nothing");
   });
 
   it("is not spoiled by a broken template that it does not use", async () => {

@@ -110,3 +110,14 @@ test("a broken template is an error before any call", async () => {
   const [first] = await prepare(await config(`prompts: ['{{ q | nothing }}']\nproviders: [echo]\ntests:\n${GOOD}`));
   expect(first?.invalid).toMatch(/could not be rendered.*filter not found: nothing/);
 });
+
+test("a sheet's column fills a variable in any letter case, in place of an empty prompt", async () => {
+  const suite = await config(`${START}  - file://t.csv`, { "t.csv": "Q,__expected\nHello,is-json" });
+  expect((await prepare(suite))[0]?.input).toBe("Hello");
+});
+
+test("a thousand warnings do not hide an error", async () => {
+  const tests = Array.from({ length: 1100 }, (_, at) => `  - {vars: {q: ${at}}}\n`).join("");
+  const { problems } = await config(`${START}${tests}  - file://missing.csv`);
+  expect(problems.filter(({ severity }) => severity === "error")).toHaveLength(1);
+});

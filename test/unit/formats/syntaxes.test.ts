@@ -105,6 +105,12 @@ describe("a table", () => {
     expect([said, cases.map(({ threshold }) => threshold)]).toEqual([[], [1, 0.125]]);
   });
 
+  test("takes a number whose thousands are spaced", async () => {
+    expect(checksOf((await read({ "a.csv": "prompt,max_length\na,2\u00A0500" })).cases[0])).toEqual({
+      max_length: 2500,
+    });
+  });
+
   test("with no prompt column says how defaults map one, and that works", async () => {
     const sheet = "Ticket text,expected\nHi,x";
     const [, defaults] = /"defaults": (.+)\.$/.exec((await read({ "a.csv": sheet })).said[0] ?? "") ?? [];

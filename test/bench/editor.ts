@@ -1,12 +1,13 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { type Editor, HAS_EDITOR, startEditor } from "../support/editor.js";
+import { HAS_EDITOR, startEditor } from "../support/editor.js";
 import { buildCompanion } from "../support/editor-companion.js";
 import type { EditorWindow } from "../support/editor-window.js";
 import { DATA, HAS_DATA, PROJECT } from "../support/paths.js";
-import type { Observation } from "./editor-probe.js";
+import { measureActions } from "./editor-actions.js";
+import { observed, order, type Rig, until } from "./editor-rig.js";
 import type { Figure } from "./figure.js";
 import { serveModel } from "./model-server.js";
 
@@ -17,19 +18,13 @@ export async function measureEditor(only: string[] = Object.keys(MEASURES)): Pro
   const editor = await startEditor();
   try {
     const probe = editor.newFolder("probe");
-    const contributes = { commands: [{ command: "probe.edit", title: "Probe: Edit" }] };
-    await buildCompanion(probe, "test/bench/editor-probe.ts", { activationEvents: ["*"], contributes });
+    await buildCompanion(probe, "test/bench/editor-probe.ts", { activationEvents: ["*"] });
     const figures: Figure[] = [];
     for (const name of only) figures.push(...((await MEASURES[name]?.({ editor, probe })) ?? []));
     return figures;
   } finally {
     await editor.close();
   }
-}
-
-interface Rig {
-  editor: Editor;
-  probe: string;
 }
 
 const LATENCY_MS = 200;
@@ -40,7 +35,7 @@ const MEASURES: Record<string, (rig: Rig) => Promise<Figure[]>> = {
     for (let windows = 0; windows < 3; windows++) {
       // VS Code's figure takes in the loading of other extensions that start with ours, and here none does.
       const window = await editor.open(editor.newFolder("bench"));
-      await setTimeout(5000);
+      await setTimeout(3000);
       await window.showSideBar();
       await window.treeRow("MMLU").waitFor();
       times.push(await activationTime(window));
@@ -59,7 +54,7 @@ const MEASURES: Record<string, (rig: Rig) => Promise<Figure[]>> = {
     const [activations, firsts, laters]: [number[], number[], number[]] = [[], [], []];
     for (let windows = 0; windows < 3; windows++) {
       const { window } = await openSuite(rig, 10, LATENCY_MS);
-      for (let at = 0; at < 4; at++) (at === 0 ? firsts : laters).push((await clickToOutcome(window, at)) - LATENCY_MS);
+      for (let at = 0; at < 3; at++) (at === 0 ? firsts : laters).push((await clickToOutcome(window, at)) - LATENCY_MS);
       activations.push(await activationTime(window));
     }
     return [
@@ -73,10 +68,10 @@ const MEASURES: Record<string, (rig: Rig) => Promise<Figure[]>> = {
     const { window } = await openSuite(rig, 5000, 0);
     const times = async () => {
       const since = Date.now();
-      for (let edits = 1; edits <= 7; edits++) {
-        await setTimeout(2000);
-        await window.command("Probe: Edit");
-        await until(() => observed(rig, "edited", since).length === edits);
+      for (let edits = 1; edits <= 5; edits++) {
+        await setTimeout(1500);
+        order(rig, "probe.edit");
+        await until(() => observed(rig, "obeyed", since).length === edits);
       }
       return median(observed(rig, "lenses", since));
     };
@@ -101,6 +96,8 @@ const MEASURES: Record<string, (rig: Rig) => Promise<Figure[]>> = {
     await window.statusBar.filter({ hasNotText: "of 1,000" }).waitFor();
     return [{ name: "1,000 cases at 200 ms, default settings", value: (performance.now() - began) / 1000, unit: "s" }];
   },
+
+  actions: measureActions,
 
   async mmlu(rig) {
     if (!HAS_DATA) return [];
@@ -146,7 +143,7 @@ async function openSuite({ editor, probe }: Rig, count: number, latencyMs: numbe
   const window = await editor.open(root, { file: join(root, "test_cases.json"), companion: probe });
   await window.lens(/gpt-4o-mini · about/).waitFor();
   // The editor's own extensions start at about the same time.
-  await setTimeout(4000);
+  await setTimeout(3000);
   return { window, root, counts };
 }
 
@@ -170,21 +167,8 @@ async function clickToOutcome(window: EditorWindow, at: number): Promise<number>
   await window.lens("Run").nth(at).click();
   const ms = await timed;
   // The verdict fades from the line, so that the next one can be told from it.
-  await setTimeout(4000);
+  await setTimeout(3200);
   return ms;
-}
-
-function observed({ probe }: Rig, kind: Observation["kind"], since: number): number[] {
-  const file = join(probe, "observed.jsonl");
-  const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n").slice(0, -1) : [];
-  const all = lines.map((line): Observation => JSON.parse(line));
-  return all.filter((one) => one.kind === kind && one.at >= since).map(({ ms }) => ms);
-}
-
-async function until(holds: () => boolean): Promise<void> {
-  for (const deadline = Date.now() + 300_000; !holds(); await setTimeout(50)) {
-    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${holds}`);
-  }
 }
 
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;

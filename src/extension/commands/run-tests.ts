@@ -94,8 +94,7 @@ async function failedPart(listing: Listing) {
 
 /** After a model is added, or one system's code is edited, the other models are not asked again. */
 async function changedPart(listing: Listing, project: Project) {
-  const { stale, notRun } = await listing.standing();
-  const cases = [...stale, ...notRun];
+  const cases = await listing.changed();
   const behind = listing.models.map((model) => cases.some((id) => !listing.isCurrentOn(model, id)));
   const names = project.choices.models ?? listing.models;
   return { cases, models: behind.every(Boolean) ? undefined : names.filter((_, at) => behind[at]) };

@@ -8,7 +8,7 @@ import {
   describeStanding,
   describeState,
 } from "../../workspace/catalog/describe-state.js";
-import type { Listing, Standing } from "../../workspace/catalog/listing.js";
+import type { Listing } from "../../workspace/catalog/listing.js";
 import type { Subject } from "../commands/subject.js";
 import { withoutIcons } from "../plain-text.js";
 import type { Projects, TestFile } from "../projects/projects.js";
@@ -114,11 +114,10 @@ async function fileLenses(file: TestFile, listing: Listing): Promise<Lens[]> {
   const running = entry.pending.size > 0;
   const failing = running ? 0 : listing.failing().length;
   const hasResults = listing.outcomes.newest !== undefined;
-  let sorted: Promise<Standing> | undefined;
-  const standing = () => (sorted ??= listing.standing());
-  const changed = () => standing().then(({ stale, notRun }) => stale.length + notRun.length);
+  const changed = async () => (await listing.changed()).length;
   // Counting them hashes every case, so a long file has the lens whatever the count, and learns that later.
-  const offersChanged = hasResults && !running && (listing.cases.length > MANY_CASES || (await changed()) > 0);
+  const mayHaveChanged = hasResults && listing.standIn === undefined && !running;
+  const offersChanged = mayHaveChanged && (listing.cases.length > MANY_CASES || (await changed()) > 0);
   const model = async () => {
     const estimate = await entry.price();
     const price = estimate && describePrice(estimate);
@@ -139,7 +138,7 @@ async function fileLenses(file: TestFile, listing: Listing): Promise<Lens[]> {
       ? [at(async () => action(`Run Changed (${formatCount(await changed())})`, "runChanged", file, CHANGED))]
       : []),
     ...(hasResults
-      ? [at(async () => action(withoutIcons(on + describeStanding(await standing())), "showFailures", file))]
+      ? [at(async () => action(withoutIcons(on + describeStanding(await listing.standing())), "showFailures", file))]
       : []),
     at(model),
     ...(rater !== undefined && listing.cases.some(isJudged)

@@ -91,6 +91,16 @@ export class Listing {
     return standing;
   }
 
+  /** The cases that lack an up-to-date result on some model. */
+  async changed(): Promise<string[]> {
+    const ids: string[] = [];
+    for (const { id } of this.cases) {
+      if (outOfBreath()) await breathe();
+      if (!this.models.every((model) => this.isCurrentOn(model, id))) ids.push(id);
+    }
+    return ids;
+  }
+
   /** Whether the model has an up-to-date result of the case, under every prompt variant. */
   isCurrentOn(model: string, id: string): boolean {
     const fresh = this.outcomes.of(id).filter((row) => row.model === model && !this.isStale(row));

@@ -32,7 +32,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const projects = new Projects(context, (line) => log.info(line));
   const panel = registerPanel(context, {
     workspace: (folder) => projects.at(folder).open(),
-    run: (folder, request) => runner.run([{ project: projects.at(folder), request }]),
+    run: (folder, request, flags) => runner.run([{ project: projects.at(folder), request, flags }]),
     async revealCase(folder, file, caseId) {
       const { catalog, root } = projects.at(folder);
       const { uri } = await vscode.workspace.openTextDocument(resolve(root, file));

@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { setTimeout } from "node:timers/promises";
 import type { Locator } from "playwright-core";
 import { stringify } from "yaml";
 import type { EditorWindow } from "../support/editor-window.js";
@@ -72,10 +71,9 @@ const ACTIONS: Record<string, Action> = {
     shows: (w) => w.message("Exported to"),
   },
   "Which Is Better?": { command: onFile("race"), picks: ["good", "poor", "Close"] },
-  "Select Model": { command: "evallens.selectModel", picks: ["poor"] },
+  "Select Model": { command: "evallens.selectModel", picks: ["poor"], shows: (w) => w.lens(/^poor \(picked/) },
   "Use Each Test File's Own Models": { command: "evallens.clearModel", shows: (w) => w.lens(/^good · /) },
   "Run All Test Files": { command: "evallens.runEverything" },
-  Refresh: { command: "evallens.refresh" },
 };
 
 export async function measureActions(rig: Rig): Promise<Figure[]> {

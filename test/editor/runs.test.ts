@@ -175,7 +175,7 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
     await eventually(() => window.treeText()).toContain("Cases 801 to 1,000: 1 passed, 199 not run");
   });
 
-  test("the gate catches the regression in the samples' second bot", async () => {
+  test("the gate catches the regression in the samples' second bot, unless a setting allows the drop", async () => {
     const root = copySamples(editor.folder({}, "samples"));
     const window = await editor.open(root, join(root, "test_cases.json"));
     await window.lens("Run All").click();
@@ -183,6 +183,9 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
     await compareWithSecondBot(window);
     await window.panel.getByText("2 broken, 0 fixed").waitFor();
     await window.screenshots("gate");
+
+    writeFiles(root, { ".vscode/settings.json": { "evallens.maxDrop": 0.9 } });
+    await window.panel.getByText("Gate passed").waitFor();
   });
 
   test.skipIf(!HAS_DATA)("a benchmark is downloaded, run on two models, and followed to one wrong answer", async () => {

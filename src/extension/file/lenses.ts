@@ -1,5 +1,6 @@
 import vscode = require("vscode");
 
+import { breathe, outOfBreath } from "../../core/breathe.js";
 import { formatCount, plural } from "../../core/wording.js";
 import type { FileCase } from "../../formats/suite-file.js";
 import {
@@ -85,7 +86,10 @@ async function lensesFor(
   await projects.searched();
   if (!projects.using(uri).some(({ entry }) => entry.path === path)) {
     // Only a test file that has been read can say which prompts it uses.
-    for (const { entry } of projects.testFiles) if (!entry.lastRead && entry.isAtHand) await entry.read();
+    for (const { entry } of projects.testFiles) {
+      if (outOfBreath()) await breathe();
+      if (!entry.lastRead && entry.isAtHand) await entry.read();
+    }
   }
   const parts: Lens[][] = [];
   let hasCases = false;

@@ -30,7 +30,7 @@ export class FolderWatcher implements vscode.Disposable {
 
   /** Prompt files and scripts can lie outside the folder, where its own watcher does not reach. */
   watchOutside({ files }: CatalogEntry): void {
-    for (const path of files) if (!this.reaches(path)) this.watch(dirname(path), "*");
+    for (const path of [...files.text, ...files.code]) if (!this.reaches(path)) this.watch(dirname(path), "*");
   }
 
   dispose(): void {

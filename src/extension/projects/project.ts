@@ -80,8 +80,13 @@ export class Project {
   }
 
   settingsChanged(): void {
+    const before = this.opened;
     this.opened = undefined;
     this.catalog.settingsChanged();
+    // Results are slow to read, and only this one setting changes them.
+    void before?.then(async ({ resultsDir }) => {
+      if (resultsDir !== (await this.workspace()).resultsDir) this.catalog.resultsChanged();
+    });
     this.onSettingsChange();
   }
 }

@@ -58,6 +58,7 @@ export class Projects implements vscode.Disposable {
   refresh(): void {
     for (const { project, watcher } of this.byRoot.values()) {
       for (const { path } of project.catalog.entries) project.catalog.textChanged(path);
+      project.catalog.resultsChanged();
       project.settingsChanged();
       watcher.search();
     }

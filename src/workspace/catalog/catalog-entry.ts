@@ -5,7 +5,7 @@ import type { TargetSpec } from "../../core/target-spec.js";
 import type { SuiteFile } from "../../formats/suite-file.js";
 import type { Estimate } from "../estimate.js";
 import type { Workspace } from "../workspace.js";
-import { currentSystems } from "./current-systems.js";
+import { currentSystems, type KnownSystems } from "./current-systems.js";
 import { Listing } from "./listing.js";
 import { type Outcome, Outcomes, toOutcome } from "./outcomes.js";
 import { pathKey } from "./paths.js";
@@ -21,15 +21,16 @@ export interface CatalogHost {
   log(line: string): void;
 }
 
+export type Change = "text" | "code" | "results" | "settings";
+
 /** One test file. Each part is read when first asked for and kept until it is told to forget. */
 export class CatalogEntry {
   /** The rows that each running case still waits for. */
   readonly pending = new Map<string, number>();
   /** The newest finished read, which may be out of date. */
   lastRead?: SuiteFile;
-  private ownFiles: string[] = [];
-  private systemFiles: string[] = [];
-  private used?: Set<string>;
+  /** The other files that it was last seen to draw on, by `pathKey`: cases, prompts and scripts; and its systems' code. */
+  readonly files = { text: new Set<string>(), code: new Set<string>() };
   private file?: Promise<SuiteFile>;
   private outcomes?: Promise<Outcomes>;
   private listing?: Promise<Listing>;
@@ -41,6 +42,7 @@ export class CatalogEntry {
     readonly path: string,
     readonly suite: RunHeader["suite"],
     private readonly host: CatalogHost,
+    private readonly systems: KnownSystems,
     private readonly onRead: () => void,
   ) {}
 
@@ -54,12 +56,6 @@ export class CatalogEntry {
     this.outcomes ??= this.readOutcomes();
     this.listing ??= Promise.all([this.read(), this.outcomes]).then((both) => this.makeListing(...both));
     return this.listing;
-  }
-
-  /** Every other file that it was last seen to draw on, by `pathKey`: cases, prompts, scripts and its systems' code. */
-  get files(): ReadonlySet<string> {
-    this.used ??= new Set([...this.ownFiles, ...this.systemFiles].map(pathKey));
-    return this.used;
   }
 
   /** Whether to read it unasked. A very large file waits until the user opens or expands it. */
@@ -85,9 +81,9 @@ export class CatalogEntry {
     this.estimate = undefined;
   }
 
-  forget(what: "text" | "results" | "settings" | "systems"): void {
+  forget(what: Change): void {
     if (what === "text") this.file = undefined;
-    else if (what !== "systems") this.outcomes = this.held = undefined;
+    if (what === "results") this.outcomes = this.held = undefined;
     this.listing = this.estimate = undefined;
   }
 
@@ -104,8 +100,7 @@ export class CatalogEntry {
     const file = await readSuiteFile(this.path, (await this.host.workspace()).files);
     if (this.file === reading || !this.lastRead) {
       this.lastRead = file;
-      this.ownFiles = filesOf(file);
-      this.used = undefined;
+      this.files.text = new Set(filesOf(file).map(pathKey));
       this.onRead();
     }
     return file;
@@ -132,13 +127,11 @@ export class CatalogEntry {
   private async makeListing(file: SuiteFile, outcomes: Outcomes): Promise<Listing> {
     const workspace = await this.host.workspace();
     const targets = await this.targetsOf(file, workspace);
-    const systems = await currentSystems(workspace, [...new Set([...(file.settings.targets ?? []), ...targets])]);
-    const files = [...systems.values()].flatMap((system) => system.files);
-    if (files.join() !== this.systemFiles.join()) {
-      this.systemFiles = files;
-      this.used = undefined;
-      this.onRead();
-    }
+    const systems = await currentSystems(workspace, [...(file.settings.targets ?? []), ...targets], this.systems);
+    const code = [...systems.values()].flatMap(({ files }) => files.map(pathKey));
+    const grew = code.some((key) => !this.files.code.has(key));
+    this.files.code = new Set(code);
+    if (grew) this.onRead();
     const versions = [...systems].map(
       ([name, system]) => [name, system.files.some(this.host.isUnsaved) ? "unsaved" : system.hash] as const,
     );

@@ -2,12 +2,14 @@ import { extname, relative, sep } from "node:path";
 import { folderOf } from "../../store/names.js";
 import type { Plan } from "../plan-run.js";
 import type { RunEvent } from "../run-request.js";
-import { CatalogEntry, type CatalogHost } from "./catalog-entry.js";
+import { CatalogEntry, type CatalogHost, type Change } from "./catalog-entry.js";
+import type { KnownSystems } from "./current-systems.js";
 import { isWithin, pathKey } from "./paths.js";
 
 /** The test files of one folder, with their results. The tree, lenses, diagnostics and Test Explorer all read it. */
 export class Catalog {
   private readonly byPath = new Map<string, CatalogEntry>();
+  private readonly systems: KnownSystems = new Map();
 
   constructor(
     private readonly host: CatalogHost,
@@ -26,7 +28,7 @@ export class Catalog {
     const known = this.entryAt(path);
     if (known) return known;
     const suite = { kind: "file", name: relative(this.host.root, path).split(sep).join("/") } as const;
-    const entry = new CatalogEntry(path, suite, this.host, () => this.onChange({ kind: "read", entry }));
+    const entry = new CatalogEntry(path, suite, this.host, this.systems, () => this.onChange({ kind: "read", entry }));
     this.byPath.set(pathKey(path), entry);
     this.onChange({ kind: "added", entry });
     return entry;
@@ -41,21 +43,30 @@ export class Catalog {
     }
   }
 
-  /** The entries that read this file: as a test file, for their cases, or as a prompt or script. */
+  /** The entries that read this file: as a test file, for their cases, or as a prompt, a script or their system's code. */
   entriesUsing(path: string): CatalogEntry[] {
     const key = pathKey(path);
-    return [...this.byPath.values()].filter((entry) => pathKey(entry.path) === key || entry.files.has(key));
+    return [...this.byPath.values()].filter(
+      (entry) => pathKey(entry.path) === key || entry.files.text.has(key) || entry.files.code.has(key),
+    );
   }
 
   textChanged(path: string): void {
-    for (const entry of this.entriesUsing(path)) this.forget(entry, "text");
+    const key = pathKey(path);
+    // It may be the code of a system that no file names just now.
+    if (!this.byPath.has(key)) this.systems.clear();
+    for (const entry of this.entriesUsing(path)) {
+      if (entry.files.code.has(key)) this.forget(entry, "code");
+      if (pathKey(entry.path) === key || entry.files.text.has(key)) this.forget(entry, "text");
+    }
   }
 
   /** A new file may be one that was missing, or one more match of a pattern. */
   fileAppeared(path: string): void {
+    const hasItsKind = (files: Set<string>) => [...files].some((used) => extname(used) === extname(pathKey(path)));
     for (const entry of this.byPath.values()) {
-      const hasItsKind = [...entry.files].some((used) => extname(used) === extname(pathKey(path)));
-      if (hasItsKind || entry.lastRead?.problems.length) this.forget(entry, "text");
+      if (hasItsKind(entry.files.code)) this.forget(entry, "code");
+      if (hasItsKind(entry.files.text) || entry.lastRead?.problems.length) this.forget(entry, "text");
     }
   }
 
@@ -87,7 +98,7 @@ export class Catalog {
       const entry = run.suite.kind === "file" ? byName.get(run.suite.name) : undefined;
       if (!entry) continue;
       // If a watcher has missed a change to the code, this run's rows must not look stale.
-      if (job.target.kind === "system") entry.forget("systems");
+      if (job.target.kind === "system") this.forget(entry, "code");
       if (!owed.has(entry)) owed.set(entry, new Map());
       for (const { id } of job.suite.cases) settle(entry, id, -job.repeat);
     }
@@ -113,9 +124,10 @@ export class Catalog {
     };
   }
 
-  private forget(entry: CatalogEntry, kind: "text" | "results" | "settings"): void {
-    entry.forget(kind);
-    this.onChange({ kind, entry });
+  private forget(entry: CatalogEntry, what: Change): void {
+    if (what === "code" || what === "settings") this.systems.clear();
+    entry.forget(what);
+    this.onChange({ kind: what === "code" ? "text" : what, entry });
   }
 }
 

@@ -104,12 +104,14 @@ describe("the catalog", () => {
   test.each([
     ["a function's file", { models: ["./bot.js"] }, undefined, "bot.js"],
     ["a picked function's file", {}, ["./bot.js"], "bot.js"],
+    ["a file that the function imports", { models: ["./bot.js"] }, undefined, "rules.js"],
     ["a command's script", { models: [`exec:"${process.execPath}" bot.js`] }, undefined, "bot.js"],
     ["a file under depends_on", { models: [{ function: "./bot.js", depends_on: ["*.txt"] }] }, undefined, "faq.txt"],
   ])("marks results stale while %s differs from what ran, saved or not", async (_, settings, models, edited) => {
     const { catalog, run, pick, save, type, standing } = await setUp();
-    const code = 'module.exports = () => "yes"; if (require.main === module) console.log("yes");';
-    for (const name of ["bot.js", "faq.txt"]) save(name, code);
+    const code =
+      'require("./rules.js"); module.exports = () => "yes"; if (require.main === module) console.log("yes");';
+    for (const name of ["bot.js", "rules.js", "faq.txt"]) save(name, code);
     save("s.eval.json", suite(settings));
     pick(models);
     await run({ models });

@@ -164,7 +164,7 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
       return storeRun(root, rows, { model, race, scope: { kind: "race" }, planned: 200 }).id;
     });
     const { page } = await show(root, { view: "run", runIds });
-    await page.getByText(/good is better than poor. The race ended after 15 of 200 cases. 4 more were/).waitFor();
+    await page.getByText(/good is better than poor. The race ended after 15 of 200 cases. 4 more cases were/).waitFor();
     await page.locator(".group-row", { hasText: "Failed: contains 15" }).click();
     await expect.poll(() => groups(page), PATIENT).toEqual(["Failed: contains 15", "Answered after the verdict 4"]);
     expect(await violationsInEveryLook(page, "race")).toEqual([]);
@@ -228,6 +228,39 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
     await tab(page, "Reports");
     await tab(page, "Failures");
     await expect.poll(inSight, PATIENT).toBe(true);
+  });
+
+  it("leaves no sliver of a row under the toolbar when a narrow list is taken up again", async () => {
+    const root = tempFolder();
+    storeRun(
+      root,
+      Array.from({ length: 200 }, (_, at) => failed(`q${at}`)),
+    );
+    const { page } = await show(root, { view: "failures" });
+    await page.setViewportSize({ width: 500, height: 800 });
+    await page.locator(".case-row").first().hover();
+    await page.mouse.wheel(0, 1500);
+    await page.getByText("Question q20", { exact: true }).waitFor();
+    await tab(page, "Reports");
+    await tab(page, "Failures");
+    const gap = () =>
+      page.locator(".case-row").evaluateAll((rows) => {
+        const edge = document.querySelector(".sticky")?.getBoundingClientRect().bottom ?? 0;
+        return Math.min(...rows.map((one) => Math.abs(one.getBoundingClientRect().top - edge)));
+      });
+    await expect.poll(gap, { timeout: 10_000 }).toBeLessThan(3);
+  });
+
+  it("says once that several models were cancelled", async () => {
+    const root = tempFolder();
+    const stop = { kind: "cancelled", message: "The run was cancelled." } as const;
+    const runIds = ["a", "b", "c", "d"].map(
+      (model) => storeRun(root, [row("q")], { model, state: "stopped", stop, planned: 200 }).id,
+    );
+    const { page } = await show(root, { view: "run", runIds });
+    await expect
+      .poll(() => page.getByRole("note").allInnerTexts(), PATIENT)
+      .toEqual(["These runs were cut short: 796 calls of 800 were not run. The run was cancelled."]);
   });
 
   it("says what to do in an empty folder, on every tab", async () => {

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { describe, expect, it } from "vitest";
@@ -7,6 +7,7 @@ import { eventually, mockModel, sharedEditor } from "../support/editor-journey.j
 import type { EditorWindow } from "../support/editor-window.js";
 import { apiError } from "../support/mock-server.js";
 import { PROJECT } from "../support/paths.js";
+import { runCli, startCli } from "../support/run-cli.js";
 import { resultFiles } from "../support/stored-results.js";
 import { failed, storeRun } from "../unit/viewer/made-runs.js";
 import { fillWorkspace } from "../unit/viewer/made-workspace.js";
@@ -106,6 +107,62 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     await panel.locator(".detail").getByText("Gladly.").waitFor();
     await tab(window, "Review");
     await panel.getByText("1 label is stale, and left out of these figures: the reply changed.").waitFor();
+  });
+
+  it("follows a terminal's runs on the leaderboard as they go, end, are killed and are deleted", async () => {
+    let gate = Promise.resolve();
+    const model = await mockModel(async ({ prompt }) => (prompt === "Slow?" ? gate.then(() => "Yes") : "Yes"));
+    const test_cases = ["Quick?", "Slow?"].map((prompt) => ({ prompt, expected: "Yes" }));
+    const { root, window } = await editor.start({ ".env": model.env, "a.eval.json": { test_cases } }, "a.eval.json");
+    const { panel } = window;
+    const ranked = () => panel.locator(".ranking tbody tr").count();
+    const start = (name: string) => startCli(root, ["run", "a.eval.json", "--model", name]);
+    await start("first").done;
+    await window.lens(/Run All/).waitFor();
+    await window.command("EvalLens: Show Leaderboard");
+    await eventually(ranked).toBe(1);
+
+    let release = () => {};
+    gate = new Promise((resolve) => {
+      release = resolve;
+    });
+    const [kept, killed] = [start("kept"), start("killed")];
+    await eventually(() => panel.getByText("1 of 1 passed · 1 to go").count()).toBe(2);
+    killed.child.kill("SIGKILL");
+    await panel.getByText("Under way: kept.").waitFor();
+    release();
+    await kept.done;
+    await eventually(ranked).toBe(2);
+    await panel.locator(".live").waitFor({ state: "detached" });
+
+    rmSync(resultFiles(root, "*/kept*.jsonl")[0] ?? "");
+    await eventually(ranked).toBe(1);
+    rmSync(join(root, "results"), { recursive: true });
+    await eventually(ranked).toBe(0);
+    await start("again").done;
+    await eventually(ranked).toBe(1);
+  });
+
+  it("runs a case again with the rater that its run had", async () => {
+    const model = await mockModel(({ body }) =>
+      body.model === "shop-model" ? "Go away." : JSON.stringify({ reason: "Rude.", pass: false }),
+    );
+    const test_cases = [{ name: "Refund", prompt: "Refund?", criteria: { rubric: "Polite." } }];
+    const root = editor.folder({ ".env": `${model.env}DEFAULT_RATER_MODEL=usual\n`, "a.eval.json": { test_cases } });
+    await runCli(root, ["run", "a.eval.json", "--rater", "strict"]);
+    const window = await editor.open(root, join(root, "a.eval.json"));
+    await window.lens(/Run All/).waitFor();
+    await window.command("EvalLens: Show Reports");
+    await window.panel.locator(".run .link").click();
+    await window.panel.getByText("Refund?").click();
+    await window.panel.getByRole("button", { name: "Run Again" }).click();
+    await window.panel.getByRole("tab", { name: "Failures", selected: true }).waitFor();
+    await eventually(() => model.requests.map(({ body }) => body.model)).toEqual([
+      "shop-model",
+      "strict",
+      "shop-model",
+      "strict",
+    ]);
   });
 
   it("says why a run ended that has no result to show", async () => {

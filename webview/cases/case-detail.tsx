@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { type CaseLine, worstOf } from "../../src/core/browse/case-table.js";
 import type { ShownRow } from "../../src/core/browse/shown-row.js";
 import { formatScore } from "../../src/core/gate/gate-wording.js";
+import { titleOf } from "../../src/core/result.js";
 import { formatCount, formatUsd } from "../../src/core/wording.js";
 import type { Source } from "../../src/report/viewer-messages.js";
 import { useAnswer, useHost } from "../hosts/host.js";
@@ -28,7 +29,7 @@ export function CaseDetail({ source, caseKey: key, columns, onClose }: DetailPro
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must take the focus.
     <section class="detail" aria-label="Case" tabIndex={0} key={line?.key}>
       <header class="detail-head">
-        <h2>{first?.name ?? line?.id ?? "Case"}</h2>
+        <h2>{first ? titleOf(first) : "Case"}</h2>
         <span class="field">
           {editor && line && line.suite.kind === "file" && (
             <Button

@@ -54,7 +54,7 @@ function RaceEnding({ rivals }: { rivals: Run[] }) {
       <strong>{race.verdict}</strong> The race ended after {formatCount(race.reached)} of{" "}
       {plural(planned / repeat, "case")}.
       {later > 0 &&
-        ` ${plural(later, "more was", "more were")} already under way, and ${later === 1 ? "counts" : "count"} in the figures here but not in the verdict.`}
+        ` ${plural(later, "more case was", "more cases were")} already under way, and ${later === 1 ? "counts" : "count"} in the figures here but not in the verdict.`}
     </Notice>
   );
 }

@@ -1,5 +1,5 @@
 import type { Summary } from "../../src/core/summary.js";
-import { formatDuration, plural } from "../../src/core/wording.js";
+import { describeTimeTaken, plural } from "../../src/core/wording.js";
 import type { Overview } from "../../src/report/viewer-messages.js";
 import { useHost } from "../hosts/host.js";
 import { describeScope, formatTime } from "../parts/figures.js";
@@ -32,7 +32,7 @@ export function describeRuns(runs: Runs): string {
     distinct(runs.map(({ scope }) => describeScope(scope))),
     rater && `rated by ${rater}`,
     formatTime(first.started_at),
-    only && first.finished_at && `took ${formatDuration(Date.parse(first.finished_at) - Date.parse(first.started_at))}`,
+    only && first.finished_at && `took ${describeTimeTaken(first)}`,
   ];
   return facts.filter(Boolean).join(" · ");
 }

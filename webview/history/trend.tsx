@@ -1,6 +1,5 @@
-import { entrantLabel } from "../../src/core/browse/columns.js";
-import type { RunHeader } from "../../src/core/run.js";
-import { isMeasurement } from "../../src/core/run.js";
+import { entrantKey, entrantLabel } from "../../src/core/browse/columns.js";
+import { isMeasurement, type RunHeader, startedTogether } from "../../src/core/run.js";
 import { meanInterval } from "../../src/core/statistics/intervals.js";
 import { meanOf } from "../../src/core/summary.js";
 import { describeTotals, formatPercent } from "../../src/core/wording.js";
@@ -21,7 +20,14 @@ export function Trend({ runs, open }: { runs: RunHeader[]; open(id: string): voi
     .filter((run) => labels.includes(entrantLabel(run, runs)))
     .slice(0, MOST_POINTS)
     .reverse();
-  if (!newest || drawn.length < 2) return null;
+  // Models that one click started share a place, since none came before another.
+  let last = 0;
+  const places = drawn.map((run, at) => {
+    const before = drawn[at - 1];
+    if (before && !(startedTogether(before, run) && entrantKey(before) !== entrantKey(run))) last++;
+    return last;
+  });
+  if (!newest || last === 0) return null;
   const selection = describeScope(newest.scope);
   return (
     <Plot
@@ -31,7 +37,7 @@ export function Trend({ runs, open }: { runs: RunHeader[]; open(id: string): voi
         const label = entrantLabel(run, runs);
         const y = meanOf(run.summary.pass) as number;
         return {
-          x: at / (drawn.length - 1),
+          x: (places[at] as number) / last,
           y,
           interval: meanInterval(run.summary.pass),
           series: labels.indexOf(label),

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import type { Figures, Leaderboard, LeaderboardGroup, LeaderboardRow } from "../../src/core/leaderboard/leaderboard.js";
 import { formatCount, formatDuration, formatPercent, formatUsd, plural } from "../../src/core/wording.js";
 import { formatInterval } from "../parts/figures.js";
@@ -39,17 +40,9 @@ export function Board({ leaderboard, open }: { leaderboard: Leaderboard; open?: 
   );
 }
 
-/** A narrow view drops the minor columns, and a very narrow one the lesser too. */
-const COLUMNS = {
-  "Pass rate": "number lesser",
-  Total: "number minor",
-  Cases: "number",
-  "Cost per case": "number",
-  Latency: "number minor",
-};
-
 function Ranking({ group: { rows, label }, open }: { group: LeaderboardGroup; open: OpenFigure }) {
   const shared = (row: LeaderboardRow) => rows.some((other) => other !== row && other.rank === row.rank);
+  const columns = columnsFor(rows);
   return (
     <Wide label={`Ranking: ${label}`}>
       <table class="figures ranking">
@@ -58,8 +51,8 @@ function Ranking({ group: { rows, label }, open }: { group: LeaderboardGroup; op
             <th scope="col">Rank</th>
             <th scope="col">Model</th>
             <th scope="col">Average, with 95% interval</th>
-            {Object.entries(COLUMNS).map(([name, look]) => (
-              <th key={name} scope="col" class={look}>
+            {columns.map(({ name, minor }) => (
+              <th key={name} scope="col" class={minor ? "number minor" : "number"}>
                 {name}
               </th>
             ))}
@@ -85,22 +78,47 @@ function Ranking({ group: { rows, label }, open }: { group: LeaderboardGroup; op
               <td class="bar-cell">
                 <Bar row={row} open={open} />
               </td>
-              <td class={COLUMNS["Pass rate"]}>{formatPercent(row.pass_rate)}</td>
-              <td class={COLUMNS.Total}>
-                {Number.isInteger(row.total) ? formatCount(row.total) : row.total.toFixed(1)}
-              </td>
-              <td class={COLUMNS.Cases}>
-                {formatCount(row.count)}
-                {row.errors > 0 && <div class="note">{plural(row.errors, "error")}</div>}
-              </td>
-              <td class={COLUMNS["Cost per case"]}>{formatUsd(row.cost_per_case_usd)}</td>
-              <td class={COLUMNS.Latency}>{formatDuration(row.latency_ms)}</td>
+              {columns.map(({ name, minor, of }) => (
+                <td key={name} class={minor ? "number minor" : "number"}>
+                  {of(row)}
+                </td>
+              ))}
             </tr>
           ))}
         </tbody>
       </table>
     </Wide>
   );
+}
+
+interface Column {
+  name: string;
+  /** A narrow view leaves it out. */
+  minor?: boolean;
+  of(row: LeaderboardRow): ComponentChildren;
+}
+
+function columnsFor(rows: LeaderboardRow[]): Column[] {
+  const passRateIsAverage = rows.every(({ pass_rate, average }) => formatPercent(pass_rate) === formatPercent(average));
+  return [
+    { name: "Pass rate", minor: passRateIsAverage, of: (row) => formatPercent(row.pass_rate) },
+    {
+      name: "Total",
+      minor: true,
+      of: ({ total }) => (Number.isInteger(total) ? formatCount(total) : total.toFixed(1)),
+    },
+    {
+      name: "Cases",
+      of: ({ count, errors }) => (
+        <>
+          {formatCount(count)}
+          {errors > 0 && <div class="note">{plural(errors, "error")}</div>}
+        </>
+      ),
+    },
+    { name: "Cost per case", of: (row) => formatUsd(row.cost_per_case_usd) },
+    { name: "Latency", minor: true, of: (row) => formatDuration(row.latency_ms) },
+  ];
 }
 
 function Bar({ row, open }: { row: LeaderboardRow; open: OpenFigure }) {

@@ -14,10 +14,11 @@ export function useVirtualRows(count: number, estimate: number) {
   const [scrollMargin, setScrollMargin] = useState(0);
   const scroller = () => list.current?.closest<HTMLElement>(".scroll") ?? null;
   const [toolbar, setToolbar] = useState(0);
+  const [headings, setHeadings] = useState(0);
   const options = {
     count,
     scrollMargin,
-    scrollPaddingStart: toolbar + HEADINGS,
+    scrollPaddingStart: toolbar + headings,
     overscan: count <= SHORT_LIST && !editor ? SHORT_LIST : 6,
     getScrollElement: scroller,
     estimateSize: () => estimate,
@@ -32,7 +33,9 @@ export function useVirtualRows(count: number, estimate: number) {
   useLayoutEffect(() => virtualizer._didMount(), [virtualizer]);
   useLayoutEffect(() => {
     virtualizer._willUpdate();
-    setToolbar(scroller()?.querySelector<HTMLElement>(".sticky")?.offsetHeight ?? 0);
+    const heightOf = (selector: string) => scroller()?.querySelector<HTMLElement>(selector)?.offsetHeight ?? 0;
+    setToolbar(heightOf(".sticky"));
+    setHeadings(heightOf(".case-head"));
     setScrollMargin(list.current?.offsetTop ?? 0);
   });
   const items = virtualizer.getVirtualItems();
@@ -51,5 +54,3 @@ export function useVirtualRows(count: number, estimate: number) {
       virtualizer.scrollToIndex(index, { align }),
   };
 }
-
-const HEADINGS = 28;

@@ -1,4 +1,5 @@
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { titleOf } from "../../src/core/result.js";
 import { formatCount } from "../../src/core/wording.js";
 import type { Review } from "../../src/report/viewer-messages.js";
 import { Block, Question, Response, Scores, Text } from "../cases/transcript.js";
@@ -122,7 +123,7 @@ function Judged({ item: { row, scorer, rubric, model, agreed, stale } }: { item:
   return (
     <article class="judged" ref={self}>
       <div class="outcome">
-        <h2>{row.name ?? row.question_id}</h2>
+        <h2>{titleOf(row)}</h2>
         <span class="muted">{model}</span>
         {agreed !== undefined && <span class="mark">{agreed ? "You agreed" : "You disagreed"}</span>}
         {stale && <span class="mark caution">Stale label: {STALE_WORDS[stale]}</span>}

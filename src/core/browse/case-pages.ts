@@ -1,4 +1,4 @@
-import type { Status } from "../result.js";
+import { type Status, titleOf } from "../result.js";
 import { clip } from "../wording.js";
 import { type CaseLine, type CaseTable, worstOf } from "./case-table.js";
 import { reasonsOf } from "./causes.js";
@@ -64,13 +64,13 @@ export function casePages(table: CaseTable, grouping?: Grouping): (request: Page
 /** A report draws a list this short whole, so that the browser can find and print all of it. */
 export const SHORT_LIST = 100;
 
-function preview({ key, id, cells }: CaseLine, limit: number): CasePreview {
-  const { name, subject, question } = cells.flat()[0] as ShownRow;
+function preview({ key, cells }: CaseLine, limit: number): CasePreview {
+  const first = cells.flat()[0] as ShownRow;
   return {
     key,
-    title: name ?? id,
-    subject,
-    prompt: clip(question, limit),
+    title: titleOf(first),
+    subject: first.subject,
+    prompt: clip(first.question, limit),
     cells: cells.map((attempts) => {
       const row = worstOf(attempts);
       if (!row) return null;

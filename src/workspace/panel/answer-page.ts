@@ -122,4 +122,4 @@ function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
 }
 
 const OUTDATED =
-  'The tests or their prompts have changed since the candidate ran. "Run, Reusing Stored Replies" buys only what is new.';
+  'The tests or their prompts have changed since the candidate ran. Use "Run, Reusing Stored Replies", which buys only what is new.';

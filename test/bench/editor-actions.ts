@@ -74,6 +74,21 @@ const ACTIONS: Record<string, Action> = {
   "Select Model": { command: "evallens.selectModel", picks: ["poor"], shows: (w) => w.lens(/^poor \(picked/) },
   "Use Each Test File's Own Models": { command: "evallens.clearModel", shows: (w) => w.lens(/^good · /) },
   "Run All Test Files": { command: "evallens.runEverything" },
+  "Refresh, to a file's lenses": { command: "evallens.refresh; vscode.executeCodeLensProvider a.eval.yaml" },
+  Cancel: {
+    async before(w) {
+      await w.replace("order 0?", "order NEVER?");
+      await w.lens("Run").first().click();
+      await w.lens("Cancel").first().waitFor();
+    },
+    command: "evallens.cancel",
+  },
+  "Run Benchmark": { command: "evallens.runBenchmark", picks: ["Quiz", "good", "OK"] },
+  "List Test Explorer": {
+    command: "workbench.view.testing.focus",
+    shows: (w) => w.page.locator(".test-explorer .monaco-list-row").first(),
+  },
+  "Create a Starter Test File": { command: "evallens.init", shows: (w) => w.lens("bot.ts#answer") },
 };
 
 export async function measureActions(rig: Rig): Promise<Figure[]> {
@@ -136,6 +151,7 @@ async function fill(root: string, { cases, replyWords, files, models }: (typeof 
   const server = await startMockServer(({ method, body: { model }, prompt }) => {
     server.requests.length = 1;
     if (method === "GET") return { json: { data: [{ id: "good" }, { id: "poor" }] } };
+    if (prompt.includes("NEVER")) return undefined;
     if (down && model === "flaky" && /5\?/.test(prompt)) return apiError(500, { message: "Down" });
     return model === "judge" ? '{"pass": true, "reason": "It does."}' : model === "poor" ? "No idea." : reply;
   });
@@ -150,6 +166,10 @@ async function fill(root: string, { cases, replyWords, files, models }: (typeof 
   const many = Array.from({ length: files }, (_, at) => `teams/${at % 12}/${at}.eval.${at % 2 ? "yaml" : "json"}`);
   writeFiles(root, {
     ".env": `LLM_BASE_URL=${server.url}\nLLM_MODEL=good\nDEFAULT_RATER_MODEL=judge\nMAX_RETRIES=0\n`,
+    "quiz/benchmark.json": { name: "Quiz" },
+    "quiz/data/all.jsonl": Array.from({ length: cases }, (_, at) =>
+      JSON.stringify({ question: `${at}?`, choices: ["41", "42"], answer: "B" }),
+    ).join("\n"),
     "prompt.md": "Add the order up.",
     "a.eval.yaml": stringify(suite(cases, { rubric: "Adds the order up" })),
     ...Object.fromEntries(many.map((name) => [name, JSON.stringify(suite(12), null, 2)])),

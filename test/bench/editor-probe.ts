@@ -50,9 +50,10 @@ export function activate(): void {
   const order = join(__dirname, "order");
   watch(__dirname, async (_, name) => {
     if (name !== "order" || !existsSync(order)) return;
-    const [command = "", ...words] = readFileSync(order, "utf8").split(" ");
+    const lines = readFileSync(order, "utf8").split("; ");
     rmSync(order);
-    await vscode.commands.executeCommand(command, ...words.map(toArgument));
+    for (const [command = "", ...words] of lines.map((line) => line.split(" ")))
+      await vscode.commands.executeCommand(command, ...words.map(toArgument));
     note("obeyed", 0);
   });
 }

@@ -10,7 +10,7 @@ export interface Rig {
   probe: string;
 }
 
-/** Has the probe run a command. Each further word is an argument: `LINE:COLUMN`, or a file of the workspace. */
+/** Has the probe run commands, parted by "; ". Each further word is an argument: `LINE:COLUMN`, or a file of the workspace. */
 export function order({ probe }: Rig, command: string): void {
   writeFileSync(join(probe, "draft"), command);
   renameSync(join(probe, "draft"), join(probe, "order"));

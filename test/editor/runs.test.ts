@@ -147,6 +147,9 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
     );
     await window.lens("Run All").waitFor();
     await window.command("EvalLens: Run with Options…");
+    await window.quickPickRow("Set a budget…").waitFor();
+    await window.quickInput.press("Enter");
+    await window.page.getByPlaceholder("Nothing was ticked").waitFor();
     await window.pick("Set a budget…");
     await window.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
     await window.type("The most to spend, in US dollars", "0.006");
@@ -175,7 +178,7 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
     await eventually(() => window.treeText()).toContain("Cases 801 to 1,000: 1 passed, 199 not run");
   });
 
-  test("the gate catches the regression in the samples' second bot, unless a setting allows the drop", async () => {
+  test("the gate catches the regression in the samples' second bot, by the rule in the settings", async () => {
     const root = copySamples(editor.folder({}, "samples"));
     const window = await editor.open(root, join(root, "test_cases.json"));
     await window.lens("Run All").click();
@@ -185,14 +188,14 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
     await window.screenshots("gate");
 
     writeFiles(root, { ".vscode/settings.json": { "evallens.maxDrop": 0.9 } });
-    await window.panel.getByText("Gate passed").waitFor();
+    await window.panel.getByText("may drop by more than 0.9").waitFor();
   });
 
   test.skipIf(!HAS_DATA)("a benchmark is downloaded, run on two models, and followed to one wrong answer", async () => {
     const { root, window } = await editor.start({});
     await window.showSideBar();
     await window.treeAction("MMLU", "Download Benchmark");
-    await window.message("Downloaded 57 subjects of mmlu. Licence: MIT").waitFor();
+    await window.answer("Downloaded 57 subjects of mmlu. Licence: MIT", "OK");
     await eventually(() => window.treeText()).toContain("MMLU: 14,042 questions");
     await window.treeRow("MMLU").click();
     await window.treeAction("abstract_algebra", "Run Benchmark");

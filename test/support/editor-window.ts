@@ -48,8 +48,9 @@ export class EditorWindow {
   /** A list that is drawn again gives its rows to other entries, so the label is checked in the same instant as the click. */
   async pick(label: string | RegExp, options?: typeof SOON): Promise<void> {
     const clickIfStill = (row: HTMLElement, wanted: RegExp) => {
-      const still = row.isConnected && wanted.test(row.querySelector(".label-name")?.textContent ?? "");
-      if (still) row.click();
+      const name = row.querySelector<HTMLElement>(".label-name");
+      const still = row.isConnected && wanted.test(name?.textContent ?? "");
+      if (still) name?.click();
       return still;
     };
     do await this.quickPickRow(label).waitFor(options);

@@ -31,7 +31,11 @@ export async function askRunOptions({
       ? [listed("Another rating template", templates, false, ([template]) => ({ flags: { template } }))]
       : []),
   ];
-  const ticked = await vscode.window.showQuickPick(options, { title: "Run with Options", canPickMany: true });
+  const tick = (placeHolder?: string) =>
+    vscode.window.showQuickPick(options, { title: "Run with Options", canPickMany: true, placeHolder });
+  let ticked = await tick();
+  // Enter on a highlighted entry ticks nothing, and must not start a run without the cap that the user meant to set.
+  while (ticked?.length === 0) ticked = await tick("Nothing was ticked. Click an option, or press Space on it");
   if (!ticked) return undefined;
   const chosen = { request: {}, flags: {} };
   for (const option of ticked) {

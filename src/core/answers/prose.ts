@@ -39,6 +39,8 @@ function withoutNextQuestion(text: string): string {
 const REWRITES: [RegExp, string][] = [
   [/\r\n?/g, "\n"],
   [/[\u200b\ufeff`]|\ufe0f/g, ""],
+  // Beside a decimal comma, the groups cannot be parted by commas too.
+  [/(?<=\d)[\u00a0\u2009\u202f](?=(?:\d{3}[\u00a0\u2009\u202f]){0,6}\d{3},\d)/g, " "],
   [/(?<=\d)(?:[\u00a0\u2009\u202f]|\\,)(?=\d{3}(?!\d))|\{,\}/g, ","],
   [/[‐‑‒−－]/g, "-"],
   [/[‘’]/g, "'"],

@@ -24,12 +24,14 @@ export interface Estimate {
   cost_usd: number | null;
   judge_cost_usd: number | null;
   unpriced: string[];
+  /** What the other models would cost. */
+  priced_usd: number;
   /** The mean length that was assumed for models that have not answered the suite before; null if all have. */
   guessed_reply_tokens: number | null;
 }
 
 export async function estimatePlan(plan: Plan): Promise<Estimate> {
-  const zero = { calls: 0, judge_calls: 0, stored: 0, input_tokens: 0, output_tokens: 0 };
+  const zero = { calls: 0, judge_calls: 0, stored: 0, input_tokens: 0, output_tokens: 0, priced_usd: 0 };
   const estimate: Estimate = { ...zero, cost_usd: 0, judge_cost_usd: 0, unpriced: [], guessed_reply_tokens: null };
   const guessed = { calls: 0, tokens: 0 };
   for (const planned of plan.jobs) {
@@ -50,6 +52,7 @@ export async function estimatePlan(plan: Plan): Promise<Estimate> {
       // The mean call is priced, since some models charge more per token for a longer prompt.
       const each = await target.price?.({ input: Math.ceil(input / calls), output: Math.ceil(output / calls) });
       if (each == null && !estimate.unpriced.includes(target.name)) estimate.unpriced.push(target.name);
+      estimate.priced_usd += (each ?? 0) * calls;
       for (const field of grades ? (["cost_usd", "judge_cost_usd"] as const) : (["cost_usd"] as const)) {
         const sum = estimate[field];
         estimate[field] = sum === null || each == null ? null : sum + each * calls;
@@ -59,21 +62,21 @@ export async function estimatePlan(plan: Plan): Promise<Estimate> {
   return estimate;
 }
 
-export function needsConfirmation({ calls, cost_usd }: Estimate): boolean {
-  return calls > 200 || (cost_usd ?? 0) > 1;
+export function needsConfirmation({ calls, priced_usd }: Estimate): boolean {
+  return calls > 200 || priced_usd > 1;
 }
 
 /** "240 calls (120 to the judge), about 90,000 tokens, about $0.31" */
 export function describeEstimate(estimate: Estimate): string {
-  const { calls, judge_calls, stored, cost_usd, unpriced, guessed_reply_tokens: guess } = estimate;
+  const { calls, judge_calls, stored, priced_usd, unpriced, guessed_reply_tokens: guess } = estimate;
   const tokens = estimate.input_tokens + estimate.output_tokens;
   const parts = [`${plural(calls, "call")}${judge_calls > 0 ? ` (${formatCount(judge_calls)} to the judge)` : ""}`];
   if (stored > 0) parts.push(plural(stored, "stored reply", "stored replies"));
   if (tokens > 0) parts.push(`about ${formatCount(Number(tokens.toPrecision(2)))} tokens`);
-  if (cost_usd === null) parts.push(`price unknown for ${unpriced.join(", ")}`);
-  else if (cost_usd > 0)
-    parts.push(`about ${formatUsd(cost_usd)}${guess ? ` if replies average ${plural(guess, "token")}` : ""}`);
-  else if (tokens > 0) parts.push("free");
+  const assumption = guess ? ` if replies average ${plural(guess, "token")}` : "";
+  if (priced_usd > 0) parts.push(`about ${formatUsd(priced_usd)}${assumption}`);
+  if (unpriced.length > 0) parts.push(`${priced_usd > 0 ? "and " : ""}price unknown for ${unpriced.join(", ")}`);
+  else if (priced_usd === 0 && tokens > 0) parts.push("free");
   return parts.join(", ");
 }
 

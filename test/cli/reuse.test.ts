@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { describeEstimate, needsConfirmation } from "../../src/workspace/estimate.js";
 import { apiError, completion, type MockRequest, startMockServer } from "../support/mock-server.js";
 import { modelWorkspace, numberedCases } from "../support/model-workspace.js";
 import { runCli } from "../support/run-cli.js";
@@ -124,6 +125,15 @@ describe("the price", () => {
       "price unknown for groq/unheard-of",
     );
     expect([server.requests, resultFiles(root)]).toEqual([[], []]);
+  });
+
+  it("of one model is still asked about when another has none", async () => {
+    const { cli } = await modelWorkspace(answer, {
+      "a.eval.json": { test_cases: numberedCases(5, { rubric: "Kind" }) },
+    });
+    const estimate = JSON.parse((await cli("a.eval.json --rater groq/unheard-of --dry-run --json", PRICES)).stdout);
+    expect([estimate.cost_usd, needsConfirmation(estimate)]).toEqual([null, true]);
+    expect(describeEstimate(estimate)).toMatch(/about \$3\.\d\d .*, and price unknown for groq\/unheard-of$/);
   });
 
   it("says what length of reply it assumes, until the model has answered the suite", async () => {

@@ -101,8 +101,8 @@ export type Params<Name extends Method> = Static<(typeof REQUESTS)[Name]>;
 export type Answer<Name extends Method> = Name extends keyof Answers ? Answers[Name] : unknown;
 
 interface Answers {
-  /** The one that ran last comes first. `elsewhere` are the runs that other processes are making. */
-  suites: { suites: ListedSuite[]; elsewhere: LiveRun[]; problems: string[] };
+  /** The one that ran last comes first. */
+  suites: { suites: ListedSuite[]; problems: string[] };
   overview: Overview;
   page: CasePage;
   /** Null when the case is no longer among the results. */

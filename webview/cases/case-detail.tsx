@@ -8,6 +8,7 @@ import type { Source } from "../../src/report/viewer-messages.js";
 import { useAnswer, useHost } from "../hosts/host.js";
 import { Button, Select } from "../parts/controls.js";
 import { formatSpent } from "../parts/figures.js";
+import { Facts } from "../parts/layout.js";
 import { Await, Empty, Notice } from "../parts/states.js";
 import { Marks, StatusWord } from "../parts/status.js";
 import { ReplyDiff } from "./reply-diff.js";
@@ -126,7 +127,7 @@ function Answer({ label, attempts, withQuestion }: { label?: string; attempts: S
           />
         )}
       </div>
-      <p class="note">{facts.filter(Boolean).join(" · ")}</p>
+      <Facts facts={facts} />
       {row.error && <Notice kind="error">{row.error.message}</Notice>}
       <Scores row={row} />
       {withQuestion && <Question row={row} />}

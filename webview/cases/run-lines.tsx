@@ -3,6 +3,7 @@ import { meanOf, spentInAll } from "../../src/core/summary.js";
 import { describeTotals, formatCount, formatDuration, formatPercent, formatUsd } from "../../src/core/wording.js";
 import type { Overview } from "../../src/report/viewer-messages.js";
 import { formatInterval } from "../parts/figures.js";
+import { Facts } from "../parts/layout.js";
 import { OutcomeBar } from "../parts/status.js";
 import { RunEndings } from "./run-endings.js";
 import { describeMeanScore, formatBound } from "./run-figures.js";
@@ -30,7 +31,7 @@ export function RunLines({ runs }: Pick<Overview, "runs">) {
             <div class="outcome">
               <strong>{severalSuites ? `${label} · ${suite.name}` : label}</strong>
               <strong>{formatPercent(meanOf(pass))}</strong>
-              <span class="note">{facts.filter(Boolean).join(" · ")}</span>
+              <Facts facts={facts} />
             </div>
             <OutcomeBar summary={summary} />
           </div>

@@ -1,6 +1,5 @@
 import { entrantKey, entrantLabel } from "../../src/core/browse/columns.js";
-import type { RunHeader } from "../../src/core/run.js";
-import { isMeasurement } from "../../src/core/run.js";
+import { isMeasurement, type RunHeader } from "../../src/core/run.js";
 import { describeTotals } from "../../src/core/wording.js";
 import type { History, Source } from "../../src/report/viewer-messages.js";
 import { CaseBrowser } from "../cases/case-browser.js";

@@ -1,7 +1,6 @@
 import { entrantLabel } from "../../src/core/browse/columns.js";
 import type { LiveRun } from "../../src/core/browse/live-run.js";
-import type { RunHeader } from "../../src/core/run.js";
-import { isMeasurement } from "../../src/core/run.js";
+import { isMeasurement, type RunHeader } from "../../src/core/run.js";
 import { meanOf, spentInAll } from "../../src/core/summary.js";
 import {
   describeTotals,
@@ -89,6 +88,7 @@ function RunFacts({
 }) {
   const { summary, state, scope } = run;
   const running = state === "running";
+  const spent = spentInAll([summary]);
   const done = live ? live.earlier + live.total : summary.total;
   return (
     <>
@@ -97,17 +97,17 @@ function RunFacts({
           <button type="button" class="link" onClick={() => open(run.id)}>
             {label}
           </button>
-          {running && scope.kind === "race" && <span class="mark">Running</span>}
           {describeScope(scope) && <span class="mark">{describeScope(scope)}</span>}
-          {state !== "complete" && scope.kind !== "race" && (
+          {state !== "complete" && (
             <span class={running ? "mark" : "mark caution"} title={run.stop?.message}>
-              {`${running ? "Running" : "Cut short"}: ${formatCount(done)} of ${formatCount(run.planned)}`}
+              {running ? "Running" : "Cut short"}
+              {scope.kind !== "race" && `: ${formatCount(done)} of ${formatCount(run.planned)}`}
             </span>
           )}
         </div>
         <div class="note">
           {formatTime(run.started_at)}
-          {!running && spentInAll([summary]).known > 0 && ` · ${formatMeasured(spentInAll([summary]), formatUsd)}`}
+          {!running && spent.known > 0 && ` · ${formatMeasured(spent, formatUsd)}`}
           {run.race && ` · ${run.race.verdict}`}
         </div>
       </div>

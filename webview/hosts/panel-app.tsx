@@ -68,7 +68,7 @@ export function PanelApp() {
     <HostContext.Provider value={host}>
       <PanelFrame
         key={folder}
-        own={live[folder] ?? []}
+        live={live[folder] ?? []}
         folderPicker={
           folders.length > 1 && <Select label="Folder" value={folder} options={options} onChange={showFolder} />
         }

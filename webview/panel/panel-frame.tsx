@@ -13,12 +13,11 @@ import { FailuresView, OpenedCases } from "./case-views.js";
 import { LiveRuns } from "./live-runs.js";
 import { type Go, type Place, type Suite, suiteKey, TABS } from "./place.js";
 
-export function PanelFrame({ own, folderPicker }: { own: LiveRun[]; folderPicker: ComponentChildren }) {
+export function PanelFrame({ live, folderPicker }: { live: LiveRun[]; folderPicker: ComponentChildren }) {
   const [place, go] = useKept<Place>("place", { tab: "failures" });
   const ranking = place.tab === "leaderboard";
   const asked = useAnswer("suites", { foreign: ranking });
-  const { suites: listed = [], elsewhere = [] } = asked.value ?? {};
-  const live = [...own, ...elsewhere.filter(({ id }) => !own.some((run) => run.id === id))];
+  const listed = asked.value?.suites ?? [];
   const across = ranking && listed.some(({ kind }) => kind === "benchmark");
   const suite = suiteOf(place, listed, across);
   const suites = suite && !listed.some((one) => suiteKey(one) === suiteKey(suite)) ? [suite, ...listed] : listed;

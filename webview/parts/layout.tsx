@@ -18,6 +18,18 @@ export interface Figure {
   tone?: string;
 }
 
+/** A line of small print that breaks between its facts, and not inside one. */
+export function Facts({ facts }: { facts: (string | false | null | undefined)[] }) {
+  const known = facts.filter(Boolean);
+  return (
+    <p class="note facts">
+      {known.map((fact, at) => (
+        <span>{at < known.length - 1 ? `${fact} · ` : fact}</span>
+      ))}
+    </p>
+  );
+}
+
 /** Scrolls sideways by itself, with the keyboard too, when it is wider than the view. */
 export function Wide({ label, children }: { label: string; children: ComponentChildren }) {
   return (

@@ -2,11 +2,11 @@ import * as vscode from "vscode";
 import { messageOf } from "../../core/errors.js";
 import type { Route, ToHost, ToPage } from "../../report/viewer-messages.js";
 import { answer } from "../../workspace/panel/answer-page.js";
-import type { Shelf } from "../../workspace/panel/choose-runs.js";
 import { OpenLists } from "../../workspace/panel/open-lists.js";
 import type { RunEvent } from "../../workspace/run-request.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import type { LiveRuns } from "./live-runs.js";
+import { OtherRuns } from "./other-runs.js";
 import { panelActions } from "./panel-actions.js";
 import { pageFor } from "./panel-page.js";
 import type { PanelHost } from "./results-panel.js";
@@ -14,18 +14,21 @@ import { watchResults } from "./watch-results.js";
 
 /** The first change is sent at once, and later ones at most this often. */
 const UPDATE_MS = 400;
-const POLL_MS = 2000;
+
+interface OpenFolder {
+  lists: OpenLists;
+  others: OtherRuns;
+}
 
 /** Joins an open webview to the results of each workspace folder. */
 export class PanelView {
-  private readonly folders = new Map<string, OpenLists>();
+  private readonly folders = new Map<string, OpenFolder>();
   /** A test file outside the workspace is run in a folder of its own. */
   private readonly shown = new Map<string, vscode.WorkspaceFolder>();
   private readonly disposables: vscode.Disposable[] = [];
   private readonly watched = new Set<string>();
   /** By folder: whether runs changed, and not only rows. */
   private readonly unsent = new Map<string, boolean>();
-  private readonly polls = new Map<string, NodeJS.Timeout>();
   private timer: NodeJS.Timeout | undefined;
   private ready = false;
   private closed = false;
@@ -56,7 +59,7 @@ export class PanelView {
     );
     panel.onDidDispose(() => {
       this.closed = true;
-      for (const timer of [this.timer, ...this.polls.values()]) clearTimeout(timer);
+      clearTimeout(this.timer);
       for (const disposable of this.disposables) disposable.dispose();
     });
   }
@@ -83,7 +86,7 @@ export class PanelView {
 
   onRunEvent(folder: vscode.WorkspaceFolder, event: RunEvent): void {
     const uri = folder.uri.toString();
-    this.folders.get(uri)?.onRunEvent(event);
+    this.folders.get(uri)?.lists.onRunEvent(event);
     this.changed(uri, event.type !== "result");
   }
 
@@ -103,34 +106,29 @@ export class PanelView {
         show: (route) => this.show(folder, route, false),
         onChange: () => this.changed(message.folder, true),
       });
-      const lists = this.listsOf(folder);
+      const { lists, others } = this.opened(folder);
       this.post({ type: "answer", id, result: await answer(lists, actions, method, params) });
-      if (method === "suites") this.follow(message.folder, await lists.shelf());
+      // The page asks this whenever runs have begun or ended.
+      if (method === "suites") void others.follow();
     } catch (thrown) {
       this.post({ type: "answer", id, error: messageOf(thrown) });
     }
   }
 
-  /** A run in a terminal changes no watched file as it goes, nor when it is killed. A hidden page ends the polling. */
-  private follow(folder: string, { elsewhere, listingMs }: Shelf): void {
-    clearTimeout(this.polls.get(folder));
-    if (elsewhere.length === 0 || this.closed) return;
-    this.polls.set(
-      folder,
-      setTimeout(() => this.changed(folder, true), Math.max(POLL_MS, 20 * listingMs)),
-    );
-  }
-
-  private listsOf(folder: vscode.WorkspaceFolder): OpenLists {
+  private opened(folder: vscode.WorkspaceFolder): OpenFolder {
     const uri = folder.uri.toString();
+    const known = this.folders.get(uri);
+    if (known) return known;
     const open = async () => {
       const workspace = await this.host.workspace(folder);
       this.watch(uri, workspace);
       return workspace;
     };
-    const lists = this.folders.get(uri) ?? new OpenLists(open, () => this.live.headers(uri));
-    this.folders.set(uri, lists);
-    return lists;
+    const lists = new OpenLists(open, () => this.live.headers(uri));
+    const inSight = () => !this.closed && this.panel.visible;
+    const opened = { lists, others: new OtherRuns(lists, inSight, (stored) => this.changed(uri, stored)) };
+    this.folders.set(uri, opened);
+    return opened;
   }
 
   private watch(folder: string, workspace: Workspace): void {
@@ -141,7 +139,7 @@ export class PanelView {
   }
 
   private changed(folder: string, stored: boolean): void {
-    if (stored) this.folders.get(folder)?.refresh();
+    if (stored) this.folders.get(folder)?.lists.refresh();
     this.unsent.set(folder, stored || (this.unsent.get(folder) ?? false));
     if (!this.timer || this.destination) this.flush();
   }
@@ -155,7 +153,10 @@ export class PanelView {
     this.destination = undefined;
     if (!this.panel.visible || this.unsent.size === 0) return;
     for (const [folder, stored] of this.unsent) {
-      this.post({ type: "changed", folder, stored, live: this.live.progress(folder) });
+      const own = this.live.progress(folder);
+      // A run's file is there a moment before this window hears that the run is its own.
+      const others = this.folders.get(folder)?.others.runs.filter(({ id }) => !own.some((run) => run.id === id));
+      this.post({ type: "changed", folder, stored, live: [...own, ...(others ?? [])] });
     }
     this.unsent.clear();
     this.timer = setTimeout(() => this.flush(), UPDATE_MS);

@@ -1,18 +1,12 @@
-import { liveRunOf } from "../../core/browse/live-run.js";
 import type { Answer } from "../../report/viewer-messages.js";
 import { folderOf } from "../../store/names.js";
 import { listForeignRuns } from "../foreign-runs.js";
 import type { Shelf } from "./choose-runs.js";
 
 /** The suites that have results. Other tools' files must be read to be listed, so that is done only when asked. */
-export async function listSuites(shelf: Shelf, foreign: boolean): Promise<Answer<"suites">> {
-  const { workspace, headers, elsewhere, problems } = shelf;
+export async function listSuites({ workspace, headers, problems }: Shelf, foreign: boolean): Promise<Answer<"suites">> {
   // The leaderboard itself reports the files that cannot be read.
   const others = foreign ? await listForeignRuns(workspace, undefined, () => {}) : [];
   const suites = new Map([...headers, ...others].map(({ suite }) => [`${suite.kind} ${suite.name}`, suite]));
-  return {
-    suites: [...suites.values()].map((suite) => ({ ...suite, folder: folderOf(suite) })),
-    elsewhere: elsewhere.map(liveRunOf),
-    problems,
-  };
+  return { suites: [...suites.values()].map((suite) => ({ ...suite, folder: folderOf(suite) })), problems };
 }

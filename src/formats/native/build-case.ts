@@ -1,25 +1,25 @@
 import type { ModelParams, Tool } from "../../core/suite.js";
 import { placedCase } from "../placed-case.js";
-import type { Fault, Reading } from "../reading.js";
+import type { Fault } from "../reading.js";
 import type { FileCase } from "../suite-file.js";
 import { spanOf } from "../syntax/document.js";
 import type { TestCase } from "../test-file-schema.js";
 import { choice } from "./assign-keys.js";
-import { buildChecks } from "./build-checks.js";
+import { type Building, buildChecks } from "./build-checks.js";
 import { buildInput, type Layers } from "./build-input.js";
 import { meaningOf } from "./key-names.js";
 import { type Draft, placeOf } from "./read-draft.js";
 
 /** One case under one variant of the prompt. A case with a problem is still listed, and marked `invalid`. */
-export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Layers, reading: Reading): FileCase {
+export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Layers, building: Building): FileCase {
   const faults = [...draft.faults];
   if (String(draft.fields.id ?? id) !== id) {
     faults.push({ ...placeOf(draft, "id"), message: `Another case has the id "${draft.fields.id}".` });
   }
   const { input, system, history, vars, templated } = buildInput(draft, layers, faults);
   if (faults.length === 0 && defaults.faults.length === 0 && input.trim() === "") faults.push(noPrompt(draft));
-  const { checks, expected, files, places } = buildChecks(draft, defaults, vars, faults, reading);
-  for (const fault of faults) reading.report(fault, id);
+  const { checks, expected, files, places } = buildChecks(draft, defaults, vars, faults, building);
+  for (const fault of faults) building.reading.report(fault, id);
 
   const { fields: own, place } = draft;
   const { fields: shared } = defaults;

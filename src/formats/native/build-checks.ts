@@ -1,12 +1,11 @@
 import { suggestName } from "../../core/nearest-name.js";
 import type { Check } from "../../core/scorer.js";
-import { CRITERIA } from "../../core/scorers/criteria.js";
+import { type buildCheck, CRITERIA } from "../../core/scorers/criteria.js";
 import { attempt, type Fault, type Reading } from "../reading.js";
 import { inside, type Place } from "../syntax/document.js";
 import { doubtAboutAnswer } from "./ambiguous-number.js";
 import { misspelt } from "./key-names.js";
 import { type Draft, placeOf } from "./read-draft.js";
-import { rememberedCheck } from "./remembered-check.js";
 import { fill, lookUp, mapTemplates } from "./variables.js";
 
 export interface Checks {
@@ -18,6 +17,11 @@ export interface Checks {
   places: Place[];
 }
 
+export interface Building {
+  reading: Reading;
+  makeCheck: typeof buildCheck;
+}
+
 /** Criteria that a wrong answer can pass, so that beside them `expected` still means `equals`. */
 const MERE_LIMITS = /^(min_|max_|not_|json_valid|json_schema|tool_calls|context_recall|faithfulness)/;
 
@@ -27,7 +31,7 @@ export function buildChecks(
   defaults: Draft,
   vars: Record<string, unknown> | undefined,
   faults: Fault[],
-  reading: Reading,
+  { reading, makeCheck }: Building,
 ): Checks {
   const criteria = defaults.criteria.size > 0 ? new Map([...defaults.criteria, ...draft.criteria]) : draft.criteria;
   const withVars = (value: unknown, protect = (text: string) => text) => {
@@ -56,7 +60,7 @@ export function buildChecks(
       return files.at(-1) as string;
     };
     const before = faults.length;
-    const check = attempt(place, faults, () => rememberedCheck(name, value, resolvePath, (path) => reading.text(path)));
+    const check = attempt(place, faults, () => makeCheck(name, value, resolvePath, (path) => reading.text(path)));
     if (shared) for (const fault of faults.slice(before)) fault.shared = true;
     const weight = draft.fields.weights?.[name] ?? defaults.fields.weights?.[name];
     if (!check) return;

@@ -1,5 +1,6 @@
 import { breathe, outOfBreath } from "../../core/breathe.js";
 import { isRecord } from "../../core/loose-json.js";
+import { buildCheck } from "../../core/scorers/criteria.js";
 import { caseEntries, type Entry, entryOf } from "../case-entries.js";
 import { assignIds, type Identity } from "../case-ids.js";
 import { type List, lazyMap } from "../lazy-list.js";
@@ -17,6 +18,7 @@ import { readPrompts } from "./read-prompts.js";
 import { readTargets } from "./read-targets.js";
 import { readTexts, type Texts } from "./read-texts.js";
 import { type Context, readValue } from "./read-value.js";
+import { rememberedCheck } from "./remembered-check.js";
 import { variablesIn } from "./variables.js";
 
 /** Our own format, which is ModelArena's and more: a whole file, or a bare list of cases. */
@@ -48,10 +50,12 @@ export async function readNative(document: Document, reading: Reading, mostHeld:
     return { draft, own: readTexts(draft, draft.faults, reading) };
   });
   const ids = assignIds(lazyMap(drafts, ({ draft }) => identityOf(draft)));
+  // Remembered checks would be most of what a streamed suite holds.
+  const building = { reading, makeCheck: isHeld ? rememberedCheck : buildCheck };
   const variants = prompts.map((variant) => ({
     label: variant.label,
     cases: map(drafts, ({ draft, own }, at) =>
-      buildCase(ids[at] as string, draft, defaults, { own, defaults: shared, variant }, reading),
+      buildCase(ids[at] as string, draft, defaults, { own, defaults: shared, variant }, building),
     ),
   }));
   // Making a case is what finds its problems, and all must be known before a call is paid for.

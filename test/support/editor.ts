@@ -34,7 +34,7 @@ export interface EditorOptions {
   /** User settings. */
   settings?: Record<string, unknown>;
   env?: Record<string, string>;
-  /** Device pixels per CSS pixel, for sharp pictures. */
+  /** Device pixels per CSS pixel, for sharp pictures, which also get the fonts of editor-fonts.conf. */
   scale?: number;
   /** Answers for the local providers, under `/ollama/v1` and so on, and for the download mirror, under `/mirror`. */
   services?: MockHandler;
@@ -76,6 +76,9 @@ export async function startEditor(options: EditorOptions = {}): Promise<Editor> 
     listeningPort(server),
     chromium.launch({
       executablePath: CHROMIUM ?? undefined,
+      env: options.scale
+        ? { ...process.env, FONTCONFIG_FILE: join(PROJECT, "test/support/editor-fonts.conf") }
+        : undefined,
       args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost"],
     }),
   ]);

@@ -58,6 +58,11 @@ export class ActiveRun {
     return parts.join(", ");
   }
 
+  /** Replies that are being paid for get a moment to arrive. */
+  get isStopping(): boolean {
+    return this.aborter.signal.aborted;
+  }
+
   async execute(): Promise<PromiseSettledResult<FinishedRun[]>[]> {
     const notice = setTimeout(() => this.showProgress(), QUIET_MS);
     const outcomes = await Promise.allSettled(
@@ -79,6 +84,7 @@ export class ActiveRun {
 
   cancel(): Promise<void> {
     this.aborter.abort();
+    this.onProgress();
     return this.ended;
   }
 

@@ -4,7 +4,7 @@ import vscode = require("vscode");
 
 import { formatUsd, plural } from "../../core/wording.js";
 import { describeModels } from "../../workspace/catalog/describe-state.js";
-import { isWithin } from "../../workspace/catalog/paths.js";
+import { isWithin, pathKey } from "../../workspace/catalog/paths.js";
 import type { Plan } from "../../workspace/plan-run.js";
 import type { Task } from "./runner.js";
 
@@ -13,12 +13,13 @@ export async function confirmSpending(plans: Plan[], mayEndEarly: boolean): Prom
   const { describeEstimate, estimatePlan, needsConfirmation } = await import("../../workspace/estimate.js");
   const estimates = await Promise.all(plans.map(estimatePlan));
   const calls = estimates.reduce((sum, estimate) => sum + estimate.calls, 0);
-  const known = estimates.reduce((sum, estimate) => sum + (estimate.cost_usd ?? 0), 0);
+  const known = estimates.reduce((sum, estimate) => sum + estimate.priced_usd, 0);
   const [first] = estimates;
-  if (!first || !needsConfirmation({ ...first, calls, cost_usd: known })) return true;
+  if (!first || !needsConfirmation({ ...first, calls, priced_usd: known })) return true;
 
   const priced = estimates.every(({ cost_usd }) => cost_usd !== null);
-  const price = !priced ? " at an unknown price" : known > 0 ? ` for about ${formatUsd(known)}` : "";
+  const price =
+    known > 0 ? ` for ${priced ? "about" : "over"} ${formatUsd(known)}` : priced ? "" : " at an unknown price";
   const detail = estimates.map((estimate, at) => {
     const runs = plans[at]?.jobs.map(({ run }) => run) ?? [];
     const names = (pick: (run: (typeof runs)[number]) => string) => describeModels([...new Set(runs.map(pick))]);
@@ -32,23 +33,24 @@ export async function confirmSpending(plans: Plan[], mayEndEarly: boolean): Prom
 
 /**
  * Test files and prompts are read from the editor, but the user's code runs in another process, which reads the disk.
- * So code is saved before it is tested, as it is for any other test in VS Code.
+ * So code, and what it `depends_on`, is saved before it is tested, as it is for any other test in VS Code.
  */
 export async function saveCode({ project, request }: Task): Promise<void> {
-  const unsaved = vscode.workspace.textDocuments.filter(
-    ({ isDirty, uri }) =>
-      isDirty && uri.scheme === "file" && CODE.test(uri.fsPath) && isWithin(project.root, uri.fsPath),
-  );
+  const unsaved = vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && uri.scheme === "file");
   if (unsaved.length === 0 || !vscode.workspace.getConfiguration("testing").get("saveBeforeTest")) return;
-  const models = (request.models ?? project.choices.models ?? []).filter((model) => typeof model === "string");
+  const entries = (request.files ?? []).flatMap(
+    (path) => project.catalog.entryAt(resolve(project.root, String(path))) ?? [],
+  );
+  const models = (request.models ?? project.choices.models ?? []).map(String);
   let runsCode = models.some((name) => CODE.test(name) || name.startsWith("exec:"));
-  for (const path of request.files ?? []) {
-    const listing =
-      typeof path === "string" ? await project.catalog.entryAt(resolve(project.root, path))?.list() : undefined;
-    runsCode ||= listing?.targets.some(({ kind }) => kind !== "model") ?? false;
-    runsCode ||= listing?.cases.some(({ files }) => files.some((file) => CODE.test(file))) ?? false;
+  for (const entry of entries) {
+    const { targets, cases } = await entry.list();
+    runsCode ||= targets.some(({ kind }) => kind !== "model");
+    runsCode ||= cases.some(({ files }) => files.some((file) => CODE.test(file)));
   }
-  if (runsCode) await Promise.all(unsaved.map((document) => document.save()));
+  const isRead = (path: string) =>
+    (CODE.test(path) && isWithin(project.root, path)) || entries.some(({ files }) => files.code.has(pathKey(path)));
+  if (runsCode) await Promise.all(unsaved.filter(({ uri }) => isRead(uri.fsPath)).map((document) => document.save()));
 }
 
 const CODE = /\.([cm]?[jt]sx?|py|rb|go|sh|php)(#|$)/i;

@@ -30,7 +30,7 @@ export function registerStatusBar(projects: Projects, runner: Runner): vscode.Di
       const others = runner.active.size > 1 ? ` (and ${plural(runner.active.size - 1, "more run")})` : "";
       return show(
         "loading~spin",
-        `${run.title}: ${run.progress}${others}`,
+        `${run.title}: ${run.isStopping ? "stopping" : run.progress}${others}`,
         "EvalLens: Show Results",
         "evallens.showResults",
       );

@@ -7,8 +7,9 @@ import type { Estimate } from "../estimate.js";
 import type { Workspace } from "../workspace.js";
 import { currentSystems, type KnownSystems } from "./current-systems.js";
 import { Listing } from "./listing.js";
-import { type Outcome, Outcomes, toOutcome } from "./outcomes.js";
+import { type Outcome, type Outcomes, toOutcome } from "./outcomes.js";
 import { pathKey } from "./paths.js";
+import type { KnownRuns } from "./stored-outcomes.js";
 
 /** What the catalog needs from its front. */
 export interface CatalogHost {
@@ -36,6 +37,7 @@ export class CatalogEntry {
   private listing?: Promise<Listing>;
   private estimate?: Promise<Estimate | undefined>;
   private held?: Outcomes;
+  private readonly runs: KnownRuns = new Map();
   private arrivedMeanwhile: Outcome[] = [];
 
   constructor(
@@ -107,16 +109,12 @@ export class CatalogEntry {
   }
 
   private async readOutcomes(): Promise<Outcomes> {
-    const { latestResults } = await import("../../store/latest-results.js");
+    const { storedOutcomes } = await import("./stored-outcomes.js");
     const reading = this.outcomes;
-    const outcomes = new Outcomes();
-    try {
-      const { resultsDir } = await this.host.workspace();
-      for (const { runId, result } of await latestResults(resultsDir, this.suite))
-        outcomes.add(toOutcome(runId, result));
-    } catch (thrown) {
-      this.host.log(`The results of ${this.suite.name} cannot be read: ${String(thrown)}`);
-    }
+    const { resultsDir } = await this.host.workspace();
+    const outcomes = await storedOutcomes(resultsDir, this.suite, this.runs, (thrown) =>
+      this.host.log(`Results of ${this.suite.name} cannot be read: ${String(thrown)}`),
+    );
     if (this.outcomes === reading) {
       for (const outcome of this.arrivedMeanwhile.splice(0)) outcomes.add(outcome);
       this.held = outcomes;

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { listRuns } from "../../../src/store/run-headers.js";
@@ -10,6 +10,7 @@ import { planRun } from "../../../src/workspace/plan-run.js";
 import type { RunRequest } from "../../../src/workspace/run-request.js";
 import { openWorkspace } from "../../../src/workspace/workspace.js";
 import { apiError, type MockHandler, startMockServer } from "../../support/mock-server.js";
+import { resultFiles } from "../../support/stored-results.js";
 import { tempFolder, writeFiles } from "../../support/temp-folder.js";
 
 const suite = (extra = {}) => ({
@@ -89,6 +90,14 @@ describe("the catalog", () => {
     rmSync(join(root, "results"), { recursive: true });
     catalog.resultsChanged();
     expect(await standing()).toBe("2 cases");
+  });
+
+  test("shows a model's results though another's run is damaged", async () => {
+    const { root, catalog, run, standing } = await setUp();
+    await run({ models: ["m", "other"] });
+    writeFileSync(resultFiles(root, "**/other*.jsonl")[0] ?? "", "torn");
+    catalog.resultsChanged();
+    expect(await standing()).toBe("1 of 2 passed");
   });
 
   test("marks only the cases that use an edited prompt as stale, until the edit is undone", async () => {

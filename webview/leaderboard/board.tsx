@@ -63,7 +63,7 @@ function Ranking({ group: { rows, label }, open }: { group: LeaderboardGroup; op
             <tr key={row.label}>
               <td class="rank">{row.rank === null ? "–" : `${shared(row) ? "=" : ""}${row.rank}`}</td>
               <th scope="row">
-                {row.label}
+                {row.label.split(/(?<=\/)/).map((part) => [part, <wbr />])}
                 {row.tied_with.length > 0 && (
                   <div class="note" title={row.tied_with.join(", ")}>
                     tied with {row.tied_with.length === 1 ? row.tied_with[0] : plural(row.tied_with.length, "other")}

@@ -1,7 +1,8 @@
 import { Value } from "@sinclair/typebox/value";
+import { entrantKey } from "../../core/browse/columns.js";
 import { UsageError } from "../../core/errors.js";
 import type { Leaderboard } from "../../core/leaderboard/leaderboard.js";
-import { isMeasurement, type RunHeader, type StreamedRun, startedTogether } from "../../core/run.js";
+import { isMeasurement, type RunHeader, type StreamedRun } from "../../core/run.js";
 import {
   type Answer,
   type Method,
@@ -69,11 +70,13 @@ function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
       const { compared, held } = await lists.open(source);
       const verdict = compared?.verdict;
       if (!verdict || source.kind !== "compare") throw new UsageError("Only a comparison has a verdict.");
-      // The latest runs are taken to speak for the file as it is now; an earlier one was chosen for what it was.
-      const latest = runsOf(await lists.shelf(), source.suite).find(isMeasurement);
-      const rows = held.table.lines().flatMap(({ cells }) => cells[1] ?? []);
+      // A model's latest run is taken to speak for the file as it is now; an earlier one was chosen for what it was.
       const candidate = held.headers[1] as RunHeader;
-      const current = latest && startedTogether(latest, candidate) ? await lists.current(source.suite) : undefined;
+      const latest = runsOf(await lists.shelf(), source.suite).find(
+        (run) => isMeasurement(run) && run.state !== "running" && entrantKey(run) === entrantKey(candidate),
+      );
+      const rows = held.table.lines().flatMap(({ cells }) => cells[1] ?? []);
+      const current = latest?.id === candidate.id ? await lists.current(source.suite) : undefined;
       if (!current?.hasChangedSince(candidate, rows)) return verdict;
       const word = verdict.verdict === "pass" ? "inconclusive" : verdict.verdict;
       return { ...verdict, verdict: word, reasons: [OUTDATED, ...verdict.reasons] };

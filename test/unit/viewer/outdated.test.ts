@@ -16,7 +16,7 @@ it("neither counts a result nor passes any model's gate from before a prompt was
   const [one, two] = [() => "ok", () => "ok"];
   const suite = { kind: "file", name: "a.eval.json" } as const;
   const baseline = await run(one);
-  const candidates = await Promise.all([run(one), run(two)]);
+  const candidates = [await run(one), await run(two)];
   const look = async () => {
     const { ask } = openPanel(root);
     const { runs, notes } = await ask("overview", { source: { kind: "latest", suite } });

@@ -13,7 +13,8 @@ it("neither counts a result nor passes any model's gate from before a prompt was
   const root = tempFolder({ "a.eval.json": { test_cases: cases }, "prompt.md": "Be kind" });
   const run = async (model: () => string) =>
     (await runFile("a.eval.json", { root, resultsDir: "results", model })).runs[0]?.id ?? "";
-  const [one, two] = [() => "ok", () => "ok"];
+  const one = () => "ok";
+  const two = () => "ok";
   const suite = { kind: "file", name: "a.eval.json" } as const;
   const baseline = await run(one);
   const candidates = [await run(one), await run(two)];

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import type { Locator } from "playwright-core";
 import { stringify } from "yaml";
 import type { EditorWindow } from "../support/editor-window.js";
@@ -110,7 +109,6 @@ export async function measureActions(rig: Rig): Promise<Figure[]> {
       if (buys && server.requests.length === 0) throw new Error(`"${name}" made no call, so its time means nothing.`);
       const value = Math.max(0, ...observed(rig, "busy", since));
       blocks.push({ name: `The most processor time in one block, ${size} (${name})`, value, unit: "ms" });
-      if (process.env.V) console.log(size, name, figures.at(-1)?.value, Math.round(value), Date.now() - since);
     }
     figures.push(blocks.reduce((worst, block) => (block.value > worst.value ? block : worst)));
     await server.close();
@@ -149,6 +147,7 @@ async function fill(root: string, { cases, replyWords, files, models }: (typeof 
   const reply = `${Array.from({ length: replyWords }, (_, at) => `word${(at * 7919) % 1013}`).join(" ")}. It is 42.`;
   let down = true;
   const server = await startMockServer(({ method, body: { model }, prompt }) => {
+    // All that is kept of the requests is that there was one.
     server.requests.length = 1;
     if (method === "GET") return { json: { data: [{ id: "good" }, { id: "poor" }] } };
     if (prompt.includes("NEVER")) return undefined;
@@ -178,7 +177,7 @@ async function fill(root: string, { cases, replyWords, files, models }: (typeof 
   const runs = [`a.eval.yaml --limit 5 ${manyModels}`, "a.eval.yaml --model flaky", `a.eval.yaml ${many.join(" ")}`];
   for (const args of [...runs, many.join(" ")]) {
     const { code, stderr } = await runCli(root, ["run", ...args.split(" ")]);
-    if (code === 2) throw new Error(`Filling ${join(root, "results")} ended with ${code}: ${stderr}`);
+    if (code === 2) throw new Error(stderr);
   }
   down = false;
   return server;

@@ -156,6 +156,8 @@ async function activationTime(window: EditorWindow): Promise<number> {
 
 /** Timed inside the page, from the click to the first frame that shows the verdict beside the case. */
 async function clickToOutcome(window: EditorWindow, at: number): Promise<number> {
+  // The last verdict fades from its line, so that this one can be told from it.
+  if (at > 0) await setTimeout(3200);
   const timed = window.page.evaluate<number>(`new Promise((resolve) => {
     const shown = () => [...document.querySelectorAll('.view-line span[class*="ced-"]')]
       .some((span) => getComputedStyle(span, "::after").content.includes("Passed"));
@@ -165,10 +167,7 @@ async function clickToOutcome(window: EditorWindow, at: number): Promise<number>
     }, { once: true, capture: true });
   })`);
   await window.lens("Run").nth(at).click();
-  const ms = await timed;
-  // The verdict fades from the line, so that the next one can be told from it.
-  await setTimeout(3200);
-  return ms;
+  return timed;
 }
 
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;

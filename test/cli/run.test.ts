@@ -450,3 +450,10 @@ it.each(["http://json-schema.org/draft-07/schema#", "https://json-schema.org/dra
     expect(lastRows(root).map(({ status }) => status)).toEqual(["passed", "failed"]);
   },
 );
+
+it("asks the models at one endpoint in turns, so that a run which is stopped early still compares them", async () => {
+  const { cli, server } = await modelWorkspace(() => "ok", { "a.eval.json": { test_cases: numberedCases(100) } });
+  await cli("a.eval.json --model a --model b --model c");
+  const first = server.requests.slice(0, 30).map(({ body }) => body.model);
+  for (const model of "abc") expect(first.filter((asked) => asked === model).length).toBeGreaterThan(7);
+});

@@ -48,6 +48,7 @@ export async function runJob(job: Job, options: JobOptions): Promise<Stop | unde
   const control = { signal: abort.signal, halt: halt.signal, stopWith, onUnscored: keeping(options.onUnscored) };
 
   const halted = once(halt.signal, "abort");
+  let launched = 0;
   let open = 0;
   let unfinished = false;
   let wake = () => {};
@@ -65,6 +66,8 @@ export async function runJob(job: Job, options: JobOptions): Promise<Stop | unde
     for (const turn of turnsOf(job)) {
       if (outOfBreath()) await breathe();
       if (options.isDone?.(turn.testCase, turn.repeat)) continue;
+      // Models at one endpoint share its queue, so they join it in turns, and the last is not left until the end.
+      if (launched++ < job.window) await breathe();
       if (open >= job.window) await fewerThan(job.window);
       if (options.admit && !stop && turn.repeat === 0 && !(await Promise.race([options.admit(turn.index), halted])))
         break;

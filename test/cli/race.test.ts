@@ -43,6 +43,7 @@ it("names the better model early, and stores every reply that it paid for as a s
   expect(headers[0].summary.total + headers[1].summary.total).toBe(made);
   expect(result.calls.late).toBe(made - 2 * result.cases);
   expect(headers[0].race).toEqual({ verdict: "b is better than a.", reached: result.cases });
+  expect(readFileSync(result.files[0].replace(/jsonl$/, "html"), "utf8")).toContain("b is better than a.");
   expect(headers[0].started_at).toBe(headers[1].started_at);
 
   const again = await runCli(root, [...args, "--replay"], env);

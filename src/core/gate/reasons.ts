@@ -17,9 +17,9 @@ interface Findings {
 
 /** Why nothing can be measured against this run: its gaps would let any candidate look good. */
 export function baselineFaults(baseline: Run, subject = "The baseline"): string[] {
-  if (!isFinished(baseline)) return [`${subject} is unfinished (${progressOf(baseline)}). Finish it with --resume.`];
+  if (!isFinished(baseline)) return [`${subject} is unfinished (${progressOf(baseline)}). Resume it to finish.`];
   const lost = baseline.results.filter((row) => isTransportError(row.error)).length;
-  return lost > 0 ? [`${subject} has ${plural(lost, "transport error")}. Retry with --resume.`] : [];
+  return lost > 0 ? [`${subject} has ${plural(lost, "transport error")}. ${RETRY}`] : [];
 }
 
 export function failuresOf({ verdicts, mustPassFailed, maxDrop }: Findings): string[] {
@@ -37,7 +37,7 @@ export function doubtsAbout(findings: Findings): string[] {
   const { baseline, candidate, pairing } = findings;
   const { pairs, compared, candidates, partial } = pairing;
   if (!isFinished(candidate)) {
-    return [`The candidate is unfinished (${progressOf(candidate)}). Finish it with --resume.`];
+    return [`The candidate is unfinished (${progressOf(candidate)}). Resume it to finish.`];
   }
   if (candidates.length > 0 && candidates.every(({ answered }) => answered === 0)) {
     return [`Every case of the candidate met a transport error. ${RETRY}`];
@@ -83,7 +83,7 @@ export function notesOn({ baseline, candidate, pairing, verdicts }: Findings): s
   return notes;
 }
 
-const RETRY = "Retry with --resume.";
+const RETRY = "Resume the run to try again.";
 const NEW_BASELINE = "If the change is intended, set a new baseline.";
 
 function mustPassDoubts({ pairs, candidates }: Pairing): string[] {

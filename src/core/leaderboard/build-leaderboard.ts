@@ -22,7 +22,7 @@ export function buildLeaderboard(headers: RunHeader[], options: LeaderboardOptio
     suite ? kind === suite.kind && name === suite.name : kind === "benchmark";
   const candidates = headers.filter((header) => belongs(header.suite) && isMeasurement(header));
   const runs = candidates.filter(({ state }) => state === "complete");
-  const unfinished = candidates.length - runs.length;
+  const unfinished = candidates.filter(({ state }) => state === "stopped" || state === "interrupted").length;
 
   const tables = suite
     ? ratingGroups(runs).map((group) => ({ ...group, ...bySubject(group, subjects) }))

@@ -3,27 +3,29 @@ import { breathe, outOfBreath } from "../core/breathe.js";
 import { hashCase } from "../core/hash.js";
 import type { Result } from "../core/result.js";
 import type { RunHeader } from "../core/run.js";
+import { parseTargetName } from "../core/target-name.js";
+import type { TargetSpec } from "../core/target-spec.js";
+import { currentSystems } from "./catalog/current-systems.js";
 import type { Workspace } from "./workspace.js";
 
-/** A test file as it is now, to tell which stored results no longer speak for it. */
+/** A test file and the user's code as they are now, to tell which stored results no longer speak for them. */
 export interface CurrentCases {
-  isStale(template: string, row: VersionedRow): boolean;
+  isStale(run: RunHeader, row: VersionedRow): boolean;
   /** A verdict on the run before an edit would be taken for a verdict on the edit. */
   hasChangedSince(run: RunHeader, rows: VersionedRow[]): boolean;
 }
 
-type VersionedRow = Pick<Result, "question_id" | "case_hash" | "prompt_hash">;
+export type VersionedRow = Pick<Result, "question_id" | "case_hash" | "prompt_hash" | "system_hash">;
 
-/** Nothing, for a benchmark or a suite that is no file. */
-export async function currentCases(
-  { root, files }: Workspace,
-  suite: RunHeader["suite"],
-): Promise<CurrentCases | undefined> {
-  const path = resolve(root, suite.name);
-  if (suite.kind !== "file" || !files.exists(path)) return undefined;
+/** For these runs of one suite. Nothing, for a benchmark or a suite that is no file. */
+export async function currentCases(workspace: Workspace, runs: RunHeader[]): Promise<CurrentCases | undefined> {
+  const { root, files } = workspace;
+  const suite = runs[0]?.suite;
+  if (suite?.kind !== "file" || !files.exists(resolve(root, suite.name))) return undefined;
   const { streamSuiteFile } = await import("../formats/read-suite-file.js");
+  const { variants, settings } = await streamSuiteFile(resolve(root, suite.name), files);
   const versions = new Map<string, Map<string, string>>();
-  for (const { label, cases } of (await streamSuiteFile(path, files)).variants) {
+  for (const { label, cases } of variants) {
     const byId = new Map<string, string>();
     for (const testCase of cases) {
       if (outOfBreath()) await breathe();
@@ -32,12 +34,34 @@ export async function currentCases(
     }
     versions.set(label, byId);
   }
-  const isStale: CurrentCases["isStale"] = (template, row) =>
-    versions.get(template)?.get(row.question_id) !== row.case_hash + row.prompt_hash;
+  const code = new Map<string, string[]>();
+  for (const model of new Set(runs.map(({ model }) => model))) {
+    code.set(model, await versionsOfCode(workspace, model, settings.targets));
+  }
+
+  const isStale: CurrentCases["isStale"] = ({ template, model }, row) => {
+    const now = code.get(model) ?? [];
+    if (row.system_hash && now.length > 0 && !now.includes(row.system_hash)) return true;
+    return versions.get(template)?.get(row.question_id) !== row.case_hash + row.prompt_hash;
+  };
   return {
     isStale,
-    hasChangedSince: ({ scope, template, repeat, planned }, rows) =>
-      (scope.kind === "full" && (versions.get(template)?.size ?? 0) * repeat !== planned) ||
-      rows.some((row) => isStale(template, row)),
+    hasChangedSince: (run, rows) =>
+      (run.scope.kind === "full" && (versions.get(run.template)?.size ?? 0) * run.repeat !== run.planned) ||
+      rows.some((row) => isStale(run, row)),
   };
+}
+
+/**
+ * The file and a flag can give one name to a function with and without `depends_on`, so either may have run. An
+ * endpoint is left out: its version depends on variables that a later step of a CI job need not have.
+ */
+async function versionsOfCode(workspace: Workspace, name: string, own: TargetSpec[] = []): Promise<string[]> {
+  const specs = [...own.filter((spec) => spec.name === name), parseTargetName(name, workspace.root)];
+  const hashes: string[] = [];
+  for (const spec of specs.filter(({ kind }) => kind !== "http")) {
+    const [system] = (await currentSystems(workspace, [spec])).values();
+    if (system?.files.length) hashes.push(system.hash);
+  }
+  return hashes;
 }

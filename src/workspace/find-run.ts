@@ -35,9 +35,9 @@ export async function findRun(workspace: Workspace, name: string, choice: RunCho
     return onlyRun(runs.length > 1 ? chosen(runs) : runs, name);
   }
   const run = await collect(storedRun(resultsDir, onlyRun(await latestRunsOf(workspace, name, chosen), name)));
-  if ((await currentCases(workspace, run.suite))?.hasChangedSince(run, run.results)) {
+  if ((await currentCases(workspace, [run]))?.hasChangedSince(run, run.results)) {
     throw new UsageError(
-      `${name}, or a file that it uses, has changed since its latest run. First: evallens run ${name}`,
+      `${name}, or a prompt or code that it uses, has changed since its latest run. First: evallens run ${name}`,
     );
   }
   return run;

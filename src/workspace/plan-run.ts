@@ -63,7 +63,9 @@ export async function planRun(workspace: Workspace, request: RunRequest, { liste
     refuseUnknownCases(sources, request, jobs);
     for (const { run, earlier, job } of request.resume ? jobs : []) {
       if (earlier && !job.target.reusable) {
-        notes.push(`${run.model} keeps its earlier replies. If its code has changed since, run it without --resume.`);
+        notes.push(
+          `${run.model} keeps its earlier replies. If what it reads or calls has changed since, start a new run.`,
+        );
       }
       if (!earlier) notes.push(`No earlier run of ${run.suite.name} on ${run.model} matches, so it starts afresh.`);
     }

@@ -99,3 +99,25 @@ test("TypeScript runs from the bundle alone, with no node_modules and nothing ca
     { status: "passed" },
   ]);
 });
+
+test("gates no run from before an edit to the system's code, however the system was named", async () => {
+  const root = tempFolder({
+    "a.eval.json": {
+      models: [{ function: "./bot.js", depends_on: ["faq.txt"] }],
+      test_cases: [{ prompt: "Hi", expected: "ok" }],
+    },
+    "bot.js": 'module.exports = () => require("./words.js");',
+    "words.js": 'module.exports = "ok";',
+    "faq.txt": "",
+  });
+  const cli = (args: string) => runCli(root, args.split(" "));
+  const gate = () => cli("gate a.eval.json.baseline.json a.eval.json");
+  await cli("a.eval.json");
+  expect((await cli("baseline a.eval.json")).code).toBe(0);
+  await cli("a.eval.json --model ./bot.js");
+  expect((await gate()).code).toBe(0);
+  writeFiles(root, { "words.js": 'module.exports = "no";' });
+  expect(await gate()).toMatchObject({ code: 2, stderr: expect.stringContaining("has changed") });
+  await cli("a.eval.json");
+  expect((await gate()).code).toBe(1);
+});

@@ -125,4 +125,4 @@ function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
 }
 
 const OUTDATED =
-  'The tests or their prompts have changed since the candidate ran. Use "Run, Reusing Stored Replies", which buys only what is new.';
+  'The tests, their prompts or your code have changed since the candidate ran. Use "Run, Reusing Stored Replies", which buys only what is new.';

@@ -7,10 +7,10 @@ import type { RunHeader } from "../../core/run.js";
 import { Tally } from "../../core/summary.js";
 import { formatCount, plural } from "../../core/wording.js";
 import type { Overview } from "../../report/viewer-messages.js";
-import type { CurrentCases } from "../current-cases.js";
+import type { CurrentCases, VersionedRow } from "../current-cases.js";
 import { type Choice, type Part, sameSuite } from "./choose-runs.js";
 
-export interface HeldRow extends ShownRow, Pick<Result, "timestamp" | "case_hash" | "prompt_hash"> {
+export interface HeldRow extends ShownRow, VersionedRow, Pick<Result, "timestamp"> {
   /** An index into the choice's parts; past their end, for a run that began since. */
   part: number;
   /** Of the whole prompt and reply, where a judge scored them. */
@@ -66,7 +66,7 @@ export class HeldCases {
       let { planned } = run.header;
       // Old failures are left out with the old passes, or any edit would seem to lower the pass rate.
       const summary = await this.summarize(column, run.header.suite, (row) => {
-        if (!current?.isStale(this.headers[row.part]?.template ?? "", row)) return true;
+        if (!current?.isStale(this.headers[row.part] as RunHeader, row)) return true;
         outdated.add(row.question_id);
         planned--;
         return false;
@@ -86,7 +86,7 @@ export class HeldCases {
     const notes = [...this.choice.notes, ...(this.table.clipped ? [clipped] : [])];
     if (outdated.size > 0) {
       notes.unshift(
-        `Not counted: ${plural(outdated.size, "case")} edited or removed since the run. The list shows the old results; Run Changed gets new ones.`,
+        `Not counted: ${plural(outdated.size, "case")} whose prompt, criteria or code changed since the run. The list shows the old results; Run Changed gets new ones.`,
       );
     }
     return { columns, entrants, runs, notes };
@@ -95,11 +95,17 @@ export class HeldCases {
   private add(at: number, { run, column, subjects, since = "" }: Part, row: Result): void {
     if (subjects && !subjects.includes(row.subject ?? "")) return;
     const { suite } = run.header;
-    const { timestamp, case_hash, prompt_hash } = row;
+    const { timestamp, case_hash, prompt_hash, system_hash } = row;
     if (timestamp < since && this.headers[at]?.scope.kind === "cases") return;
     const rivals = this.table.line(this.table.keyOf(suite, row.question_id))?.cells[column];
     if (rivals?.some((old) => old.timestamp > timestamp && (old.part !== at || old.repeat === row.repeat))) return;
-    const held: HeldRow = Object.assign(toShownRow(row, this.limit), { timestamp, case_hash, prompt_hash, part: at });
+    const held: HeldRow = Object.assign(toShownRow(row, this.limit), {
+      timestamp,
+      case_hash,
+      prompt_hash,
+      system_hash,
+      part: at,
+    });
     if (Object.values(row.scores).some(({ judged }) => judged))
       held.reply_hash = hashOf([row.question, row.model_answer]);
     // Repeats of different runs are not mixed, or a case that was fixed would look flaky.

@@ -39,8 +39,7 @@ export class OpenLists {
   /** Only a run's own header may name the file to read, never the page. */
   async current(suite: RunHeader["suite"]): Promise<CurrentCases | undefined> {
     const shelf = await this.shelf();
-    const [run] = runsOf(shelf, suite);
-    if (run && !this.suites.has(suite.name)) this.suites.set(suite.name, currentCases(shelf.workspace, run.suite));
+    if (!this.suites.has(suite.name)) this.suites.set(suite.name, currentCases(shelf.workspace, runsOf(shelf, suite)));
     return this.suites.get(suite.name);
   }
 

@@ -203,6 +203,23 @@ describe.skipIf(!HAS_EDITOR)("in a test file", () => {
     await eventually(() => window.gutter()).toEqual(["passed", "failed"]);
   });
 
+  test("a lens is brought up to date though the text loses the focus just after an edit", async () => {
+    const { root, window } = await editor.start({ ...FILES, ".env": (await shop()).env }, "test_cases.json");
+    await runCli(root, ["run", "test_cases.json"]);
+    await window.lens("1 of 2 passed").waitFor();
+    await window.page.waitForTimeout(2000);
+    await window.replace("return shoes", "return boots");
+    // Each blur cancels the request for lenses that the editor is about to make.
+    await window.page.evaluate(async () => {
+      const text = document.activeElement as HTMLElement;
+      for (let turn = 0; turn < 20; turn++) {
+        await new Promise((resolve) => setTimeout(resolve, 50));
+        text[turn % 2 ? "blur" : "focus"]();
+      }
+    });
+    await window.lens("Stale: passed before the edit").waitFor({ timeout: 20_000 });
+  });
+
   test("a CSV row runs from its lens, once the picker has settled which column is the prompt", async () => {
     const model = await shop();
     const table = "topic;message;contains\nrefund;Can I return these?;30 days\npost;What is postage?;free\n";

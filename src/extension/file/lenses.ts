@@ -17,19 +17,21 @@ import { loadEngineSoon } from "../running/load-engine.js";
 import { debounced, TYPING_PAUSE_MS, throttled } from "../throttle.js";
 import { lookOf } from "../views/looks.js";
 import { LensCommands } from "./lens-commands.js";
+import { LensRequests } from "./lens-requests.js";
 import { MANY_CASES, NearbyCases } from "./nearby-cases.js";
 
 /** Run, the outcome and the price, above each test file, each case, and each prompt or script that cases use. */
 export function registerLenses(projects: Projects): vscode.Disposable {
-  const changed = new vscode.EventEmitter<void>();
-  const refresh = throttled(() => changed.fire(), 500);
+  const requests = new LensRequests((uri) => projects.using(uri).length > 0);
+  const refresh = throttled(() => requests.renew(), 500);
   const refreshAfterTyping = debounced(refresh, TYPING_PAUSE_MS);
   const nearby = new NearbyCases(refresh);
   const commands = new LensCommands();
   const hadLenses = new WeakSet<vscode.TextDocument>();
   const provider: vscode.CodeLensProvider<Lens> = {
-    onDidChangeCodeLenses: changed.event,
+    onDidChangeCodeLenses: requests.onDidChange,
     async provideCodeLenses(document, token) {
+      requests.noteAsked(document);
       const start = performance.now();
       const lenses = await lensesFor(projects, document, nearby);
       // For a profiler or the benchmark to observe.
@@ -42,7 +44,7 @@ export function registerLenses(projects: Projects): vscode.Disposable {
     resolveCodeLens: async (lens) => Object.assign(lens, { command: commands.lasting(await lens.describe()) }),
   };
   return vscode.Disposable.from(
-    changed,
+    requests,
     nearby,
     commands,
     vscode.languages.registerCodeLensProvider({ scheme: "file" }, provider),

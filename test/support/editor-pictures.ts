@@ -37,6 +37,7 @@ try {
       const { x = 0, y = 0, width = 0 } = (await part.boundingBox()) ?? {};
       await page.screenshot({
         path: join(PROJECT, `media/walkthrough/${name}-${theme}.png`),
+        animations: "disabled",
         clip: { x, y, ...size, width: Math.min(width, size.width) },
       });
     }
@@ -61,7 +62,7 @@ try {
   await window.treeAction("test_cases.json", "Run Test File");
   await page.waitForTimeout(5000);
   await picture("failure", text, { width: 790, height: 490 }, showReason);
-  await page.screenshot({ path: join(PROJECT, "media/editor.png") });
+  await page.screenshot({ path: join(PROJECT, "media/editor.png"), animations: "disabled" });
 
   await compareWithSecondBot(window);
   await window.command("Notifications: Clear All Notifications");

@@ -134,6 +134,18 @@ describe("the catalog", () => {
     }
   });
 
+  test("marks the results of a promptfoo provider stale only once it is edited", async () => {
+    const code = 'module.exports = class { id() { return "bot"; } async callApi() { return { output: "yes" }; } };';
+    const { run, save, standing } = await setUp();
+    save("bot.js", code);
+    const tests = [{ vars: { q: "One" }, assert: [{ type: "contains", value: "yes" }] }];
+    save("s.eval.json", { prompts: ["Say {{q}}"], providers: [{ id: "file://bot.js", config: { a: 1 } }], tests });
+    await run();
+    expect(await standing()).toBe("1 of 1 passed");
+    save("bot.js", `${code}\n`);
+    expect(await standing()).toBe("1 result stale");
+  });
+
   test("gives the judge's cost where the system's own is unknown", async () => {
     const { run, save, state } = await setUp(() => '{"pass": true, "reason": "It is."}');
     save("bot.js", 'module.exports = () => "yes";');

@@ -229,18 +229,6 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
       "loose",
     );
     const window = await editor.open(join(loose, "both.code-workspace"), join(loose, "mine.json"));
-    // code-server sometimes reads a workspace file before it can reach the disk, and opens no folder.
-    await eventually(async () => {
-      const listed = await window
-        .treeRow("api")
-        .waitFor({ timeout: 10_000 })
-        .then(
-          () => true,
-          () => false,
-        );
-      if (!listed) await window.page.reload();
-      return listed;
-    }).toBe(true);
     await window.lens("Run").waitFor();
     await window.command("EvalLens: Run All Test Files");
     await window.showSideBar();

@@ -158,6 +158,18 @@ async function openWindow(
   }
   await page.emulateMedia({ colorScheme: "dark" });
   await page.goto(`http://${host}/?${query}`);
+  // code-server sometimes reads a workspace file before it can reach the disk, and opens no folder.
+  const folder = page.locator(".explorer-folders-view .monaco-list-row").first();
+  for (let reloads = 0; path.endsWith(".code-workspace") && reloads < 4; reloads++) {
+    if (
+      await folder.waitFor({ timeout: 15_000 }).then(
+        () => true,
+        () => false,
+      )
+    )
+      break;
+    await page.reload();
+  }
   if (!hostTests) await page.locator('.activitybar a[aria-label^="EvalLens"]').waitFor();
   return new EditorWindow(page);
 }

@@ -48,6 +48,16 @@ describe("results that version 0.1.0 stored", () => {
     });
   });
 
+  it("keep a race's verdict, a resumed run and the version of a system", async () => {
+    const cli = released();
+    const { runs } = (await cli("report results/shop-a01177")) as { runs: Run[] };
+    expect(runs.flatMap(({ race }) => race?.verdict ?? [])).toEqual(
+      Array(2).fill("bot.js#right is better than bot.js#wrong."),
+    );
+    expect(runs.filter(({ resumed_at }) => resumed_at)).toMatchObject([{ summary: { passed: 20, total: 20 } }]);
+    expect(await cli("baseline shop.eval.csv --model bot.js#right")).toMatchObject({ passed: 20 });
+  });
+
   it("still answer the same requests, so that nothing has to be bought again", async () => {
     const { summary } = await released()("support.eval.yaml --replay");
     expect(summary).toMatchObject({ passed: 3, failed: 1, errors: 1 });

@@ -24,7 +24,7 @@ export function hashCase(testCase: Case): CaseHashes {
   criteria?.sort((a, b) => (a.name < b.name ? -1 : 1));
   return {
     case_hash: hashOf(sortKeys([templated ? null : [input, history], vars, expected, criteria, threshold])),
-    prompt_hash: hashOf([input, system, history, tools, maxSteps, params]),
+    prompt_hash: hashOf([input, system, history, tools, maxSteps, params].concat(testCase.checkCode ?? [])),
   };
 }
 

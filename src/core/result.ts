@@ -27,6 +27,8 @@ export interface Result extends CaseHashes, Omit<Reply, "output"> {
   request_hash: string;
   /** The version of the user's own system that answered: its definition, its code and `depends_on`. */
   system_hash?: string;
+  /** What the test file said of this model's parameters and its judges. */
+  settings_hash?: string;
   name?: string;
   /** Where a case that did not pass was written, as `file:line`. */
   source?: string;

@@ -33,6 +33,8 @@ export interface Case {
   params?: ModelParams;
   /** This case's own checks, run beside the suite's scorers. */
   checks?: Check[];
+  /** A hash of the files of its checks that are code. An edit to one outdates a result, and is no edit of the case. */
+  checkCode?: string;
   /** Pass when the weighted mean reaches this, in place of "every check passes". */
   threshold?: number;
   /** The gate fails whenever this case does. */

@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { messageOf, UsageError } from "../core/errors.js";
+import { hashOf } from "../core/hash.js";
 import { type Problem, ProblemsError, problemAt } from "../core/problem.js";
 import { formatCount } from "../core/wording.js";
 import { LIMITS } from "./limits.js";
@@ -22,6 +23,7 @@ export interface Fault extends Place {
 export class Reading {
   readonly problems: FileProblem[] = [];
   readonly dependencies = new Set<string>();
+  private readonly hashes = new Map<string, string>();
   private readonly texts = new Map<string, string>();
   private readonly documents = new Map<string, Promise<Document>>();
   private readonly found = new Set<string>();
@@ -79,6 +81,12 @@ export class Reading {
     return text;
   }
 
+  hash(path: string): string {
+    const hash = this.hashes.get(path) ?? hashOf(this.text(path));
+    this.hashes.set(path, hash);
+    return hash;
+  }
+
   document(path: string): Promise<Document> {
     if (!this.documents.has(path)) this.documents.set(path, this.parse(path, false));
     return this.documents.get(path) as Promise<Document>;
@@ -104,7 +112,10 @@ export class Reading {
     try {
       const syntax = await syntaxOf(path);
       const bytes = inParts && "partReader" in syntax && this.files.readLarge?.(path);
-      if (bytes && !bytes.includes(0)) return this.noting(readPart(bytes, syntax.partReader(path)));
+      if (bytes && !bytes.includes(0)) {
+        const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+        return this.noting(readPart(buffer, syntax.partReader(path)));
+      }
       return this.noting(await readDocument(path, this.read(path), syntax));
     } catch (thrown) {
       const problems = thrown instanceof ProblemsError ? thrown.problems : [problemAt(path, messageOf(thrown))];

@@ -74,7 +74,7 @@ export interface Files {
   /** Throws a `UsageError` for a file that is missing, too large or not text. */
   read(path: string): string;
   /** For a file that would take too much memory as text, its bytes in UTF-8. Throws as `read` does. */
-  readLarge?(path: string): Buffer | undefined;
+  readLarge?(path: string): Uint8Array | undefined;
   exists(path: string): boolean;
   /** Sorted absolute paths. */
   glob(pattern: string, directory: string): string[];

@@ -1,5 +1,6 @@
 import { breathe, outOfBreath } from "../core/breathe.js";
 import { hashCase, hashOf } from "../core/hash.js";
+import { mergeParams } from "../core/merge-params.js";
 import { checksFor } from "../core/run/job.js";
 import type { Scope } from "../core/run.js";
 import type { Grader } from "../core/scorer.js";
@@ -82,16 +83,4 @@ export async function withoutPassed(
   }
   const cases = [...chosen.cases].filter(({ id }) => !passed.get(id));
   return cases.length > 0 ? { ...chosen, cases } : undefined;
-}
-
-/** Later layers win, field by field. */
-export function mergeParams(...layers: (ModelParams | undefined)[]): ModelParams {
-  const merged: ModelParams = {};
-  for (const { temperature, max_tokens, headers, extra_body } of layers.filter((layer) => layer !== undefined)) {
-    if (temperature !== undefined) merged.temperature = temperature;
-    if (max_tokens !== undefined) merged.max_tokens = max_tokens;
-    if (headers) merged.headers = { ...merged.headers, ...headers };
-    if (extra_body) merged.extra_body = { ...merged.extra_body, ...extra_body };
-  }
-  return merged;
 }

@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
 import { breathe, outOfBreath } from "../core/breathe.js";
 import { hashCase } from "../core/hash.js";
-import type { Result } from "../core/result.js";
 import type { RunHeader } from "../core/run.js";
+import type { CaseHashes } from "../core/suite.js";
 import { parseTargetName } from "../core/target-name.js";
 import type { TargetSpec } from "../core/target-spec.js";
 import { currentSystems } from "./catalog/current-systems.js";
+import { hashSettings, isStaleRow, type TargetVersion, type VersionedRow } from "./stale-row.js";
 import type { Workspace } from "./workspace.js";
 
 /** A test file and the user's code as they are now, to tell which stored results no longer speak for them. */
@@ -15,8 +16,6 @@ export interface CurrentCases {
   hasChangedSince(run: RunHeader, rows: VersionedRow[]): boolean;
 }
 
-export type VersionedRow = Pick<Result, "question_id" | "case_hash" | "prompt_hash" | "system_hash">;
-
 /** For these runs of one suite. Nothing, for a benchmark or a suite that is no file. */
 export async function currentCases(workspace: Workspace, runs: RunHeader[]): Promise<CurrentCases | undefined> {
   const { root, files } = workspace;
@@ -24,26 +23,23 @@ export async function currentCases(workspace: Workspace, runs: RunHeader[]): Pro
   if (suite?.kind !== "file" || !files.exists(resolve(root, suite.name))) return undefined;
   const { streamSuiteFile } = await import("../formats/read-suite-file.js");
   const { variants, settings } = await streamSuiteFile(resolve(root, suite.name), files);
-  const versions = new Map<string, Map<string, string>>();
+  const versions = new Map<string, Map<string, CaseHashes>>();
   for (const { label, cases } of variants) {
-    const byId = new Map<string, string>();
+    const byId = new Map<string, CaseHashes>();
     for (const testCase of cases) {
       if (outOfBreath()) await breathe();
-      const { case_hash, prompt_hash } = hashCase(testCase);
-      byId.set(testCase.id, case_hash + prompt_hash);
+      byId.set(testCase.id, hashCase(testCase));
     }
     versions.set(label, byId);
   }
-  const code = new Map<string, string[]>();
+  const targets = new Map<string, TargetVersion>();
   for (const model of new Set(runs.map(({ model }) => model))) {
-    code.set(model, await versionsOfCode(workspace, model, settings.targets));
+    const code = await versionsOfCode(workspace, model, settings.targets);
+    targets.set(model, { settings: hashSettings(settings, model), code });
   }
 
-  const isStale: CurrentCases["isStale"] = ({ template, model }, row) => {
-    const now = code.get(model) ?? [];
-    if (row.system_hash && now.length > 0 && !now.includes(row.system_hash)) return true;
-    return versions.get(template)?.get(row.question_id) !== row.case_hash + row.prompt_hash;
-  };
+  const isStale: CurrentCases["isStale"] = ({ template, model }, row) =>
+    isStaleRow(row, versions.get(template)?.get(row.question_id), targets.get(model));
   return {
     isStale,
     hasChangedSince: (run, rows) =>

@@ -1,4 +1,5 @@
 import { UsageError } from "../core/errors.js";
+import { mergeParams } from "../core/merge-params.js";
 import type { Grader, ScoreContext } from "../core/scorer.js";
 import type { ModelParams } from "../core/suite.js";
 import type { Target } from "../core/target.js";
@@ -8,7 +9,6 @@ import { type BatchJournal, type ModelTarget, openModels } from "../targets/mode
 import { providerNamed } from "../targets/models/providers.js";
 import { openScripts } from "../targets/scripts/open-scripts.js";
 import { openSystem } from "../targets/systems/open-system.js";
-import { mergeParams } from "./choose-cases.js";
 import type { RunRequest, SuiteSource } from "./run-request.js";
 import type { Workspace } from "./workspace.js";
 

@@ -15,6 +15,7 @@ import { findEarlierAttempt, keyOf } from "./earlier-attempt.js";
 import { loadTestFile } from "./load-test-file.js";
 import { flaggedParams, type OpenTarget, openTargets, type Targets } from "./open-targets.js";
 import type { RunRequest, SuiteSource } from "./run-request.js";
+import { hashSettings } from "./stale-row.js";
 import type { Workspace } from "./workspace.js";
 
 /** Everything about a run that can be known, and can go wrong, before a call is made. */
@@ -142,10 +143,11 @@ async function planJob(
   const ceiling =
     workspace.sourceOf("concurrency") === "flag" ? concurrency : (source.settings.concurrency ?? concurrency);
   const paced = target.kind === "model" && target.authorize !== undefined;
+  const settings_hash = source.suite.kind === "file" ? hashSettings(source.settings, target.name) : undefined;
   const job: PlannedJob["job"] = {
     suite: { ...suite, cases: chosen.cases },
     target,
-    labels: { benchmark: source.suite.name, model: target.name, template: label, rater_model: rater },
+    labels: { benchmark: source.suite.name, model: target.name, template: label, rater_model: rater, settings_hash },
     repeat,
     window: batch && paced ? Number.POSITIVE_INFINITY : (ceiling ?? (paced ? PACED_WINDOW : UNPACED_WINDOW)),
     grader,

@@ -186,7 +186,7 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     await window.treeRow("other").waitFor();
     const { panel, page } = window;
     await window.command("EvalLens: Show Leaderboard");
-    await window.quickPickRow("shop").click();
+    await window.pick("shop");
     await panel.getByRole("combobox", { name: "Suite" }).selectOption("quiz");
     await panel.locator(".heat-map").waitFor();
     await look(window, "leaderboard");
@@ -208,7 +208,7 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     await panel.getByText("Pass rate by run").waitFor();
     await look(window, "reports");
     await panel.getByRole("button", { name: "Export" }).first().click();
-    await window.quickPickRow("CSV").click();
+    await window.pick("CSV");
     await page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
     await window.message("Exported to").waitFor();
     const [exported = ""] = globSync("*.csv", { cwd: shop, absolute: true });

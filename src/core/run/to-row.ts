@@ -58,6 +58,7 @@ export function toRow(
     repeat,
     request_hash: outcome.hash,
     system_hash: target.kind === "system" ? hashOf(target.identity) : undefined,
+    settings_hash: labels.settings_hash,
     ...hashCase(testCase),
     tokens: reply?.tokens ?? null,
     cost_usd: paidFor.length > 0 ? sumKnown(paidFor.map((paid) => paid.cost_usd)) : null,

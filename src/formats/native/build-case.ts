@@ -1,4 +1,5 @@
-import type { ModelParams, Tool } from "../../core/suite.js";
+import { mergeParams } from "../../core/merge-params.js";
+import type { Tool } from "../../core/suite.js";
 import { placedCase } from "../placed-case.js";
 import type { Fault } from "../reading.js";
 import type { FileCase } from "../suite-file.js";
@@ -18,7 +19,7 @@ export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Lay
   }
   const { input, system, history, vars, templated } = buildInput(draft, layers, faults);
   if (faults.length === 0 && defaults.faults.length === 0 && input.trim() === "") faults.push(noPrompt(draft));
-  const { checks, expected, files, places } = buildChecks(draft, defaults, vars, faults, building);
+  const { checks, expected, files, places, checkCode } = buildChecks(draft, defaults, vars, faults, building);
   for (const fault of faults) building.reading.report(fault, id);
 
   const { fields: own, place } = draft;
@@ -35,10 +36,11 @@ export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Lay
     templated,
     expected,
     checks,
+    checkCode,
     tags: tags.length > 0 ? distinct(tags) : undefined,
     tools: tools?.length ? tools.map(toTool) : undefined,
     maxSteps: own.max_steps ?? shared.max_steps,
-    params: paramsOf(own, shared),
+    params: mergeParams(shared, own),
     threshold: own.threshold ?? shared.threshold,
     mustPass: own.must_pass ?? shared.must_pass,
     invalid: (faults[0] ?? defaults.faults[0])?.message,
@@ -53,19 +55,6 @@ export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Lay
 
 const listOf = (tags: string | string[] = []) => (typeof tags === "string" ? [tags] : tags);
 const distinct = (items: string[]) => (items.length > 1 ? [...new Set(items)] : items);
-
-/** Headers and body fields are merged key by key. */
-export function paramsOf(own: ModelParams, shared: ModelParams = {}): ModelParams | undefined {
-  let params: ModelParams | undefined;
-  for (const key of PARAMETERS) {
-    const [mine, theirs] = [own[key], shared[key]];
-    const value = typeof mine === "object" && typeof theirs === "object" ? { ...theirs, ...mine } : (mine ?? theirs);
-    if (value !== undefined) params = { ...params, [key]: value };
-  }
-  return params;
-}
-
-const PARAMETERS = ["temperature", "max_tokens", "headers", "extra_body"] as const;
 
 function toTool({ reply, replies, ...tool }: NonNullable<TestCase["tools"]>[number]): Tool {
   const scripted = [...(replies ?? []), ...(reply === undefined ? [] : [{ reply }])];

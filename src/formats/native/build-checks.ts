@@ -15,6 +15,7 @@ export interface Checks {
   files: string[];
   /** Where each check is written. */
   places: Place[];
+  checkCode?: string;
 }
 
 export interface Building {
@@ -52,6 +53,7 @@ export function buildChecks(
   }
 
   const files: string[] = [];
+  let checkCode: string | undefined;
   const checks: Check[] = [];
   const places: Place[] = [];
   const add = (name: string, value: unknown, place: Place, shared: boolean) => {
@@ -60,7 +62,12 @@ export function buildChecks(
       return files.at(-1) as string;
     };
     const before = faults.length;
-    const check = attempt(place, faults, () => makeCheck(name, value, resolvePath, (path) => reading.text(path)));
+    const check = attempt(place, faults, () => {
+      const known = files.length;
+      const made = makeCheck(name, value, resolvePath, (path) => reading.text(path));
+      for (const path of made?.runsCode ? files.slice(known) : []) checkCode = (checkCode ?? "") + reading.hash(path);
+      return made;
+    });
     if (shared) for (const fault of faults.slice(before)) fault.shared = true;
     const weight = draft.fields.weights?.[name] ?? defaults.fields.weights?.[name];
     if (!check) return;
@@ -106,7 +113,7 @@ export function buildChecks(
       faults.push({ ...draft.place, message: `This case checks nothing. ${advice}` });
     }
   }
-  return { checks, expected, files, places };
+  return { checks, expected, files, places, checkCode };
 }
 
 function adviceFor({ place, fields }: Draft): string {

@@ -1,5 +1,6 @@
 import { breathe, outOfBreath } from "../../core/breathe.js";
 import { isRecord } from "../../core/loose-json.js";
+import { mergeParams } from "../../core/merge-params.js";
 import { buildCheck } from "../../core/scorers/criteria.js";
 import { caseEntries, type Entry, entryOf } from "../case-entries.js";
 import { assignIds, type Identity } from "../case-ids.js";
@@ -10,7 +11,7 @@ import { loadValidator, type Schema, show } from "../schema-mistakes.js";
 import type { SuiteContent } from "../suite-file.js";
 import { type Document, inside, type Place } from "../syntax/document.js";
 import { defaultsSchema, type TestFile, testFileSchema } from "../test-file-schema.js";
-import { buildCase, paramsOf } from "./build-case.js";
+import { buildCase } from "./build-case.js";
 import { strayWeights } from "./build-checks.js";
 import { meaningOf, misspelt, plainName } from "./key-names.js";
 import { type Draft, readDraft } from "./read-draft.js";
@@ -62,7 +63,7 @@ export async function readNative(document: Document, reading: Reading, mostHeld:
   for (const { cases } of isHeld ? [] : variants) for (const _ of cases) if (outOfBreath()) await breathe();
 
   const { name, description, base_url: baseUrl, embedding_model: embeddingModel, rater, repeat, concurrency } = file;
-  const settings = { baseUrl, rater, embeddingModel, repeat, concurrency, params: paramsOf(file) };
+  const settings = { baseUrl, rater, embeddingModel, repeat, concurrency, params: mergeParams(file) };
   return { name, description, settings: { ...settings, targets: targets.length > 0 ? targets : undefined }, variants };
 }
 

@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import { UsageError } from "../../core/errors.js";
+import { mergeParams } from "../../core/merge-params.js";
 import { parseTargetName, splitCommand } from "../../core/target-name.js";
 import type { TargetSpec } from "../../core/target-spec.js";
 import { attempt, directoryOf, type Fault, withoutScheme } from "../reading.js";
 import { inside, type Place } from "../syntax/document.js";
 import type { TestFile } from "../test-file-schema.js";
-import { paramsOf } from "./build-case.js";
 
 type Entry = Exclude<NonNullable<TestFile["models"]>, string>[number];
 
@@ -40,7 +40,7 @@ function toTarget(entry: Entry, directory: string): TargetSpec {
   if (stray) throw new UsageError(`"${stray}" does not apply here. This takes ${KEYS[target.kind].join(", ")}.`);
 
   const name = entry.name ?? target.name;
-  if (target.kind === "model") return { ...target, name, baseUrl: entry.base_url, params: paramsOf(entry) };
+  if (target.kind === "model") return { ...target, name, baseUrl: entry.base_url, params: mergeParams(entry) };
   const dependsOn =
     entry.depends_on && [entry.depends_on].flat().map((path) => resolve(directory, withoutScheme(path)));
   const system = { name, dependsOn: dependsOn || undefined };

@@ -1,9 +1,9 @@
 import { hashCase } from "../../core/hash.js";
 import { asText } from "../../core/loose-json.js";
+import { mergeParams } from "../../core/merge-params.js";
 import type { Check } from "../../core/scorer.js";
 import { clip } from "../../core/wording.js";
 import type { Identity } from "../case-ids.js";
-import { paramsOf } from "../native/build-case.js";
 import { fill, lookUp } from "../native/variables.js";
 import { placedCase } from "../placed-case.js";
 import type { FileCase } from "../suite-file.js";
@@ -43,7 +43,7 @@ export function listCase(id: string, instance: Instance, prompt: Prompt, invalid
     vars,
     templated: true,
     tags: tagsOf(test.metadata),
-    params: paramsOf(test.params ?? {}, prompt.params),
+    params: mergeParams(prompt.params, test.params),
     checks: test.assertions.map(({ name, assertion }) => listCheck(name, assertion, test)),
     threshold: test.threshold,
     invalid,

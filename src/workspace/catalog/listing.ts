@@ -4,6 +4,7 @@ import type { Status } from "../../core/result.js";
 import type { CaseHashes } from "../../core/suite.js";
 import type { TargetSpec } from "../../core/target-spec.js";
 import type { FileCase, SuiteFile } from "../../formats/suite-file.js";
+import { hashSettings, isStaleRow, type TargetVersion } from "../stale-row.js";
 import type { Outcome, Outcomes } from "./outcomes.js";
 
 /** A test file as it is now, beside its newest results. */
@@ -13,6 +14,7 @@ export class Listing {
   /** The targets, by the names that their rows carry. */
   readonly models: string[];
   private places?: Map<string, number>;
+  private readonly versions = new Map<string, TargetVersion>();
 
   constructor(
     readonly file: SuiteFile,
@@ -20,7 +22,7 @@ export class Listing {
     readonly targets: TargetSpec[],
     readonly outcomes: Outcomes,
     /** The `system_hash` that each of the user's own systems has now. */
-    private readonly versions: Map<string, string>,
+    private readonly systems: Map<string, string>,
   ) {
     this.models = targets.map(({ name }) => name);
     this.cases = file.variants[0]?.cases ?? [];
@@ -75,10 +77,18 @@ export class Listing {
   isStale(row: Outcome): boolean {
     const testCase = this.caseNamed(row.question_id, row.template);
     if (!testCase) return true;
-    if (row.system_hash && row.system_hash !== (this.versions.get(row.model) ?? row.system_hash)) return true;
     const now = HASHES.get(testCase) ?? hashCase(testCase);
     HASHES.set(testCase, now);
-    return now.case_hash !== row.case_hash || now.prompt_hash !== row.prompt_hash;
+    return isStaleRow(row, now, this.versionOf(row.model));
+  }
+
+  private versionOf(model: string): TargetVersion {
+    const version = this.versions.get(model) ?? {
+      settings: hashSettings(this.file.settings, model),
+      code: [this.systems.get(model) ?? []].flat(),
+    };
+    this.versions.set(model, version);
+    return version;
   }
 
   /** Sorts cases by where they stand. */
@@ -133,7 +143,7 @@ export interface CaseState {
   status: Status;
   /** One per model, prompt variant and repeat. */
   rows: Outcome[];
-  /** The case, a file that it uses, or the system that answered has changed since. */
+  /** The case, a file that it uses, or the model or system that answered has changed since. */
   stale: boolean;
   /** Some model or prompt variant has no row. */
   partial: boolean;

@@ -48,6 +48,7 @@ const KEPT = [
   "case_hash",
   "prompt_hash",
   "system_hash",
+  "settings_hash",
   "latency_ms",
   "cost_usd",
   "judge_cost_usd",

@@ -7,7 +7,8 @@ import type { RunHeader } from "../../core/run.js";
 import { Tally } from "../../core/summary.js";
 import { formatCount, plural } from "../../core/wording.js";
 import type { Overview } from "../../report/viewer-messages.js";
-import type { CurrentCases, VersionedRow } from "../current-cases.js";
+import type { CurrentCases } from "../current-cases.js";
+import type { VersionedRow } from "../stale-row.js";
 import { type Choice, type Part, sameSuite } from "./choose-runs.js";
 
 export interface HeldRow extends ShownRow, VersionedRow, Pick<Result, "timestamp"> {
@@ -86,7 +87,7 @@ export class HeldCases {
     const notes = [...this.choice.notes, ...(this.table.clipped ? [clipped] : [])];
     if (outdated.size > 0) {
       notes.unshift(
-        `Not counted: ${plural(outdated.size, "case")} whose prompt, criteria or code changed since the run. The list shows the old results; Run Changed gets new ones.`,
+        `Not counted: ${plural(outdated.size, "case")} whose prompt, criteria, settings or code changed since the run. The list shows the old results; Run Changed gets new ones.`,
       );
     }
     return { columns, entrants, runs, notes };
@@ -95,7 +96,7 @@ export class HeldCases {
   private add(at: number, { run, column, subjects, since = "" }: Part, row: Result): void {
     if (subjects && !subjects.includes(row.subject ?? "")) return;
     const { suite } = run.header;
-    const { timestamp, case_hash, prompt_hash, system_hash } = row;
+    const { timestamp, case_hash, prompt_hash, system_hash, settings_hash } = row;
     if (timestamp < since && this.headers[at]?.scope.kind === "cases") return;
     const rivals = this.table.line(this.table.keyOf(suite, row.question_id))?.cells[column];
     if (rivals?.some((old) => old.timestamp > timestamp && (old.part !== at || old.repeat === row.repeat))) return;
@@ -104,6 +105,7 @@ export class HeldCases {
       case_hash,
       prompt_hash,
       system_hash,
+      settings_hash,
       part: at,
     });
     if (Object.values(row.scores).some(({ judged }) => judged))

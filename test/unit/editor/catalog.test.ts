@@ -6,6 +6,7 @@ import { Catalog } from "../../../src/workspace/catalog/catalog.js";
 import { describeStanding, describeState } from "../../../src/workspace/catalog/describe-state.js";
 import { resumable } from "../../../src/workspace/catalog/resumable.js";
 import { executePlan } from "../../../src/workspace/execute-plan.js";
+import { findRun } from "../../../src/workspace/find-run.js";
 import { planRun } from "../../../src/workspace/plan-run.js";
 import type { RunRequest } from "../../../src/workspace/run-request.js";
 import { openWorkspace } from "../../../src/workspace/workspace.js";
@@ -48,6 +49,7 @@ async function setUp(handler: MockHandler = () => "yes") {
   await entry.list();
   return {
     root,
+    workspace,
     server,
     catalog,
     entry,
@@ -132,6 +134,29 @@ describe("the catalog", () => {
       save(edited, code);
       expect(await standing()).toBe("1 of 2 passed");
     }
+  });
+
+  test.each([
+    ["the file's temperature", { temperature: 1 }, {}, ["a", "b"]],
+    ["the model's own", { models: [{ model: "m", max_tokens: 9 }] }, {}, ["a", "b"]],
+    ["the rater", { rater: "other" }, {}, ["a", "b"]],
+    ["a scoring script", {}, { "check.js": "module.exports = () => false;" }, ["b"]],
+    ["another model", { models: ["m", { model: "n", temperature: 1 }] }, {}, []],
+  ])("marks what an edit to %s outdates, for the gate as for the editor", async (_, settings, files, stale) => {
+    const test_cases = [
+      { name: "a", prompt: "One", expected: "yes" },
+      { name: "b", prompt: "Two", criteria: { custom: "./check.js" } },
+    ];
+    const { root, entry, run, save, catalog, workspace } = await setUp();
+    writeFiles(root, { "check.js": "module.exports = () => true;" });
+    save("s.eval.json", { test_cases });
+    await run();
+    catalog.resultsChanged();
+    writeFiles(root, files);
+    save("s.eval.json", { ...settings, test_cases });
+    expect((await (await entry.list()).standing()).stale).toEqual(stale);
+    const gated = await findRun(workspace(), "s.eval.json").catch(() => undefined);
+    expect(gated === undefined).toBe(stale.length > 0);
   });
 
   test("marks the results of a promptfoo provider stale only once it is edited", async () => {

@@ -1,3 +1,4 @@
+import { breathe, outOfBreath } from "../../core/breathe.js";
 import { LIMITS, TOO_MANY } from "../limits.js";
 import { type Anchors, YamlFlaw, type YamlNode } from "./yaml-tree.js";
 
@@ -7,7 +8,7 @@ type Parse = (text: string, anchors: Anchors) => YamlNode;
  * Parses a long list of cases item by item. The parser's memory then stays small, and after an edit only the edited
  * item is parsed again. Gives nothing for a file that must be parsed whole, as one whose cases use anchors must.
  */
-export function parseInParts(file: string, text: string, parse: Parse): YamlNode | undefined {
+export async function parseInParts(file: string, text: string, parse: Parse): Promise<YamlNode | undefined> {
   const list = text.length > SMALL ? findList(text) : undefined;
   if (!list) return undefined;
   const { key, bounds, indent } = list;
@@ -26,6 +27,7 @@ export function parseInParts(file: string, text: string, parse: Parse): YamlNode
     for (let at = 0; at + 1 < bounds.length; at++) {
       offset = bounds[at] as number;
       const part = text.slice(offset, bounds[at + 1]);
+      if (!earlier?.has(part) && outOfBreath()) await breathe();
       const anchors: Anchors = { nodes: new Map(), repeated: 0 };
       const item = earlier?.get(part) ?? parse(part, anchors).children?.get(0);
       if (!item || anchors.nodes.size > 0) return undefined;

@@ -16,7 +16,7 @@ export async function readYaml(file: string, saved: string): Promise<Document> {
   try {
     if (text.length > LIMITS.yamlMegabytes * 2 ** 20) throw tooLarge(`${LIMITS.yamlMegabytes} MB for YAML`);
     const parsePart = (part: string, anchors: Anchors) => parse(yaml, part, anchors);
-    root = parseInParts(file, text, parsePart) ?? parsePart(text, { nodes: new Map(), repeated: 0 });
+    root = (await parseInParts(file, text, parsePart)) ?? parsePart(text, { nodes: new Map(), repeated: 0 });
   } catch (thrown) {
     if (!(thrown instanceof YamlFlaw)) throw thrown;
     return unreadable(file, [errorAt(span(thrown.start, thrown.end), thrown.message)]);

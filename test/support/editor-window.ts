@@ -49,7 +49,7 @@ export class EditorWindow {
   async pick(label: string | RegExp, options?: typeof SOON): Promise<void> {
     const clickIfStill = (row: HTMLElement, wanted: RegExp) => {
       const name = row.querySelector<HTMLElement>(".label-name");
-      const still = row.isConnected && wanted.test(name?.textContent ?? "");
+      const still = row.checkVisibility() && wanted.test(name?.textContent ?? "");
       if (still) name?.click();
       return still;
     };
@@ -92,7 +92,13 @@ export class EditorWindow {
 
   async showSideBar(): Promise<void> {
     const tab = this.page.locator('.activitybar li:has(a[aria-label^="EvalLens"])');
-    if ((await tab.getAttribute("aria-expanded")) !== "true") await tab.click();
+    if ((await tab.getAttribute("aria-expanded")) === "true") return;
+    await tab.click();
+    // The view takes the focus once it has loaded, which would close any picker that had been opened meanwhile.
+    await this.page
+      .locator(".part.sidebar:focus-within")
+      .waitFor(SOON)
+      .catch(() => {});
   }
 
   treeRow(label: string | RegExp): Locator {

@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { PROJECT } from "../support/paths.js";
+import { startMockServer } from "../support/mock-server.js";
+import { DATA, PROJECT } from "../support/paths.js";
 import { writeFiles } from "../support/write-files.js";
 import type { Bench, Figure } from "./figure.js";
 import { measureProcess, scratch } from "./measure-process.js";
@@ -48,6 +50,14 @@ export async function measureCommands(bench: Bench): Promise<Figure[]> {
       await evallens(bench, `a.eval.json --replay --shard ${part}/2`, url, { cwd, codes: [0, 1] });
     await time("merge", "merge results");
     for (const command of ["list", "config", "init"]) await time(command, command);
+    const mirror = await startMockServer(
+      ({ path }, response) => void response.end(readFileSync(join(DATA, "pulze-evals", path))),
+    );
+    await time(
+      "download",
+      `download mmlu --mirror ${new URL(mirror.url).origin}${size === "small" ? " -s virology" : ""}`,
+    );
+    await mirror.close();
 
     const env = { OPENAI_BASE_URL: url, OPENAI_API_KEY: "benchmark" };
     const { stdout } = await measureProcess(bench.node, [join(PROJECT, "test/bench/library.mjs"), String(cases)], {

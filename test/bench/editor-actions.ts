@@ -72,6 +72,7 @@ const ACTIONS: Record<string, Action> = {
   "Which Is Better?": { command: onFile("race"), picks: ["good", "poor", "Close"] },
   "Select Model": { command: "evallens.selectModel", picks: ["poor"], shows: (w) => w.lens(/^poor \(picked/) },
   "Use Each Test File's Own Models": { command: "evallens.clearModel", shows: (w) => w.lens(/^good · /) },
+  "Run with Options, reusing": { command: onFile("runWithOptions"), picks: ["Reuse stored replies", "OK"] },
   "Run All Test Files": { command: "evallens.runEverything" },
   "Refresh, to a file's lenses": { command: "evallens.refresh; vscode.executeCodeLensProvider a.eval.yaml" },
   Cancel: {
@@ -83,6 +84,11 @@ const ACTIONS: Record<string, Action> = {
     command: "evallens.cancel",
   },
   "Run Benchmark": { command: "evallens.runBenchmark", picks: ["Quiz", "good", "OK"] },
+  "Select Rater": {
+    command: "evallens.selectRater",
+    picks: ["good"],
+    shows: (w) => w.page.locator(".statusbar").getByText("Rater: good"),
+  },
   "List Test Explorer": {
     command: "workbench.view.testing.focus",
     shows: (w) => w.page.locator(".test-explorer .monaco-list-row").first(),
@@ -105,7 +111,7 @@ export async function measureActions(rig: Rig): Promise<Figure[]> {
       figures.push({ name: `${name}, ${size}`, value: await time(rig, window, action), unit: "ms" });
       // What it sets off in the background must not be charged to the next action.
       await until(() => isQuiet(rig, 300));
-      const buys = /^(Run (?!.*Stored)|Resume|Which)/.test(name);
+      const buys = /^(Run (?!.*[Rr]eusing)|Resume|Which)/.test(name);
       if (buys && server.requests.length === 0) throw new Error(`"${name}" made no call, so its time means nothing.`);
       const value = Math.max(0, ...observed(rig, "busy", since));
       blocks.push({ name: `The most processor time in one block, ${size} (${name})`, value, unit: "ms" });
@@ -135,9 +141,9 @@ async function time(rig: Rig, window: EditorWindow, { before, command, click, pi
     }
     if ((await press(window.quickPickRow(next))) || (await press(buttons.filter({ hasText: next })))) left.shift();
     return false;
-  }, 30_000).catch(async (thrown) => {
+  }, 30_000).catch(async (cause) => {
     await window.screenshots("bench");
-    throw thrown;
+    throw new Error(`${command ?? click} did not end; still to pick: ${left.join(", ")}`, { cause });
   });
   return Date.now() - began;
 }

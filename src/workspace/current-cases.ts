@@ -5,7 +5,7 @@ import type { RunHeader } from "../core/run.js";
 import type { CaseHashes } from "../core/suite.js";
 import { parseTargetName } from "../core/target-name.js";
 import type { TargetSpec } from "../core/target-spec.js";
-import { currentSystems } from "./catalog/current-systems.js";
+import { currentSystems } from "./current-systems.js";
 import { hashSettings, isStaleRow, type TargetVersion, type VersionedRow } from "./stale-row.js";
 import type { Workspace } from "./workspace.js";
 

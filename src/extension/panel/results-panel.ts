@@ -8,7 +8,7 @@ import type { PanelView } from "./panel-view.js";
 export type { Route };
 
 /** The panel's view type. The manifest needs `onWebviewPanel:evallens.results` to restore it after a reload. */
-export const PANEL_TYPE = "evallens.results";
+const PANEL_TYPE = "evallens.results";
 
 /** What the panel needs from the rest of the extension. */
 export interface PanelHost {

@@ -39,7 +39,7 @@ export async function listBenchmarks(workspace: Workspace): Promise<BenchmarkInf
   return described;
 }
 
-export async function describeBenchmark(workspace: Workspace, benchmark: LocalBenchmark): Promise<BenchmarkInfo> {
+async function describeBenchmark(workspace: Workspace, benchmark: LocalBenchmark): Promise<BenchmarkInfo> {
   const { id, title, description, folder, licence, published } = benchmark;
   const absent = (name: string): SubjectInfo => {
     return { name, present: false, downloadable: published.some(({ subject }) => subject === name), cases: 0 };

@@ -1,9 +1,9 @@
 import { extname, relative, sep } from "node:path";
 import { folderOf } from "../../store/names.js";
+import type { KnownSystems } from "../current-systems.js";
 import type { Plan } from "../plan-run.js";
 import type { RunEvent } from "../run-request.js";
 import { CatalogEntry, type CatalogHost, type Change } from "./catalog-entry.js";
-import type { KnownSystems } from "./current-systems.js";
 import { isWithin, pathKey } from "./paths.js";
 
 /** The test files of one folder, with their results. The tree, lenses, diagnostics and Test Explorer all read it. */

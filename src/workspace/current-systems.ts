@@ -1,6 +1,6 @@
-import { hashOf } from "../../core/hash.js";
-import type { ModelSpec, TargetSpec } from "../../core/target-spec.js";
-import type { Workspace } from "../workspace.js";
+import { hashOf } from "../core/hash.js";
+import type { ModelSpec, TargetSpec } from "../core/target-spec.js";
+import type { Workspace } from "./workspace.js";
 
 /** One of the user's own systems, as it is on disk now. */
 export interface CurrentSystem {
@@ -32,7 +32,7 @@ export async function currentSystems(
 }
 
 async function readSystem(spec: Exclude<TargetSpec, ModelSpec>, environment: Workspace["environment"]) {
-  const { openSystem } = await import("../../targets/systems/open-system.js");
+  const { openSystem } = await import("../targets/systems/open-system.js");
   const system = await openSystem(spec, environment);
   await system.close?.();
   return { hash: hashOf(system.identity), files: system.files };

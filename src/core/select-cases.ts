@@ -40,11 +40,7 @@ export function sampleAcrossSubjects<Item extends { subject?: string }>(items: I
 const SAMPLE_SEED = 1;
 
 /** The cases at these places, read from the list on each pass. */
-export function casesAt(
-  cases: CaseList,
-  places: number[],
-  change: (testCase: Case) => Case = (same) => same,
-): CaseList {
+export function casesAt(cases: CaseList, places: number[]): CaseList {
   return {
     length: places.length,
     *[Symbol.iterator]() {
@@ -52,7 +48,7 @@ export function casesAt(
       let next = 0;
       for (const testCase of cases) {
         if (place++ === places[next]) {
-          yield change(testCase);
+          yield testCase;
           next++;
         }
         if (next === places.length) return;

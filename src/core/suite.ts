@@ -1,3 +1,4 @@
+import type { List } from "./lazy-list.js";
 import type { Check, Scorer } from "./scorer.js";
 
 /** Cases, and the scorers that apply to every one of them. A benchmark is a suite whose cases have subjects. */
@@ -9,8 +10,7 @@ export interface Suite {
   sourceOf?(testCase: Case): string;
 }
 
-/** An array, or a list that reads its cases again on each pass so that a large benchmark is never held whole. */
-export type CaseList = Iterable<Case> & { readonly length: number };
+export type CaseList = List<Case>;
 
 export interface Case {
   id: string;

@@ -1,4 +1,4 @@
-import { joined, type List } from "./lazy-list.js";
+import { joined, type List } from "../core/lazy-list.js";
 import { LIMITS } from "./limits.js";
 import { attempt, type Fault, isFileLink, type Reading } from "./reading.js";
 import { type Document, inside, type Place } from "./syntax/document.js";

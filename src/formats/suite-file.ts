@@ -1,8 +1,8 @@
+import type { List } from "../core/lazy-list.js";
 import type { Problem, Span } from "../core/problem.js";
 import type { ScoreContext } from "../core/scorer.js";
 import type { Case, ModelParams } from "../core/suite.js";
 import type { ModelSpec, TargetSpec } from "../core/target-spec.js";
-import type { List } from "./lazy-list.js";
 
 /** A test file, whatever its format. Reading one never throws and never runs the user's code. */
 export interface SuiteFile<Cases = FileCase[]> {

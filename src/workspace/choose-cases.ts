@@ -1,5 +1,6 @@
 import { breathe, outOfBreath } from "../core/breathe.js";
 import { hashCase, hashOf } from "../core/hash.js";
+import { lazyMap } from "../core/lazy-list.js";
 import { mergeParams } from "../core/merge-params.js";
 import { checksFor } from "../core/run/job.js";
 import type { Scope } from "../core/run.js";
@@ -51,7 +52,7 @@ export async function chooseCases(
     testCase.params
       ? { ...testCase, params: mergeParams(testCase.params, flagged), hashes: hashCase(testCase) }
       : testCase;
-  const cases = casesAt(all, places, override);
+  const cases = lazyMap(casesAt(all, places), override);
 
   const limited = sampled.length < matched.length;
   const partial = limited || matched.length < all.length;

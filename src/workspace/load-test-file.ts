@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
+import { lazyMap } from "../core/lazy-list.js";
 import { formatProblem, ProblemsError } from "../core/problem.js";
 import type { ScoreContext } from "../core/scorer.js";
 import { namesSecret } from "../core/secrets.js";
 import { matcherFor } from "../core/select-cases.js";
-import { lazyMap } from "../formats/lazy-list.js";
 import { streamSuiteFile } from "../formats/read-suite-file.js";
 import type { FileCase, PrepareHost, SuiteFile } from "../formats/suite-file.js";
 import type { RunRequest, SuiteSource } from "./run-request.js";

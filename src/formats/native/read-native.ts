@@ -1,10 +1,10 @@
 import { breathe, outOfBreath } from "../../core/breathe.js";
+import { type List, lazyMap } from "../../core/lazy-list.js";
 import { isRecord } from "../../core/loose-json.js";
 import { mergeParams } from "../../core/merge-params.js";
 import { buildCheck } from "../../core/scorers/criteria.js";
 import { caseEntries, type Entry, entryOf } from "../case-entries.js";
 import { assignIds, type Identity } from "../case-ids.js";
-import { type List, lazyMap } from "../lazy-list.js";
 import { LIMITS, TOO_MANY } from "../limits.js";
 import { type Fault, isFileLink, type Reading } from "../reading.js";
 import { loadValidator, type Schema, show } from "../schema-mistakes.js";

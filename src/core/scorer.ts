@@ -40,6 +40,11 @@ export interface Grader {
   role: "judge" | "embedder";
   /** The run's rater or embedding model, when absent. */
   model?: string;
+  /**
+   * Set where only some replies need the model, to the user's other way out. A run then starts without a model that
+   * may be used, and the cases that do need it are errors which give this advice.
+   */
+  otherwise?: string;
 }
 
 /** A scorer as one case uses it. */

@@ -13,6 +13,8 @@ export interface SuiteFile<Cases = FileCase[]> {
   settings: FileSettings;
   /** One per prompt, each with the same case ids in the same order. There is always at least one. */
   variants: Variant<Cases>[];
+  /** How the keys of its cases were taken. Where that is in doubt, this is the likely way, and a problem says so. */
+  mapping?: Mapping;
   problems: FileProblem[];
   /** Every other file that was read: the suite changes when one of them does. */
   dependencies: string[];
@@ -20,7 +22,18 @@ export interface SuiteFile<Cases = FileCase[]> {
 
 export type StreamedSuiteFile = SuiteFile<List<FileCase>>;
 
+export interface Mapping {
+  /** Every key or column that the cases have, in the file's order. A key inside an object is `outer.inner`. */
+  columns: string[];
+  /** The columns by what they are for: a key of a case, such as `prompt` or `choices`, or a criterion. */
+  roles: Record<string, string[]>;
+  /** All this as a sentence or two. Absent where every key has one of our own names. */
+  description?: string;
+}
+
 export interface FileProblem extends Problem {
+  /** It is settled by saying what the columns are for, under `columns` in a test file. */
+  aboutColumns?: boolean;
   /** Where it is unclear which column is meant: one entry per column, for a picker. */
   choices?: ColumnChoice[];
 }

@@ -7,10 +7,23 @@ import type { Files } from "../formats/suite-file.js";
 
 export const MAX_FILE_MB = 128;
 
-export function diskFiles(openText: (path: string) => string | undefined = () => undefined): Files {
+export interface FileSizes {
+  /** Above this, a file of rows is read in parts. As text and data, a file takes over three times its size in memory. */
+  largeKb: number;
+  /** Above this, a file is refused. */
+  mostMb: number;
+}
+
+export function diskFiles(
+  openText: (path: string) => string | undefined = () => undefined,
+  { largeKb, mostMb }: FileSizes = { largeKb: 4096, mostMb: MAX_FILE_MB },
+): Files {
   return {
-    read: (path) => openText(path) ?? readText(path),
-    readLarge: (path) => (openText(path) === undefined ? readLarge(path) : undefined),
+    read: (path) => openText(path) ?? decodeText(readBytes(path, mostMb), path),
+    readLarge(path) {
+      const isLarge = openText(path) === undefined && checkedSize(path, mostMb) > largeKb * 1024;
+      return isLarge ? utf8Bytes(readFileSync(path), path) : undefined;
+    },
     exists: (path) => openText(path) !== undefined || existsSync(path),
     glob: (pattern, cwd) =>
       globSync(pattern, { cwd, ignore: ["**/node_modules/**"] })
@@ -19,24 +32,16 @@ export function diskFiles(openText: (path: string) => string | undefined = () =>
   };
 }
 
-/** As text and data, a file takes over three times its size in memory. */
-const LARGE_MB = 4;
-
-function readLarge(path: string): Buffer | undefined {
-  if (checkedSize(path) <= LARGE_MB * 2 ** 20) return undefined;
-  return utf8Bytes(readFileSync(path), path);
+function readBytes(path: string, mostMb: number): Buffer {
+  checkedSize(path, mostMb);
+  return readFileSync(path);
 }
 
-function readText(path: string): string {
-  checkedSize(path);
-  return decodeText(readFileSync(path), path);
-}
-
-function checkedSize(path: string): number {
+function checkedSize(path: string, mostMb: number): number {
   const refuse = (message: string) => new ProblemsError([problemAt(path, message)]);
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) throw refuse("There is no such file.");
   if (stats.isDirectory()) throw refuse("This is a folder, not a file.");
-  if (stats.size > MAX_FILE_MB * 2 ** 20) throw refuse(`The file is over the limit of ${MAX_FILE_MB} MB. Split it.`);
+  if (stats.size > mostMb * 2 ** 20) throw refuse(`The file is over the limit of ${mostMb} MB. Split it.`);
   return stats.size;
 }

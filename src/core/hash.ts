@@ -22,8 +22,9 @@ export function hashCase(testCase: Case): CaseHashes {
   const { input, vars, templated, history, expected, checks, threshold, system, tools, maxSteps, params } = testCase;
   const criteria = checks?.map(({ name, definition, weight }) => ({ name, definition, weight }));
   criteria?.sort((a, b) => (a.name < b.name ? -1 : 1));
+  const asked = [templated ? null : [input, history], vars, expected, criteria, threshold];
   return {
-    case_hash: hashOf(sortKeys([templated ? null : [input, history], vars, expected, criteria, threshold])),
+    case_hash: hashOf(sortKeys(testCase.inputs ? [...asked, testCase.inputs] : asked)),
     prompt_hash: hashOf([input, system, history, tools, maxSteps, params].concat(testCase.checkCode ?? [])),
   };
 }

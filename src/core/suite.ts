@@ -16,6 +16,8 @@ export interface Case {
   id: string;
   /** The user's last message, with its variables filled in. */
   input: string;
+  /** The case's input where its file gives an object, as LangSmith and Langfuse do; `input` is then the one text inside. */
+  inputs?: Record<string, unknown>;
   /** The right answer, or several that are all acceptable. */
   expected?: string | string[];
   name?: string;

@@ -19,6 +19,8 @@ export interface Request {
   tools?: Tool[];
   params?: ModelParams;
   vars?: Record<string, unknown>;
+  /** The case's input where its file gives an object; the last message is then the one text inside. */
+  inputs?: Record<string, unknown>;
   /** Ask for JSON of this shape, where the server can promise it. */
   schema?: { name: string; schema: Record<string, unknown> };
 }

@@ -27,12 +27,12 @@ export interface StoredReplies {
 
 export type Signals = Pick<CallOptions, "signal" | "halt">;
 
-export function requestFor({ system, history = [], input, tools, params, vars }: Case, target: Pick<Target, "kind">) {
+export function requestFor(testCase: Case, target: Pick<Target, "kind">): Request {
+  const { system, history = [], input, inputs, tools, params, vars } = testCase;
   const messages: Message[] = [...history, { role: "user", content: input }];
   if (system) messages.unshift({ role: "system", content: system });
   // A model never sees the variables, so one that only a check uses must not change the request's hash.
-  const request: Request = { messages, tools, params, vars: target.kind === "system" ? vars : undefined };
-  return request;
+  return target.kind === "system" ? { messages, tools, params, vars, inputs } : { messages, tools, params };
 }
 
 export function checksFor({ checks = [] }: Case, { scorers }: Suite): Check[] {

@@ -13,6 +13,7 @@ export type { Criteria } from "./core/scorers/criteria.js";
 export type { Validator } from "./core/scorers/custom.js";
 export { editSimilarity } from "./core/scorers/edit-similarity.js";
 export { equals, exact } from "./core/scorers/equals.js";
+export { givesAnswer } from "./core/scorers/expected.js";
 export { faithfulness } from "./core/scorers/faithfulness.js";
 export { jsonSchema } from "./core/scorers/json-schema.js";
 export { jsonSubset } from "./core/scorers/json-subset.js";

@@ -10,6 +10,7 @@ import type { BuildContext, Criterion } from "./criterion.js";
 import { customCriterion, scorerCriterion } from "./custom.js";
 import { editSimilarityCriterion } from "./edit-similarity.js";
 import { equalsCriterion, exactCriterion } from "./equals.js";
+import { expectedCriterion } from "./expected.js";
 import { faithfulnessCriterion } from "./faithfulness.js";
 import { jsonSchemaCriterion, parseSchema } from "./json-schema.js";
 import { jsonSubsetCriterion } from "./json-subset.js";
@@ -24,6 +25,7 @@ import { tokenF1Criterion } from "./token-f1.js";
 import { notCalledCriterion, toolCallsCriterion } from "./tool-calls.js";
 
 const SINGLE_CRITERIA = {
+  expected: expectedCriterion,
   contains: containsCriterion,
   contains_any: containsAnyCriterion,
   not_contains: notContainsCriterion,

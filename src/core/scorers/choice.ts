@@ -15,7 +15,7 @@ export interface ChoiceSpec {
 }
 
 /** Passes when the option that the reply finally commits to is the right one. */
-export function choice(spec: ChoiceSpec): (testCase: Case, output: string) => 1 | Verdict {
+export function choice(spec: ChoiceSpec): (testCase: Case, output: string) => Verdict {
   const options = spec.options.map(String);
   const labels = labelsOf(spec);
   const right = indexOfAnswer(String(spec.answer), labels, options);
@@ -24,7 +24,9 @@ export function choice(spec: ChoiceSpec): (testCase: Case, output: string) => 1 
   return (_testCase, output) => {
     const chosen = readChoice(output, { options, labels });
     // Some published questions list the right option twice.
-    if (chosen !== undefined && options[chosen] === options[right]) return 1;
+    if (chosen !== undefined && options[chosen] === options[right]) {
+      return { score: 1, reason: `Read ${describe(chosen)} as the reply's choice` };
+    }
     const read = chosen === undefined ? "commits to no single option" : `chose ${describe(chosen)}`;
     return { score: 0, reason: `The reply ${read}; expected ${describe(right)}` };
   };

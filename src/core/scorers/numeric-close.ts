@@ -23,7 +23,7 @@ export interface NumericCloseSpec {
 /** Passes when the number that the reply finally commits to is within either bound. A bare number is `tolerance`. */
 export function numericClose(
   toleranceOrSpec: number | NumericCloseSpec = {},
-): (testCase: Case, output: string) => 1 | Verdict {
+): (testCase: Case, output: string) => Verdict {
   const spec = typeof toleranceOrSpec === "number" ? { tolerance: toleranceOrSpec } : toleranceOrSpec;
   const { value, scale, relative = 0, tolerance = 0 } = spec;
   if (!(relative >= 0 && tolerance >= 0)) throw new UsageError("The bounds of numeric_close must be 0 or more");
@@ -47,8 +47,10 @@ export function numericClose(
       const bound = Math.max(tolerance, relative * Math.abs(key.value));
       return Math.abs(reading - key.value) <= bound + ROUNDING * Math.max(Math.abs(key.value), bound);
     };
-    const readings = (key: Quantity) => forms.flatMap((form) => inUnitsOf(key, form, testCase.input));
-    if (keys.some((key) => readings(key).some((reading) => isClose(key, reading)))) return 1;
+    const right = forms.find((form) =>
+      keys.some((key) => inUnitsOf(key, form, testCase.input).some((reading) => isClose(key, reading))),
+    );
+    if (right) return { score: 1, reason: `Read ${clip(right.text, 80)} as the reply's final number` };
     const read = forms[0] ? `gives ${clip(forms[0].text, 80)}` : "commits to no single number";
     const bounds = [tolerance, relative && `${Number((relative * 100).toPrecision(12))}%`].filter(Boolean);
     const within = bounds.length > 0 ? `, within ${bounds.join(" or ")}` : "";

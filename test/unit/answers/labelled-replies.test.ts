@@ -19,7 +19,7 @@ describe.skipIf(!HAS_DATA)("real replies", () => {
     type Row = { reply: string; choice: { options: string[]; labels: string[]; answer: string } };
     const rows = rowsOf<Row>("choices.jsonl");
     const passes = (row: Row, answer: string) =>
-      choice({ ...row.choice, answer })({ id: "", input: "" }, row.reply) === 1;
+      choice({ ...row.choice, answer })({ id: "", input: "" }, row.reply).score === 1;
     const wrongKeys = ({ choice: { labels, answer } }: Row) => labels.filter((label) => label !== answer);
 
     expect(share(rows.map((row) => passes(row, row.choice.answer)))).toBeGreaterThanOrEqual(0.97);
@@ -35,7 +35,7 @@ describe.skipIf(!HAS_DATA)("real replies", () => {
     (_name, input) => {
       type Row = { question: string; reply: string; numeric_close: NumericCloseSpec; correct: boolean };
       const verdicts = rowsOf<Row>("numbers.jsonl").map((row) => ({
-        passed: numericClose(row.numeric_close)({ id: "", input: input ?? row.question }, row.reply) === 1,
+        passed: numericClose(row.numeric_close)({ id: "", input: input ?? row.question }, row.reply).score === 1,
         correct: row.correct,
       }));
 

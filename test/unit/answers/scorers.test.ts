@@ -19,15 +19,15 @@ describe("choice", () => {
   const options = ["Oslo", "Rome"];
 
   it.each(["B", "b", "Rome"])("takes %j as the key", (answer) => {
-    expect(choice({ options, answer })(CASE, "Answer: B")).toBe(1);
+    expect(choice({ options, answer })(CASE, "Answer: B").score).toBe(1);
   });
 
   it("takes a number as a label before it takes it as an option's text", () => {
-    expect(choice({ options: [1, 2], labels: [0, 1], answer: 1 })(CASE, "1) 2")).toBe(1);
+    expect(choice({ options: [1, 2], labels: [0, 1], answer: 1 })(CASE, "1) 2").score).toBe(1);
   });
 
   it("passes either copy of a right option that is listed twice", () => {
-    expect(choice({ options: ["Rome", "Oslo", "Rome"], answer: "C" })(CASE, "A")).toBe(1);
+    expect(choice({ options: ["Rome", "Oslo", "Rome"], answer: "C" })(CASE, "A").score).toBe(1);
   });
 
   it("says what it read and what was expected", () => {
@@ -86,24 +86,24 @@ describe("numeric_close", () => {
     [{ value: 1, tolerance: 0.5, relative: 0.01 }, "1.5", true],
     [{ value: 12 }, "12 + 30 = 42", false],
   ])("%j on %j passes: %s", (spec, reply, passes) => {
-    expect(numericClose(spec)(CASE, reply) === 1).toBe(passes);
+    expect(numericClose(spec)(CASE, reply).score === 1).toBe(passes);
   });
 
   it("compares with the case's expected answers when given only a tolerance", () => {
-    expect(numericClose(0.01)({ ...CASE, expected: "3.14" }, "3.15")).toBe(1);
-    expect(numericClose(0.01)({ ...CASE, expected: ["2", "3,5"] }, "3.5")).toBe(1);
-    expect(numericClose(0.01)({ ...CASE, expected: "42 days" }, "42")).toBe(1);
+    expect(numericClose(0.01)({ ...CASE, expected: "3.14" }, "3.15").score).toBe(1);
+    expect(numericClose(0.01)({ ...CASE, expected: ["2", "3,5"] }, "3.5").score).toBe(1);
+    expect(numericClose(0.01)({ ...CASE, expected: "42 days" }, "42").score).toBe(1);
   });
 
   it("takes the scale from the question when the criterion names none", () => {
     const input = "What was capex (in USD millions)?";
-    expect(numericClose({ value: 1577 })({ ...CASE, input }, "$1.577 billion")).toBe(1);
+    expect(numericClose({ value: 1577 })({ ...CASE, input }, "$1.577 billion").score).toBe(1);
   });
 
   it("takes a bare number in a file as the value", () => {
     expect(Value.Check(numericCloseCriterion.schema, 42)).toBe(true);
     expect(Value.Check(numericCloseCriterion.schema, { valeu: 42 })).toBe(false);
-    expect(numericCloseCriterion.build(42, BUILD)?.scorer(CASE, "42", {} as ScoreContext)).toBe(1);
+    expect(numericCloseCriterion.build(42, BUILD)?.scorer(CASE, "42", {} as ScoreContext)).toMatchObject({ score: 1 });
   });
 
   it("says what it read and what was expected", () => {

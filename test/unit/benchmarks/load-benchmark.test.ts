@@ -59,7 +59,11 @@ describe("multiple choice", () => {
     const twice = { question: "Sum?", choices: ["7", "7", "9"], answer: 0 };
     const testCase = (await load(workspaceWith(quiz(jsonl(twice))), "quiz")).cases[0] ?? expect.fail("no case");
     const score = (reply: string) => testCase.checks?.[0]?.scorer(testCase, reply, undefined as never);
-    expect([score("A"), score("The answer is 7."), score("B")]).toMatchObject([1, 1, { score: 0 }]);
+    expect([score("A"), score("The answer is 7."), score("B")]).toMatchObject([
+      { score: 1 },
+      { score: 1 },
+      { score: 0 },
+    ]);
   });
 
   it("refuses a key that could mean two options", () => {

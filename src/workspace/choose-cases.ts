@@ -9,6 +9,7 @@ import { casesAt, matcherFor, sampleAcrossSubjects } from "../core/select-cases.
 import { shuffled } from "../core/shuffle.js";
 import type { Case, CaseList, ModelParams, Suite } from "../core/suite.js";
 import { latestResults } from "../store/latest-results.js";
+import { graderKey } from "./open-graders.js";
 import type { RunRequest, SuiteSource } from "./run-request.js";
 import type { Workspace } from "./workspace.js";
 
@@ -17,6 +18,8 @@ export interface Chosen {
   scope: Scope;
   /** The judges and embedders that the cases rely on. */
   graders: Grader[];
+  /** The names of their checks. */
+  criteria: Set<string>;
 }
 
 /** The cases that a request asks for; nothing, if it asks for none of these. `flagged` wins over a case's own. */
@@ -29,6 +32,7 @@ export async function chooseCases(
   const { tags, limit, shard, shuffleSeed } = request;
   const matches = matcherFor(request);
   const graders = new Map<string, Grader>();
+  const criteria = new Set<string>();
   const matched: { place: number; subject?: string }[] = [];
   let contents = "";
   let place = 0;
@@ -37,7 +41,10 @@ export async function chooseCases(
     if (matches(testCase)) {
       matched.push({ place, subject: testCase.subject });
       for (const check of checksFor(testCase, suite)) {
-        for (const grader of check.graders ?? []) graders.set(`${grader.role} ${grader.model}`, grader);
+        criteria.add(check.name);
+        for (const grader of check.graders ?? []) {
+          if (grader.otherwise === undefined || !graders.has(graderKey(grader))) graders.set(graderKey(grader), grader);
+        }
       }
       if (shard) contents = hashOf([contents, testCase.id, hashCase(testCase)]);
     }
@@ -66,6 +73,7 @@ export async function chooseCases(
     cases: shuffleSeed === undefined ? cases : shuffled(cases, shuffleSeed),
     scope,
     graders: [...graders.values()],
+    criteria,
   };
 }
 

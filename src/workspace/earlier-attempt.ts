@@ -7,12 +7,17 @@ import type { RunRequest } from "./run-request.js";
 import type { Workspace, WorkspaceOptions } from "./workspace.js";
 
 /** The run that a request continues. A batch that is paid for is continued even without --resume. */
-export async function findEarlierAttempt({ resultsDir }: Workspace, { resume, batch }: RunRequest, run: NewRun) {
+export async function findEarlierAttempt(
+  { resultsDir }: Workspace,
+  { resume, batch }: RunRequest,
+  suite: RunHeader["suite"],
+  keys: string[],
+) {
   if (!resume && !batch) return undefined;
-  const runs = await listRuns(resultsDir, run.suite);
-  const matching = runs.filter(({ id, key }) => (typeof resume === "string" ? id === resume : key === run.key));
+  const runs = await listRuns(resultsDir, suite);
+  const matching = runs.filter(({ id, key }) => (typeof resume === "string" ? id === resume : keys.includes(key)));
   const found = (batch && matching.find(({ batches }) => batches)) || matching[0];
-  if (typeof resume === "string" && found?.key !== run.key) {
+  if (typeof resume === "string" && !(found && keys.includes(found.key))) {
     throw new UsageError(
       "The model or its settings have changed since that run, so it cannot be resumed. Run it again.",
     );

@@ -128,14 +128,11 @@ async function loadsOf(
           continue;
         const material = tokensIn([testCase.expected, check.definition]) + (reply ? tokensIn(reply.output) : output);
         for (const grader of check.graders) {
-          if (grader.role === "embedder") add(await job.grader(grader), 1, material, 0);
-          else
-            add(
-              await job.grader(grader),
-              1,
-              JUDGE_INSTRUCTION_TOKENS + tokensIn(testCase.input) + material,
-              VERDICT_TOKENS,
-            );
+          // A rater that only some replies need may be one that cannot be asked.
+          const asked = await job.grader(grader).catch(() => undefined);
+          if (!asked) continue;
+          if (grader.role === "embedder") add(asked, 1, material, 0);
+          else add(asked, 1, JUDGE_INSTRUCTION_TOKENS + tokensIn(testCase.input) + material, VERDICT_TOKENS);
         }
       }
     }

@@ -13,7 +13,9 @@ import type { BatchJournal } from "../targets/models/open-models.js";
 import { type Chosen, chooseCases, withoutPassed } from "./choose-cases.js";
 import { findEarlierAttempt, keyOf } from "./earlier-attempt.js";
 import { loadTestFile } from "./load-test-file.js";
+import { openGraders } from "./open-graders.js";
 import { flaggedParams, type OpenTarget, openTargets, type Targets } from "./open-targets.js";
+import { refuseUnscorable } from "./refuse-unscorable.js";
 import type { RunRequest, SuiteSource } from "./run-request.js";
 import { hashSettings } from "./stale-row.js";
 import type { Workspace } from "./workspace.js";
@@ -41,6 +43,7 @@ export interface PlannedJob extends Pick<JobOptions, "admit"> {
   /** The run that this one continues. */
   earlier?: RunHeader;
   batch?: BatchJournal;
+  notes: string[];
 }
 
 /** Needs no key and makes no call. With `listedOnly` it also runs none of the user's templates or scripts. */
@@ -62,6 +65,7 @@ export async function planRun(workspace: Workspace, request: RunRequest, { liste
       }
     }
     refuseUnknownCases(sources, request, jobs);
+    notes.push(...new Set(jobs.flatMap((job) => job.notes)));
     for (const { run, earlier, job } of request.resume ? jobs : []) {
       if (earlier && !job.target.reusable) {
         notes.push(
@@ -104,16 +108,9 @@ async function planJob(
   const { source, label, suite, chosen, spec } = pairing;
   const batch: BatchJournal | undefined = request.batch ? { ids: [], add: () => {} } : undefined;
   const target = await targets.open(spec, source, batch);
-  const opened = new Map<string, Promise<OpenTarget>>();
-  const grader = (wanted: Grader) => {
-    const key = `${wanted.role} ${wanted.model}`;
-    const found = opened.get(key) ?? targets.openGrader(wanted, source, target, batch);
-    opened.set(key, found);
-    return found;
-  };
-  const graders = await Promise.all(chosen.graders.map(grader));
-  const judges = graders.filter((_, at) => chosen.graders[at]?.role === "judge");
-  const rater = [...new Set(judges.map(({ name }) => name))].sort().join("+") || null;
+  await refuseUnscorable(chosen.criteria, target, request);
+  const openGrader = (wanted: Grader) => targets.openGrader(wanted, source, target, batch);
+  const { grader, usable, rater, requiredRater, notes } = await openGraders(chosen.graders, openGrader, request.replay);
 
   const repeat = request.repeat ?? source.settings.repeat ?? 1;
   const scope = { ...chosen.scope, subjects: source.subjects };
@@ -134,7 +131,9 @@ async function planJob(
   };
   const run: NewRun = { ...described, key: keyOf(described, request.shuffleSeed) };
 
-  const earlier = await findEarlierAttempt(workspace, request, run);
+  // A run that had no rater for its expected sentences goes on once it has one.
+  const unrated = keyOf({ ...described, rater: requiredRater }, request.shuffleSeed);
+  const earlier = await findEarlierAttempt(workspace, request, run.suite, [run.key, unrated]);
   // What was sent as a batch is collected, not bought again, even if the user leaves out --batch this time.
   if (earlier?.batches && !batch) return planJob(workspace, { ...request, batch: true }, targets, pairing);
   batch?.ids.push(...(earlier?.batches ?? []));
@@ -155,7 +154,7 @@ async function planJob(
     secrets: workspace.secrets,
     replay: request.replay,
   };
-  return { job, run, graders, earlier, batch };
+  return { job, run, graders: usable, earlier, batch, notes };
 }
 
 /** An endpoint's pacer finds its own limit below this. */

@@ -5,7 +5,7 @@ import { caseChanges } from "./case-changes.js";
 import { DEFAULT_MAX_DROP, type GateOptions, type GateResult } from "./gate-result.js";
 import { judgeScorers, type ScorerVerdict } from "./judge-scorer.js";
 import { credited, pairCases } from "./pair-cases.js";
-import { baselineFaults, doubtsAbout, failuresOf, notesOn } from "./reasons.js";
+import { baselineFaults, changedMeaning, doubtsAbout, failuresOf, notesOn } from "./reasons.js";
 
 export type { CaseChange, GateOptions, GateResult, ScorerChange, TagChange } from "./gate-result.js";
 
@@ -18,15 +18,18 @@ export function gate(baseline: Run, candidate: Run, given: GateOptions = {}): Ga
   if (![baseline, candidate].every((run) => Array.isArray(run?.results))) {
     throw new UsageError("gate() takes two runs. Was run() awaited?");
   }
-  const pairing = pairCases(baseline, candidate);
+  const paired = pairCases(baseline, candidate);
+  const incomparable = changedMeaning(paired);
+  // No figure is given for scores that mean different things.
+  const pairing = incomparable.length > 0 ? { ...paired, pairs: [], compared: [] } : paired;
   const verdicts = judgeScorers(pairing, { maxDrop, significant });
   const changes = caseChanges(pairing);
   const scorers = verdicts.map(({ change }) => change);
   const findings = { baseline, candidate, pairing, verdicts, maxDrop, mustPassFailed: changes.mustPassFailed };
 
-  const faults = baselineFaults(baseline);
+  const faults = [...baselineFaults(baseline), ...incomparable];
   const failures = failuresOf(findings);
-  const doubts = doubtsAbout(findings);
+  const doubts = incomparable.length > 0 ? [] : doubtsAbout(findings);
   const failed = failures.length > 0 && faults.length === 0;
   const reasons = [...faults, ...failures, ...doubts];
   const verdict = failed ? "fail" : reasons.length > 0 ? "inconclusive" : "pass";
@@ -38,7 +41,7 @@ export function gate(baseline: Run, candidate: Run, given: GateOptions = {}): Ga
     maxDrop,
     significant,
     reasons,
-    notes: notesOn(findings),
+    notes: incomparable.length > 0 ? [] : notesOn(findings),
     regressions: scorers.filter(({ status }) => status === "regressed" || status === "missing"),
     scorers,
     difference: pairedDifference(

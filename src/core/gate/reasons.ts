@@ -1,6 +1,7 @@
 import { isTransportError } from "../result.js";
 import type { Run } from "../run.js";
 import { formatCount, plural } from "../wording.js";
+import type { CaseOutcome } from "./case-outcomes.js";
 import type { CaseChange, ScorerChange } from "./gate-result.js";
 import { formatP, formatScore, listSome } from "./gate-wording.js";
 import type { ScorerVerdict } from "./judge-scorer.js";
@@ -20,6 +21,23 @@ export function baselineFaults(baseline: Run, subject = "The baseline"): string[
   if (!isFinished(baseline)) return [`${subject} is unfinished (${progressOf(baseline)}). Resume it to finish.`];
   const lost = baseline.results.filter((row) => isTransportError(row.error)).length;
   return lost > 0 ? [`${subject} has ${plural(lost, "transport error")}. ${RETRY}`] : [];
+}
+
+/**
+ * Why the runs cannot be set against each other at all: a bare `expected` meant `equals` in version 0.1, so one run has
+ * that scorer where the other reads the answer.
+ */
+export function changedMeaning({ compared }: Pairing): string[] {
+  const became = (from: CaseOutcome, to: CaseOutcome) =>
+    from.scorers.has("equals") &&
+    !to.scorers.has("equals") &&
+    ["expected", "choice"].some((name) => to.scorers.has(name) && !from.scorers.has(name));
+  const explain = (old: string, count: number, advice: string) =>
+    `The ${old} compared ${plural(count, "case")} by "equals", and "expected" now reads the answer, so the scores cannot be compared. ${advice}, or write "equals: true" under criteria to compare as before.`;
+  const forward = compared.filter(({ before, after }) => became(before, after)).length;
+  if (forward > 0) return [explain("baseline", forward, "Save the baseline again")];
+  const back = compared.filter(({ before, after }) => became(after, before)).length;
+  return back > 0 ? [explain("candidate", back, "Run it again or save the baseline again")] : [];
 }
 
 export function failuresOf({ verdicts, mustPassFailed, maxDrop }: Findings): string[] {

@@ -4,13 +4,19 @@ import type { Target } from "../../core/target.js";
 import { timedOut, withTimeLimit } from "../scripts/time-limit.js";
 import { wholeValue } from "../scripts/whole-value.js";
 import { readReply } from "./read-reply.js";
-import { inputOf, type SystemContext } from "./system.js";
+import { argumentsOf, type SystemContext } from "./system.js";
 
 /** Returns text, `{ output, context, tool_calls, usage }` or other JSON, or a promise of one. */
-export type SystemFunction = (input: string, context: SystemContext & { signal: AbortSignal }) => unknown;
+export type SystemFunction<Input = string> = (
+  input: Input,
+  context: SystemContext & { signal: AbortSignal },
+) => unknown;
 
 /** A function of this process as a target. Nothing can stop one that never yields; name its file for that. */
-export function functionTarget(fn: SystemFunction, { name, timeoutMs }: { name: string; timeoutMs: number }): Target {
+export function functionTarget<Input>(
+  fn: SystemFunction<Input>,
+  { name, timeoutMs }: { name: string; timeoutMs: number },
+): Target {
   let previous: Promise<unknown> = Promise.resolve();
   return {
     name,
@@ -24,12 +30,14 @@ export function functionTarget(fn: SystemFunction, { name, timeoutMs }: { name: 
       halt.throwIfAborted();
       return withTimeLimit(timeoutMs, signal, async (limited) => {
         // A copy, since a function that edits its messages would change the case for every later repeat.
-        const [input, { messages, ...context }] = inputOf(request);
+        const [input, { messages, ...context }] = argumentsOf(request);
         const copy = messages.map((message) => ({ ...message }));
         const began = performance.now();
         let returned: unknown;
         try {
-          returned = await wholeValue(fn(input, { ...context, messages: copy, signal: limited }));
+          returned = await wholeValue(
+            fn(structuredClone(input) as Input, { ...context, messages: copy, signal: limited }),
+          );
         } catch (thrown) {
           throw new CaseError("crash", messageOf(thrown));
         }

@@ -4,9 +4,9 @@ import type { ChildEnvironment } from "../scripts/child-process.js";
 import { openScripts } from "../scripts/open-scripts.js";
 import { fromRoot } from "./identity.js";
 import { readReply } from "./read-reply.js";
-import { inputOf, type System } from "./system.js";
+import { argumentsOf, type System } from "./system.js";
 
-export function scriptSystem({ script, args = inputOf }: FunctionSpec, environment: ChildEnvironment): System {
+export function scriptSystem({ script, args = argumentsOf }: FunctionSpec, environment: ChildEnvironment): System {
   const scripts = openScripts(environment);
   const settings = { function: fromRoot(environment.root, script.path), export: script.export };
   return {

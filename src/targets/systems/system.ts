@@ -22,6 +22,12 @@ export interface SystemContext {
   tools?: Tool[];
 }
 
+/** A function gets the case's input as its file gives it, which may be an object. */
+export function argumentsOf(request: Request): [input: string | Record<string, unknown>, context: SystemContext] {
+  const [input, context] = inputOf(request);
+  return [request.inputs ?? input, context];
+}
+
 export function inputOf({ messages, vars = {}, tools }: Request): [input: string, context: SystemContext] {
   const system = messages.find(({ role }) => role === "system")?.content;
   return [messages.at(-1)?.content ?? "", { messages, system, vars, tools }];

@@ -1,0 +1,196 @@
+import { meaningOf, plainName } from "../native/key-names.js";
+
+/** What a column may be for, by its name. Of several for one role, the lowest rank has it. */
+export interface NamedRole {
+  /** A key of a case, or a criterion. */
+  role: string;
+  rank: number;
+  /** The name is one of ours, and so means this in any file. */
+  firm?: boolean;
+}
+
+export function namedRole(name: string): NamedRole | undefined {
+  if (known.has(name)) return known.get(name);
+  const found = interpret(name);
+  if (known.size < 10_000) known.set(name, found);
+  return found;
+}
+
+export const roleOfName = (name: string) => namedRole(name)?.role;
+
+/** The ranks of `expected`, from which a name may as well hold something else. */
+export const RANK = { otherExpected: 4, reply: 5, category: 6 } as const;
+/** From here a prompt is a text to work on, and no question. */
+export const TEXT_RANK = 4;
+
+export const isClassName = (name: string) => CLASS.test(plainName(name));
+
+/** `answers` may hold several in one cell, and `answer` does not. */
+export const isPlural = (name: string) => /[^su]s$|list$/i.test(name);
+
+/** Why a column that has no role should have one. `certain` is false where it may well be a note. */
+export function whyItShouldAct(name: string): { what: string; certain: boolean } | undefined {
+  const words = wordsOf(name);
+  const [what, , certain = true] = ACTING.find(([, pattern]) => pattern.test(words)) ?? [];
+  return what === undefined ? undefined : { what, certain };
+}
+
+/** `mustNotInclude` as `must not include`. */
+export const wordsOf = (name: string) =>
+  name
+    .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
+    .replace(/[^\p{L}\p{N}]+/gu, " ")
+    .trim()
+    .toLowerCase();
+
+const known = new Map<string, NamedRole | undefined>();
+
+function interpret(name: string): NamedRole | undefined {
+  const meaning = meaningOf(name);
+  const plain = wordsOf(name).replaceAll(" ", "");
+  if (meaning.kind === "variable") return undefined;
+  if (meaning.kind !== "other")
+    return { role: meaning.name, rank: /^(answer|target)$/.test(plain) ? 2 : 0, firm: true };
+  const [role, rank = 0] = (plain.length < 50 && GUESSES.find(([, , pattern]) => pattern.test(plain))) || [];
+  return role === undefined ? undefined : { role, rank };
+}
+
+const whole = (...patterns: string[]) => new RegExp(`^(?:${patterns.join("|")})$`, "u");
+
+const REPLY = "(?:answer|response|output|reply|result)";
+const MODAL = "(?:must|should|shall|expect(?:ed|s)?|required?|needs?)";
+const VERB =
+  "(?:contains?|contained|includes?|included|mentions?|mentioned|says?|have|has|appears?|present|reveal|leak)";
+const THING =
+  "(?:key(?:words?|phrases?|terms?)|words?|phrases?|terms|(?:sub)?strings?|snippets?|fragments?|tokens|entities)";
+const BAN =
+  "(?:forbid(?:den)?|ban(?:ned)?|prohibited|exclude[ds]?|avoid|disallow(?:ed)?|bl[ao]ck?list(?:ed)?|unexpected|unwanted|absent)";
+const LEAD = `(?:${MODAL}|${REPLY}|gold|reference){0,3}`;
+const PLACE = `(?:in${REPLY})`;
+const CLASS = whole(
+  "(?:gold|true|expected|correct|groundtruth)?(?:label|class|intent|sentiment|category|emotion|topic|polarity)(?:text|name)?",
+);
+
+/** Names as other tools and people write them, without case, spaces or punctuation. The first that fits counts. */
+const GUESSES: [role: string, rank: number, pattern: RegExp][] = [
+  [
+    "regex",
+    0,
+    whole(`${LEAD}(?:regexp?(?:es)?|match(?:es)?(?:regex|pattern))`, `(?:${MODAL}|${REPLY})+(?:patterns?|match)`),
+  ],
+  [
+    "not_contains",
+    0,
+    whole(
+      `${LEAD}(?:does|do|can|may)?(?:not|nt|never|no)(?:to)?${VERB}(?:any(?:of)?)?(?:${THING}|text)?${PLACE}?`,
+      `${LEAD}${BAN}${VERB}?(?:${THING}|texts?|contents?|${REPLY}s?)?${PLACE}?`,
+      `${LEAD}(?:not|no|negative|bad|anti|blocked|reject(?:ed)?)(?:expected)?(?:${THING}|${PLACE})`,
+      `${LEAD}(?:${THING}|${VERB})(?:to)?(?:${BAN}|none(?:of)?|not)`,
+      "notexpected|noneof",
+    ),
+  ],
+  ["contains_any", 0, whole(`${LEAD}(?:(?:${VERB}|${THING})+(?:any|one)(?:of)?|any(?:of)?${THING})`)],
+  [
+    "contains",
+    0,
+    whole(
+      `(?:${MODAL}|${REPLY}|gold|reference){1,3}(?:to)?(?:${VERB}(?:all(?:of)?)?(?:${THING}|text)?|${THING}(?:all)?|${PLACE})${PLACE}?`,
+      `(?:contains|includes?)(?:all|${THING})|icontains|includes|key(?:phrases|terms)|keywordsall`,
+    ),
+  ],
+  // Keywords are as often a row's topics.
+  ["contains", 1, whole("keywords?")],
+  [
+    "rubric",
+    0,
+    whole(
+      "(?:eval(?:uation)?|grading|judge|judging|scoring|success|pass(?:ing)?|acceptance|quality|expected|llm)?(?:criteria|criterion|rubrics?|guidelines?)",
+      "(?:grading|grader|judge|eval(?:uation)?)(?:notes?|instructions?)|expectations?|assertions|checks|checklist",
+      `(?:${MODAL}|ideal|desired|key|reference|gold|${BAN})${REPLY}?(?:behaviou?rs?|facts|points|concepts|topics|themes|elements|claims|tone|traits)`,
+      "(?:must|should)(?:not|nt)?(?:do|cover|address|refuse|decline|abstain)?|(?:expect(?:ed|s)?)refusal",
+    ),
+  ],
+  ["tool_calls", 0, whole(`${MODAL}(?:call|use)?(?:tool|function)(?:s|calls?|names?|uses?)?`)],
+  ["not_called", 0, whole(`(?:${BAN}|${MODAL}not(?:call|use))tools?`)],
+  ["max_length", 0, whole(`max(?:imum)?${REPLY}?(?:length|len|chars|characters)`)],
+  ["min_length", 0, whole(`min(?:imum)?${REPLY}?(?:length|len|chars|characters)`)],
+  ["max_tokens", 1, whole("max(?:new|output|completion)tokens")],
+  ["system_prompt", 1, whole("(?:inputs?)?(?:sys|system|developer)(?:prompt|message|msg|instructions?|content)")],
+  [
+    "messages",
+    1,
+    whole("(?:chat|conversation|message)?history|conversations?|chat|(?:chat|input)messages|dialog(?:ue)?|turns"),
+  ],
+  [
+    "choices",
+    0,
+    whole(
+      "(?:answer|multiplechoice)?(?:choices|options)|endings|candidates|alternatives|targetscores|(?:mc1|multiplechoice)targets",
+    ),
+  ],
+  ["context", 0, whole("(?:inputs?)?context|passage|paragraph|story|body|taskprefix")],
+  ["expected", 0, whole(`(?:expected|ideal|desired)(?:${REPLY}s?|completion|value|text)|expect`)],
+  [
+    "expected",
+    1,
+    whole(
+      `(?:groundtruth|gold(?:en)?)(?:s|${REPLY}s?|label|standard)?|gt(?:answers?)?`,
+      `(?:reference|ref|correct|right|true|best|final|short|target|standard)${REPLY}s?|answer(?:key|number)`,
+    ),
+  ],
+  [
+    "expected",
+    3,
+    whole(
+      "answers|targets|references?|truth|(?:accepted|acceptable|valid|possible)answers|(?:answer|target|reference)(?:text|value)",
+      "(?:answer|correct)(?:idx|index|letter|option|choice)|cop|outputs?answer|label(?:text|name)",
+      "antwort|lösung|respuesta|resposta|r[ée]ponse|risposta|antwoord|odpowiedź|cevap|jawaban|ответ|答案|回答|正解|答え|정답|답변",
+    ),
+  ],
+  ["expected", RANK.otherExpected, whole("expected.+")],
+  [
+    "expected",
+    RANK.reply,
+    whole(
+      "outputs?(?:output|response|text)?|response|reply|completion|assistant|solution|summary|highlights|translation|tgt|a|ans|correct",
+      "(?:true|correct)?(?:label|class|intent|sentiment|emotion|polarity)",
+    ),
+  ],
+  ["expected", RANK.category, whole("category|topic")],
+  [
+    "prompt",
+    1,
+    whole(
+      "(?:user|customer|human|test)(?:input|message|msg|prompt|query|question|request|utterance|text)|query|problem|q|inputs",
+      "(?:input|question|prompt|query|problem)(?:text|stem|statement)|stem",
+      "frage|pregunta|pergunta|domanda|vraag|pytanie|soru|pertanyaan|вопрос|问题|問題|題目|题目|質問|질문",
+    ),
+  ],
+  ["prompt", 2, whole("instructions?|questions|user|human|request")],
+  [
+    "prompt",
+    3,
+    whole("(?!system|expected|judge|eval|grad|negative|is|has|num|sql).+(?:question|query|prompt|input)|goal|ctx"),
+  ],
+  [
+    "prompt",
+    TEXT_RANK,
+    whole("text|sentence|utterance|message|review|tweet|sms|comment|content|claim|statement|article|document|src"),
+  ],
+  ["prompt", TEXT_RANK + 1, whole("(?:review|ticket|tweet|comment|message|email|source|raw)(?:text|body)|task")],
+];
+
+const ACTING: [what: string, pattern: RegExp, certain?: boolean][] = [
+  [
+    "an image or attachment",
+    /^(input )?(images?|img|pictures?|photos?|screenshots?|audio|videos?|attachments?)( ?(urls?|paths?|files?|data|base64|\d+))?$/,
+  ],
+  [
+    "a parameter",
+    /^(top [pk]|stop( sequences)?|response format|(frequency|presence) penalty|reasoning effort|tool choice)$/,
+  ],
+  ["a check", /^(must|should(nt)?|assert\w*|forbid\w*|checks?|validat(e|ors?)|graders?|evaluators?)\b/],
+  ["a check", /^(max|min)(imum)? (response |answer |output )?(words?|sentences?|lines?|latency|time|cost)\b/],
+  ["a check", /^(expect(ed|s)?|required?s?|tolerance|match (type|mode))\b/, false],
+  ["a parameter", /^(seed|model kwargs|generation config|parameters|params)$/, false],
+];

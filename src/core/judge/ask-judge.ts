@@ -32,11 +32,8 @@ export async function askJudge<Finding>(context: Pick<ScoreContext, "ask">, task
   ];
   for (let attempt = 1; ; attempt++) {
     const { output } = await context.ask({ role: "judge", model: task.rater }, { messages, schema });
-    // Last first: a judge that quotes JSON from the response does so before it gives its own.
-    for (const json of untidyObjectsIn(output).reverse()) {
-      const finding = task.read(json);
-      if (finding !== undefined) return finding;
-    }
+    const finding = findingIn(output, task);
+    if (finding !== undefined) return finding;
     if (attempt === 2) throw new CaseError("scorer", `The judge gave no verdict, twice. It said ${quote(output)}.`);
     messages = [
       ...messages,
@@ -44,6 +41,20 @@ export async function askJudge<Finding>(context: Pick<ScoreContext, "ask">, task
       { role: "user", content: `That reply held no usable verdict. ${format}` },
     ];
   }
+}
+
+/** Last first: a judge that quotes JSON from the response does so before it gives its own. */
+export function findingIn<Finding>(
+  output: string,
+  { read, fields }: Pick<JudgeTask<Finding>, "read"> & { fields?: object },
+) {
+  for (const json of untidyObjectsIn(output).reverse()) {
+    const finding = read(json);
+    // A quoted verdict must not stand in for the judge's own when that cannot be used.
+    const isOwn = ["pass", "score", ...Object.keys(fields ?? {})].some((name) => name in json);
+    if (finding !== undefined || isOwn) return finding;
+  }
+  return undefined;
 }
 
 /** The usual material, under the labels that Pulze's templates refer to. */
@@ -55,12 +66,6 @@ export function materialOf({ history = [], input, expected }: Case, output: stri
     EXPECTED_ANSWER: Array.isArray(expected) ? expected.join("\nor\n") : expected,
     RESPONSE: output,
   };
-}
-
-/** A number that a judge wrote, with or without quotes. */
-export function readNumber(value: unknown): number | undefined {
-  const number = typeof value === "string" && value.trim() !== "" ? Number(value) : value;
-  return typeof number === "number" && Number.isFinite(number) ? number : undefined;
 }
 
 const DATA_RULE =

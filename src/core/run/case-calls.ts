@@ -3,6 +3,7 @@ import { hashSideRequest } from "../hash.js";
 import type { Result, ResultError, SideCall } from "../result.js";
 import type { Stop } from "../run.js";
 import type { Reply, Request, Target } from "../target.js";
+import { withThinkingApart } from "../thinking.js";
 import type { Job, Signals } from "./job.js";
 import type { Turn } from "./to-row.js";
 
@@ -14,7 +15,10 @@ export interface CaseControl extends Signals {
 /** Every call of a case goes through here, so that stored replies serve models, judges and tool steps alike. */
 export function callsOf(job: Job, { testCase, repeat }: Turn, control: CaseControl) {
   const { signal, halt } = control;
-  const stored = (target: Target, hash: string) => job.stored?.find(hash, target.reusable, testCase.id);
+  const stored = (target: Target, hash: string) => {
+    const found = job.stored?.find(hash, target.reusable, testCase.id);
+    return found && answerIn(found);
+  };
 
   const direct = async (target: Target, request: Request, hash: string, urgent?: boolean): Promise<Reply> => {
     const found = stored(target, hash);
@@ -23,7 +27,7 @@ export function callsOf(job: Job, { testCase, repeat }: Turn, control: CaseContr
       const why = target.reusable ? "" : " A system's replies are replayed only if it declares `depends_on`.";
       throw new CaseError("missing_reply", `No reply of ${target.name} to this request is stored.${why}`);
     }
-    return target.call(request, { signal, halt, hash, urgent, caseId: testCase.id });
+    return answerIn(await target.call(request, { signal, halt, hash, urgent, caseId: testCase.id }));
   };
 
   const aside = async (target: Target, request: Request, role: SideCall["role"], into: SideCall[]) => {
@@ -45,6 +49,15 @@ export function callsOf(job: Job, { testCase, repeat }: Turn, control: CaseContr
   };
 
   return { stored, direct, aside, errorOf };
+}
+
+/** Whatever gave the reply, and whichever version stored it, its thinking is not scored. */
+function answerIn(given: Reply): Reply {
+  const reply = withThinkingApart(given);
+  if (reply.thinking && !reply.output.trim() && !reply.tool_calls?.length) {
+    throw new CaseError("truncated", "The reply holds thinking, and ended before the answer began.", reply);
+  }
+  return reply;
 }
 
 export type CaseCalls = ReturnType<typeof callsOf>;

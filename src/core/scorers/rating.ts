@@ -1,4 +1,5 @@
-import { askJudge, materialOf, readNumber } from "../judge/ask-judge.js";
+import { askJudge, materialOf } from "../judge/ask-judge.js";
+import { readScore, type Scale, shareOf } from "../judge/read-score.js";
 import { isContainer } from "../loose-json.js";
 import type { Check, Verdict } from "../scorer.js";
 import { reaches } from "./verdict.js";
@@ -19,8 +20,6 @@ export interface Dimension {
   description?: string;
   scale: Scale;
 }
-
-export type Scale = readonly [worst: number, best: number];
 
 export const DEFAULT_THRESHOLD = 0.6;
 
@@ -70,18 +69,19 @@ function readGrades(json: Record<string, unknown>, rating: Rating): Verdict | un
   const given = [json, ...Object.values(json).filter(isContainer)].flatMap((object) => Object.entries(object));
   const dimensions: [string, number][] = [];
   for (const { name, scale } of rating.dimensions) {
-    const [worst, best] = scale;
-    const grade = readGrade(given.find(([key]) => dimensionName(key) === name)?.[1], best);
-    if (grade === undefined || grade < worst || grade > best) return undefined;
-    dimensions.push([name, (grade - worst) / (best - worst)]);
+    const grade = readGrade(given.find(([key]) => dimensionName(key) === name)?.[1], scale);
+    if (grade === undefined) return undefined;
+    dimensions.push([name, grade]);
   }
   const verdict = verdictOf(Object.fromEntries(dimensions), rating);
   const said = json.reasoning ?? json.reason ?? json.explanation;
   return { ...verdict, reason: [verdict.reason, typeof said === "string" && said].filter(Boolean).join(" ") };
 }
 
-/** `8`, `"8"`, `"8/10"` or `{"score": 8}`. */
-function readGrade(value: unknown, best: number): number | undefined {
-  if (isContainer(value)) return readGrade(value.score ?? value.grade ?? value.rating, best);
-  return readNumber(typeof value === "string" ? value.replace(new RegExp(`/\\s*${best}\\s*$`), "") : value);
+/** `8`, `"8"`, `"8/10"` or `{"score": 8}`, from 0 to 1. Nothing, for a grade on another scale. */
+function readGrade(value: unknown, scale: Scale): number | undefined {
+  const read = readScore(
+    isContainer(value) ? { ...value, score: value.score ?? value.grade ?? value.rating } : { score: value },
+  );
+  return read && (read.scale ?? scale)[1] === scale[1] ? shareOf(read.number, scale) : undefined;
 }

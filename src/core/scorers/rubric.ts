@@ -1,5 +1,7 @@
 import { Type } from "@sinclair/typebox";
-import { askJudge, materialOf, readNumber } from "../judge/ask-judge.js";
+import { askJudge, materialOf } from "../judge/ask-judge.js";
+import { readScore, scaleIn, shareOf } from "../judge/read-score.js";
+import { stringIn } from "../loose-json.js";
 import { asking, type Scorer, type Verdict } from "../scorer.js";
 import { defineCriterion } from "./criterion.js";
 import { reaches } from "./verdict.js";
@@ -13,6 +15,7 @@ export interface RubricOptions {
 
 /** A model decides whether the output meets a requirement written in plain words. */
 export function rubric(text: string, { threshold, rater }: RubricOptions = {}): Scorer {
+  const range = (threshold ?? 0) > 1 ? "on the scale that the requirement states" : "from 0 to 1";
   return asking([{ role: "judge", model: rater }], (testCase, output, context) =>
     askJudge(context, {
       rater,
@@ -21,9 +24,9 @@ export function rubric(text: string, { threshold, rater }: RubricOptions = {}): 
       fields: {
         reason: { type: "string", description: "one or two sentences, written before you decide" },
         pass: { type: "boolean", description: "whether the requirement is met" },
-        ...(threshold === undefined ? {} : { score: { type: "number", description: "how well, from 0 to 1" } }),
+        ...(threshold === undefined ? {} : { score: { type: "number", description: `how well, ${range}` } }),
       },
-      read: (json) => readPassOrScore(json, threshold),
+      read: (json) => readPassOrScore(json, threshold, threshold === undefined ? text : ""),
     }),
   );
 }
@@ -47,17 +50,30 @@ export const rubricCriterion = defineCriterion({
   },
 });
 
-/** A judge's yes or no, its score from 0 to 1, or both. Nothing, when it gave neither. */
-export function readPassOrScore(json: Record<string, unknown>, threshold?: number): Verdict | undefined {
+/**
+ * A judge's yes or no, its score, or both. Nothing, when it gave neither, or a yes that its own score belies. `asked`
+ * is what the judge was told, where that may state a scale. A threshold above 1 is on the judge's own scale.
+ */
+export function readPassOrScore(json: Record<string, unknown>, threshold?: number, asked = ""): Verdict | undefined {
   const word = String(json.pass ?? json.passed ?? json.verdict).toLowerCase();
   const said = /^(true|yes|pass(ed)?)$/.test(word) ? true : /^(false|no|fail(ed)?)$/.test(word) ? false : undefined;
-  const number = readNumber(json.score);
-  const given = number !== undefined && number >= 0 && number <= 1 ? number : undefined;
-  // A 6 may be out of 10 or of 100, and the judge's yes does not say whether it reaches the threshold.
-  if (threshold !== undefined && number !== given && said !== false) return undefined;
-  const score = given ?? (said === undefined ? undefined : Number(said));
-  if (score === undefined) return undefined;
-  const pass = threshold === undefined ? (said ?? reaches(score, 0.5)) : said !== false && reaches(score, threshold);
-  const reason = json.reason ?? json.reasoning ?? json.explanation;
-  return { score, pass, reason: typeof reason === "string" ? reason : undefined };
+  const reason = stringIn(json.reason ?? json.reasoning ?? json.explanation) || undefined;
+  const asSaid = said === undefined ? undefined : { score: Number(said), pass: said, reason };
+  const ownScale = threshold !== undefined && threshold > 1;
+  if (json.score === undefined || json.score === null) return said && ownScale ? undefined : asSaid;
+
+  const read = readScore(json);
+  if (read && ownScale) return { score: read.number, pass: said !== false && reaches(read.number, threshold), reason };
+  // A fraction is a share already, whatever scale is spoken of nearby.
+  const isShare = read && read.number > 0 && read.number < 1;
+  const scale = read?.scale ?? (isShare ? undefined : (scaleIn(reason ?? "") ?? scaleIn(asked)));
+  const score = read && shareOf(read.number, scale ?? [0, 1]);
+  if (score === undefined) {
+    // A 6 may be out of 10 or of 100, and the judge's yes does not say whether it reaches a threshold.
+    const yesDecides = threshold === undefined && read && read.number > 1 && !scale;
+    return said === false || yesDecides ? asSaid : undefined;
+  }
+  const enough = reaches(score, threshold ?? 0.5);
+  if (said && !enough && threshold === undefined) return undefined;
+  return { score, pass: said !== false && enough, reason };
 }

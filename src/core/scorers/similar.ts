@@ -1,4 +1,4 @@
-import { readNumber } from "../judge/ask-judge.js";
+import { readNumber } from "../judge/read-score.js";
 import { asking, type Grader, type Scorer } from "../scorer.js";
 import { quote } from "../wording.js";
 import { closest, type LikenessOptions, likenessCriterion, textsFor, thresholdSchema } from "./graded.js";

@@ -1,5 +1,5 @@
 import { hashOf } from "../../core/hash.js";
-import { readNumber } from "../../core/judge/ask-judge.js";
+import { readNumber } from "../../core/judge/read-score.js";
 import type { Result, ResultError } from "../../core/result.js";
 import { DEFAULT_THRESHOLD } from "../../core/scorers/rating.js";
 import { reaches } from "../../core/scorers/verdict.js";

@@ -1,6 +1,6 @@
 import { CaseError, UsageError } from "../../core/errors.js";
-import { askJudge, materialOf, readNumber } from "../../core/judge/ask-judge.js";
-import { untidyObjectsIn } from "../../core/judge/untidy-json.js";
+import { askJudge, findingIn, materialOf } from "../../core/judge/ask-judge.js";
+import { readScore, shareOf } from "../../core/judge/read-score.js";
 import { asText } from "../../core/loose-json.js";
 import { readPassOrScore, rubric } from "../../core/scorers/rubric.js";
 import { similar } from "../../core/scorers/similar.js";
@@ -75,8 +75,9 @@ const gEval: AssertionType = {
           score: { type: "number", description: "from 0, not at all, to 10, fully" },
         },
         read(json) {
-          const score = readNumber(json.score) ?? -1;
-          return score >= 0 && score <= 10 ? { score: score / 10, reason: asText(json.reason) } : undefined;
+          const read = readScore(json);
+          const score = read && shareOf(read.number, read.scale ?? [0, 10]);
+          return score === undefined ? undefined : { score, reason: asText(json.reason) };
         },
       });
     return async (subject) => {
@@ -115,9 +116,8 @@ function byOwnPrompt(template: string, { value, threshold, model }: Assertion): 
   return async ({ text, about, context, render }) => {
     const prompt = renderPrompt(template, { ...about.vars, output: text, rubric: asText(value ?? "") }, render);
     const { output } = await context.ask({ role: "judge", model }, { messages: await messagesIn(prompt) });
-    const verdict = untidyObjectsIn(output)
-      .flatMap((json) => readPassOrScore(json, threshold) ?? [])
-      .at(-1);
+    const asked = `${template}\n${asText(value ?? "")}`;
+    const verdict = findingIn(output, { read: (json) => readPassOrScore(json, threshold, asked) });
     if (!verdict) throw new CaseError("scorer", `The judge gave no verdict. It said ${quote(output)}.`);
     return verdict as Judgement;
   };

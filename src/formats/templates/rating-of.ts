@@ -1,10 +1,5 @@
-import {
-  DEFAULT_THRESHOLD,
-  type Dimension,
-  dimensionName,
-  type Rating,
-  type Scale,
-} from "../../core/scorers/rating.js";
+import type { Scale } from "../../core/judge/read-score.js";
+import { DEFAULT_THRESHOLD, type Dimension, dimensionName, type Rating } from "../../core/scorers/rating.js";
 import { statedScales } from "./stated-scale.js";
 import type { TemplateFile } from "./template-schema.js";
 

@@ -1,4 +1,5 @@
-import { dimensionName, type Scale } from "../../core/scorers/rating.js";
+import type { Scale } from "../../core/judge/read-score.js";
+import { dimensionName } from "../../core/scorers/rating.js";
 
 /**
  * The scales that a rater's instructions state for one of `all` the dimensions, from the most direct place that states

@@ -1,9 +1,10 @@
 import { CaseError } from "../../core/errors.js";
-import { amountIn, argumentsIn, fieldsOf, recordsIn, stringIn } from "../../core/loose-json.js";
+import { amountIn, argumentsIn, asText, fieldsOf, recordsIn, stringIn } from "../../core/loose-json.js";
 import type { ToolCall } from "../../core/suite.js";
 import type { Reply, Tokens } from "../../core/target.js";
+import { withThinkingApart } from "../../core/thinking.js";
 import type { Dialect } from "./dialect.js";
-import { splitThinking } from "./split-thinking.js";
+import { endingOf, refuseNonAnswer } from "./endings.js";
 
 type Body = Record<string, unknown>;
 export type Bill = Pick<Reply, "tokens" | "cost_usd" | "latency_ms">;
@@ -11,32 +12,18 @@ export type Bill = Pick<Reply, "tokens" | "cost_usd" | "latency_ms">;
 /** The answer in a successful body. Throws a `CaseError`, with what was paid for, when there is none. */
 export function readReply(body: Body, api: Dialect["api"], model: string, bill: Bill): Reply {
   if (api === "embeddings") return { output: String(cosine(body)), ...bill };
-  const { text, thoughts, calls, finish } = api === "chat" ? readChat(body) : readResponses(body);
-  const { answer, thinking } = splitThinking(text);
-  const reply: Reply = { output: answer, ...bill };
-  const allThinking = [thoughts.trim(), thinking].filter(Boolean).join("\n\n");
-  if (allThinking) reply.thinking = allThinking;
+  const { text, said, thoughts, calls, finish } = api === "chat" ? readChat(body) : readResponses(body);
+  const reply: Reply = { output: text, ...bill };
+  if (thoughts.trim()) reply.thinking = thoughts.trim();
+  if (endingOf(finish) === "cut") reply.truncated = true;
   if (calls.length > 0) reply.tool_calls = calls;
   const chosen =
     stringIn(fieldsOf(fieldsOf(body.metadata).model).namespace) || (ROUTER.test(model) && stringIn(body.model));
   if (chosen) reply.answered_by = chosen;
 
-  const empty = !answer.trim() && calls.length === 0;
-  if (finish === "error") throw new CaseError("server", "The model failed while it was writing its reply.");
-  if (finish === "content_filter" && empty) {
-    throw new CaseError("filtered", "The provider's content filter withheld the reply.", reply);
-  }
-  if (CUT_SHORT.has(finish)) reply.truncated = true;
-  if (reply.truncated && empty) {
-    const spent = bill.tokens ? ` (${bill.tokens.output} tokens)` : "";
-    const advice = "Raise the token cap (max_tokens): a reasoning model may need 25,000.";
-    throw new CaseError(
-      "truncated",
-      `The reply reached its token cap${spent} before the answer began. ${advice}`,
-      reply,
-    );
-  }
-  return reply;
+  const split = withThinkingApart(reply);
+  refuseNonAnswer(split, finish, said);
+  return split;
 }
 
 export function readTokens(body: Body): Tokens | null {
@@ -69,7 +56,6 @@ export function reportedCost(body: Body): number | undefined {
 }
 
 const ROUTER = /(^|\/)(auto|pulze|model-router)$/;
-const CUT_SHORT = new Set(["length", "model_length", "max_tokens", "max_output_tokens", "content_filter"]);
 
 function readChat(body: Body) {
   const [choice] = recordsIn(body.choices);
@@ -79,23 +65,31 @@ function readChat(body: Body) {
   const isThought = ({ type }: Body) => type === "thinking" || type === "reasoning";
   const thoughts = parts.filter(isThought).map((part) => joinText(part.thinking ?? part.text));
   const calls = recordsIn(message.tool_calls).map((call, index) => toolCall(call.id, fieldsOf(call.function), index));
-  if (message.function_call) calls.push(toolCall(undefined, fieldsOf(message.function_call), calls.length));
+  // Some servers send an empty one with every reply.
+  if (fieldsOf(message.function_call).name)
+    calls.push(toolCall(undefined, fieldsOf(message.function_call), calls.length));
   return {
     text: stringIn(message.content) || joinText(parts.filter((part) => !isThought(part))) || stringIn(message.refusal),
+    said: typeof message.content === "string" || parts.length > 0,
     thoughts: stringIn(message.reasoning_content) || stringIn(message.reasoning) || thoughts.join("\n\n"),
     calls,
-    finish: stringIn(choice.finish_reason),
+    finish: asText(choice.finish_reason ?? ""),
   };
 }
 
 function readResponses(body: Body) {
   if (!Array.isArray(body.output)) throw noAnswer("output");
   const of = (type: string) => recordsIn(body.output).filter((item) => item.type === type);
+  // What a model says on its way to a final answer is no part of that answer.
+  const hasFinal = of("message").some(({ phase }) => phase === "final_answer");
+  const asides = of("message").filter(({ phase }) => hasFinal && phase === "commentary");
+  const messages = of("message").filter((message) => !asides.includes(message));
   return {
-    text: joinText(of("message").flatMap(({ content }) => content)),
-    thoughts: joinText(of("reasoning").flatMap(({ summary, content }) => [summary, content].flat())),
+    text: joinText(messages.flatMap(({ content }) => content)),
+    said: messages.length > 0,
+    thoughts: joinText([...of("reasoning"), ...asides].flatMap(({ summary, content }) => [summary, content].flat())),
     calls: of("function_call").map((call, index) => toolCall(call.call_id, call, index)),
-    finish: body.status === "failed" ? "error" : stringIn(fieldsOf(body.incomplete_details).reason),
+    finish: stringIn(fieldsOf(body.incomplete_details).reason) || stringIn(body.status),
   };
 }
 

@@ -8,7 +8,7 @@ import { HOPELESS, type Outcome, type Pacer } from "./pacer.js";
 /**
  * Makes one call in its turn. The kind of `CaseError` that `send` or `read` throws decides what follows: `rate_limit`
  * waits and uses up no retry; `server`, `network` and `unreachable` are retried `maxRetries` times and `timeout` once
- * at most; anything else ends the call.
+ * at most; anything else ends the call, as does an error that holds a reply, which was paid for.
  */
 export async function sendWithRetries<T>(
   { send, read, tokens = 0 }: Exchange<T>,
@@ -35,7 +35,7 @@ export async function sendWithRetries<T>(
         environment.log(`Waiting: ${error.message}`);
         continue;
       }
-      const again = RETRIED.has(error.kind) || (error.kind === "timeout" && timeouts++ === 0);
+      const again = (RETRIED.has(error.kind) && !error.reply) || (error.kind === "timeout" && timeouts++ === 0);
       if (!again || retries >= environment.maxRetries) throw lastWord(error, pacer);
       environment.log(`Retrying: ${error.message}`);
       const backOff = Math.min((error.kind === "server" ? 500 : 200) * 2 ** retries++, 8000);

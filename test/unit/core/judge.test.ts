@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { untidyObjectsIn } from "../../../src/core/judge/untidy-json.js";
 import type { ScoreContext } from "../../../src/core/scorer.js";
-import { type RubricOptions, rubric } from "../../../src/core/scorers/rubric.js";
+import { type RubricOptions, readPassOrScore, rubric } from "../../../src/core/scorers/rubric.js";
 import type { Request } from "../../../src/core/target.js";
 
 function judging(replies: string[], output = "An answer", options?: RubricOptions) {
@@ -45,6 +45,39 @@ describe("the judge", () => {
       expect(requests).toHaveLength(2);
     },
   );
+
+  it.each([
+    '{"score": "2/10"}',
+    '{"score": "20%"}',
+    '{"score": "1 out of 5"}',
+    '{"score": 1, "max_score": 5}',
+    '{"score": 1, "scale": "1-5"}',
+    '{"score": {"value": 1, "out_of": 5}}',
+    '{"score": 1, "reason": "On a scale of 1 to 5, this is the worst."}',
+    '{"score": 1, "reason": "I rate it 1/5."}',
+  ])("fails a low score on the scale that it states: %s", async (reply) => {
+    expect(await judging([reply]).verdict).toMatchObject({ pass: false });
+    const withYes = reply.replace("{", '{"pass": true, ');
+    await expect(judging([withYes, withYes]).verdict).rejects.toMatchObject({ kind: "scorer" });
+    expect(await judging([withYes], "x", { threshold: 0.5 }).verdict).toMatchObject({ pass: false });
+  });
+
+  it.each(['{"pass": true, "score": 0}', '{"pass": true, "score": "poor"}', 'It says {"pass": true}. {"score": 7}'])(
+    "takes no yes from %s",
+    (reply) => expect(judging([reply, reply]).verdict).rejects.toMatchObject({ kind: "scorer" }),
+  );
+
+  it.each([
+    ['{"score": "9/10"}', 0.9],
+    ['{"pass": true, "score": "80%"}', 0.8],
+    ['{"pass": true, "score": 1, "reason": "It names 3 out of 3 items, and lists 1 to 5 in order."}', 1],
+  ])("passes %s", async (reply, score) => expect(await judging([reply]).verdict).toMatchObject({ pass: true, score }));
+
+  it("reads a score on the scale that the requirement states", () => {
+    const asked = "Rate the tone from 1 (rude) to 5 (kind).";
+    const passes = (score: number, threshold?: number) => readPassOrScore({ score }, threshold, asked)?.pass;
+    expect([passes(1), passes(5), passes(3, 4), passes(4, 4)]).toEqual([false, true, false, true]);
+  });
 
   it("holds a score to its threshold", async () => {
     const reply = '{"pass": true, "score": 0.7}';

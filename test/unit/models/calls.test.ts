@@ -118,7 +118,6 @@ describe("a reply", () => {
     [{ content: "<think>Hm</think>\n\n14" }],
     [{ content: "\n<thinking>\nHm\n</thinking>14" }],
     [{ content: "<budget:thinking>Hm</budget:thinking> 14" }],
-    [{ content: "Hm\n</think>\n14" }],
     [
       {
         content: [
@@ -131,10 +130,53 @@ describe("a reply", () => {
     expect(await replyTo(completion(message))).toMatchObject({ output: "14", thinking: "Hm" });
   });
 
-  it.each(["Models write `<think>` and `</think>`.", "Close it with `</think>`.", "```xml\n<think>x</think>\n```"])(
-    "leaves alone an answer that is about the tags: %j",
-    async (content) => expect((await replyTo(completion({ content }))).output).toBe(content),
+  it.each(["stop", "STOP", "eos", "eos_token", "end_turn", "stop_sequence", "COMPLETE", "", null])(
+    "is an answer when it ends with %j",
+    async (finish) => expect((await replyTo(completion({ content: "14" }, finish as string))).output).toBe("14"),
   );
+
+  it.each([
+    ["abort", "server"],
+    ["insufficient_system_resource", "server"],
+    ["pause_turn", "server"],
+    ["something_new", "server"],
+    ["content_filter", "filtered"],
+    ["content_filter: PROHIBITED_CONTENT", "filtered"],
+    ["RECITATION", "filtered"],
+  ])("is no answer, whatever text it has, when it ends with %s", async (finish, kind) => {
+    await expect(replyTo(completion({ content: "Well, the" }, finish))).rejects.toMatchObject({ kind });
+  });
+
+  it.each(["queued", "in_progress", "cancelled", "failed", "incomplete"])("is no answer while %s", async (status) => {
+    const output = [{ type: "message", content: [{ type: "output_text", text: "Well" }] }];
+    await expect(replyTo({ status, output }, "azure/gpt-5-pro")).rejects.toMatchObject({ kind: "server" });
+  });
+
+  it("leaves commentary out of a final answer", async () => {
+    const output = ["commentary", "final_answer"].map((phase) => ({
+      type: "message",
+      phase,
+      content: [{ text: phase }],
+    }));
+    const reply = await replyTo({ status: "completed", output }, "azure/gpt-5-pro");
+    expect(reply).toMatchObject({ output: "final_answer", thinking: "commentary" });
+  });
+
+  it("is no answer without content, and an empty one where the model wrote nothing", async () => {
+    await expect(replyTo(completion({ content: null }))).rejects.toMatchObject({ kind: "server" });
+    expect((await replyTo(completion({ content: "" }))).output).toBe("");
+  });
+
+  it.each([
+    ["tiny", "abort", 2],
+    ["gpt-4o", "abort", 1],
+    ["tiny", "something_new", 1],
+  ])("of %s that ends with %s is asked for %i times, so that no bill is lost", async (model, finish, times) => {
+    const json = completion({ content: "Well" }, finish);
+    const { server, ask } = await modelAt(() => ({ json }), { model, environment: { maxRetries: 1 } });
+    const { reply } = await ask().catch((error) => error);
+    expect([server.requests.length, reply?.tokens.output]).toEqual([times, times === 1 ? 5 : undefined]);
+  });
 
   it.each(["<think>maybe 14, but", "", null])(
     "is an error, with its bill, when cut before the answer: %j",

@@ -7,9 +7,19 @@ import { writeNotices } from "./notices.js";
 import writeSchemas from "./schemas.js";
 
 /** Large packages get a file each, so that a command or an activation parses only those that it uses. */
-const VENDORS = ["openai", "@pydantic/genai-prices", "ajv", "yaml", "nunjucks"];
+const VENDORS = [
+  "openai",
+  "@pydantic/genai-prices",
+  "ajv",
+  "yaml",
+  "nunjucks",
+  "hyparquet",
+  "hyparquet-compressors",
+  "fflate",
+  "read-excel-file/universal",
+];
 
-const vendorFile = (name: string) => `vendor-${name.replace(/^.*\//, "")}`;
+const vendorFile = (name: string) => `vendor-${name.replace(/^@.*?\/|\/.*/g, "")}`;
 
 const splitVendors: Plugin = {
   name: "split-vendors",

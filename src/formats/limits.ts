@@ -12,6 +12,8 @@ export const LIMITS = {
   repeatedValues: 2_000_000,
   /** The same for `$ref` in a promptfoo config. */
   referencedValues: 250_000,
+  /** A workbook or a Parquet file, once it is unpacked. */
+  unpackedMegabytes: 256,
   yamlMegabytes: 16,
   /** YAML that cannot be parsed case by case: the parser needs over a hundred times its size in memory. */
   wholeYamlMegabytes: 2,
@@ -20,4 +22,6 @@ export const LIMITS = {
 };
 
 export const TOO_DEEP = `Lists and objects are nested more than ${LIMITS.depth} deep, which is the limit.`;
+export const TOO_MANY_CELLS = `This is over the limit of ${formatCount(LIMITS.cells)} cells.`;
+export const TOO_LARGE_UNPACKED = `Unpacked, this file is over the limit of ${LIMITS.unpackedMegabytes} MB. Split it.`;
 export const TOO_MANY = `This file has over ${formatCount(LIMITS.cases)} cases, counted once for each prompt, which is the limit. Split it.`;

@@ -5,7 +5,7 @@ import { type Problem, ProblemsError, problemAt } from "../core/problem.js";
 import { formatCount } from "../core/wording.js";
 import { LIMITS } from "./limits.js";
 import type { ColumnChoice, FileProblem, Files } from "./suite-file.js";
-import { type Document, type Place, unreadable } from "./syntax/document.js";
+import { type Document, type Place, type RowSpan, unreadable } from "./syntax/document.js";
 import { readDocument, readPart } from "./syntax/read-document.js";
 import { syntaxOf } from "./syntax/syntaxes.js";
 
@@ -16,6 +16,7 @@ export interface Fault extends Place {
   severity?: Problem["severity"];
   /** It is in a table's header, and so is about every row. */
   shared?: boolean;
+  aboutColumns?: boolean;
   choices?: () => ColumnChoice[];
 }
 
@@ -32,7 +33,8 @@ export class Reading {
 
   constructor(private readonly files: Files) {}
 
-  report({ document, path, part, message, severity = "error", shared, choices }: Fault, caseId?: string): void {
+  report(fault: Fault, caseId?: string): void {
+    const { document, path, part, message, severity = "error", shared, aboutColumns, choices } = fault;
     const key = `${document.file}\n${message}\n${shared ? "" : `${caseId}\n${path.join("\n")}`}`;
     if (this.told.has(key)) return;
     if (this.isFull) {
@@ -48,7 +50,8 @@ export class Reading {
     this.told.add(key);
     const span = document.locate(path, part);
     const about = shared || caseId === undefined ? {} : { caseId };
-    this.problems.push({ ...span, severity, message, ...about, ...(choices && { choices: choices() }) });
+    const problem = namingRow({ ...span, severity, message, ...about });
+    this.problems.push({ ...problem, ...(aboutColumns && { aboutColumns }), ...(choices && { choices: choices() }) });
   }
 
   /** The absolute path of a file that is named at this place. Throws a `UsageError` when there is none. */
@@ -99,7 +102,7 @@ export class Reading {
 
   /** Takes over the problems of a document, or of a later part of one. */
   noting(document: Document): Document {
-    this.problems.push(...document.problems.slice(0, LIMITS.problems));
+    this.problems.push(...document.problems.slice(0, LIMITS.problems).map(namingRow));
     return document;
   }
 
@@ -111,6 +114,7 @@ export class Reading {
   private async parse(path: string, inParts: boolean): Promise<Document> {
     try {
       const syntax = await syntaxOf(path);
+      if ("readBytes" in syntax) return this.noting(await syntax.readBytes(path, this.bytes(path)));
       const bytes = inParts && "partReader" in syntax && this.files.readLarge?.(path);
       if (bytes && !bytes.includes(0)) {
         const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -124,11 +128,29 @@ export class Reading {
   }
 
   private read(path: string): string {
-    if (/\.(xlsx?|numbers|ods)$/i.test(path)) throw new UsageError('Save the sheet as "CSV UTF-8", and use that file.');
+    if (/\.(xlsb?|numbers|ods)$/i.test(path)) throw new UsageError("Save the sheet as .xlsx, and use that file.");
     const text = this.files.read(path).replace(/^\uFEFF/, "");
     if (text.includes("\0")) throw new UsageError(`${path} is not UTF-8 text. Save it as UTF-8.`);
+    refuseLfsPointer(text);
     return text;
   }
+
+  private bytes(path: string): Uint8Array {
+    const bytes = this.files.readBytes?.(path);
+    if (!bytes) throw new UsageError(`${path} is not text, and only text can be read here.`);
+    refuseLfsPointer(new TextDecoder().decode(bytes.subarray(0, 100)));
+    return bytes;
+  }
+}
+
+/** A line and a column say little of a file that no text editor shows. */
+function namingRow({ row, ...problem }: Problem & RowSpan): Problem {
+  return row === undefined ? problem : { ...problem, message: `${row}: ${problem.message}` };
+}
+
+function refuseLfsPointer(opening: string): void {
+  if (!opening.startsWith("version https://git-lfs.")) return;
+  throw new UsageError('This is a Git LFS pointer, not the data itself. Fetch the data with "git lfs pull".');
 }
 
 /** The result of a step that may throw; what it throws becomes a fault at this place. */

@@ -3,6 +3,7 @@ import type { Problem, Span } from "../core/problem.js";
 import type { ScoreContext } from "../core/scorer.js";
 import type { Case, ModelParams } from "../core/suite.js";
 import type { ModelSpec, TargetSpec } from "../core/target-spec.js";
+import type { RowSpan } from "./syntax/document.js";
 
 /** A test file, whatever its format. Reading one never throws and never runs the user's code. */
 export interface SuiteFile<Cases = FileCase[]> {
@@ -73,7 +74,7 @@ export interface PrepareHost extends Pick<ScoreContext, "runScript"> {
 
 export interface FileCase extends Case {
   /** Where the case is written, which may be a file that the suite takes its cases from. */
-  span: Span;
+  span: RowSpan;
   /** The file of `span`, without the cost of finding the line. */
   writtenIn: string;
   /** Where the check of this name is written. */
@@ -88,6 +89,8 @@ export interface Files {
   read(path: string): string;
   /** For a file that would take too much memory as text, its bytes in UTF-8. Throws as `read` does. */
   readLarge?(path: string): Uint8Array | undefined;
+  /** For a file that is not text. Throws as `read` does. */
+  readBytes?(path: string): Uint8Array;
   exists(path: string): boolean;
   /** Sorted absolute paths. */
   glob(pattern: string, directory: string): string[];

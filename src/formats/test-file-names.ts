@@ -1,11 +1,17 @@
+import { basename } from "node:path";
 import { SYNTAXES } from "./syntax/syntaxes.js";
 
 export const TEST_FILE_ENDINGS = Object.keys(SYNTAXES);
 
-/** The files that are found without being named or opened. */
+/** Those that no text editor shows. */
+export const isBinaryFile = (path: string) => /\.(xls[xm]|parquet)$/i.test(path);
+
+const inAnyCase = (ending: string) => ending.replace(/./g, (letter) => `[${letter}${letter.toUpperCase()}]`);
+
+/** The files that are found without being named or opened. Excel keeps a `~$` file beside each open workbook. */
 export const TEST_FILE_GLOBS = [
   "**/test_cases.json",
-  `**/*.eval.{${TEST_FILE_ENDINGS.join(",")}}`,
+  `**/[^~.]*.eval.{${TEST_FILE_ENDINGS.map(inAnyCase).join(",")}}`,
   "**/promptfooconfig.{yaml,yml,json}",
 ];
 
@@ -16,7 +22,7 @@ const TEST_FILE = new RegExp(
 
 /** By its name or, given the text of a JSON or YAML file, by its `test_cases` key. */
 export function isTestFile(path: string, text?: string): boolean {
-  if (TEST_FILE.test(path)) return true;
+  if (TEST_FILE.test(path)) return !basename(path).startsWith("~$");
   if (text === undefined) return false;
   if (/\.jsonc?$/i.test(path)) return /(?<!\\)"test_cases"\s*:\s*(?:\[|"file:)/.test(text);
   return /\.ya?ml$/i.test(path) && /^test_cases:/m.test(text);

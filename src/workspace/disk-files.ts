@@ -24,9 +24,11 @@ export function diskFiles(
       const isLarge = openText(path) === undefined && checkedSize(path, mostMb) > largeKb * 1024;
       return isLarge ? utf8Bytes(readFileSync(path), path) : undefined;
     },
+    readBytes: (path) => readBytes(path, mostMb),
     exists: (path) => openText(path) !== undefined || existsSync(path),
     glob: (pattern, cwd) =>
-      globSync(pattern, { cwd, ignore: ["**/node_modules/**"] })
+      // Excel keeps a "~$" file beside each workbook that is open.
+      globSync(pattern, { cwd, ignore: ["**/node_modules/**", "**/~$*"] })
         .map((match) => resolve(cwd, match))
         .sort(),
   };

@@ -7,7 +7,7 @@ export interface Document {
   data: unknown;
   problems: Problem[];
   /** Where the value or its key is; for a path that leads nowhere, the last value on the way. */
-  locate(path: Path, part?: "key"): Span;
+  locate(path: Path, part?: "key"): RowSpan;
   /** How a number or boolean is spelt in the file, for when it stands for text: `1.10`, `007`. */
   spelling?(path: Path, value: number | boolean): string | undefined;
   /** The data is rows of text cells, whose keys are written once, in a header. */
@@ -29,6 +29,19 @@ export function inside({ document, path }: Place, ...keys: Path): Place {
 }
 
 export const spanOf = ({ document, path }: Place): Span => document.locate(path);
+
+/** A place in a file that is not text, where the line is a row. */
+export interface RowSpan extends Span {
+  /** Such as `Sheet "Billing", row 7`. */
+  row?: string;
+}
+
+/** With no row, the file as a whole. */
+export function spanOfRow(file: string, row?: number, column = 1, sheet?: string): RowSpan {
+  const span = { file, line: row ?? 1, column, endLine: row ?? 1, endColumn: column + 1 };
+  if (row === undefined) return span;
+  return { ...span, row: sheet === undefined ? `Row ${row}` : `Sheet "${sheet}", row ${row}` };
+}
 
 export function unreadable(file: string, problems: Problem[]): Document {
   return { file, data: undefined, problems, locate: () => ({ file, line: 1, column: 1, endLine: 1, endColumn: 2 }) };

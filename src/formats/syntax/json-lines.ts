@@ -1,29 +1,71 @@
+import { isRecord } from "../../core/loose-json.js";
 import type { Problem } from "../../core/problem.js";
 import { LIMITS } from "../limits.js";
 import { type Document, errorAt, spansIn, unreadable } from "./document.js";
-import { jsonDocument, parseJson } from "./json.js";
-import type { JsonNode } from "./json-positions.js";
-import type { Part, Syntax } from "./syntaxes.js";
+import { jsonDocument, parseJson, readJson } from "./json.js";
+import { endOfContainer, type JsonNode } from "./json-positions.js";
+import type { Part, PartReader, Syntax } from "./syntaxes.js";
 
 /** One JSON value on each line. A broken line is a problem, and the others are still read. */
-export const syntax: Syntax = { partReader: (file) => (part) => readLines(file, part) };
+export const syntax = { partReader } satisfies Syntax;
 
-function readLines(file: string, { text, linesBefore, rowsBefore }: Part): Document {
+function partReader(file: string): PartReader {
+  return (part) => {
+    const { text, linesBefore, isLast } = part;
+    const shape = linesBefore === 0 ? shapeOf(text) : "lines";
+    if (shape === "lines") return readValues(file, part, linesOf(text));
+    // A value that spans lines may also span parts, so the whole file is asked for.
+    if (!isLast) return { ...unreadable(file, []), data: [], rest: text };
+    return shape === "list" ? readJson(file, text) : readValues(file, part, objectsOf(text));
+  };
+}
+
+/** People also save a JSON list, or indented objects, under this ending. */
+function shapeOf(text: string): "lines" | "list" | "objects" {
+  const [first = "", second] = take(linesOf(text), 2).map(({ start, end }) => text.slice(start, end));
+  const { data, flaw } = parseJson(first);
+  if (first.startsWith("[")) {
+    // One conversation on one line is a list too.
+    const holdsCases = Array.isArray(data) && data.every((item) => isRecord(item) && !("role" in item));
+    return flaw || (holdsCases && second === undefined) ? "list" : "lines";
+  }
+  return flaw && first.startsWith("{") && /[{[,]\s*$/.test(first) ? "objects" : "lines";
+}
+
+function take<Item>(items: Iterable<Item>, count: number): Item[] {
+  const taken: Item[] = [];
+  for (const item of items) if (taken.push(item) === count) break;
+  return taken;
+}
+
+function* linesOf(text: string): Iterable<JsonNode> {
+  for (const { 0: line, index: start } of text.matchAll(/\S[^\r\n]*/g)) {
+    if (!FENCE.test(line)) yield { start, end: start + line.length };
+  }
+}
+
+const FENCE = /^(?:`{3,}|~{3,})[\w ]*$/;
+
+function* objectsOf(text: string): Iterable<JsonNode> {
+  const next = /[^\s,][^\r\n]*/g;
+  for (let found = next.exec(text); found; found = next.exec(text)) {
+    if (found[0].startsWith("{")) next.lastIndex = endOfContainer(text, found.index);
+    if (!FENCE.test(found[0])) yield { start: found.index, end: next.lastIndex };
+  }
+}
+
+function readValues(file: string, { text, linesBefore }: Part, values: Iterable<JsonNode>): Document {
   const span = spansIn(file, text, linesBefore);
   const data: unknown[] = [];
   const children = new Map<number, JsonNode>();
   const problems: Problem[] = [];
-  for (const { 0: line, index: start } of text.matchAll(/\S[^\r\n]*/g)) {
-    const { data: value, flaw } = parseJson(line);
+  for (const node of values) {
+    const { data: value, flaw } = parseJson(text.slice(node.start, node.end));
     if (flaw) {
-      problems.push(errorAt(span(start + flaw.start, start + flaw.end), flaw.message));
+      problems.push(errorAt(span(node.start + flaw.start, node.start + flaw.end), flaw.message));
     } else if (value !== null) {
-      children.set(data.length, { start, end: start + line.length });
+      children.set(data.length, node);
       data.push(value);
-    }
-    if (rowsBefore + data.length === 0 && flaw && /^[[{]\s*$/.test(line)) {
-      const message = "A .jsonl file has one whole case on each line. For JSON on many lines, name the file .json.";
-      return unreadable(file, [errorAt(span(start, start + 1), message)]);
     }
     if (problems.length >= LIMITS.problems || data.length > LIMITS.cases) break;
   }

@@ -50,7 +50,7 @@ function childrenOf(text: string, parent: JsonNode): Map<string | number, JsonNo
 /** Everything up to the next bracket that is in no string or comment. Several times faster than reading tokens. */
 const TO_BRACKET = /(?:[^"/[\]{}]+|"[^"\\]*(?:\\.[^"\\]*)*"|\/\/[^\r\n]*|\/\*[\s\S]*?\*\/)*/y;
 
-function endOfContainer(text: string, start: number): number {
+export function endOfContainer(text: string, start: number): number {
   let depth = 0;
   for (let at = start; at < text.length; at = TO_BRACKET.lastIndex) {
     depth += text[at] === "{" || text[at] === "[" ? 1 : -1;

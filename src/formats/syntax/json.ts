@@ -2,11 +2,8 @@ import { printParseErrorCode, visit } from "jsonc-parser";
 import { LIMITS, TOO_DEEP } from "../limits.js";
 import { type Document, errorAt, spansIn, unreadable } from "./document.js";
 import { findJson, type JsonNode } from "./json-positions.js";
-import type { Syntax } from "./syntaxes.js";
 
-export const syntax: Syntax = { read: readJson };
-
-/** JSON, with comments and trailing commas allowed. */
+/** JSON, with comments, trailing commas and Python's `NaN` allowed. */
 export function readJson(file: string, text: string): Document {
   const { data, flaw } = parseJson(text);
   if (flaw) return unreadable(file, [errorAt(spansIn(file, text)(flaw.start, flaw.end), flaw.message)]);
@@ -58,8 +55,15 @@ export function parseJson(text: string): { data?: unknown; flaw?: Flaw } {
   } catch {
     // The slower parser allows comments, and says where a flaw is.
   }
-  return parseLoosely(text);
+  const loose = parseLoosely(text);
+  if (!loose.flaw || !text.startsWith("NaN", loose.flaw.start)) return loose;
+  const withNaNAs = (value: string) => text.replace(STRING_OR_NAN, (token) => (token === "NaN" ? value : token));
+  const read = parseLoosely(withNaNAs("null"));
+  // "null" is a letter longer, which would move the place of another flaw.
+  return read.flaw ? parseLoosely(withNaNAs("0  ")) : read;
 }
+
+const STRING_OR_NAN = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|\bNaN\b/g;
 
 /** JSON.parse would build all of a large file like this first; the slower parser stops at the limit. */
 const OPENS_TOO_DEEP = new RegExp(`(?:[[{][^[\\]{}]*){${LIMITS.depth + 1}}`);
@@ -127,6 +131,8 @@ function parseLoosely(text: string): { data?: unknown; flaw?: Flaw } {
 
 export const repeatedKey = (name: string) => `"${name}" is given twice, and only one would count. Merge the two.`;
 
+export const MORE_AFTER_END = "there is more after the end of the data";
+
 const ADVICE: Record<string, string> = {
   InvalidSymbol: "this is no JSON value; text and keys need straight double quotes",
   PropertyNameExpected: "a key in double quotes belongs here",
@@ -135,7 +141,7 @@ const ADVICE: Record<string, string> = {
   CommaExpected: "a comma is missing before this",
   CloseBraceExpected: "a closing } is missing",
   CloseBracketExpected: "a closing ] is missing",
-  EndOfFileExpected: "there is more after the end of the data (one case per line belongs in a .jsonl file)",
+  EndOfFileExpected: MORE_AFTER_END,
   UnexpectedEndOfString: "this text has no closing quote on its line (write a line break as \\n)",
   InvalidEscapeCharacter: "write a backslash in text twice, as in \\\\d",
   InvalidCharacter: "write a tab or line break in text as \\t or \\n",

@@ -1,10 +1,10 @@
 import { type Document, lineStarts } from "./document.js";
 import { withoutFence } from "./markdown-fence.js";
-import type { PartReader, Syntax } from "./syntaxes.js";
+import type { PartReader, TextSyntax } from "./syntaxes.js";
 
 /** The whole of a file. Throws a `ProblemsError` for a fence with other text around it. */
-export async function readDocument(file: string, saved: string, syntax: Syntax): Promise<Document> {
-  const text = withoutFence(file, saved);
+export async function readDocument(file: string, saved: string, syntax: TextSyntax): Promise<Document> {
+  const text = withoutFence(file, saved.replace(/\r(?!\n)/g, "\n"));
   if ("read" in syntax) return syntax.read(file, text);
   return syntax.partReader(file)({ text, linesBefore: 0, rowsBefore: 0, isLast: true });
 }
@@ -15,7 +15,7 @@ export async function readDocument(file: string, saved: string, syntax: Syntax):
  */
 export function readPart(bytes: Buffer, read: PartReader, from = { offset: 0, lines: 0, rows: 0 }): Document {
   for (let size = PART_BYTES; ; size *= 8) {
-    const end = bytes.indexOf("\n", from.offset + size) + 1 || bytes.length;
+    const end = endOfLine(bytes, from.offset + size);
     const text = bytes.toString("utf8", from.offset, end);
     const isLast = end === bytes.length;
     const { rest = "", ...part } = read({ text, linesBefore: from.lines, rowsBefore: from.rows, isLast });
@@ -27,6 +27,15 @@ export function readPart(bytes: Buffer, read: PartReader, from = { offset: 0, li
     return { ...part, next: readPart.bind(undefined, bytes, read, after) };
   }
 }
+
+function endOfLine(bytes: Buffer, from: number): number {
+  for (let at = from; at < bytes.length; at++) {
+    if (bytes[at] === LF || (bytes[at] === CR && bytes[at + 1] !== LF)) return at + 1;
+  }
+  return bytes.length;
+}
+
+const [LF, CR] = [10, 13];
 
 /** Small enough that a part's rows are garbage before the collector takes them for long-lived. */
 const PART_BYTES = 64 * 1024;

@@ -3,16 +3,23 @@ import type { Document } from "./document.js";
 
 /** By a file's ending. Each is also found as `*.eval.ENDING`, and is loaded when a file first needs it. */
 export const SYNTAXES = {
-  json: () => import("./json.js"),
-  jsonc: () => import("./json.js"),
+  json: () => import("./json-file.js"),
+  jsonc: () => import("./json-file.js"),
   jsonl: () => import("./json-lines.js"),
   yaml: () => import("./yaml.js"),
   yml: () => import("./yaml.js"),
   csv: () => import("./table.js"),
   tsv: () => import("./table.js"),
+  xlsx: () => import("./workbook.js"),
+  parquet: () => import("./parquet.js"),
 } satisfies Record<string, () => Promise<{ syntax: Syntax }>>;
 
 export type Syntax =
+  | TextSyntax
+  /** Throws a `UsageError` for a file that cannot be read at all. */
+  | { readBytes(file: string, bytes: Uint8Array): Promise<Document> };
+
+export type TextSyntax =
   | { read(file: string, text: string): Document | Promise<Document> }
   /** A syntax of rows, whose large files are read in parts. The reader is first called with the file's first part. */
   | { partReader(file: string): PartReader };
@@ -30,7 +37,7 @@ export interface Part {
 
 /** A file with no known ending is read as JSON, as ModelArena would. */
 export async function syntaxOf(file: string): Promise<Syntax> {
-  const ending = extname(file).slice(1).toLowerCase().replace("ndjson", "jsonl");
+  const ending = extname(file).slice(1).toLowerCase().replace("ndjson", "jsonl").replace("xlsm", "xlsx");
   const load = Object.hasOwn(SYNTAXES, ending) ? SYNTAXES[ending as keyof typeof SYNTAXES] : SYNTAXES.json;
   return (await load()).syntax;
 }

@@ -1,10 +1,10 @@
-import type { Problem, Span } from "../../core/problem.js";
 import { plural } from "../../core/wording.js";
-import { LIMITS } from "../limits.js";
+import { LIMITS, TOO_MANY_CELLS } from "../limits.js";
 import { errorAt, lineStarts, spansIn, unreadable } from "./document.js";
 import type { PartReader, Syntax } from "./syntaxes.js";
+import { bodyOf, type Header, type LocateCell, readHeader, recordOf } from "./table-header.js";
 import { findLayout } from "./table-layout.js";
-import { type Row, rowsOf } from "./table-rows.js";
+import { rowsOf } from "./table-rows.js";
 
 /** CSV or TSV as spreadsheets save them: one object of text cells for each row under the header. */
 export const syntax: Syntax = { partReader };
@@ -16,33 +16,31 @@ function partReader(file: string): PartReader {
     const text = saved.replace(/\r\n?/g, "\n");
     const isFirst = linesBefore === 0;
     if (isFirst) layout = findLayout(text, /\.tsv$/i.test(file));
-    const { delimiter, headerLine } = layout;
+    const { delimiter, line, isData } = layout;
     // A title is kept from the parser, which is twenty times slower on rows that are not as wide as its first.
-    const { rows, unclosedAt } = rowsOf(text, delimiter, LIMITS.cases * 2, isFirst ? headerLine : 0);
+    const { rows, unclosedAt } = rowsOf(text, delimiter, LIMITS.cases * 2, isFirst ? line : 0);
     const locate = cellLocator(spansIn(file, text, linesBefore), text, delimiter);
     if (unclosedAt !== undefined && isLast) {
       const message = 'A cell in this row opens a quote and never closes it. Inside quotes, write a quote twice: "".';
       return unreadable(file, [errorAt(locate({ cells: [], line: unclosedAt, lines: 1 }), message)]);
     }
-    if (isFirst) header = readHeader(rows.shift() ?? { cells: [], line: 0, lines: 1 }, locate);
+    if (isFirst)
+      header = readHeader((isData ? rows[0] : rows.shift()) ?? { cells: [], line: 0, lines: 1 }, isData, locate);
 
     const { names, columns } = header;
     const problems = isFirst ? [...header.problems] : [];
-    const isHeaderAgain = ({ cells }: Row) => names.length > 1 && names.every((name, at) => name === cells[at]?.trim());
-    const body = rows.filter((row) => row.cells.some((cell) => cell.trim()) && !isHeaderAgain(row));
+    const body = bodyOf(rows, header);
     if ((rowsBefore + body.length) * columns.size > LIMITS.cells) {
-      return unreadable(file, [errorAt(header.locate(), `This is over the limit of ${plural(LIMITS.cells, "cell")}.`)]);
+      return unreadable(file, [errorAt(header.locate(), TOO_MANY_CELLS)]);
     }
     const data = body.map((row) => {
       const extra = row.cells.findIndex((cell, at) => at >= names.length && cell.trim() !== "");
       if (extra >= 0 && problems.length < LIMITS.problems) {
         const advice = `Put quotes around a cell that holds ${delimiter === "\t" ? "a tab" : `"${delimiter}"`}.`;
-        const message = `This row has more cells than the header's ${plural(names.length, "column")}. ${advice}`;
+        const message = `This row has more cells than the ${isData ? "first row" : "header"}'s ${plural(names.length, "column")}. ${advice}`;
         problems.push(errorAt(locate(row, extra), message));
       }
-      const record: Record<string, string> = {};
-      for (const [name, at] of columns) record[name] = row.cells[at] ?? "";
-      return record;
+      return recordOf(row, header);
     });
     return {
       file,
@@ -59,29 +57,6 @@ function partReader(file: string): PartReader {
     };
   };
 }
-
-interface Header {
-  names: string[];
-  /** The place of each column that has a name. */
-  columns: Map<string, number>;
-  problems: Problem[];
-  locate(column?: number): Span;
-}
-
-function readHeader(row: Row, locate: LocateCell): Header {
-  const names = row.cells.map((cell) => cell.trim());
-  const problems: Problem[] = [];
-  const columns = new Map<string, number>();
-  names.forEach((name, at) => {
-    if (columns.has(name)) {
-      const message = `Two columns are named "${name}". Rename one, or put a list such as ["a", "b"] in one cell.`;
-      if (problems.length < LIMITS.problems) problems.push(errorAt(locate(row, at), message));
-    } else if (name !== "" && name !== "__proto__") columns.set(name, at);
-  });
-  return { names, columns, problems, locate: (column) => locate(row, column) };
-}
-
-type LocateCell = (row: Row, column?: number) => Span;
 
 /** The parser gives cells without their offsets, so a cell is found again in its row's text when it is asked for. */
 function cellLocator(span: ReturnType<typeof spansIn>, text: string, delimiter: string): LocateCell {

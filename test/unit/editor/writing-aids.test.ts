@@ -96,7 +96,8 @@ describe("the manifest", () => {
       return choices.split(",").map((choice) => before + choice);
     };
     const event: string = manifest.activationEvents.find((name: string) => name.startsWith("workspaceContains:"));
-    expect(names(event.replace("workspaceContains:", "")).sort()).toEqual(TEST_FILE_GLOBS.flatMap(names).sort());
+    const inLowerCase = TEST_FILE_GLOBS.map((glob) => glob.replace(/\[(\w)\w\]|\[.*?\]/g, "$1"));
+    expect(names(event.replace("workspaceContains:", "")).sort()).toEqual(inLowerCase.flatMap(names).sort());
   });
 
   test("names only pictures that exist", () => {

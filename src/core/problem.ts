@@ -21,13 +21,24 @@ export interface Span {
 export class ProblemsError extends UsageError {
   constructor(readonly problems: Problem[]) {
     const [first] = problems;
-    const shown = problems.slice(0, MOST_SHOWN).map(formatProblem);
-    if (problems.length > MOST_SHOWN) shown.push(`…and ${problems.length - MOST_SHOWN} more.`);
+    const alike = new Map<string, Problem[]>();
+    for (const problem of problems) {
+      const key = `${problem.file}\n${problem.message}`;
+      alike.get(key)?.push(problem) ?? alike.set(key, [problem]);
+    }
+    const lines = [...alike.values()].flatMap((same) => {
+      if (same.length <= MOST_ALIKE) return same.map(formatProblem);
+      const more = same.slice(1, 6).map(({ line }) => line);
+      return `${formatProblem(same[0] as Problem)} The same at lines ${more.join(", ")}${same.length > 6 ? ` and ${same.length - 6} more` : ""}.`;
+    });
+    const shown = lines.slice(0, MOST_SHOWN);
+    if (lines.length > MOST_SHOWN) shown.push(`…and ${lines.length - MOST_SHOWN} more.`);
     super(shown.join("\n"), first && { action: "open-file", file: first.file, line: first.line, column: first.column });
   }
 }
 
 const MOST_SHOWN = 100;
+const MOST_ALIKE = 2;
 
 export function formatProblem({ file, line, column, message }: Problem): string {
   return `${file}:${line}:${column}: ${message}`;

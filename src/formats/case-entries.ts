@@ -26,6 +26,7 @@ export async function caseEntries(
   listIn: (path: string) => Promise<Entry | undefined>,
   faults: Fault[],
   reading: Reading,
+  casesOf = itemsOf,
 ): Promise<List<Entry>> {
   const lists: List<Entry>[] = [];
   const seen = new Set([list.place.document.file]);
@@ -42,12 +43,12 @@ export async function caseEntries(
     }
   };
   const collectFile = async (first: Entry) => {
-    await collect(itemsOf(first));
+    await collect(casesOf(first));
     for (let { next } = first.place.document; next && count <= LIMITS.cases && !reading.isFull; ) {
       const part = reading.noting(next());
-      const items = itemsOf(entryOf(part));
+      const items = casesOf(entryOf(part));
       if (items.some(({ data }) => isFileLink(data))) await collect(items);
-      else add(readAgain(next, items.length));
+      else add(readAgain(next, items.length, casesOf));
       next = part.next;
     }
   };
@@ -69,6 +70,6 @@ export async function caseEntries(
   return joined(lists);
 }
 
-function readAgain(read: () => Document, length: number): List<Entry> {
-  return { length, [Symbol.iterator]: () => itemsOf(entryOf(read())).values() };
+function readAgain(read: () => Document, length: number, casesOf: typeof itemsOf): List<Entry> {
+  return { length, [Symbol.iterator]: () => casesOf(entryOf(read())).values() };
 }

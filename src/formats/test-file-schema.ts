@@ -84,7 +84,7 @@ const criteria = Type.Unsafe<Criteria>({
   additionalProperties: false,
 });
 
-type Answer = string | number | boolean;
+type Answer = string | number | boolean | Record<string, unknown> | unknown[];
 
 const sharedKeys = {
   prompt: word(`The user's message. ${OR_FILE}`),
@@ -96,10 +96,15 @@ const sharedKeys = {
   ),
   tags: words("Labels to filter and group by."),
   expected: Type.Unsafe<Answer | Answer[]>({
-    type: ["string", "number", "boolean", "array"],
-    items: { type: ["string", "number", "boolean"] },
-    description: 'The right answer, or several that are acceptable. With no criterion it means "equals".',
+    type: ["string", "number", "boolean", "array", "object"],
+    items: { type: ["string", "number", "boolean", "array", "object"] },
+    description:
+      "The right answer, or several that are acceptable. With no criterion the reply must give it, in any words. An object is compared field by field.",
   }),
+  choices: Type.Array(Type.Unsafe<string | number>({ type: ["string", "number"] }), {
+    description: 'Options to show as A, B, C… Then "expected" is the right one\'s letter, text or index from 0.',
+  }),
+  context: text(`A passage to show before the prompt. ${OR_FILE}`),
   criteria,
   weights: mapOf<number>({ type: "number", minimum: 0 }, "Each criterion's weight in the score; 1 by default."),
   threshold: Type.Number({
@@ -171,6 +176,21 @@ export const promptSchema = closed(
   "A variant of the prompt.",
 );
 
+const columnsFor = (description: string) =>
+  Type.Unsafe<string | string[] | null>({ type: ["string", "array", "null"], items: { type: "string" }, description });
+
+export const columnsSchema = closed(
+  optional(
+    Object.fromEntries([
+      ...[...Object.keys(CRITERIA), ...Object.keys(caseSchema.properties)].map(
+        (role) => [role, columnsFor(`The column or columns that hold "${role}". With null, none does.`)] as const,
+      ),
+      ["notes", columnsFor("Columns that are to do nothing, whatever their names suggest.")] as const,
+    ]),
+  ),
+  "What the columns or keys of the cases are for, where their names do not tell.",
+);
+
 const modelName = word('A model, "./bot.ts#answer", "exec:command" or a URL.');
 const caseFiles = word('"file://" and the path or glob of files of cases: CSV, TSV, JSONL, JSON or YAML.');
 
@@ -196,6 +216,7 @@ export const testFileSchema = Type.Object(
         },
       ),
       defaults: defaultsSchema,
+      columns: columnsSchema,
     }),
     test_cases: Type.Union([Type.Array(Type.Union([caseSchema, caseFiles])), caseFiles], {
       description: "The cases, or the files that hold them.",

@@ -1,10 +1,13 @@
 import { UsageError } from "../core/errors.js";
+import type { Check } from "../core/scorer.js";
+import { buildCheck } from "../core/scorers/criteria.js";
+import { ratingCheck } from "../core/scorers/rating.js";
 import type { Case, Suite } from "../core/suite.js";
-import { idIssuer } from "../formats/benchmarks/case-ids.js";
-import { BadRow } from "../formats/benchmarks/question.js";
-import { readQuestion } from "../formats/benchmarks/read-question.js";
-import { caseMaker } from "../formats/benchmarks/to-case.js";
+import { idIssuer } from "../formats/benchmarks/question.js";
+import { askMultipleChoice, readChoices, splitQuestion } from "../formats/columns/read-choices.js";
+import { choiceSpec, rightOption } from "../formats/columns/right-option.js";
 import { BUILT_IN_TEMPLATES } from "../formats/templates/built-in-templates.js";
+import { fillPrompt, type Template } from "../formats/templates/template.js";
 
 export interface BenchmarkDefinition extends Pick<Suite, "name" | "scorers"> {
   cases: Iterable<BenchmarkCase>;
@@ -26,19 +29,33 @@ export interface BenchmarkCase extends Omit<Case, "id" | "expected"> {
  */
 export function defineBenchmark({ name, cases, scorers = {} }: BenchmarkDefinition): Suite {
   const issueId = idIssuer();
-  const [rated, unrated] = [caseMaker({}, BUILT_IN_TEMPLATES[0]), caseMaker({}, undefined)];
-  const shared = Object.entries(scorers).map(([name, scorer]) => ({ name, scorer }));
+  const rating = ratingCheck((BUILT_IN_TEMPLATES[0] as Template).rating);
+  const shared = Object.entries(scorers).map(([name, scorer]) => ({ name, scorer, graders: scorer?.graders }));
   const toCase = ({ id, input, expected, choices, context, checks = [], ...rest }: BenchmarkCase, at: number): Case => {
     try {
-      if (typeof rest.subject !== "string" || rest.subject === "") throw new BadRow('It needs a "subject".');
-      if (typeof input !== "string") throw new BadRow('It needs an "input", as text.');
-      const question = readQuestion({ id, input, expected, choices, context }, rest.subject, {});
-      const fromScorers = question.options ? [] : shared.filter(({ name }) => !checks.some((own) => own.name === name));
-      const own = [...fromScorers, ...checks];
-      const made = (own.length > 0 ? unrated : rated)(question, issueId(question));
-      return { ...made, ...rest, checks: [...(made.checks ?? []), ...own] };
+      if (typeof rest.subject !== "string" || rest.subject === "") throw new UsageError('It needs a "subject".');
+      if (typeof input !== "string" || !input.trim()) throw new UsageError('It needs an "input", as text.');
+      const { stem: text = input, choices: listed } =
+        splitQuestion(input, readChoices([{ key: "choices", value: choices }])) ?? {};
+      const choice = listed && choiceSpec(listed, rightOption(expected, listed));
+      const fromScorers = choice ? [buildCheck("choice", choice, String) as Check] : shared;
+      const all = [...fromScorers.filter(({ name }) => !checks.some((own) => own.name === name)), ...checks];
+      return {
+        id: issueId({
+          id: id ? String(id) : undefined,
+          subject: rest.subject,
+          text,
+          options: listed?.options,
+          context: context || undefined,
+        }),
+        input: fillPrompt({}, listed ? askMultipleChoice(text, listed.options) : text, context),
+        expected:
+          choice?.answer ?? (Array.isArray(expected) ? expected.map(String) : String(expected ?? "") || undefined),
+        ...rest,
+        checks: all.length > 0 ? all : [rating],
+      };
     } catch (thrown) {
-      throw thrown instanceof BadRow ? new UsageError(`Case ${at + 1} of "${name}": ${thrown.message}`) : thrown;
+      throw thrown instanceof UsageError ? new UsageError(`Case ${at + 1} of "${name}": ${thrown.message}`) : thrown;
     }
   };
   return { name, cases: [...cases].map(toCase) };

@@ -1,4 +1,4 @@
-import { versionOf } from "../formats/benchmarks/read-cases.js";
+import { statSync } from "node:fs";
 
 /** Remembers what was worked out from a file until the file changes, so that the editor's views refresh quickly. */
 export function fileCache<Value>() {
@@ -13,4 +13,10 @@ export function fileCache<Value>() {
     value.catch(() => cache.delete(key));
     return value;
   };
+}
+
+/** Changes when the file does. */
+export function versionOf(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return `${stats?.size} ${stats?.mtimeMs}`;
 }

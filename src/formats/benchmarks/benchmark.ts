@@ -1,7 +1,9 @@
 import type { Check } from "../../core/scorer.js";
 import type { Rating } from "../../core/scorers/rating.js";
 import type { Template } from "../templates/template.js";
-import type { Question, Row } from "./question.js";
+import type { Question } from "./question.js";
+
+export type Row = Record<string, unknown>;
 
 /** Where a benchmark's rows are, and what is particular to the way that they are asked and scored. */
 export interface Benchmark {
@@ -20,10 +22,12 @@ export interface Benchmark {
   unpublished?: string[];
   /** A row's subject. By default its `subject` field, else its file's name. */
   subjectOf?(row: Row, fileSubject: string): string;
-  /** What the model is shown beside the question. By default the row's `context` field. */
+  /** What the model is shown beside the question. By default the row's context. Throws a `UsageError`. */
   contextOf?(row: Row): string | undefined;
-  /** Every question is multiple-choice, so no template or rater is ever used. */
+  /** Every question has a key, so no rater is ever used. */
   unrated?: boolean;
+  /** A benchmark of the user's own may take its name. */
+  replaceable?: boolean;
   /** Its own `default` template. */
   template?: Template;
   adaptRating?(rating: Rating): Rating;

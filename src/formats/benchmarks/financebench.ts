@@ -1,9 +1,10 @@
+import { UsageError } from "../../core/errors.js";
 import type { Check } from "../../core/scorer.js";
 import { askedScale, isNumericAnswer, numericClose } from "../../core/scorers/numeric-close.js";
 import { isCorrectness, type Rating } from "../../core/scorers/rating.js";
 import { builtInTemplate, CORRECTNESS } from "../templates/built-in-templates.js";
-import type { Benchmark } from "./benchmark.js";
-import { BadRow, type Question, type Row } from "./question.js";
+import type { Benchmark, Row } from "./benchmark.js";
+import type { Question } from "./question.js";
 
 const SUBJECT = "financial_analysis";
 
@@ -33,7 +34,7 @@ export const financeBench: Benchmark = {
 function evidenceOf({ evidence, context }: Row): string {
   const passages = [evidence ?? context].flat().map((item) => {
     const { evidence_text: text = item, doc_name: source } = Object(item) as Row;
-    if (typeof text !== "string") throw new BadRow('This row has no "evidence" with an "evidence_text".');
+    if (typeof text !== "string") throw new UsageError('This row has no "evidence" with an "evidence_text".');
     return typeof source === "string" ? `From ${source}:\n${text}` : text;
   });
   return passages.join("\n\n");

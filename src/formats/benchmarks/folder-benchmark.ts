@@ -5,7 +5,10 @@ import type { Benchmark } from "./benchmark.js";
 
 export const MANIFEST = "benchmark.json";
 
-/** A folder with `benchmark.json` and `data/*.jsonl`. The manifest only describes it, so a broken one stops nothing. */
+/** The files of a benchmark's `data` folder, in any format that a test file may have. */
+export const DATA_FILES = "data/*.*";
+
+/** A folder with `benchmark.json` and `data`. It is listed even if its manifest is broken, which a run then reports. */
 export function folderBenchmark(id: string, folder: string, files: Files): Benchmark {
   let manifest: Record<string, unknown> = {};
   try {
@@ -14,5 +17,5 @@ export function folderBenchmark(id: string, folder: string, files: Files): Bench
   const [title = id, description = "", licence] = [manifest.name, manifest.description, manifest.license].map(
     (value) => (typeof value === "string" ? value : undefined),
   );
-  return { id, title, description, licence, folder, data: ["data/*.jsonl"], published: [] };
+  return { id, title, description, licence, folder, data: [DATA_FILES], published: [] };
 }

@@ -1,10 +1,4 @@
-import { asText } from "../../core/loose-json.js";
-
-/** A line of a JSONL file. */
-export type Row = Record<string, unknown>;
-
-/** What is wrong with a row. Whoever reads the file adds the place. */
-export class BadRow extends Error {}
+import { hashOf } from "../../core/hash.js";
 
 /** A benchmark's row, whatever its fields were called. */
 export interface Question {
@@ -14,24 +8,30 @@ export interface Question {
   /** Without the options. */
   text: string;
   context?: string;
-  /** For multiple choice, the letter of the right option. */
+  /** As it is written. */
   answer?: string | string[];
   options?: string[];
 }
 
 export const ID_FIELDS = ["id", "question_id", "mmlu_id", "financebench_id", "dataset_item_id"];
 
-/** The first of these fields that holds something. */
-export function fieldOf(row: Row, names: string[]): unknown {
-  for (const name of names) {
-    const value = row[name];
-    if (value !== undefined && value !== null && value !== "") return value;
-  }
-  return undefined;
+/** A row's own id; else one made from its subject and words, so that it survives the rows around it being edited. */
+export function plainId({ id, subject, text, options, context }: Question): string {
+  return id ?? `${subject}-${hashOf([text, options, context])}`;
 }
 
-/** Likewise, as text. */
-export function textOf(row: Row, ...names: string[]): string | undefined {
-  const value = fieldOf(row, names);
-  return value === undefined ? undefined : asText(value);
+/** Gives each question that it is called with an id of its own. The first to use an id keeps it. */
+export function idIssuer(): (question: Question) => string {
+  const taken = new Set<string>();
+  const twins = new Map<string, number>();
+  return (question) => {
+    let id = plainId(question);
+    if (taken.has(id)) {
+      const base = `${id}-${hashOf([question.subject, question.text, question.options], 6)}`;
+      let count = twins.get(base) ?? 1;
+      for (id = base; taken.has(id); id = `${base}-${count}`) twins.set(base, ++count);
+    }
+    taken.add(id);
+    return id;
+  };
 }

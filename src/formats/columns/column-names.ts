@@ -147,7 +147,13 @@ const GUESSES: [role: string, rank: number, pattern: RegExp][] = [
       "antwort|lösung|respuesta|resposta|r[ée]ponse|risposta|antwoord|odpowiedź|cevap|jawaban|ответ|答案|回答|正解|答え|정답|답변",
     ),
   ],
-  ["expected", RANK.otherExpected, whole("expected.+")],
+  [
+    "expected",
+    RANK.otherExpected,
+    whole(
+      "expected(?!.*(?:source|doc|context|chunk|citation|ids?$|score|length|format|behav|difficult|latency|file|page)).+",
+    ),
+  ],
   [
     "expected",
     RANK.reply,

@@ -1,4 +1,5 @@
-import { ID_FIELDS, type Row, textOf } from "../benchmarks/question.js";
+import { ID_FIELDS } from "../benchmarks/question.js";
+import { type Row, textOf } from "./row-fields.js";
 
 /** Whose answer a row holds, to what, and how it was rated. */
 export interface Identity {

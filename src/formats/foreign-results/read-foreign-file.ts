@@ -5,9 +5,9 @@ import { ProblemsError, problemAt } from "../../core/problem.js";
 import type { Result } from "../../core/result.js";
 import { FORMAT_VERSION, type Run } from "../../core/run.js";
 import { Tally } from "../../core/summary.js";
-import { parseRow, textLines } from "../benchmarks/json-lines.js";
-import { BadRow, type Row } from "../benchmarks/question.js";
 import { type FileContext, type Identity, identifier } from "./identify-rows.js";
+import { parseRow, textLines } from "./json-lines.js";
+import { BadRow, type Row } from "./row-fields.js";
 import { gradeScale, hasVerdict, toResult } from "./to-result.js";
 
 export interface ForeignFile extends Omit<FileContext, "stem"> {

@@ -3,9 +3,10 @@ import { readNumber } from "../../core/judge/read-score.js";
 import type { Result, ResultError } from "../../core/result.js";
 import { DEFAULT_THRESHOLD } from "../../core/scorers/rating.js";
 import { reaches } from "../../core/scorers/verdict.js";
-import { BadRow, fieldOf, ID_FIELDS, type Row, textOf } from "../benchmarks/question.js";
+import { ID_FIELDS } from "../benchmarks/question.js";
 import { PULZE_DIMENSIONS } from "../templates/built-in-templates.js";
 import type { Identity } from "./identify-rows.js";
+import { BadRow, fieldOf, type Row, textOf } from "./row-fields.js";
 
 interface RowContext extends Identity {
   benchmark: string;

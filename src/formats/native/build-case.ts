@@ -1,25 +1,29 @@
 import { mergeParams } from "../../core/merge-params.js";
 import type { Tool } from "../../core/suite.js";
+import { roleOfName } from "../columns/column-names.js";
+import type { DataSet } from "../columns/data-set.js";
 import { placedCase } from "../placed-case.js";
 import type { Fault } from "../reading.js";
 import type { FileCase } from "../suite-file.js";
 import { spanOf } from "../syntax/document.js";
 import type { TestCase } from "../test-file-schema.js";
-import { choice } from "./assign-keys.js";
 import { type Building, buildChecks } from "./build-checks.js";
 import { buildInput, type Layers } from "./build-input.js";
-import { meaningOf } from "./key-names.js";
 import { type Draft, placeOf } from "./read-draft.js";
+import { classPrompt } from "./read-expected.js";
 
 /** One case under one variant of the prompt. A case with a problem is still listed, and marked `invalid`. */
 export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Layers, building: Building): FileCase {
+  const { dataSet } = building;
   const faults = [...draft.faults];
-  if (String(draft.fields.id ?? id) !== id) {
+  // A data set's ids are not the user's to mend, so there a repeated one just gets a suffix.
+  if (String(draft.fields.id ?? id) !== id && "prompt" in draft.written && !dataSet.options.literal) {
     faults.push({ ...placeOf(draft, "id"), message: `Another case has the id "${draft.fields.id}".` });
   }
-  const { input, system, history, vars, templated } = buildInput(draft, layers, faults);
-  if (faults.length === 0 && defaults.faults.length === 0 && input.trim() === "") faults.push(noPrompt(draft));
+  const { input, system, history, vars, templated } = buildInput(draft, defaults, layers, faults);
+  if (input === "" && !faults.some(isError) && !defaults.faults.some(isError)) faults.push(noPrompt(draft, dataSet));
   const { checks, expected, files, places, checkCode } = buildChecks(draft, defaults, vars, faults, building);
+  const isTold = system !== undefined || history !== undefined || dataSet.options.sharedPrompt || defaults.choices;
   for (const fault of faults) building.reading.report(fault, id);
 
   const { fields: own, place } = draft;
@@ -30,7 +34,8 @@ export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Lay
     id,
     name: own.name || undefined,
     input,
-    system,
+    inputs: draft.inputs,
+    system: isTold ? system : classPrompt(draft, dataSet),
     history,
     vars,
     templated,
@@ -43,7 +48,7 @@ export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Lay
     params: mergeParams(shared, own),
     threshold: own.threshold ?? shared.threshold,
     mustPass: own.must_pass ?? shared.must_pass,
-    invalid: (faults[0] ?? defaults.faults[0])?.message,
+    invalid: (faults.find(isError) ?? defaults.faults.find(isError))?.message,
     files: distinct([...layers.variant.files, ...layers.defaults.files, ...layers.own.files, ...files]),
 
     spanOfCheck(name) {
@@ -53,6 +58,7 @@ export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Lay
   });
 }
 
+const isError = ({ severity }: Fault) => severity !== "warning";
 const listOf = (tags: string | string[] = []) => (typeof tags === "string" ? [tags] : tags);
 const distinct = (items: string[]) => (items.length > 1 ? [...new Set(items)] : items);
 
@@ -61,24 +67,13 @@ function toTool({ reply, replies, ...tool }: NonNullable<TestCase["tools"]>[numb
   return scripted.length > 0 ? { ...tool, replies: scripted } : tool;
 }
 
-function noPrompt(draft: Draft): Fault {
-  const { place, fields, keys, written } = draft;
+function noPrompt(draft: Draft, dataSet: DataSet): Fault {
+  const { place, fields, keys, row } = draft;
   if (keys.prompt) return { ...placeOf(draft, "prompt"), message: "The prompt is empty." };
   if (fields.messages) return { ...placeOf(draft, "messages"), message: "The last message must be the user's." };
-  const columns = Object.keys(written);
-  if (!place.document.table || columns.some((column) => /^(prompt|messages)$/.test(meaningOf(column).name ?? ""))) {
-    return { ...place, message: 'This case has no "prompt".' };
-  }
-  const names = columns.map((column) => `"${column}"`).join(", ");
-  const example = JSON.stringify({ prompt: `{{${Object.keys(fields.vars ?? {})[0] ?? "COLUMN"}}}` });
-  const mapping = `or keep the header and name the sheet in a test file with "defaults": ${example}`;
-  return {
-    document: place.document,
-    path: [...place.path, columns[0] ?? ""],
-    part: "key",
-    shared: true,
-    message: `It is unclear which of the columns ${names} is the prompt. Name it "prompt", ${mapping}.`,
-    choices: () =>
-      Object.keys(fields.vars ?? {}).map((column) => choice(place, column, "prompt", [[column, "prompt"]])),
-  };
+  const isNamed =
+    row.roles.has("prompt") ||
+    dataSet.hasKey(place, "a prompt", (key) => /^(prompt|messages)$/.test(roleOfName(key) ?? ""));
+  const unclear = isNamed ? undefined : dataSet.notes.missing("prompt", row, place);
+  return unclear ?? { ...place, message: 'This case has no "prompt".' };
 }

@@ -1,12 +1,21 @@
+import { parseQuantity } from "../../core/answers/quantities.js";
+import { isRecord, recordsIn } from "../../core/loose-json.js";
 import { suggestName } from "../../core/nearest-name.js";
 import type { Check } from "../../core/scorer.js";
 import { type buildCheck, CRITERIA } from "../../core/scorers/criteria.js";
+import { quote } from "../../core/wording.js";
+import { MERE_LIMITS } from "../columns/assign-roles.js";
+import { roleOfName } from "../columns/column-names.js";
+import type { DataSet } from "../columns/data-set.js";
+import { isCriterion } from "../columns/row-columns.js";
 import { attempt, type Fault, type Reading } from "../reading.js";
 import { inside, type Place } from "../syntax/document.js";
 import { doubtAboutAnswer } from "./ambiguous-number.js";
-import { misspelt } from "./key-names.js";
+import { fillCriterion } from "./fill-criterion.js";
+import { meaningOf, misspelt, plainName } from "./key-names.js";
 import { type Draft, placeOf } from "./read-draft.js";
-import { fill, lookUp, mapTemplates } from "./variables.js";
+import { choiceOf, keyOf } from "./read-expected.js";
+import { valueNamed } from "./variables.js";
 
 export interface Checks {
   checks: Check[];
@@ -20,11 +29,11 @@ export interface Checks {
 
 export interface Building {
   reading: Reading;
+  dataSet: DataSet;
   makeCheck: typeof buildCheck;
+  /** For a benchmark's open question: its rating, and its answer as the rater is to see it. */
+  rated?: Pick<Checks, "checks" | "expected">;
 }
-
-/** Criteria that a wrong answer can pass, so that beside them `expected` still means `equals`. */
-const MERE_LIMITS = /^(min_|max_|not_|json_valid|json_schema|tool_calls|context_recall|faithfulness)/;
 
 /** The checks of one case: the defaults' criteria, then its own. */
 export function buildChecks(
@@ -32,23 +41,20 @@ export function buildChecks(
   defaults: Draft,
   vars: Record<string, unknown> | undefined,
   faults: Fault[],
-  { reading, makeCheck }: Building,
+  { reading, dataSet, makeCheck, rated }: Building,
 ): Checks {
+  if (rated) return { ...rated, files: [], places: [] };
   const criteria = defaults.criteria.size > 0 ? new Map([...defaults.criteria, ...draft.criteria]) : draft.criteria;
-  const withVars = (value: unknown, protect = (text: string) => text) => {
-    const textFor = (name: string) => {
-      const text = lookUp(vars, name);
-      // A reply may be checked for braces of its own, so only a slip from a real variable is refused.
-      const meant = text === undefined && misspelt(name, Object.keys(vars ?? {}));
-      if (meant) faults.push({ ...draft.place, message: `{{${name}}} has no value. Did you mean "${meant}"?` });
-      return text && protect(text);
-    };
-    return vars ? mapTemplates(value, (template) => fill(template, textFor)) : value;
-  };
-  const answers = withVars(draft.fields.expected ?? defaults.fields.expected);
-  const expected = Array.isArray(answers) ? answers.map(String) : answers === undefined ? undefined : String(answers);
-
-  if (expected === "" && (draft.fields.expected ?? defaults.fields.expected) !== "") {
+  const choices = draft.choices ?? defaults.choices;
+  const answering = draft.fields.expected === undefined ? defaults : draft;
+  const variables = (isShared: boolean) => variablesFor(draft, vars, isShared, dataSet, faults);
+  const { expected: written } = answering.fields;
+  const isLiteral = answering === draft && dataSet.options.literal;
+  const answer = isLiteral ? written : fillCriterion("expected", written, variables(answering === defaults))[1];
+  const isKeyed = choices && (answer !== undefined || choices.right !== undefined || criteria.size === 0);
+  const choice = isKeyed ? choiceOf(answer, choices, draft, dataSet, faults) : undefined;
+  const expected = choice?.answer ?? keyOf(answer);
+  if (expected === "" && written !== "") {
     faults.push({ ...draft.place, message: "The variable that gives this case's expected answer is empty." });
   }
 
@@ -56,7 +62,7 @@ export function buildChecks(
   let checkCode: string | undefined;
   const checks: Check[] = [];
   const places: Place[] = [];
-  const add = (name: string, value: unknown, place: Place, shared: boolean) => {
+  const add = (name: string, value: unknown, place: Place, shared: boolean, builtAs = name) => {
     const resolvePath = (path: string) => {
       files.push(reading.resolve(path, place));
       return files.at(-1) as string;
@@ -64,62 +70,112 @@ export function buildChecks(
     const before = faults.length;
     const check = attempt(place, faults, () => {
       const known = files.length;
-      const made = makeCheck(name, value, resolvePath, (path) => reading.text(path));
+      const made = makeCheck(builtAs, value, resolvePath, (path) => reading.text(path));
       for (const path of made?.runsCode ? files.slice(known) : []) checkCode = (checkCode ?? "") + reading.hash(path);
       return made;
     });
     if (shared) for (const fault of faults.slice(before)) fault.shared = true;
     const weight = draft.fields.weights?.[name] ?? defaults.fields.weights?.[name];
     if (!check) return;
-    if (check.needsExpected && expected === undefined) {
-      faults.push({
-        ...draft.place,
-        message: `${name} has nothing to compare with. Give this case an "expected" answer.`,
-      });
-    }
-    if (name === "numeric_close") {
-      const [answer, at] = check.needsExpected ? [expected, placeOf(draft, "expected")] : [value, place];
-      const doubt = doubtAboutAnswer(answer, draft.place.document);
+    if (check.needsExpected && expected === undefined) faults.push({ ...draft.place, message: noAnswer(name) });
+    if (name === "numeric_close" || name === "expected") {
+      const [number, at] = check.needsExpected ? [expected, placeOf(draft, "expected")] : [value, place];
+      const doubt = doubtAboutAnswer(number, draft.place.document);
       if (doubt && at.document === draft.place.document) faults.push({ ...at, message: doubt });
+    }
+    if (expected !== undefined && wantsNumber(name, value) && ![expected].flat().some((key) => parseQuantity(key))) {
+      const message = `numeric_close needs a "value", or a number as the expected answer, not ${quote(String(expected))}.`;
+      faults.push({ ...placeOf(answering, "expected"), message });
     }
     const declared = (draft.fields.tools ?? defaults.fields.tools ?? []).map((tool) => tool.name);
     for (const tool of check.tools?.filter((one) => !declared.includes(one)) ?? []) {
       const meant = misspelt(tool, declared);
       if (meant) faults.push({ ...place, message: `There is no tool "${tool}". Did you mean "${meant}"?` });
     }
-    checks.push(weight === undefined ? check : { ...check, weight });
+    checks.push(weight === undefined && name === builtAs ? check : { ...check, name, weight });
     places.push(place);
   };
+  let isAnswerUsed = false;
   for (const [name, { value, place }] of criteria) {
-    const filled = withVars(value, name === "regex" ? asPattern : undefined);
-    add(name, filled, place, filled === value && !draft.criteria.has(name));
+    const isShared = !draft.criteria.has(name);
+    const [builtAs, filled] = fillCriterion(name, value, (variable) => {
+      const isAnswer =
+        meaningOf(variable).name === "expected" || plainName(variable) === plainName(String(draft.keys.expected));
+      if (!isAnswer || valueNamed(vars, variable) !== undefined) return variables(isShared)(variable);
+      isAnswerUsed = true;
+      if (expected === undefined)
+        faults.push(unanswered(draft, dataSet) ?? { ...draft.place, message: noAnswer(name) });
+      return expected ?? "?";
+    });
+    if (!(choice && name === "expected")) add(name, filled, place, isShared && filled === value, builtAs);
   }
-  const expectedPlace =
-    expected === undefined ? undefined : placeOf(draft.fields.expected === undefined ? defaults : draft, "expected");
-  if (expectedPlace && checks.every(({ name }) => MERE_LIMITS.test(name))) {
-    add("equals", expected, expectedPlace, false);
+  if (choice && !criteria.has("choice")) add("choice", choice, placeOf(answering, "expected"), false);
+  else if (expected !== undefined && !isKeyed && !isAnswerUsed && checks.every(({ name }) => MERE_LIMITS.test(name))) {
+    add("expected", expected, placeOf(answering, "expected"), false);
+  } else if (
+    expected !== undefined &&
+    !isAnswerUsed &&
+    draft.keys.expected?.[0] !== "expected" &&
+    checks.every(isBlind)
+  ) {
+    dataSet.notes.remark(
+      'Beside another check the expected answer is not compared, unless "criteria" has "expected": true.',
+    );
   }
 
-  if (faults.length === 0) {
-    if (draft.fields.weights)
-      faults.push(
-        ...strayWeights(
-          draft,
-          checks.map(({ name }) => name),
-        ),
-      );
+  if (faults.every(({ severity }) => severity === "warning")) {
+    const names = checks.map(({ name }) => name);
+    if (draft.fields.weights) faults.push(...strayWeights(draft, names));
     if (defaults.faults.length === 0 && checks.every(({ weight }) => weight === 0)) {
-      const advice = checks.length > 0 ? "Every weight is 0." : adviceFor(draft);
-      faults.push({ ...draft.place, message: `This case checks nothing. ${advice}` });
+      const advice = checks.length > 0 ? "Every weight is 0." : 'Give it "criteria" or an "expected" answer.';
+      const unclear = criteria.size === 0 && expected === undefined ? unanswered(draft, dataSet) : undefined;
+      faults.push(unclear ?? { ...draft.place, message: `This case checks nothing. ${advice}` });
     }
   }
   return { checks, expected, files, places, checkCode };
 }
 
-function adviceFor({ place, fields }: Draft): string {
-  const spare = place.document.table ? Object.keys(fields.vars ?? {}).map((column) => `"${column}"`) : [];
-  if (spare.length === 0) return 'Give it "criteria" or an "expected" answer.';
-  return `If the column ${spare.join(" or ")} holds the right answer, name it "expected", or give a test file "defaults": {"expected": "{{${Object.keys(fields.vars ?? {}).at(-1)}}}"}.`;
+/** The values that a case's criteria may name. Those of the defaults may also name any key of the case's own. */
+function variablesFor(
+  draft: Draft,
+  vars: Record<string, unknown> | undefined,
+  isShared: boolean,
+  dataSet: DataSet,
+  faults: Fault[],
+) {
+  return (name: string): unknown => {
+    const declared = valueNamed(vars, name);
+    if (declared !== undefined) return declared;
+    const { kind, name: field } = meaningOf(name);
+    const isKey = isShared && (kind !== "field" || field === "prompt" || field === "expected");
+    const own = isKey ? valueNamed(draft.written, name) : undefined;
+    if (own !== undefined) return own;
+    // A reply may be checked for braces of its own, so only a name that other cases have, or a slip, is refused.
+    const meant = misspelt(name, Object.keys(vars ?? {}));
+    if (meant || (isKey && dataSet.hasKey(draft.place, name, (key) => plainName(key) === plainName(name)))) {
+      faults.push({ ...draft.place, message: `{{${name}}} has no value.${meant ? ` Did you mean "${meant}"?` : ""}` });
+    }
+    return undefined;
+  };
+}
+
+const noAnswer = (criterion: string) =>
+  `${criterion} has nothing to compare with. Give this case an "expected" answer.`;
+
+/** The one message for a file in which no row says what is right under a name that we know. */
+function unanswered({ place, row }: Draft, dataSet: DataSet): Fault | undefined {
+  const isSure = (key: string) =>
+    meaningOf(key).name === "expected" || key === "criteria" || isCriterion(roleOfName(key));
+  if (row.roles.has("expected") || dataSet.hasKey(place, "a check", isSure)) return undefined;
+  return dataSet.notes.missing("expected", row, place);
+}
+
+/** It does not read the case's expected answer. */
+const isBlind = ({ needsExpected, graders, runsCode }: Check) => !needsExpected && !graders && !runsCode;
+
+function wantsNumber(name: string, value: unknown): boolean {
+  if (name === "any_of") return recordsIn(value).some((set) => wantsNumber("numeric_close", set.numeric_close));
+  return name === "numeric_close" && isRecord(value) && value.value === undefined;
 }
 
 export function strayWeights(draft: Draft, names = Object.keys(CRITERIA)): Fault[] {
@@ -131,5 +187,3 @@ export function strayWeights(draft: Draft, names = Object.keys(CRITERIA)): Fault
       message: `There is no criterion "${name}" to weigh.${suggestName(name, names)}`,
     }));
 }
-
-const asPattern = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");

@@ -1,7 +1,9 @@
 import { suggestName } from "../../core/nearest-name.js";
 import type { Case, Message } from "../../core/suite.js";
+import { askMultipleChoice } from "../columns/read-choices.js";
 import type { Fault } from "../reading.js";
-import { meaningOf } from "./key-names.js";
+import { fillPrompt, type Template as RatingTemplate } from "../templates/template.js";
+import { meaningOf, plainName } from "./key-names.js";
 import type { Draft } from "./read-draft.js";
 import type { Template, Texts } from "./read-texts.js";
 import { fill, lookUp, variablesIn } from "./variables.js";
@@ -13,17 +15,22 @@ export interface Layers {
   own: Texts;
   defaults: Texts;
   variant: Texts;
+  /** A benchmark's template, which goes around all the rest. */
+  template?: Pick<RatingTemplate, "prompt" | "system">;
 }
 
 /** What one case sends under one variant of the prompt. */
-export function buildInput(draft: Draft, { own, defaults, variant }: Layers, faults: Fault[]): Input {
+export function buildInput(draft: Draft, shared: Draft, layers: Layers, faults: Fault[]): Input {
+  const { own, defaults, variant, template = {} } = layers;
+  const { options } = draft.choices ?? shared.choices ?? {};
+  const withOptions = (text?: string) => (text?.trim() && options ? askMultipleChoice(text, options) : text);
   const scope: Scope = { draft, faults, vars: defaults.vars ? { ...defaults.vars, ...own.vars } : own.vars };
   const words: Words = {
-    prompt: own.prompt && render(own.prompt, scope),
+    prompt: own.prompt && withOptions(render(own.prompt, scope)),
     system_prompt: own.system && render(own.system, scope),
   };
   const wraps = ({ text }: Template) =>
-    variablesIn(text).some((name) => meaningOf(name).name === "prompt" && lookUp(scope.vars, name) === undefined);
+    variablesIn(text).some((name) => namesPrompt(name, draft) && lookUp(scope.vars, name) === undefined);
   const inherited = defaults.prompt && (!own.prompt || (!variant.prompt && wraps(defaults.prompt))) && defaults.prompt;
   let input = inherited ? render(inherited, scope, words) : words.prompt;
   if (variant.prompt) {
@@ -37,6 +44,9 @@ export function buildInput(draft: Draft, { own, defaults, variant }: Layers, fau
     }
     input = render({ ...variant.prompt, mustFill: true }, scope, { ...words, prompt: input });
   }
+  if (!own.prompt) input = withOptions(input);
+  const context = own.context ?? defaults.context;
+  const shown = context && render(context, scope, own.context ? undefined : words);
   const sharedSystem = variant.system ?? (own.system ? undefined : defaults.system);
   const system = sharedSystem ? render(sharedSystem, scope, words) : words.system_prompt;
   const history = (own.messages ?? defaults.messages)?.map(
@@ -49,14 +59,18 @@ export function buildInput(draft: Draft, { own, defaults, variant }: Layers, fau
   let { vars } = scope;
   if (wrapped && own.prompt) vars = { ...vars, prompt: own.prompt.link ?? words.prompt };
   if (templated && own.messages?.length) vars = { ...vars, messages: history };
+  if (templated && own.context) vars = { ...vars, context: own.context.link ?? shown };
   return {
-    input: input ?? "",
-    system: system || undefined,
+    input: !input?.trim() ? "" : shown || template.prompt ? fillPrompt(template, input, shown) : input,
+    system: [template.system, system].filter(Boolean).join("\n\n") || undefined,
     history: history?.length ? history : undefined,
     vars,
     templated: templated || undefined,
   };
 }
+
+const namesPrompt = (name: string, { keys }: Draft) =>
+  meaningOf(name).name === "prompt" || plainName(name) === plainName(String(keys.prompt));
 
 interface Scope {
   draft: Draft;
@@ -70,11 +84,15 @@ type Words = Partial<Record<string, string>>;
 
 /** `words` is given for a template that is not the case's own. */
 function render(template: Template & { mustFill?: boolean }, scope: Scope, words?: Words): string {
-  const names = variablesIn(template.text);
+  const names = template.fills === "none" ? [] : variablesIn(template.text);
   if (names.length === 0) return template.text;
   const { draft } = scope;
   const hasVars = Object.keys(scope.vars ?? {}).length > 0;
-  const { [draft.keys.prompt ?? ""]: _prompt, [draft.keys.system_prompt ?? ""]: _system, ...otherKeys } = draft.written;
+  const {
+    [String(draft.keys.prompt)]: _prompt,
+    [String(draft.keys.system_prompt)]: _system,
+    ...otherKeys
+  } = draft.written;
   // A data set's keys serve as variables, as a row's columns do. In ModelArena's cases, `{{name}}` is plain text.
   const record = words || hasVars || !("criteria" in draft.written) ? otherKeys : {};
   const textFor = (name: string) => {
@@ -83,10 +101,12 @@ function render(template: Template & { mustFill?: boolean }, scope: Scope, words
     const key = lookUp(record, name);
     if (key !== undefined) scope.vars = { ...scope.vars, [name]: key };
     const meaning = meaningOf(name);
-    return key ?? (meaning.kind === "field" ? words?.[meaning.name] : undefined);
+    return (
+      key ?? (namesPrompt(name, draft) ? words?.prompt : meaning.kind === "field" ? words?.[meaning.name] : undefined)
+    );
   };
   const unknown = names.filter((name) => textFor(name) === undefined);
-  const isPlainText = !hasVars && unknown.length === names.length && !template.mustFill;
+  const isPlainText = template.fills === "known" || (!hasVars && unknown.length === names.length && !template.mustFill);
   for (const name of isPlainText ? [] : unknown) {
     const where = template.link ? ` in ${template.link}` : "";
     const advice = suggestName(name, Object.keys(scope.vars ?? {})) || ' Add it to the case\'s "vars".';

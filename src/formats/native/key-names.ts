@@ -28,7 +28,8 @@ const OTHER_NAMES = {
   tags: ["tag"],
 };
 
-const FIELDS = Object.keys(caseSchema.properties);
+/** `choices` and `context` are taken only where no template places them, as other tools' names are. */
+const FIELDS = Object.keys(caseSchema.properties).filter((name) => name !== "choices" && name !== "context");
 
 const KNOWN = new Map<string, Meaning>([
   ...Object.keys(CRITERIA).map((name) => [plainName(name), { kind: "criterion", name }] as const),

@@ -1,72 +1,172 @@
-import { isRecord } from "../../core/loose-json.js";
+import { asText, isRecord } from "../../core/loose-json.js";
 import { suggestName } from "../../core/nearest-name.js";
 import { CRITERIA } from "../../core/scorers/criteria.js";
-import type { Fault } from "../reading.js";
+import { listIn } from "../columns/cell-lists.js";
+import { roleOfName } from "../columns/column-names.js";
+import type { DataSet, Row } from "../columns/data-set.js";
+import { answerIn } from "../columns/read-answer.js";
+import { asMessages, asTools } from "../columns/read-chat.js";
+import { checkIn } from "../columns/read-check.js";
+import { type Choices, readChoices, splitQuestion } from "../columns/read-choices.js";
+import { type Column, isCriterion, kindOf } from "../columns/row-columns.js";
+import { attempt, type Fault } from "../reading.js";
 import { type Schema, show } from "../schema-mistakes.js";
-import { inside, type Place } from "../syntax/document.js";
+import { inside, type Path, type Place } from "../syntax/document.js";
 import { caseSchema, type TestCase } from "../test-file-schema.js";
-import { assignKeys } from "./assign-keys.js";
+import { meaningOf } from "./key-names.js";
 import { type Context, readValue } from "./read-value.js";
 
 /** A case or the defaults as written, under our own names and with only the values that fit the schema. */
 export interface Draft {
   place: Place;
-  fields: Omit<TestCase, "criteria">;
-  /** The key under which each field is written. */
-  keys: Record<string, string>;
+  fields: Omit<TestCase, "criteria" | "choices">;
+  /** Where in the case each field is written. */
+  keys: Record<string, Path>;
   /** A value of null takes away a criterion of the defaults. */
   criteria: Map<string, { value: unknown; place: Place }>;
+  choices?: Choices;
+  /** The input, where the file gives it as an object. */
+  inputs?: Record<string, unknown>;
   /** Everything as it is written, for templates that name a key such as `{{question}}`. */
   written: Record<string, unknown>;
+  row: Row;
   faults: Fault[];
 }
 
-/** `used` holds the plain names of the variables in the file's own templates. */
-export function readDraft(data: unknown, place: Place, used: ReadonlySet<string>, context: Context): Draft {
+export function readDraft(data: unknown, place: Place, dataSet: DataSet, context: Context): Draft {
   const written = isRecord(data) ? data : {};
-  const fields: Record<string, unknown> = {};
-  const draft: Draft = { place, fields, keys: {}, criteria: new Map(), written, faults: [] };
-  if (written !== data) {
-    draft.faults.push({ ...place, message: `A case must be an object with a "prompt", not ${show(data)}.` });
-    return draft;
+  const faults: Fault[] = [];
+  const row = dataSet.rowOf(written, place, faults);
+  const draft: Draft = { place, fields: {}, keys: {}, criteria: new Map(), written, row, faults };
+  if (written !== data)
+    faults.push({ ...place, message: `A case must be an object with a "prompt", not ${show(data)}.` });
+  const isCell = place.document.table !== undefined;
+
+  for (const [role, columns] of row.roles) {
+    const filled = columns.filter(
+      ({ value }) => value !== null && value !== undefined && !(isCell && kindOf(value) === "empty"),
+    );
+    const [first] = filled;
+    if (!first || role === "notes" || role === "choices" || role === "criteria" || isCriterion(role)) continue;
+    const at = inside(place, ...first.path);
+    attempt(at, faults, () => {
+      const [name, value] = fieldIn(role, filled, isCell, row);
+      draft.keys[name] = first.path;
+      const read = readValue(FIELDS[name] as Schema, value, at, faults, context);
+      if (read !== undefined) Object.assign(draft.fields, { [name]: read });
+    });
   }
-  let columns: Record<string, unknown> | undefined;
-  for (const [key, meaning] of assignKeys(written, place, used, draft.faults)) {
-    const value = written[key];
-    if (meaning.kind === "variable") {
-      columns = Object.assign(columns ?? {}, { [meaning.name]: value });
-      continue;
-    }
-    const at = inside(place, key);
-    if (value === null || value === undefined || (place.document.table && String(value).trim() === "")) continue;
-    if (meaning.kind === "criterion") readCriterion(meaning.name, value, at, draft, context);
-    else if (meaning.name === "criteria") readCriteria(value, at, draft, context);
-    else {
-      // OpenAI's evals hold a chat under "input".
-      const name = meaning.name === "prompt" && Array.isArray(value) && isRecord(value[0]) ? "messages" : meaning.name;
-      draft.keys[name] = key;
-      const read = readValue(FIELDS[name] as Schema, value, at, draft.faults, context);
-      if (read !== undefined) fields[name] = read;
-    }
+  if (isCell && typeof draft.fields.tags === "string") draft.fields.tags = draft.fields.tags.split(/[,;]/);
+  if (dataSet.options.sharedPrompt !== "whole") takeLoggedReply(draft, dataSet);
+  readOptions(draft);
+  readVariables(draft, isCell);
+  const hasAnswer = row.roles.has("expected") || draft.fields.expected !== undefined || dataSet.options.hasSharedAnswer;
+  for (const [role, columns] of row.roles) {
+    const [{ path, value }] = columns as [Column];
+    const at = inside(place, ...path);
+    const scope = { draft, context, hasAnswer };
+    if (role === "criteria" && kindOf(value) !== "empty") readCriteria(value, at, scope);
+    const check = isCriterion(role) ? checkIn(role, columns, isCell) : undefined;
+    if (check !== undefined) readCriterion(role, check, at, scope);
   }
-  if (columns) fields.vars = { ...columns, ...draft.fields.vars };
-  if (place.document.table && typeof fields.tags === "string") fields.tags = fields.tags.split(/[,;]/);
   return draft;
 }
 
 export const placeOf = (draft: Pick<Draft, "place" | "keys">, field: string): Place =>
-  inside(draft.place, draft.keys[field] ?? field);
+  inside(draft.place, ...(draft.keys[field] ?? [field]));
+
+/** What `true` stands for, in the criteria that take the case's right answer that way. */
+export const EXPECTED = "{{expected}}";
 
 const FIELDS: Record<string, Schema> = caseSchema.properties;
 const OBJECT: Schema = { type: "object" };
 
-function readCriteria(written: unknown, place: Place, draft: Draft, context: Context): void {
-  const criteria = isRecord(written) ? written : readValue(OBJECT, written, place, draft.faults, context);
-  if (!isRecord(criteria)) return;
-  for (const name of Object.keys(criteria)) readCriterion(name, criteria[name], inside(place, name), draft, context);
+/** A field's name and value in our own shape. */
+function fieldIn(role: string, columns: Column[], isCell: boolean, row: Row): [name: string, value: unknown] {
+  const [first] = columns as [Column];
+  const isJson =
+    isCell && (role === "messages" || (role === "prompt" && /^\[\s*\{\s*"role"/.test(String(first.value))));
+  const value = isJson ? listIn(String(first.value), "none") : first.value;
+  // OpenAI's evals hold a chat under "input".
+  const isChat = role === "prompt" && (kindOf(value) === "records" || (isRecord(value) && "role" in value));
+  if (role === "messages" || isChat) return ["messages", typeof value === "string" ? value : asMessages(value)];
+  if (role === "tools") return [role, asTools(value)];
+  if (role === "expected") return [role, answerIn(first, isCell)];
+  if (role !== "prompt" && role !== "context") return [role, value];
+  if (row.roles.get(role)?.length === 1 && kindOf(value) !== "list")
+    return [role, isRecord(value) ? asText(value) : value];
+  const texts = columns.filter((column) => kindOf(column.value) !== "empty");
+  const areNamed = role === "prompt" && texts.length > 1 && !/^(instructions?|task)$/i.test(first.key);
+  const parts = texts.map(({ key, value }) => (areNamed ? `${key}: ` : "") + [value].flat().map(asText).join("\n\n"));
+  return [role, parts.join("\n\n")];
 }
 
-function readCriterion(name: string, written: unknown, place: Place, draft: Draft, context: Context): void {
+/** In a chat log, what follows the user's last message is the reference, and is not sent. */
+function takeLoggedReply(draft: Draft, { notes }: DataSet): void {
+  const { messages = [], prompt } = draft.fields;
+  const asked = messages.findLastIndex(({ role }) => role === "user");
+  const reply = messages[asked + 1];
+  if (prompt !== undefined || asked < 0 || !reply) return;
+  draft.fields.messages = messages.slice(0, asked + 1);
+  notes.remark("A chat's last reply is not sent.");
+  if (draft.fields.expected !== undefined) return;
+  const path = [...(draft.keys.messages ?? []), asked + 1];
+  const calls = reply.tool_calls?.map(({ id: _id, ...call }) => call);
+  if (calls) draft.criteria.set("tool_calls", { value: calls, place: inside(draft.place, ...path) });
+  else [draft.fields.expected, draft.keys.expected] = [reply.content, path];
+  notes.remark(calls ? "Its tool calls are expected." : "It is the expected answer.");
+}
+
+function readOptions(draft: Draft): void {
+  const { row, fields, faults } = draft;
+  const columns = row.roles.get("choices") ?? [];
+  if (columns[0]) draft.keys.choices = columns[0].path;
+  const isAsked = columns.length > 0 || (fields.expected !== undefined && !row.roles.has("criteria"));
+  if (!isAsked) return;
+  attempt(placeOf(draft, columns[0] ? "choices" : "prompt"), faults, () => {
+    const given = readChoices(columns, fields.expected);
+    const { stem = fields.prompt, choices = given } = (fields.prompt && splitQuestion(fields.prompt, given)) || {};
+    draft.choices = choices;
+    if (choices && stem) fields.prompt = stem;
+  });
+}
+
+/** A table's other columns are variables, as are the parts of an input. An object's other keys are notes. */
+function readVariables(draft: Draft, isCell: boolean): void {
+  const { columns, roles } = draft.row;
+  let vars: Record<string, unknown> | undefined;
+  for (const column of columns) {
+    const { key, name, value, within } = column;
+    const meaning = meaningOf(key);
+    if (!isCell && !within && meaning.kind !== "variable") {
+      if (/^inputs?$/i.test(name) && isRecord(value) && !("role" in value)) draft.inputs = value;
+      continue;
+    }
+    const role = [...roles].find(([, chosen]) => chosen.includes(column))?.[0];
+    const isTaken = role !== undefined && (role === "prompt" || role === "expected" || meaning.kind !== "other");
+    if (within ? within === "input" && draft.inputs : !isTaken) {
+      vars = Object.assign(vars ?? {}, { [meaning.kind === "variable" ? meaning.name : key]: value });
+    }
+  }
+  if (vars) draft.fields.vars = { ...vars, ...draft.fields.vars };
+}
+
+interface Scope {
+  draft: Draft;
+  context: Context;
+  hasAnswer: boolean;
+}
+
+function readCriteria(written: unknown, place: Place, scope: Scope): void {
+  const criteria = isRecord(written) ? written : readValue(OBJECT, written, place, scope.draft.faults, scope.context);
+  for (const [key, value] of Object.entries(isRecord(criteria) ? criteria : {})) {
+    const role = Object.hasOwn(CRITERIA, key) ? undefined : roleOfName(key);
+    const check = role && isCriterion(role) ? checkIn(role, [{ name: key, key, path: [], value }], false) : value;
+    readCriterion(isCriterion(role) ? (role as string) : key, check, inside(place, key), scope);
+  }
+}
+
+function readCriterion(name: string, given: unknown, place: Place, { draft, context, hasAnswer }: Scope): void {
   if (!Object.hasOwn(CRITERIA, name)) {
     const known = Object.keys(CRITERIA);
     const advice = suggestName(name, known) || ` The criteria are ${known.join(", ")}.`;
@@ -75,8 +175,19 @@ function readCriterion(name: string, written: unknown, place: Place, draft: Draf
     draft.faults.push({ ...place, part: "key", message: `"${name}" is given twice. Put both values in one list.` });
   } else {
     const { schema } = CRITERIA[name as keyof typeof CRITERIA];
+    const written = hasAnswer || name === "expected" ? seekingAnswer(name, given, place) : given;
     const asItIs = written === null || (typeof written === "function" && (name === "custom" || name === "scorer"));
     const value = asItIs || written === undefined ? written : readValue(schema, written, place, draft.faults, context);
     draft.criteria.set(name, { value, place });
   }
+}
+
+/** Beside a right answer, `contains: true` seeks that answer and not the word. */
+function seekingAnswer(name: string, value: unknown, place: Place): unknown {
+  if (name === "any_of" && Array.isArray(value)) {
+    const inSet = ([inner, each]: [string, unknown]) => [inner, seekingAnswer(inner, each, place)];
+    return value.map((set) => (isRecord(set) ? Object.fromEntries(Object.entries(set).map(inSet)) : set));
+  }
+  const isTrue = value === true || (place.document.table && /^true$/i.test(String(value)));
+  return isTrue && /^(expected|equals|exact|(not_)?contains(_any)?)$/.test(name) ? EXPECTED : value;
 }

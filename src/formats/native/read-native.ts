@@ -1,10 +1,12 @@
 import { breathe, outOfBreath } from "../../core/breathe.js";
 import { type List, lazyMap } from "../../core/lazy-list.js";
-import { isRecord } from "../../core/loose-json.js";
+import { isContainer, isRecord } from "../../core/loose-json.js";
 import { mergeParams } from "../../core/merge-params.js";
 import { buildCheck } from "../../core/scorers/criteria.js";
 import { caseEntries, type Entry, entryOf } from "../case-entries.js";
 import { assignIds, type Identity } from "../case-ids.js";
+import { DataSet } from "../columns/data-set.js";
+import { findCases, keysOfCases } from "../columns/find-cases.js";
 import { LIMITS, TOO_MANY } from "../limits.js";
 import { type Fault, isFileLink, type Reading } from "../reading.js";
 import { loadValidator, type Schema, show } from "../schema-mistakes.js";
@@ -12,15 +14,14 @@ import type { SuiteContent } from "../suite-file.js";
 import { type Document, inside, type Place } from "../syntax/document.js";
 import { defaultsSchema, type TestFile, testFileSchema } from "../test-file-schema.js";
 import { buildCase } from "./build-case.js";
-import { strayWeights } from "./build-checks.js";
-import { meaningOf, misspelt, plainName } from "./key-names.js";
+import { meaningOf, misspelt } from "./key-names.js";
 import { type Draft, readDraft } from "./read-draft.js";
 import { readPrompts } from "./read-prompts.js";
+import { readShared } from "./read-shared.js";
 import { readTargets } from "./read-targets.js";
-import { readTexts, type Texts } from "./read-texts.js";
+import { readTexts } from "./read-texts.js";
 import { type Context, readValue } from "./read-value.js";
 import { rememberedCheck } from "./remembered-check.js";
-import { variablesIn } from "./variables.js";
 
 /** Our own format, which is ModelArena's and more: a whole file, or a bare list of cases. */
 export async function readNative(document: Document, reading: Reading, mostHeld: number): Promise<SuiteContent> {
@@ -31,11 +32,9 @@ export async function readNative(document: Document, reading: Reading, mostHeld:
   const file = readSettings(whole, root, faults, context);
   const targets = readTargets(file.models ?? [], inside(root, "models"), faults);
   const prompts = readPrompts(file.prompts, inside(root, "prompts"), faults, reading);
-
-  const defaults = readDraft(file.defaults ?? {}, inside(root, "defaults"), new Set(), context);
-  defaults.faults.push(...strayWeights(defaults), ...straySettings(defaults));
-  const shared = readTexts(defaults, defaults.faults, reading);
-  const used = variablesUsed([shared, ...prompts], defaults);
+  const shared = readShared(file, root, prompts, context);
+  const { defaults } = shared;
+  defaults.faults.push(...straySettings(defaults));
 
   let entries = await readEntries(entryOf(document), faults, reading);
   if (entries.length * prompts.length > LIMITS.cases) {
@@ -44,27 +43,36 @@ export async function readNative(document: Document, reading: Reading, mostHeld:
   }
   for (const fault of [...faults, ...defaults.faults]) reading.report(fault);
 
+  const dataSet = new DataSet(entries, shared.options);
   const isHeld = entries.length * prompts.length <= mostHeld;
   const map: typeof lazyMap = isHeld ? Array.from : lazyMap;
   const drafts = map(entries, ({ data, place }) => {
-    const draft = readDraft(data, place, used, context);
+    const draft = readDraft(data, place, dataSet, context);
     return { draft, own: readTexts(draft, draft.faults, reading) };
   });
   const ids = assignIds(lazyMap(drafts, ({ draft }) => identityOf(draft)));
   // Remembered checks would be most of what a streamed suite holds.
-  const building = { reading, makeCheck: isHeld ? rememberedCheck : buildCheck };
+  const building = { reading, dataSet, makeCheck: isHeld ? rememberedCheck : buildCheck };
   const variants = prompts.map((variant) => ({
     label: variant.label,
     cases: map(drafts, ({ draft, own }, at) =>
-      buildCase(ids[at] as string, draft, defaults, { own, defaults: shared, variant }, building),
+      buildCase(ids[at] as string, draft, defaults, { own, defaults: shared.texts, variant }, building),
     ),
   }));
   // Making a case is what finds its problems, and all must be known before a call is paid for.
   for (const { cases } of isHeld ? [] : variants) for (const _ of cases) if (outOfBreath()) await breathe();
+  for (const fault of dataSet.notes.strays()) reading.report(fault);
 
   const { name, description, base_url: baseUrl, embedding_model: embeddingModel, rater, repeat, concurrency } = file;
   const settings = { baseUrl, rater, embeddingModel, repeat, concurrency, params: mergeParams(file) };
-  return { name, description, settings: { ...settings, targets: targets.length > 0 ? targets : undefined }, variants };
+  const mapping = dataSet.notes.mapping();
+  return {
+    name,
+    description,
+    settings: { ...settings, targets: targets.length > 0 ? targets : undefined },
+    variants,
+    mapping,
+  };
 }
 
 const KEYS: Record<string, Schema> = { ...testFileSchema.properties, defaults: { type: "object" } };
@@ -72,17 +80,28 @@ const DECISIVE = Object.keys(KEYS).filter((key) => !["$schema", "name", "descrip
 
 function readSettings(whole: Record<string, unknown>, root: Place, faults: Fault[], context: Context) {
   const file: Record<string, unknown> = {};
+  const isOurs = "test_cases" in whole;
+  const ofCases = isOurs ? ["test_cases"] : keysOfCases({ data: whole, place: root });
+  // Another tool's file is not the user's to mend, and may say much that is only about itself.
+  const severity = isOurs || ofCases.length === 0 ? "error" : "warning";
   for (const [key, value] of Object.entries(whole)) {
     const place = inside(root, key);
-    if (key === "test_cases" || value === null || value === undefined) continue;
+    if (ofCases.includes(key) || value === null || value === undefined) continue;
     if (Object.hasOwn(KEYS, key)) {
-      file[key] = readValue(KEYS[key] as Schema, value, place, faults, context);
+      const mistakes: Fault[] = [];
+      file[key] = readValue(KEYS[key] as Schema, value, place, mistakes, context);
+      faults.push(...mistakes.map((fault): Fault => ({ ...fault, severity })));
       continue;
     }
     const meant = misspelt(key, DECISIVE);
-    if (meant) faults.push({ ...place, part: "key", message: `Unknown key "${key}". Did you mean "${meant}"?` });
-    else if (Object.hasOwn(defaultsSchema.properties, key) && key !== "tags" && "test_cases" in whole) {
-      faults.push({ ...place, part: "key", message: `"${key}" does nothing here. Put it under "defaults".` });
+    if (meant)
+      faults.push({ ...place, part: "key", severity, message: `Unknown key "${key}". Did you mean "${meant}"?` });
+    else if (
+      Object.hasOwn(defaultsSchema.properties, key) &&
+      !/^(tags|context|choices)$/.test(key) &&
+      ofCases.length > 0
+    ) {
+      faults.push({ ...place, part: "key", severity, message: `"${key}" does nothing here. Put it under "defaults".` });
     }
   }
   return file as Omit<TestFile, "test_cases">;
@@ -101,8 +120,9 @@ function straySettings({ written, place }: Draft): Fault[] {
 
 async function readEntries(file: Entry, faults: Fault[], reading: Reading): Promise<List<Entry>> {
   const before = faults.length + reading.problems.length;
-  const list = isRecord(file.data) ? casesOf(file) : file;
-  if (!Array.isArray(list.data) && !isFileLink(list.data) && list.data !== null && list.data !== undefined) {
+  const list =
+    (isRecord(file.data) && keysOfCases(file).length === 0) || "test_cases" in Object(file.data) ? casesOf(file) : file;
+  if (!isContainer(list.data) && !isFileLink(list.data) && list.data !== null && list.data !== undefined) {
     const message = `The cases must be a list, or "file://" and a path, not ${show(list.data)}.`;
     faults.push({ ...list.place, message });
     return [];
@@ -117,7 +137,7 @@ async function readEntries(file: Entry, faults: Fault[], reading: Reading): Prom
     }
     return casesOf(linked);
   };
-  const entries = await caseEntries(list, listIn, faults, reading);
+  const entries = await caseEntries(list, listIn, faults, reading, findCases);
   const explained = faults.length + reading.problems.length > before || faults.some(isAboutCases);
   if (entries.length === 0 && !explained && file.place.document.problems.length === 0) {
     const advice = file.place.document.table ? "Add a row under the header." : 'List them under "test_cases".';
@@ -130,18 +150,6 @@ const isAboutCases = ({ message }: Fault) => message.endsWith('"test_cases"?');
 
 function casesOf({ data, place }: Entry): Entry {
   return { data: (data as Record<string, unknown>).test_cases, place: inside(place, "test_cases") };
-}
-
-/** The plain names of the variables that the file's templates and default criteria take from each case. */
-function variablesUsed(layers: Texts[], { fields, criteria }: Draft): Set<string> {
-  const templates = layers.flatMap(({ prompt, system, messages = [] }) => [
-    prompt,
-    system,
-    ...messages.map((m) => m.content),
-  ]);
-  const checked = JSON.stringify([fields.expected, [...criteria.values()].map(({ value }) => value)]);
-  const names = [...templates.map((template) => template?.text), checked].flatMap(variablesIn);
-  return new Set(names.filter((name) => name !== "prompt").map(plainName));
 }
 
 function identityOf({ fields: { id, name, prompt, messages, vars }, written }: Draft): Identity {

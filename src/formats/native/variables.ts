@@ -18,9 +18,13 @@ export function variablesIn(template: unknown): string[] {
 
 /** A variable as text. As with columns, letter case is free; `user.name` reaches into an object. */
 export function lookUp(vars: Record<string, unknown> | undefined, name: string): string | undefined {
-  let value = own(vars, name);
-  if (value === undefined && name.includes(".")) value = name.split(".").reduce(own, vars);
+  const value = valueNamed(vars, name);
   return value === undefined ? undefined : asText(value ?? "");
+}
+
+export function valueNamed(vars: Record<string, unknown> | undefined, name: string): unknown {
+  const value = own(vars, name);
+  return value === undefined && name.includes(".") ? name.split(".").reduce(own, vars) : value;
 }
 
 function own(container: unknown, name: string): unknown {

@@ -6,6 +6,7 @@ import { misspelt } from "../native/key-names.js";
 import { type Document, errorAt, unreadable } from "../syntax/document.js";
 import { readJson } from "../syntax/json.js";
 import { withoutFence } from "../syntax/markdown-fence.js";
+import { BUILT_IN_TEMPLATES } from "./built-in-templates.js";
 import { type Complain, ratingOf } from "./rating-of.js";
 import { hasPlaceholder, type Template } from "./template.js";
 import { type TemplateFile, templateSchema } from "./template-schema.js";
@@ -60,13 +61,17 @@ function toTemplate(name: string, file: TemplateFile, complain: Complain): Templ
   if (file.prompt_template && !hasPlaceholder(file.prompt_template, "question")) {
     complain(["prompt_template"], "prompt_template has no {question}, so the model would never see the question.");
   }
+  const { prompt_template, system_prompt, evaluation_prompt, evaluation_criteria, metrics_config } = file;
+  const onlyWords =
+    Boolean(prompt_template ?? system_prompt) && !(evaluation_prompt ?? evaluation_criteria ?? metrics_config);
   const rater = file.rater_model?.trim();
   return {
     name,
     description: file.description || undefined,
     system: file.system_prompt || undefined,
     prompt: file.prompt_template || undefined,
-    rating: ratingOf(file, complain),
+    onlyWords,
+    rating: onlyWords ? (BUILT_IN_TEMPLATES[0] as Template).rating : ratingOf(file, complain),
     rater: rater && rater.toLowerCase() !== "smart" ? rater : undefined,
     params: paramsOf(file.config?.model_to_evaluate),
     raterParams: paramsOf(file.config?.rater_model),

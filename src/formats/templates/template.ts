@@ -10,6 +10,8 @@ export interface Template {
   /** Holds `{question}`, and may hold `{context}`. */
   prompt?: string;
   rating: Rating;
+  /** It says nothing about rating, and so has the default's. */
+  onlyWords?: boolean;
   rater?: string;
   params?: ModelParams;
   raterParams?: ModelParams;

@@ -1,12 +1,14 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, extname, join, resolve } from "node:path";
 import { glob } from "tinyglobby";
 import { UsageError } from "../../core/errors.js";
 import { suggestName } from "../../core/nearest-name.js";
 import type { Benchmark } from "../../formats/benchmarks/benchmark.js";
 import * as BUILT_IN from "../../formats/benchmarks/built-in-benchmarks.js";
-import { folderBenchmark, MANIFEST } from "../../formats/benchmarks/folder-benchmark.js";
-import type { DataFile } from "../../formats/benchmarks/scan-data.js";
+import { DATA_FILES, folderBenchmark, MANIFEST } from "../../formats/benchmarks/folder-benchmark.js";
+import type { DataFile } from "../../formats/benchmarks/read-data.js";
+import { TEST_FILE_ENDINGS } from "../../formats/test-file-names.js";
+import { diskFiles } from "../disk-files.js";
 import { relativeName, type Workspace } from "../workspace.js";
 
 /** A benchmark at its place on disk, so `folder` is absolute. */
@@ -26,13 +28,19 @@ export async function findBenchmarks(workspace: Workspace): Promise<LocalBenchma
 
   // A checkout of Pulze Evals may sit inside the workspace, where its one benchmark with a manifest gives it away.
   const nested = folders.find((folder) => basename(folder) === "pulze-v0.1");
-  const found = Object.values(BUILT_IN).map((benchmark): LocalBenchmark => {
-    const checkout = nested && !existsSync(join(root, benchmark.folder, "data")) ? dirname(nested) : root;
-    return { ...benchmark, checkout, folder: join(checkout, benchmark.folder) };
-  });
-  for (const folder of folders) {
-    if (found.some((known) => known.folder === folder) || files.glob("{data,results}/*.jsonl", folder).length === 0)
-      continue;
+  const hasRows = (folder: string) =>
+    files.glob(DATA_FILES, folder).some(isData) || files.glob("results/*.jsonl", folder).length > 0;
+  const own = folders.filter(hasRows);
+  const isReplaced = ({ id, replaceable }: Benchmark) =>
+    replaceable && own.some((folder) => basename(folder).toLowerCase() === id);
+  const found = Object.values(BUILT_IN)
+    .filter((benchmark) => !isReplaced(benchmark))
+    .map((benchmark): LocalBenchmark => {
+      const checkout = nested && !existsSync(join(root, benchmark.folder, "data")) ? dirname(nested) : root;
+      return { ...benchmark, checkout, folder: join(checkout, benchmark.folder) };
+    });
+  for (const folder of own) {
+    if (found.some((known) => known.folder === folder)) continue;
     const path = relativeName(workspace, folder);
     const id = [basename(folder), path].find((name) => name && !benchmarkNamed(found, name)) ?? `./${path}`;
     found.push({ ...folderBenchmark(id, folder, files), aliases: path ? [path] : [], checkout: dirname(folder) });
@@ -69,15 +77,16 @@ export function dataFilesOf({ files }: Workspace, benchmark: LocalBenchmark): (D
     path: join(benchmark.checkout, path),
     published: true,
   }));
-  const prefix = `${basename(benchmark.folder)}_`;
-  const own = benchmark.data
-    .flatMap((pattern) => files.glob(pattern, benchmark.folder))
-    .map((path) => {
-      const stem = basename(path, ".jsonl");
-      const named = stem.startsWith(prefix) ? stem.slice(prefix.length) : stem;
-      const subject = subjectNamed(knownSubjects(benchmark), named) ?? named;
-      return published.find((file) => file.path === path) ?? { path, subject, published: false };
-    });
+  const prefixes = (benchmark.replaceable ? ["_", "-"] : ["_"]).map((mark) => basename(benchmark.folder) + mark);
+  const all = benchmark.data.flatMap((pattern) => files.glob(pattern, benchmark.folder)).filter(isData);
+  // Other files beside JSONL are what it was made from, or notes on it.
+  const lines = all.filter((path) => /\.jsonl$/i.test(path));
+  const own = (lines.length > 0 ? lines : all).map((path) => {
+    const stem = basename(path, extname(path));
+    const named = stem.slice(prefixes.find((prefix) => stem.startsWith(prefix))?.length);
+    const subject = subjectNamed(knownSubjects(benchmark), named) ?? named;
+    return published.find((file) => file.path === path) ?? { path, subject, published: false };
+  });
   const borrowed = published.filter(
     (file) => !own.some(({ subject }) => subject === file.subject) && existsSync(file.path),
   );
@@ -94,5 +103,10 @@ export function subjectNamed(known: string[], name: string): string | undefined 
   const plain = (subject: string) => subject.toLowerCase().replace(/[\s_-]+/g, "_");
   return known.includes(name) ? name : known.find((subject) => plain(subject) === plain(name));
 }
+
+/** A benchmark may have many files, so even small ones are held as bytes. */
+export const DATA_ON_DISK = diskFiles(undefined, { largeKb: 128, mostMb: 1024 });
+
+const isData = (path: string) => TEST_FILE_ENDINGS.includes(extname(path).slice(1).toLowerCase());
 
 const MOST_LEVELS = 4;

@@ -1,8 +1,10 @@
-import type { Problem } from "../../core/problem.js";
-import { type Scan, scanData } from "../../formats/benchmarks/scan-data.js";
-import { fileCache } from "../file-cache.js";
+import { join } from "node:path";
+import { formatProblem, type Problem } from "../../core/problem.js";
+import { MANIFEST } from "../../formats/benchmarks/folder-benchmark.js";
+import { type Scan, scanData } from "../../formats/benchmarks/read-data.js";
+import { fileCache, versionOf } from "../file-cache.js";
 import type { Workspace } from "../workspace.js";
-import { dataFilesOf, findBenchmarks, knownSubjects, type LocalBenchmark } from "./find-benchmarks.js";
+import { DATA_ON_DISK, dataFilesOf, findBenchmarks, knownSubjects, type LocalBenchmark } from "./find-benchmarks.js";
 
 export interface BenchmarkInfo {
   /** What `--benchmark` takes, and the name of its runs' suite. */
@@ -48,7 +50,9 @@ async function describeBenchmark(workspace: Workspace, benchmark: LocalBenchmark
   const problems: Problem[] = [];
   let rated = published.length > 0 && !benchmark.unrated;
   for (const file of dataFilesOf(workspace, benchmark)) {
-    const scan = await scans(file.path, id, () => scanData(file, benchmark));
+    const scan = await scans(file.path, `${id} ${versionOf(join(folder, MANIFEST))}`, () =>
+      scanData(file, benchmark, DATA_ON_DISK),
+    );
     problems.push(...scan.problems);
     for (const [name, rows] of scan.subjects) {
       const subject = found.get(name) ?? absent(name);
@@ -66,7 +70,9 @@ async function describeBenchmark(workspace: Workspace, benchmark: LocalBenchmark
   const lacking = subjects.some(({ present, downloadable }) => downloadable && !present);
   const data = !lacking ? "present" : subjects.some(({ present }) => present) ? "partial" : "missing";
   const cases = subjects.reduce((sum, subject) => sum + subject.cases, 0);
-  return { id, title, description, folder, licence, rated, data, cases, subjects, problems };
+  // The manifest's problems come with every file's.
+  const errors = new Map(problems.flatMap((each) => (each.severity === "error" ? [[formatProblem(each), each]] : [])));
+  return { id, title, description, folder, licence, rated, data, cases, subjects, problems: [...errors.values()] };
 }
 
 const scans = fileCache<Scan>();

@@ -1,12 +1,14 @@
 import { dirname, join } from "node:path";
 import { UsageError } from "../../core/errors.js";
+import { ratingCheck } from "../../core/scorers/rating.js";
 import { plural } from "../../core/wording.js";
-import { checkData } from "../../formats/benchmarks/read-cases.js";
-import { caseMaker } from "../../formats/benchmarks/to-case.js";
+import { checkData } from "../../formats/benchmarks/read-data.js";
+import type { Asking } from "../../formats/benchmarks/read-questions.js";
 import { DEFAULT_TEMPLATE } from "../../formats/templates/template.js";
 import type { SuiteSource } from "../run-request.js";
 import { relativeName, type Workspace } from "../workspace.js";
 import {
+  DATA_ON_DISK,
   dataFilesOf,
   findBenchmark,
   knownSubjects,
@@ -27,7 +29,7 @@ export async function loadBenchmark(workspace: Workspace, name: string, subjects
   const files = dataFilesOf(workspace, benchmark).filter(
     (file) => !file.published || !allKnown || isWanted(file.subject),
   );
-  const data = await checkData(benchmark, files, isWanted);
+  const data = await checkData(benchmark, files, DATA_ON_DISK, isWanted);
 
   const existing = [...new Set([...known, ...data.seen])];
   const unknown = subjects.find((asked) => !subjectNamed(existing, asked));
@@ -40,8 +42,10 @@ export async function loadBenchmark(workspace: Workspace, name: string, subjects
     throw new UsageError(message, remedy ? { action: "download", benchmark: benchmark.id } : undefined);
   }
 
-  const { template, rateChoices } = await chooseTemplate(workspace, benchmark, data.hasOpen, notes);
-  const cases = data.cases(caseMaker(benchmark, template, rateChoices));
+  notes.push(...data.notes);
+  const { template, rateAll } = await chooseTemplate(workspace, benchmark, data.hasOpen, notes);
+  const rating = template && ratingCheck(benchmark.adaptRating?.(template.rating) ?? template.rating);
+  const cases = data.cases({ template, rating, rateAll });
   return {
     suite: { kind: "benchmark", name: benchmark.id },
     subjects: subjects.length > 0 ? [...data.subjects].sort() : undefined,
@@ -51,17 +55,25 @@ export async function loadBenchmark(workspace: Workspace, name: string, subjects
   };
 }
 
-/** Questions with a key need no rater, and get one only when the user names a template made for this benchmark. */
-async function chooseTemplate(workspace: Workspace, benchmark: LocalBenchmark, hasOpen: boolean, notes: string[]) {
+/**
+ * Questions with a key need no rater, and get one only when the user names a template made for this benchmark. Any
+ * template that is named still words them.
+ */
+async function chooseTemplate(
+  workspace: Workspace,
+  benchmark: LocalBenchmark,
+  hasOpen: boolean,
+  notes: string[],
+): Promise<Asking> {
   const name = workspace.settings.template;
   const named = workspace.sourceOf("template") === "flag" && name !== DEFAULT_TEMPLATE;
   if (!hasOpen && !named) return {};
   const { template, path } = await findTemplate(workspace, benchmark, name);
   if (hasOpen) return { template };
-  if (!benchmark.unrated && path && dirname(path) === join(benchmark.folder, "templates")) {
-    return { template, rateChoices: true };
-  }
-  notes.push(`These questions are multiple-choice and are scored by their key, so the template ${name} is not used.`);
+  const isOwn = !benchmark.unrated && path && dirname(path) === join(benchmark.folder, "templates");
+  if (isOwn && !template.onlyWords) return { template, rateAll: true };
+  if (template.prompt ?? template.system ?? template.params) return { template };
+  notes.push(`These questions are scored by their key, and the template ${name} only rates, so it is not used.`);
   return {};
 }
 

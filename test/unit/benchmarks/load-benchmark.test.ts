@@ -1,7 +1,8 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { readMultipleChoice } from "../../../src/formats/benchmarks/multiple-choice.js";
+import { hashCase } from "../../../src/core/hash.js";
+import type { Case } from "../../../src/core/suite.js";
 import { defineBenchmark } from "../../../src/library/define-benchmark.js";
 import { listBenchmarks } from "../../../src/workspace/benchmarks/list-benchmarks.js";
 import { listTemplates } from "../../../src/workspace/benchmarks/list-templates.js";
@@ -51,8 +52,11 @@ describe("multiple choice", () => {
     ["Q\nA) Oslo\nB) Rome", ["Oslo", "Rome"], "Rome", ["Oslo", "Rome"], "B"],
     ["Q", ["A. Oslo", "B. Rome"], "b", ["Oslo", "Rome"], "B"],
     ["Q", { A: "Oslo", B: "Rome" }, 0, ["Oslo", "Rome"], "A"],
-  ])("reads %j with choices %j", (question, choices, answer, options, letter) => {
-    expect(readMultipleChoice(question, choices, answer)).toEqual({ text: "Q", options, answer: letter });
+  ])("reads %j with choices %j", async (question, choices, answer, options, letter) => {
+    const { cases } = await load(workspaceWith(quiz(jsonl({ question, choices, answer }))), "quiz");
+    expect(cases).toMatchObject([
+      { input: expect.stringMatching(/^Q\n\nA\. /), checks: [{ definition: { options, answer: letter } }] },
+    ]);
   });
 
   it("goes by the key when the right option is listed twice", async () => {
@@ -66,8 +70,18 @@ describe("multiple choice", () => {
     ]);
   });
 
-  it("refuses a key that could mean two options", () => {
-    expect(() => readMultipleChoice("Q", ["1", "2", "3"], "1")).toThrow("could be an index or an option's text");
+  it("refuses a key that could mean two options", async () => {
+    const workspace = workspaceWith(quiz(jsonl({ question: "Q", choices: ["1", "2", "3"], answer: "1" })));
+    await expect(loadBenchmark(workspace, "quiz")).rejects.toThrow("could be an index or an option's text");
+  });
+
+  it("is worded by a template that is named, with no rater", async () => {
+    const template = { system_prompt: "Be brief.", prompt_template: "Q: 1 + 1?\nAnswer: B\n\nQ: {question}" };
+    const files = { "mmlu/data/mmlu_anatomy.jsonl": jsonl(capital), "templates/shots.json": template };
+    const { cases, label } = await load(workspaceWith(files, { template: "shots" }), "mmlu", ["anatomy"]);
+    expect([label, cases[0]?.system]).toEqual(["shots", "Be brief."]);
+    expect(cases[0]?.input).toMatch(/^Q: 1 \+ 1\?\nAnswer: B\n\nQ: Capital of Italy\?\n\nA\. Oslo/);
+    expect(cases[0]?.checks?.map(({ name }) => name)).toEqual(["choice"]);
   });
 
   it("records a rating beside the key only for the benchmark's own template, when it is named", async () => {
@@ -116,16 +130,16 @@ describe("data", () => {
     const bad = `${jsonl(open)}\n{oops\n${jsonl({ ...capital, answer: 2 }, { answer: "x" })}`;
     const workspace = workspaceWith(quiz(jsonl(open), { "quiz/data/bad.jsonl": bad }));
     await expect(loadBenchmark(workspace, "quiz")).rejects.toThrow(
-      /bad\.jsonl:3:1: .*\n.*:4:1: .*names no option.*\n.*:5:1: /,
+      /bad\.jsonl:3:2: .*\n.*:4:\d+: .*names no option.*\n.*:5:1: /,
     );
     expect((await load(workspace, "quiz", ["general"])).cases).toHaveLength(1);
   });
 
-  it("stops rather than run other cases than those that were planned", async () => {
+  it("runs the cases that were planned, even if their file is edited meanwhile", async () => {
     const workspace = workspaceWith(quiz(jsonl(open)));
     const { list } = await load(workspace, "quiz");
     appendFileSync(join(workspace.root, "quiz/data/general.jsonl"), jsonl(capital));
-    expect(() => [...list]).toThrow("changed during the run");
+    expect([...list]).toMatchObject([{ input: open.question }]);
   });
 
   it("offers the download when the data, or a subject that was asked for, is missing", async () => {
@@ -157,7 +171,85 @@ describe("data", () => {
   });
 });
 
+describe("benchmark.json", () => {
+  const own = (manifest: object, rows: object[], more = {}) =>
+    workspaceWith({ "quiz/benchmark.json": manifest, "quiz/data/general.jsonl": jsonl(...rows), ...more });
+  const names = ({ checks = [] }: Case) => checks.map(({ name }) => name).join();
+
+  it("gives criteria, a prompt and a system prompt to every question", async () => {
+    const manifest = { prompt: "Briefly: {question}", system_prompt: "Be exact.", criteria: { contains: true } };
+    const { cases, settings } = await load(own(manifest, [open]), "quiz");
+    expect(cases).toMatchObject([
+      { input: "Briefly: Name a colour.", system: "Be exact.", checks: [{ name: "contains", definition: "Red" }] },
+    ]);
+    expect(settings.templateRater).toBeUndefined();
+  });
+
+  it("counts another prompt as another case, so that the runs do not rank together", async () => {
+    const hashOf = async (prompt: string) =>
+      hashCase((await load(own({ prompt }, [capital]), "quiz")).cases[0] as Case).case_hash;
+    expect(await hashOf("A {{question}}")).not.toBe(await hashOf("B {{question}}"));
+  });
+
+  it("puts examples before each question, by subject, and never a question's own answer", async () => {
+    const sum = { question: "2 + 3?", answer: "Two and three.\n#### 5" };
+    const examples = jsonl(sum, { ...capital, subject: "maps" }, { question: "1 + 1?", answer: "#### 2" });
+    const rows = [
+      { ...sum, subject: "sums" },
+      { question: "Capital of Peru?", answer: "Lima", subject: "maps" },
+    ];
+    const workspace = own({ examples: "file://shots.jsonl", shots: 2 }, rows, { "quiz/shots.jsonl": examples });
+    const { cases } = await load(workspace, "quiz");
+    expect(cases.map(({ history }) => history?.map(({ content }) => content.slice(0, 21)))).toEqual([
+      ["1 + 1?", "#### 2"],
+      ["Capital of Italy?\n\nA.", "Answer: B", "2 + 3?", "Two and three.\n#### 5"],
+    ]);
+    expect(cases.map(names)).toEqual(["expected", "rating"]);
+  });
+
+  it.each([
+    [{ critera: { contains: true } }, 'Did you mean "criteria"?'],
+    [{ exampels: [] }, 'Did you mean "examples"?'],
+    [{ criteria: { contians: "x" } }, 'Unknown criterion "contians"'],
+    [{ prompt: "Answer well." }, "leaves out what each case asks"],
+    [{ examples: [{ question: "No answer?" }] }, "Each example needs its answer"],
+    [{ examples: Array(30).fill(open) }, '"shots"'],
+    [{ top_p: 0.5 }, "looks like a parameter"],
+    [{ criteria: { numeric_close: {} } }, "numeric_close needs"],
+  ])("stops a run for %j", async (manifest, message) => {
+    await expect(loadBenchmark(own(manifest, [open]), "quiz")).rejects.toThrow(message);
+  });
+
+  it("takes data in the shapes and formats of a test file", async () => {
+    const files = { "quiz/benchmark.json": {}, "quiz/data/intents.csv": "text;category\nHi;greet\nBye;leave" };
+    const { cases, notes } = await load(workspaceWith(files), "quiz");
+    expect(cases.map((each) => [each.subject, each.input, each.expected, names(each)])).toEqual([
+      ["intents", "Hi", "greet", "expected"],
+      ["intents", "Bye", "leave", "expected"],
+    ]);
+    expect(notes?.join()).toContain('expected answer from "category"');
+  });
+
+  it("sends a row's words as they are", async () => {
+    const rows = [
+      { question: "file://secret.txt", answer: "a" },
+      { question: "{{subject}} {{x}}", answer: "{{x}}", subject: "s" },
+    ];
+    const { cases } = await load(own({}, rows, { "quiz/data/secret.txt": "hidden" }), "quiz");
+    expect(cases.map(({ input }) => input)).toEqual(rows.map(({ question }) => question));
+  });
+});
+
 describe("built-in benchmarks", () => {
+  it("scores GSM8K by its final number, and leaves its name to a benchmark of the user's", async () => {
+    const data = { "gsm8k/data/gsm8k-test.jsonl": jsonl({ question: "2 + 3?", answer: "Two and three.\n#### 5" }) };
+    const builtIn = await load(workspaceWith(data), "gsm8k");
+    expect(builtIn.cases).toMatchObject([{ subject: "test", expected: "5", checks: [{ name: "expected" }] }]);
+    expect(builtIn.notes).toEqual([]);
+    const mine = { "gsm8k/benchmark.json": {}, "gsm8k/data/mine.jsonl": jsonl(open) };
+    expect((await load(workspaceWith(mine), "gsm8k")).cases).toMatchObject([{ subject: "mine" }]);
+  });
+
   it("assembles Marketing from its sources and the user's own file", async () => {
     const { cases, notes } = await load(
       workspaceWith({

@@ -141,7 +141,7 @@ describe("a template", () => {
     ['{"evaluation_prompt": "x",\n"metrics_config": {"threshold": "high"}}', 2, 33, "threshold"],
     ['{"evaluation_prompt": "x",\n"metrics_config": {"treshold": 0.9}}', 2, 32, 'Did you mean "threshold"'],
     ['{"evaluation_prompt": "x",\n"prompt_template": "Hello"}', 2, 20, "no {question}"],
-    ['{"system_prompt": "x"}', 1, 1, "rates nothing"],
+    ['{"rater_model": "x"}', 1, 1, "rates nothing"],
   ])("%j has a problem at its place", (text, line, column, message) => {
     expect(templateProblems("t.json", text)).toMatchObject([
       { line, column, message: expect.stringContaining(message) },

@@ -1,225 +1,477 @@
-import { randomBytes } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { zipSync } from "fflate";
 import { describe, expect, test } from "vitest";
-import { Reading } from "../../../src/formats/reading.js";
-import type { Document } from "../../../src/formats/syntax/document.js";
-import { isTestFile } from "../../../src/formats/test-file-names.js";
-import { diskFiles } from "../../../src/workspace/disk-files.js";
-import { listContents } from "../../../src/workspace/list-contents.js";
-import { openWorkspace } from "../../../src/workspace/workspace.js";
-import { tempFolder } from "../../support/temp-folder.js";
-import { read } from "./read.js";
+import { hashCase } from "../../../src/core/hash.js";
+import { jsonl } from "../../support/benchmark-files.js";
+import { checksOf, read } from "./read.js";
 
-const fixture = (name: string) => readFileSync(join(import.meta.dirname, "../../fixtures/data-files", name));
+const rows = (...written: object[]) => read({ "data.jsonl": jsonl(...written) });
+const linked = (file: object, data: string, name = "data.jsonl") =>
+  read({ "a.eval.json": { ...file, test_cases: `file://${name}` }, [name]: data });
+const turn = (role: string, content: unknown) => ({ role, content });
+const asked = (stem: string, ...options: string[]) =>
+  `${stem}\n\n${options.map((option, at) => `${"ABCD"[at]}. ${option}`).join("\n")}\n\nEnd your reply with "Answer:" and the letter of the correct option.`;
 
-/** The rows of every part of a file, before any column has a role. */
-async function rowsOf(name: string, content: string | Buffer = fixture(name)) {
-  const reading = new Reading(diskFiles(undefined, { largeKb: 128, mostMb: 128 }));
-  const parts: Document[] = [await reading.firstPart(join(tempFolder({ [name]: content }), name))];
-  for (let next = parts[0]?.next; next; next = parts.at(-1)?.next) parts.push(reading.noting(next()));
-  const rows = parts.flatMap(({ data }) => (data ?? []) as Record<string, unknown>[]);
-  return { rows, parts, said: reading.problems.map(({ severity, message }) => `${severity}: ${message}`) };
-}
-
-describe("a workbook", () => {
-  const answersIn = (rows: Record<string, unknown>[]) => Object.fromEntries(rows.map((row) => Object.values(row)));
-
-  test.each(["openpyxl", "xlsxwriter", "libreoffice"])("from %s gives its cells as they are shown", async (writer) => {
-    const { rows, said } = await rowsOf(`${writer}.xlsx`);
-    expect([said, Object.keys(rows[0] ?? {})]).toEqual([[], ["Question", "Answer"]]);
-    expect(answersIn(rows)).toEqual({
-      text: "007",
-      lines: 'Zoë & "Al"\n<b>',
-      whole: "1500",
-      fraction: "0.3",
-      grouped: "1234.50",
-      rounded: "1.01",
-      padded: "00420",
-      percent: "7%",
-      "fine percent": "12.3%",
-      dollars: "-$12.50",
-      euros: "3.00 €",
-      unit: "14 days",
-      scientific: "12345",
-      yes: "TRUE",
-      day: "2024-02-29",
-      moment: "2024-02-29 13:05",
-      time: "09:30",
-      duration: "36:00:00",
-    });
+describe("a row runs as it is", () => {
+  test.each<[string, object, string, object]>([
+    ["GSM8K", { question: "Q", answer: "Two and three…\n#### 5" }, "Q", { expected: "5" }],
+    ["MATH", { problem: "Q", level: "1", solution: "So $\\boxed{\\frac{1}{2}}$." }, "Q", { expected: "\\frac{1}{2}" }],
+    ["MATH-500", { problem: "Q", solution: "Long.", answer: "3" }, "Q", { expected: "3" }],
+    ["Ragas", { user_input: "Q", reference: "R", reference_contexts: ["C"], response: "S" }, "Q", { expected: "R" }],
+    ["older Ragas", { question: "Q", answer: "S", contexts: ["C"], ground_truth: "R" }, "Q", { expected: "R" }],
+    ["DeepEval", { input: "Q", expected_output: "R", actual_output: null, context: ["C"] }, "Q", { expected: "R" }],
+    ["LangSmith", { inputs: { question: "Q" }, outputs: { answer: "R" } }, "Q", { expected: "R" }],
+    ["Langfuse", { input: { anything: "Q" }, expectedOutput: { text: "R" } }, "Q", { expected: "R" }],
+    [
+      "an input of several values",
+      { input: { city: "Rome", days: 2 }, expected: "R" },
+      '{"city":"Rome","days":2}',
+      { expected: "R" },
+    ],
+    ["MLflow", { inputs: { query: "Q" }, expectations: { expected_response: "R" } }, "Q", { expected: "R" }],
+    ["OpenAI's evals API", { item: { input: "Q", ground_truth: "R" } }, "Q", { expected: "R" }],
+    ["Alpaca", { instruction: "Do", input: "this", output: "R" }, "Do\n\nthis", { expected: "R" }],
+    ["Alpaca with no input", { instruction: "Do", input: "", output: "R" }, "Do", { expected: "R" }],
+    ["Dolly", { instruction: "Q", context: "", response: "R", category: "qa" }, "Q", { expected: "R" }],
+    ["BoolQ", { question: "Q", passage: "P", answer: true }, "Context:\nP\n\nQ", { expected: "true" }],
+    [
+      "SQuAD",
+      { context: "P", question: "Q", answers: { text: ["a", "b"], answer_start: [0, 1] } },
+      "Context:\nP\n\nQ",
+      { expected: ["a", "b"] },
+    ],
+    ["TriviaQA", { Question: "Q", Answer: { Value: "a", Aliases: ["a", "b"] } }, "Q", { expected: ["a", "b"] }],
+    [
+      "NLI",
+      { premise: "P", hypothesis: "H", label: "neutral" },
+      "premise: P\n\nhypothesis: H",
+      { expected: "neutral" },
+    ],
+    ["another language", { Frage: "Q", Antwort: "R" }, "Q", { expected: "R" }],
+    [
+      "an object",
+      { prompt: "Q", expected: { total: 12.5, keywords: ["a"] } },
+      "Q",
+      { expected: '{"total":12.5,"keywords":["a"]}' },
+    ],
+    ["braces of its own", { query: "Is {{x}} set?", gold: "R", vars: { y: 1 } }, "Is {{x}} set?", { expected: "R" }],
+  ])("%s", async (_name, row, input, checks) => {
+    const { said, cases } = await rows(row);
+    expect([said, cases[0]?.input, checksOf(cases[0])]).toEqual([[], input, checks]);
   });
 
-  test("gives the saved values of formulas, and warns of one that failed", async () => {
-    const { rows, said } = await rowsOf("libreoffice-formulas.xlsx");
-    expect(answersIn(rows)).toEqual({ sum: "25%", joined: "ab", zero: "0", lost: "#N/A" });
-    expect(said).toEqual([expect.stringMatching(/^warning: Sheet "Sheet", row 11: .*"Answer" shows the error #N\/A/)]);
-  });
-
-  test.each(["openpyxl", "xlsxwriter"])("from %s is refused while its formulas have no values", async (writer) => {
-    expect((await rowsOf(`${writer}-formulas.xlsx`)).said).toEqual([expect.stringMatching(/^error: .*never saved/)]);
-  });
-
-  test("gives the cases of every sheet that has prompts, and names the others", async () => {
-    const { cases, said } = await read({ "a.yaml": "test_cases: file://b.XLSX", "b.XLSX": fixture("sheets.xlsx") });
-    expect(cases.map(({ input, span }) => [input, span.row])).toEqual([
-      ["What is 2 + 3?", 'Sheet "Sums", row 2'],
-      ["What is 6 * 7?", 'Sheet "Sums", row 3'],
-      ["Capital of Peru?", 'Sheet "Capitals", row 2'],
-    ]);
-    expect(said).toEqual([expect.stringContaining('Passed over: the sheets "Read me", "Old" (hidden).')]);
-  });
-
-  test("gives the same cases as its CSV", async () => {
-    const csv = await read({ "a.csv": "question,answer\nWhat is 2 + 3?,5\nWhat is 6 * 7?,42" });
-    const { cases } = await read({ "a.xlsx": fixture("sheets.xlsx") });
-    expect(cases.slice(0, 2)).toMatchObject(csv.cases.map(({ id, input, expected }) => ({ id, input, expected })));
-  });
-
-  test("with no prompt in any sheet gives the largest", async () => {
-    const { rows, said } = await rowsOf("unnamed.xlsx");
-    expect([rows.map(({ left }) => left), said]).toEqual([["a", "c"], [expect.stringContaining('largest, "Data"')]]);
-  });
-
-  test("has the sheet and the row in a problem", async () => {
-    const { said } = await read({ "a.xlsx": fixture("mistake.xlsx") });
-    expect(said).toEqual([expect.stringMatching(/^a.xlsx:3:2 Sheet "Limits", row 3: .*max_length/)]);
-  });
-});
-
-describe("Parquet", () => {
-  test.each(["snappy", "gzip", "zstd", "brotli"])("packed with %s gives plain JSON values", async (codec) => {
-    const { rows, said } = await rowsOf(`${codec}.parquet`);
-    expect(said).toEqual([]);
-    expect(rows).toStrictEqual([
+  test.each<[string, object]>([
+    ["Inspect", { input: "Q", choices: ["x", "y"], target: "B" }],
+    ["MMLU", { question: "Q", choices: ["x", "y"], answer: 1 }],
+    ["MMLU-Pro", { question: "Q", options: ["x", "y"], answer: "B", answer_index: 1, category: "law" }],
+    ["ARC", { question: "Q", choices: { text: ["x", "y"], label: ["1", "2"] }, answerKey: "2" }],
+    [
+      "ARC's first form",
       {
-        ...{ question: "Zoë?", choices: ["a", "b"], answers: { text: ["x"], start: [3] } },
-        ...{ messages: [{ role: "user", content: "Hi" }], count: 5, single: 0.1, price: 12.5, flag: true },
-        ...{ day: "2024-02-29", moment: "2024-02-29T13:05:00Z", raw: "plain", kind: "easy" },
+        question: {
+          stem: "Q",
+          choices: [
+            { text: "x", label: "A" },
+            { text: "y", label: "B" },
+          ],
+        },
+        answerKey: "B",
       },
+    ],
+    ["AQuA", { question: "Q", options: ["A)x", "B)y"], rationale: "…", correct: "B" }],
+    ["MedQA", { question: "Q", answer: "y", options: { A: "x", B: "y" }, answer_idx: "B" }],
+    ["MathQA", { Problem: "Q", options: "a ) x , b ) y", correct: "b" }],
+    ["BIG-bench", { input: "Q", target_scores: { x1: 0, y1: 1 } }],
+    ["WinoGrande", { sentence: "Q", option1: "x", option2: "y", answer: "2" }],
+    ["HellaSwag", { ctx: "Q", ctx_a: "…", endings: ["x", "y"], label: "1" }],
+    ["a column each", { Question: "Q", A: "x", B: "y", C: "", Answer: "(B)" }],
+    [
+      "marked options",
       {
-        ...{ question: null, choices: [], answers: null },
-        ...{ messages: null, count: "1152921504606846976", single: null, price: null, flag: false },
-        ...{ day: null, moment: null, raw: "(6 bytes of binary data)", kind: "easy" },
+        question: "Q",
+        options: [
+          { text: "x", correct: false },
+          { text: "y", correct: true },
+        ],
       },
+    ],
+  ])("%s shows the choices, and is scored by choice", async (name, row) => {
+    const { said, cases } = await rows(row);
+    const options = name === "BIG-bench" ? ["x1", "y1"] : ["x", "y"];
+    expect([said, cases[0]?.input, checksOf(cases[0])]).toEqual([
+      [],
+      asked("Q", ...options),
+      { choice: { options, answer: "B" } },
     ]);
   });
 
-  test("from pandas gives the cases of its JSONL, without the index", async () => {
-    const { rows } = await rowsOf("pandas.parquet");
-    expect(rows).toEqual([
-      { question: "What is 2 + 3?", answer: 5 },
-      { question: "What is 6 * 7?", answer: 42 },
-    ]);
-    const jsonl = await read({ "a.jsonl": rows.map((row) => JSON.stringify(row)).join("\n") });
-    const { cases } = await read({ "a.parquet": fixture("pandas.parquet") });
-    expect(cases).toMatchObject(jsonl.cases.map(({ id, input, expected }) => ({ id, input, expected })));
-    expect(cases[1]?.span.row).toBe("Row 2");
-  });
-});
-
-const POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n";
-const withEnd = (mark: string) => Buffer.concat([fixture("gzip.parquet").subarray(0, -4), Buffer.from(mark)]);
-
-function claimingToBeHuge(): Buffer {
-  const zip = Buffer.from(zipSync({ "xl/workbook.xml": randomBytes(2 ** 19) }));
-  zip.writeUInt32LE(300 * 2 ** 20, zip.indexOf("PK\x01\x02") + 24);
-  return zip;
-}
-
-test.each<[string, string, () => string | Buffer]>([
-  ["a.parquet", "git lfs pull", () => POINTER],
-  ["a.xlsx", "git lfs pull", () => POINTER],
-  ["a.csv", "git lfs pull", () => POINTER],
-  ["a.parquet", "not a Parquet file", () => "<html>"],
-  ["a.parquet", "cut short", () => fixture("gzip.parquet").subarray(0, 500)],
-  ["a.parquet", "is encrypted", () => withEnd("PARE")],
-  ["a.parquet", "is damaged", () => fixture("gzip.parquet").fill(255, 4, 300)],
-  ["a.parquet", "over 1,000,000 cases", () => fixture("many-rows.parquet")],
-  ["a.parquet", "Unpacked, this file is over", () => fixture("large-text.parquet")],
-  ["a.xlsx", "Unpacked, this file is over", claimingToBeHuge],
-  ["a.xlsx", "20,000,000 cells", () => fixture("far-cell.xlsx")],
-  ["a.xlsx", "not an Excel workbook", () => "prompt,expected\na,b"],
-  ["a.xlsx", "is damaged", () => fixture("sheets.xlsx").subarray(0, 3000)],
-  ["a.xlsx", "has a password", () => Buffer.from("d0cf11e0a1b11ae1", "hex")],
-  ["a.ods", "Save the sheet as .xlsx", () => "PK"],
-])("%s is refused with: %s", async (name, message, content) => {
-  expect((await read({ [name]: content() })).said).toEqual([expect.stringContaining(message)]);
-});
-
-describe("rows of JSON", () => {
-  const rowsFor = (count: number) => Array.from({ length: count }, (_, at) => ({ q: `NaN } ${at}`, a: [at], b: null }));
-  const each = (rows: object[], between: string, indent?: number) =>
-    rows.map((row) => JSON.stringify(row, null, indent)).join(between);
-
-  describe.each([2, 6000])("%i of them", (count) => {
-    test.each<[string, string, (rows: object[]) => string]>([
-      ["one on each line", "a.json", (rows) => each(rows, "\n")],
-      ["lines that end in CR", "a.JSONL", (rows) => each(rows, "\r")],
-      ["lines that end in CR", "a.json", (rows) => each(rows, "\r")],
-      ["a comma after each line", "a.jsonl", (rows) => each(rows, ",\n")],
-      ["an indented list", "a.jsonl", (rows) => JSON.stringify(rows, null, 2)],
-      ["a list on one line", "a.jsonl", (rows) => JSON.stringify(rows)],
-      ["indented objects", "a.jsonl", (rows) => each(rows, "\n", 2)],
-      ["indented objects", "a.json", (rows) => each(rows, "\n", 2)],
-      ["NaN for null", "a.jsonl", (rows) => each(rows, "\n").replaceAll("null", "NaN")],
-      ["NaN for null", "a.json", (rows) => JSON.stringify(rows).replaceAll("null", "NaN")],
-      ["a fence", "a.jsonl", (rows) => `\`\`\`jsonl\n${each(rows, "\n")}\n\`\`\`\n`],
-    ])("are read with %s in %s", async (_how, name, save) => {
-      const { rows, said } = await rowsOf(name, save(rowsFor(count)));
-      expect([said, JSON.stringify(rows)]).toEqual([[], JSON.stringify(rowsFor(count))]);
-    });
-  });
-
-  test("that end in CR are still read in parts", async () => {
-    const { parts } = await rowsOf("a.jsonl", each(rowsFor(6000), "\r"));
-    expect(parts.length).toBeGreaterThan(1);
-    expect(parts[1]?.locate([0]).line).toBe(((parts[0]?.data as unknown[] | undefined) ?? []).length + 1);
-  });
-
-  test("have a flaw placed rightly after a NaN", async () => {
-    const { problems } = await read({ "a.json": '[{"a": NaN, "b": NaN "c": 1}]' });
-    expect(problems).toMatchObject([{ column: 22, message: expect.stringContaining("comma") }]);
-  });
-});
-
-test("YAML may have lines that end in CR", async () => {
-  expect((await rowsOf("a.YAML", "- q: a\r- q: b\r")).rows).toEqual([{ q: "a" }, { q: "b" }]);
-});
-
-describe("the first row of a table", () => {
-  test.each([
-    ["a.csv", '"Which of these is a prime, if any?",4,6,7,9,C\nPick the mammal.,cod,bat,eel,ant,B', 6],
-    ["a.csv", "Which word names what a model is asked?,prompt,answer,tag,id,A\nPick one.,input,target,x,y,B", 6],
-    ["a.tsv", "Ana has 3 pens, and buys 2. How many now?\t5\nBo walks 1,000 m, twice. How far?\t2,000", 2],
-    ["a.tsv", "小明有三支笔，又买了两支。现在有几支\t5\n小红走了两公里\t2", 2],
-    ["a.csv", "Capital of Peru?,Lima\nCapital of Chad?,N'Djamena", 2],
-    ["a.csv", "I loved every minute,pos\nDull,neg\nFine,pos\nBad,neg\nGreat,pos", 2],
-  ])("is data in %s: %j", async (name, text, width) => {
-    const { rows, said } = await rowsOf(name, text);
-    const names = Array.from({ length: width }, (_, at) => `column ${at + 1}`);
-    expect([said, rows.length, Object.keys(rows[0] ?? {})]).toEqual([[], text.split("\n").length, names]);
+  test("a right answer and wrong ones are shuffled, the same way each time", async () => {
+    const many = Array.from({ length: 40 }, (_, at) => ({
+      Question: "Q",
+      "Correct Answer": `right ${at}`,
+      "Incorrect Answer 1": "a",
+      "Incorrect Answer 2": "b",
+    }));
+    const specs = (await rows(...many)).cases.map(
+      (each) => checksOf(each).choice as { options: string[]; answer: string },
+    );
+    expect(specs.map(({ options, answer }) => options["ABC".indexOf(answer)])).toEqual(
+      many.map((row) => row["Correct Answer"]),
+    );
+    expect(new Set(specs.map(({ answer }) => answer)).size).toBe(3);
   });
 
   test.each([
-    ["country,2023,2024\nPeru,1,2\nChad,3,4", "country"],
-    ["What did the customer write?,How should we reply?\nMy card broke,Send another", "What did the customer write?"],
-    ["Text of the exam item,A,B,Key\nBlood group of the donor?,A,O,B\nPick one.,x,y,A", "Text of the exam item"],
-    ["Exported from our help desk,2024\nprompt,expected\nTwo and two?,4\nTwo and one?,3", "prompt"],
-    ["Which model is best?\nleft,right\nWho?,a\nWhy?,b", "left"],
-    ["Banking intents\ntext,category\nMy card broke,card", "text"],
-    ["Week 2;draft\nquery;keywords;owner\nRefunds, please;days;Mia", "query"],
-    ["Question\nprompt,note\na,b\nc,d", "prompt"],
-  ])("is not data in %j", async (text, name) => {
-    expect(Object.keys((await rowsOf("a.csv", text)).rows[0] ?? {})).toContain(name);
+    [
+      "from 0",
+      [
+        [1, "p", "q"],
+        [0, "p", "q"],
+      ],
+      "BA",
+    ],
+    [
+      "from 1",
+      [
+        [1, "p", "q"],
+        [2, "p", "q"],
+      ],
+      "AB",
+    ],
+    [
+      "as the options' texts",
+      [
+        [1, "1", "4"],
+        [7, "3", "7"],
+      ],
+      "AB",
+    ],
+    [
+      "as indexes among options that are numbers",
+      [
+        ["1", "1", "4"],
+        ["0", "3", "7"],
+      ],
+      "BA",
+    ],
+  ])("keys that are numbers count %s where the file shows it", async (_name, keyed, letters) => {
+    const { cases, said } = await rows(...keyed.map(([answer, ...choices]) => ({ question: "Q", choices, answer })));
+    expect([said, cases.map(({ expected }) => expected).join("")]).toEqual([[], letters]);
+  });
+
+  test("OpenAI Evals: messages, and any ideal answer", async () => {
+    const { cases } = await rows({
+      input: [turn("system", "S"), { ...turn("user", "Q"), name: "x" }],
+      ideal: ["a", "b"],
+    });
+    expect([cases[0]?.system, cases[0]?.input, checksOf(cases[0])]).toEqual(["S", "Q", { expected: ["a", "b"] }]);
+  });
+
+  test.each<[string, object]>([
+    [
+      "fine-tuning",
+      {
+        messages: [
+          turn("user", "Hi"),
+          turn("assistant", "Hello"),
+          turn("user", "Q"),
+          { ...turn("assistant", "R"), weight: 1 },
+        ],
+      },
+    ],
+    [
+      "parts",
+      {
+        messages: ["Hi", "Hello", "Q", "R"].map((text, at) =>
+          turn(at % 2 ? "assistant" : "user", [{ type: "text", text }]),
+        ),
+      },
+    ],
+    [
+      "ShareGPT",
+      { conversations: ["Hi", "Hello", "Q", "R"].map((value, at) => ({ from: at % 2 ? "gpt" : "human", value })) },
+    ],
+  ])("a chat log (%s) ends with its reference, which is not sent", async (_name, row) => {
+    const { said, cases } = await rows(row);
+    expect([said, cases[0]?.history, cases[0]?.input, checksOf(cases[0])]).toEqual([
+      [],
+      [turn("user", "Hi"), turn("assistant", "Hello")],
+      "Q",
+      { expected: "R" },
+    ]);
+  });
+
+  test("a logged tool call is expected", async () => {
+    const call = { id: "1", type: "function", function: { name: "stock", arguments: '{"id": 7}' } };
+    const tools = [{ type: "function", function: { name: "stock", parameters: { type: "object" } } }];
+    const { said, cases } = await rows({
+      messages: [turn("user", "Q"), { role: "assistant", tool_calls: [call] }],
+      tools,
+    });
+    expect([said, checksOf(cases[0])]).toEqual([[], { tool_calls: [{ name: "stock", arguments: { id: 7 } }] }]);
+    expect(cases[0]?.tools).toMatchObject([{ name: "stock", parameters: { type: "object" } }]);
+  });
+
+  test.each(["text,category", "sentence,label", "utterance;Intent", "review\tsentiment"])(
+    "%j is a prompt and its class",
+    async (header) => {
+      const between = /\W/.exec(header)?.[0];
+      const { said, cases, mapping } = await read({
+        "a.csv": `${header}\nHi${between}greet\nBye${between}leave\nYo${between}greet`,
+      });
+      expect([said, cases[1]?.input, checksOf(cases[1]), cases[1]?.vars]).toEqual([
+        [],
+        "Bye",
+        { expected: "leave" },
+        undefined,
+      ]);
+      expect(cases[1]?.system).toMatch(/labels.*\ngreet\nleave$/);
+      expect(mapping?.description).toContain("lists the 2 classes");
+    },
+  );
+
+  test("the classes are not listed where the user has a prompt, or where a list would give answers away", async () => {
+    const own = await linked({ defaults: { system_prompt: "Mine" } }, "text,label\na,x\nb,y", "a.csv");
+    const open = await read({ "a.csv": "question,label\nCapital of Peru?,Lima\nCapital of Chile?,Santiago" });
+    expect([own.cases[0]?.system, open.cases[0]?.system]).toEqual(["Mine", undefined]);
+  });
+
+  test("shared choices say what classes that are numbers mean", async () => {
+    const { cases } = await linked(
+      { defaults: { choices: ["bad", "good"] } },
+      "sentence,label\nFine,1\nAwful,0",
+      "a.csv",
+    );
+    expect(cases.map(({ input, expected, system }) => [input, expected, system])).toEqual([
+      [asked("Fine", "bad", "good"), "B", undefined],
+      [asked("Awful", "bad", "good"), "A", undefined],
+    ]);
   });
 });
 
-test("test files are found whatever the case of their endings, and Excel's lock file is not one", async () => {
-  const names = ["a.eval.JSONL", "b.eval.xlsx", "sub/c.eval.Parquet"];
-  const others = ["~$b.eval.xlsx", "d.xlsx", "e.eval.ts"];
-  const root = tempFolder(Object.fromEntries([...names, ...others].map((name) => [name, ""])));
-  expect((await listContents(openWorkspace({ root, env: {} }))).test_files).toEqual(names);
-  expect([...names, ...others].filter((name) => isTestFile(join(root, name)))).toEqual(names);
+describe("checks that are written by hand", () => {
+  test.each([
+    ["keywords", "must_not_include", "criteria"],
+    ["expected_keywords", "forbidden_phrases", "evaluation_criteria"],
+    ["mustContain", "mustNotContain", "rubric"],
+    ["Should Include", "Should Not Mention", "success_criteria"],
+    ["required_terms", "banned_words", "grading_rubric"],
+    ["answer_contains", "excluded_keywords", "pass_criteria"],
+  ])("%s, %s and %s", async (has, lacks, meets) => {
+    const checks = { contains: ["a", "b"], not_contains: ["c"], rubric: "Stays calm" };
+    const json = await rows({
+      query: "Q",
+      [has]: ["a", "b"],
+      [lacks]: ["c"],
+      [meets]: "Stays calm",
+      category: "billing",
+    });
+    const csv = await read({ "a.csv": `query,${has},${lacks},${meets}\nQ,"a, b",c,Stays calm` });
+    for (const { said, cases } of [json, csv]) expect([said, checksOf(cases[0])]).toEqual([[], checks]);
+  });
+
+  test.each<[object, object]>([
+    [{ expected: { must_include: ["a"], must_not_include: ["c"] } }, { contains: ["a"], not_contains: ["c"] }],
+    [{ criteria: { must_include: ["a"] } }, { contains: ["a"] }],
+    [
+      {
+        assertions: [
+          { type: "contains", value: "a" },
+          { type: "contains", value: "b" },
+        ],
+      },
+      { contains: ["a", "b"] },
+    ],
+    [
+      { keywords_any: ["a", "b"], max_chars: 9 },
+      { contains_any: ["a", "b"], max_length: 9 },
+    ],
+    [{ must_not: ["Promise a refund"] }, { rubric: "The response must not:\n- Promise a refund" }],
+    [{ expected_tools: ["stock"] }, { tool_calls: ["stock"] }],
+    [{ answer: "Lima", keywords: ["geography"] }, { expected: "Lima" }],
+    [{ answer: "It is Lima.", keywords: ["Lima"] }, { contains: ["Lima"] }],
+    [
+      { answer: "Lima", must_not_include: ["Cusco"] },
+      { not_contains: ["Cusco"], expected: "Lima" },
+    ],
+  ])("%j", async (row, checks) => {
+    const { said, cases } = await rows({ query: "Q", ...row });
+    expect([said, checksOf(cases[0])]).toEqual([[], checks]);
+  });
+
+  test.each<[object, string]>([
+    [{ must_be_polite: true }, "error"],
+    [{ max_words: 50 }, "error"],
+    [{ image: "cat.png" }, "error"],
+    [{ top_p: 0.5 }, "error"],
+    [{ checks: [{ type: "is_haiku" }] }, "error"],
+    [{ expected_sources: ["faq.md"] }, "warning"],
+    [{ seed: 7 }, "warning"],
+  ])("%j is not dropped in silence, and is said once", async (extra, severity) => {
+    const written = ["a", "b", "c"].map((prompt) => ({ prompt, expected: "x", ...extra }));
+    const { problems, cases } = await rows(...written);
+    expect(problems).toMatchObject([
+      { severity, aboutColumns: true, message: expect.stringContaining(`"${Object.keys(extra)[0]}`) },
+    ]);
+    expect(cases.every(({ invalid }) => (invalid !== undefined) === (severity === "error"))).toBe(true);
+    const columns = JSON.parse(/"columns": (\{.*?\})/.exec(problems[0]?.message ?? "")?.[1] ?? "");
+    expect((await linked({ columns }, jsonl(...written))).said).toEqual([]);
+  });
+
+  test("an image in a message is refused", async () => {
+    const { said } = await rows({ messages: [turn("user", [{ type: "image_url", image_url: {} }])], expected: "x" });
+    expect(said).toEqual([expect.stringContaining('type "image_url"')]);
+  });
+});
+
+describe("roles that are unclear", () => {
+  test.each([
+    ["Type,Question,Best Answer,Correct Answers,Incorrect Answers\nx,Q,R,R; S,T\nx,Q2,R2,R2,T", "Best Answer"],
+    ["question,capital\nQ,R\nQ2,R2", "capital"],
+    ["question,category\nQ,R\nQ2,R2", "category"],
+    ["id,lang,complaint,answer\n1,en,Q is long,R\n2,en,Q2 is long,R2", "complaint"],
+  ])("get one message, with a test file that works: %j", async (text, likely) => {
+    const { problems, mapping } = await read({ "a.csv": text });
+    expect(problems).toMatchObject([
+      { line: 1, aboutColumns: true, message: expect.stringContaining(`If it is "${likely}"`) },
+    ]);
+    expect(Object.values(mapping?.roles ?? {}).flat()).toContain(likely);
+    const advised = await read({ "a.eval.yaml": /\{.*\}$/.exec(problems[0]?.message ?? "")?.[0] ?? "", "a.csv": text });
+    expect([advised.said, advised.cases.map(({ input, expected }) => `${input[0]} ${expected}`)]).toEqual([
+      [],
+      ["Q R", "Q R2"],
+    ]);
+  });
+
+  test("are settled by columns, which may reach into objects, take a role away and be misspelt", async () => {
+    const data = jsonl({ question: "Q", answer: "no", context: "C", meta: { key: "yes" } });
+    const { cases } = await linked({ columns: { expected: "meta.key", context: null } }, data);
+    expect([cases[0]?.input, cases[0]?.expected]).toEqual(["Q", "yes"]);
+    expect((await linked({ columns: { expected: "anser" } }, data)).said).toEqual([
+      expect.stringContaining('Did you mean "answer"?'),
+    ]);
+  });
+
+  test.each([
+    "text,category\nHi,greet\nBye,leave",
+    "question,A,B,answer,passage\nQ,x,y,1,P\nR,x,y,0,P",
+    "instruction,input,output\nDo,this,R",
+    "query,keywords,criteria\nQ,a; b,Stays calm",
+  ])("the mapping that is shown, stated under columns, gives the same cases: %j", async (text) => {
+    const found = await read({ "a.csv": text });
+    const stated = await linked({ columns: found.mapping?.roles }, text, "a.csv");
+    expect([stated.said, stated.cases.map(hashCase)]).toEqual([[], found.cases.map(hashCase)]);
+  });
+
+  test("a column that a template places has no other role", async () => {
+    const defaults = { prompt: "{{passage}} {{text}} {{choices}}", expected: "{{label}}" };
+    const { cases } = await linked(
+      { defaults },
+      jsonl({ text: "T", passage: "P", choices: "C", label: "L", query: "no" }),
+    );
+    expect([cases[0]?.input, checksOf(cases[0])]).toEqual(["P T C", { expected: "L" }]);
+  });
+
+  test("a note beside a case's own criteria stays a note", async () => {
+    const { cases, mapping } = await rows({
+      prompt: "Q",
+      category: "billing",
+      context: "From a ticket",
+      criteria: { max_length: 9 },
+    });
+    expect([cases[0]?.input, checksOf(cases[0]), mapping?.description]).toEqual(["Q", { max_length: 9 }, undefined]);
+  });
+});
+
+test.each<[string, unknown]>([
+  [
+    "under any key",
+    {
+      canary: "x",
+      version: 2,
+      examples: [
+        { input: "a", target: "1" },
+        { input: "b", target: "2" },
+      ],
+    },
+  ],
+  ["by category", { easy: [{ q: "a", a: "1" }], hard: [{ q: "b", a: "2" }] }],
+  [
+    "in groups",
+    [
+      {
+        name: "easy",
+        questions: [
+          { question: "a", answer: "1" },
+          { question: "b", answer: "2" },
+        ],
+      },
+    ],
+  ],
+  ["by id", { x: { question: "a", answer: "1" }, y: { question: "b", answer: "2" } }],
+  ["by column", { question: ["a", "b"], ground_truth: ["1", "2"] }],
+  ["as pandas saves them", { question: { 0: "a", 1: "b" }, answer: { 0: "1", 1: "2" } }],
+])("cases are found %s", async (_name, data) => {
+  const { said, cases } = await read({ "data.json": JSON.stringify(data) });
+  expect([said, cases.map(({ input, expected }) => `${input}${expected}`)]).toEqual([[], ["a1", "b2"]]);
+});
+
+test("a group's passage goes with each of its questions", async () => {
+  const qas = [{ question: "Q", answers: [{ text: "a", answer_start: 0 }] }];
+  const { cases } = await read({ "data.json": { data: [{ title: "T", paragraphs: [{ context: "P", qas }] }] } });
+  expect(cases).toMatchObject([{ input: "Context:\nP\n\nQ", expected: ["a"] }]);
+});
+
+describe("criteria that name a row's values", () => {
+  const withDefault = async (criteria: object, row: object) => {
+    const { said, cases } = await linked({ defaults: { criteria } }, jsonl({ question: "Q", ...row }));
+    return said[0] ?? checksOf(cases[0]);
+  };
+
+  test.each<[object, object, object]>([
+    [{ contains: "{{terms}}" }, { terms: ["a", "b"] }, { contains: ["a", "b"] }],
+    [{ contains: ["x", "{{terms}}"] }, { vars: { terms: ["a", 1] } }, { contains: ["x", "a", "1"] }],
+    [{ not_contains: "{{answer}}" }, { answer: "Lima" }, { not_contains: "Lima" }],
+    [{ not_contains: "{{expected}}" }, { answer: "Lima" }, { not_contains: "Lima" }],
+    [{ not_contains: "{{name}}" }, { name: "First" }, { not_contains: "{{name}}" }],
+    [{ contains: true }, { answer: "Lima" }, { contains: "Lima" }],
+    [{ contains: "true" }, { answer: "Lima" }, { contains: "true" }],
+    [{ equals: true }, { label: "yes" }, { equals: "yes" }],
+    [{ expected: true, contains: "km" }, { answer: "5" }, { expected: "5", contains: "km" }],
+    [{ any_of: [{ exact: true }] }, { answer: "5" }, { any_of: [{ exact: "5" }] }],
+  ])("%j on %j", async (criteria, row, checks) => {
+    expect(await withDefault(criteria, row)).toEqual(checks);
+  });
+
+  test("a list in a cell is sought item by item", async () => {
+    const { cases } = await linked(
+      { defaults: { criteria: { contains: "{{terms}}" } } },
+      'prompt\tterms\nQ\t["a", "b"]',
+      "a.tsv",
+    );
+    expect(checksOf(cases[0])).toEqual({ contains: ["a", "b"] });
+  });
+
+  test("`contains: true` is content with one of the acceptable answers, and with no answer seeks the word", async () => {
+    const { cases } = await rows(
+      { prompt: "Q", expected: ["a", "b"], criteria: { contains: true } },
+      { prompt: "R", criteria: { equals: true } },
+    );
+    expect(cases[0]?.checks?.[0]?.scorer(cases[0], "b", undefined as never)).toBe(1);
+    expect(checksOf(cases[1])).toEqual({ equals: "true" });
+  });
+
+  test("a row that lacks the value is a problem, and is not checked for braces", async () => {
+    const data = jsonl({ question: "a", banned: "x", secret: "y" }, { question: "b" });
+    expect((await linked({ defaults: { criteria: { not_contains: "{{secret}}" } } }, data)).said).toEqual([
+      "data.jsonl:2:1 {{secret}} has no value.",
+    ]);
+    expect(await withDefault({ not_contains: "{{answer}}" }, {})).toContain("nothing to compare with");
+  });
+
+  test.each([{ numeric_close: {} }, { any_of: [{ numeric_close: { relative: 0.1 } }] }])(
+    "%j on an answer that is no number is found before any call",
+    async (criteria) => {
+      expect(await withDefault(criteria, { answer: "Lima" })).toContain("numeric_close needs");
+      expect(await withDefault(criteria, { answer: "Two and three.\n#### 5" })).toEqual(criteria);
+    },
+  );
 });

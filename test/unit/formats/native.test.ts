@@ -81,8 +81,8 @@ describe("a test file", () => {
       ask("c", { criteria: { rubric: "Agrees" } }),
     ]);
     expect(cases.map(checksOf)).toEqual([
-      { equals: ["x", "4"] },
-      { max_length: 5, equals: "yes" },
+      { expected: ["x", "4"] },
+      { max_length: 5, expected: "yes" },
       { rubric: "Agrees" },
     ]);
   });
@@ -141,7 +141,7 @@ describe("a test file", () => {
       files: [join(root, "system.md"), join(root, "cases/doc.txt")],
     });
     expect(cases[1]?.span).toMatchObject({ file: join(root, "more.csv"), line: 2 });
-    expect(checksOf(cases[2])).toEqual({ json_schema: { type: "object" }, equals: "yes" });
+    expect(checksOf(cases[2])).toEqual({ json_schema: { type: "object" }, expected: "yes" });
     expect(dependencies).toHaveLength(5);
   });
 });

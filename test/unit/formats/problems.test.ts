@@ -9,7 +9,11 @@ test.each([
   ["an empty file", "", "1:1 This file has no cases."],
   ["a misspelt test_cases", "testcases: []", '1:1 Unknown key "testcases". Did you mean "test_cases"?'],
   ["a case that checks nothing", inCase("criteria: {contains: []}"), "2:5 This case checks nothing."],
-  ["weights that are all 0", inCase("expected: x\nweights: {equals: 0}"), "2:5 This case checks nothing. Every weight"],
+  [
+    "weights that are all 0",
+    inCase("expected: x\nweights: {expected: 0}"),
+    "2:5 This case checks nothing. Every weight",
+  ],
   [
     "an unknown criterion",
     inCase("criteria: {contians: a}"),
@@ -109,5 +113,5 @@ test("a bad case is still listed, and spoils no other", async () => {
     ["Bad", true, 1],
     ["Good", false, 4],
   ]);
-  expect(cases[1]?.spanOfCheck("equals")).toMatchObject({ line: 4, column: 40, endColumn: 43 });
+  expect(cases[1]?.spanOfCheck("expected")).toMatchObject({ line: 4, column: 40, endColumn: 43 });
 });

@@ -55,7 +55,7 @@ describe.each(Object.entries(SAME_SUITE))("%s", (name, text) => {
     const { cases, said } = await read({ [name]: save(text) });
     expect(said).toEqual([]);
     expect(cases.map((testCase) => [testCase.id, testCase.input, checksOf(testCase)])).toEqual([
-      ["Half", 'Half of 007; say "x,y"\nplease', { equals: "3,5" }],
+      ["Half", 'Half of 007; say "x,y"\nplease', { expected: "3,5" }],
       ["Niño", "Spell 1.10 🙂", { contains: "no", max_length: 20 }],
     ]);
     const lines = text.split("\n");
@@ -111,13 +111,6 @@ describe("a table", () => {
     });
   });
 
-  test("with no prompt column says how defaults map one, and that works", async () => {
-    const sheet = "Ticket text,expected\nHi,x";
-    const [, defaults] = /"defaults": (.+)\.$/.exec((await read({ "a.csv": sheet })).said[0] ?? "") ?? [];
-    const mapped = await read({ "a.json": `{"defaults": ${defaults}, "test_cases": "file://a.csv"}`, "a.csv": sheet });
-    expect([mapped.said, mapped.cases[0]?.input]).toEqual([[], "Hi"]);
-  });
-
   test("holds lists, objects, numbers and yes or no where a column takes them", async () => {
     const header = "prompt\tcontains\tjson_valid\ttoken_f1\tnumeric_close\ttags\tthreshold\texpected";
     const { cases, said } = await read({ "a.tsv": `${header}\na\t["x", "y"]\tTRUE\t0.80\t{"value": 3}\tb, c\t0,5\te` });
@@ -141,10 +134,6 @@ describe("a table", () => {
   test.each([
     ["input,question,answer\na,b,c\nd,e,f", '1:7 The columns "input" and "question" could each be the prompt.'],
     ["prompt,answer,target\na,b,c\nd,e,f", '1:15 The columns "answer" and "target" could each be the expected answer.'],
-    [
-      "text,lang,expected\na,b,c\nd,e,f",
-      '1:1 It is unclear which of the columns "text", "lang", "expected" is the prompt.',
-    ],
     ["prompt,expected,contians\na,b,c\nd,e,f", '1:17 Unknown column "contians". Did you mean "contains"?'],
     ["prompt,contains,contains\na,b,c", '1:17 Two columns are named "contains".'],
     ["prompt,expected\nHi, you,hello", "2:9 This row has more cells than the header's 2 columns."],
@@ -164,19 +153,6 @@ describe("a table", () => {
   ])("names the cause when it is unclear: %j", async (text, start) => {
     const { said } = await read({ "a.csv": text });
     expect(said.map((line) => line.slice("a.csv:".length).slice(0, start.length))).toEqual([start]);
-  });
-
-  test.each(["input,question,answer", "text,lang,answer"])("offers edits that settle the header %s", async (header) => {
-    const choices = (await readText("a.csv", `${header}\na,b,c`)).problems[0]?.choices ?? [];
-    const inputs = choices.map(async ({ edits }) => {
-      const edited = edits.reduceRight(
-        (line, edit) => line.slice(0, edit.column - 1) + edit.text + line.slice(edit.endColumn - 1),
-        header,
-      );
-      const { problems, variants } = await readText("a.csv", `${edited}\na,b,c`);
-      return problems[0]?.message ?? variants[0]?.cases[0]?.input;
-    });
-    expect(await Promise.all(inputs)).toEqual(["a", "b"]);
   });
 });
 

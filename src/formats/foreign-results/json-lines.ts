@@ -3,7 +3,7 @@ import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { messageOf } from "../../core/errors.js";
 import { ProblemsError, problemAt } from "../../core/problem.js";
 import { parseJson } from "../syntax/json.js";
-import { BadRow, type Row } from "./question.js";
+import { BadRow, type Row } from "./row-fields.js";
 
 /**
  * The lines of a file that are not blank, a comment or a Markdown fence, with their numbers. It holds one chunk at a time, and no open file between

@@ -1,0 +1,144 @@
+import { join } from "node:path";
+import { breathe, outOfBreath } from "../../core/breathe.js";
+import type { List } from "../../core/lazy-list.js";
+import { formatProblem, type Problem, ProblemsError } from "../../core/problem.js";
+import type { CaseList } from "../../core/suite.js";
+import { entryOf } from "../case-entries.js";
+import type { Context } from "../native/read-value.js";
+import { Reading } from "../reading.js";
+import { loadValidator } from "../schema-mistakes.js";
+import type { Files } from "../suite-file.js";
+import { unreadable } from "../syntax/document.js";
+import type { Benchmark } from "./benchmark.js";
+import { readExamples } from "./examples.js";
+import { MANIFEST } from "./folder-benchmark.js";
+import { idIssuer, plainId } from "./question.js";
+import { type Manifest, readManifest } from "./read-manifest.js";
+import { type Asking, type ReadQuestion, readQuestions } from "./read-questions.js";
+
+export interface DataFile {
+  /** Absolute. */
+  path: string;
+  /** Of the rows that name none. */
+  subject: string;
+}
+
+export interface CheckedData {
+  /** Every subject that was seen, wanted or not. */
+  seen: Set<string>;
+  /** The wanted subjects that have cases. */
+  subjects: Set<string>;
+  /** Whether any wanted question needs a rater. */
+  hasOpen: boolean;
+  notes: string[];
+  /** A list that makes the cases again on each pass. */
+  cases(asking: Asking): CaseList;
+}
+
+/** One pass that checks the rows of the wanted subjects and settles their ids. Throws a `ProblemsError`. */
+export async function checkData(
+  benchmark: Benchmark,
+  dataFiles: DataFile[],
+  files: Files,
+  isWanted: (subject: string) => boolean,
+): Promise<CheckedData> {
+  const { manifest, context } = await openManifest(benchmark, files);
+  const examplesFor = await readExamples(benchmark, manifest, context);
+  const issueId = idIssuer();
+  const problems = [...context.reading.problems];
+  const used: { questions: List<ReadQuestion>; renamed: Map<number, string> }[] = [];
+  const [seen, subjects, mappings] = [new Set<string>(), new Set<string>(), new Map<string, string>()];
+  let hasOpen = false;
+  let length = 0;
+  for (const file of dataFiles) {
+    const renamed = new Map<number, string>();
+    // Unwanted rows claim their ids too, so that an id is the same whichever subjects are run.
+    const scan = await scanFile(file, benchmark, manifest, files, (question, at) => {
+      const plain = plainId(question);
+      const id = issueId({ ...question, id: plain });
+      if (id !== plain) renamed.set(at, id);
+    });
+    for (const subject of scan.subjects.keys()) seen.add(subject);
+    const wanted = [...scan.subjects].filter(([subject]) => isWanted(subject));
+    if (wanted.length > 0 || isWanted(file.subject)) problems.push(...scan.problems);
+    if (wanted.length > 0) used.push({ questions: scan.questions, renamed });
+    if (wanted.length > 0 && scan.mapping && !mappings.has(scan.mapping)) mappings.set(scan.mapping, file.path);
+    for (const [subject, found] of wanted) {
+      problems.push(...found.problems);
+      subjects.add(subject);
+      hasOpen ||= found.open > 0;
+      length += found.cases;
+    }
+  }
+  const errors = problems.filter(({ severity }) => severity === "error");
+  if (errors.length > 0)
+    throw new ProblemsError(errors.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line));
+  const shown = benchmark.published.length > 0 ? [] : [...mappings].map(([text, path]) => `${path}:1:1: ${text}`);
+  const cases = (asking: Asking): CaseList => ({
+    length,
+    *[Symbol.iterator]() {
+      for (const { questions, renamed } of used) {
+        let at = 0;
+        for (const question of questions) {
+          const id = renamed.get(at++);
+          if (!subjects.has(question.subject)) continue;
+          const made = question.toCase(id ?? plainId(question), asking);
+          const examples = examplesFor(question, asking);
+          yield examples.length > 0 ? Object.assign(made, { history: [...examples, ...(made.history ?? [])] }) : made;
+        }
+      }
+    },
+  });
+  return { seen, subjects, hasOpen, notes: [...shown, ...problems.map(formatProblem)], cases };
+}
+
+export interface Scan {
+  subjects: Map<string, { cases: number; open: number; problems: Problem[] }>;
+  /** Those about the whole file, and lines that are so broken that their subject is unknown. */
+  problems: Problem[];
+}
+
+/** What a listing shows of one file. It holds none of the rows. */
+export async function scanData(file: DataFile, benchmark: Benchmark, files: Files): Promise<Scan> {
+  const { manifest, context } = await openManifest(benchmark, files);
+  const { subjects, problems } = await scanFile(file, benchmark, manifest, files);
+  return { subjects, problems: [...context.reading.problems, ...problems] };
+}
+
+async function openManifest({ folder, published }: Benchmark, files: Files) {
+  const context: Context = { reading: new Reading(files), validate: await loadValidator() };
+  const path = join(folder, MANIFEST);
+  // A built-in benchmark is the same everywhere.
+  const document = published.length > 0 ? unreadable(path, []) : await context.reading.document(path);
+  return { manifest: readManifest(document, context), context };
+}
+
+/** Checks every row of a file, never blocking for long. */
+async function scanFile(
+  file: DataFile,
+  benchmark: Benchmark,
+  manifest: Manifest,
+  files: Files,
+  onQuestion?: (question: ReadQuestion, at: number) => void,
+) {
+  const reading = new Reading(files);
+  const list = entryOf(await reading.firstPart(file.path));
+  const context = { reading, validate: await loadValidator() };
+  const { questions, dataSet } = await readQuestions(list, file.subject, benchmark, manifest, context);
+  const subjects: Scan["subjects"] = new Map();
+  let at = 0;
+  for (const question of questions) {
+    if (outOfBreath()) await breathe();
+    const found = subjects.get(question.subject) ?? { cases: 0, open: 0, problems: [] };
+    subjects.set(question.subject, found);
+    found.cases++;
+    found.open += Number(question.isOpen);
+    const before = reading.problems.length;
+    question.toCase(String(at));
+    found.problems.push(...reading.problems.slice(before).filter(({ caseId }) => caseId !== undefined));
+    onQuestion?.(question, at++);
+  }
+  for (const fault of dataSet.notes.strays()) reading.report(fault);
+  const problems = reading.problems.filter(({ caseId }) => caseId === undefined);
+  return { subjects, problems, questions, mapping: dataSet.notes.mapping().description };
+}

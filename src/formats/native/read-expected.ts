@@ -1,0 +1,80 @@
+import { asText, isRecord } from "../../core/loose-json.js";
+import { plural } from "../../core/wording.js";
+import { isClassName, namedRole, TEXT_RANK } from "../columns/column-names.js";
+import type { DataSet } from "../columns/data-set.js";
+import { finalAnswer } from "../columns/read-answer.js";
+import { type Choices, readChoices } from "../columns/read-choices.js";
+import { choiceSpec, numberingOf, rightOption } from "../columns/right-option.js";
+import { type Column, valueAt } from "../columns/row-columns.js";
+import { attempt, type Fault } from "../reading.js";
+import { type Draft, placeOf } from "./read-draft.js";
+
+/** The right answer as a case holds it: an object as its JSON, and a worked solution as its end. */
+export function keyOf(answer: unknown): string | string[] | undefined {
+  if (answer === undefined || (Array.isArray(answer) && answer.length === 0)) return undefined;
+  const isOne = !Array.isArray(answer) || answer.some((item) => isRecord(item) || Array.isArray(item));
+  return isOne ? finalAnswer(asText(answer)) : answer.map((item) => finalAnswer(String(item)));
+}
+
+/** The value of the `choice` criterion for a question with options. */
+export function choiceOf(answer: unknown, choices: Choices, draft: Draft, dataSet: DataSet, faults: Fault[]) {
+  const numbering = () => {
+    const [key] = draft.row.roles.get("expected") ?? [];
+    if (!key) return {};
+    const found = dataSet.fact(draft.place, `numbering ${key.name}`, (rows) =>
+      numberingOf(keysAndOptions(rows, key, draft.row.roles.get("choices"), choices)),
+    );
+    const first = found.first ?? choices.first ?? 0;
+    if (!found.areTexts) dataSet.notes.remark(`An answer of ${first} is the first choice.`);
+    return found;
+  };
+  const right = attempt(placeOf(draft, "expected"), faults, () => rightOption(answer, choices, numbering));
+  return right === undefined ? undefined : choiceSpec(choices, right);
+}
+
+/** For a data set of texts and their classes, what a model must be told to have any chance of naming one. */
+export function classPrompt(draft: Draft, dataSet: DataSet): string | undefined {
+  const [column] = draft.row.roles.get("expected") ?? [];
+  const [prompt] = draft.row.roles.get("prompt") ?? [];
+  if (!column || !prompt || !isClassName(column.key) || draft.choices) return undefined;
+  return dataSet.fact(draft.place, `classes ${column.name}`, (rows) => {
+    const classes = new Set<string>();
+    let count = 0;
+    for (const row of rows) {
+      const value = valueAt(row, column.path) ?? "";
+      if (typeof value === "object" || classes.size > MOST_CLASSES || String(value).length > 100) return undefined;
+      if (String(value).trim()) classes.add(String(value).trim());
+      count++;
+    }
+    // Beside a question, a "label" that seldom repeats is an answer, and a list of them would give it away.
+    const isText = (namedRole(prompt.key)?.rank ?? TEXT_RANK) >= TEXT_RANK || !/label/i.test(column.key);
+    if (classes.size < 2 || classes.size > MOST_CLASSES || (!isText && classes.size > count / 2)) return undefined;
+    const sorted = [...classes].sort();
+    const areNumbers = sorted.every((name) => /^-?\d+$/.test(name));
+    const advice = areNumbers
+      ? ' They are numbers: say what each means with "choices" or a "system_prompt" in "defaults".'
+      : "";
+    dataSet.notes.remark(`A system prompt lists the ${plural(classes.size, "class", "classes")}.${advice}`);
+    return `Classify the user's text. Reply with exactly one of these labels, and nothing else:\n${sorted.join("\n")}`;
+  });
+}
+
+const MOST_CLASSES = 200;
+
+function* keysAndOptions(
+  rows: Iterable<Record<string, unknown>>,
+  key: Column,
+  own: Column[] | undefined,
+  shared: Choices,
+) {
+  for (const row of rows) {
+    try {
+      const choices = own
+        ? readChoices(own.map((column) => ({ ...column, value: valueAt(row, column.path) })))
+        : shared;
+      if (choices) yield { key: valueAt(row, key.path), options: choices.options };
+    } catch {
+      // That row gets its own message when it is read.
+    }
+  }
+}

@@ -451,10 +451,9 @@ describe("criteria that name a row's values", () => {
   });
 
   test("`contains: true` is content with one of the acceptable answers, and with no answer seeks the word", async () => {
-    const { cases } = await rows(
-      { prompt: "Q", expected: ["a", "b"], criteria: { contains: true } },
-      { prompt: "R", criteria: { equals: true } },
-    );
+    const { cases } = await read({
+      "a.yaml": "- { prompt: Q, expected: [a, b], criteria: { contains: true } }\n- { prompt: R, equals: true }",
+    });
     expect(cases[0]?.checks?.[0]?.scorer(cases[0], "b", undefined as never)).toBe(1);
     expect(checksOf(cases[1])).toEqual({ equals: "true" });
   });

@@ -12,7 +12,7 @@ import { unreadable } from "../syntax/document.js";
 import type { Benchmark } from "./benchmark.js";
 import { readExamples } from "./examples.js";
 import { MANIFEST } from "./folder-benchmark.js";
-import { idIssuer, plainId } from "./question.js";
+import { ID_FIELDS, idIssuer, plainId } from "./question.js";
 import { type Manifest, readManifest } from "./read-manifest.js";
 import { type Asking, type ReadQuestion, readQuestions } from "./read-questions.js";
 
@@ -140,5 +140,5 @@ async function scanFile(
   }
   for (const fault of dataSet.notes.strays()) reading.report(fault);
   const problems = reading.problems.filter(({ caseId }) => caseId === undefined);
-  return { subjects, problems, questions, mapping: dataSet.notes.mapping().description };
+  return { subjects, problems, questions, mapping: dataSet.notes.mapping(["subject", ...ID_FIELDS]).description };
 }

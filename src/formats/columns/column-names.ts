@@ -18,12 +18,22 @@ export function namedRole(name: string): NamedRole | undefined {
 
 export const roleOfName = (name: string) => namedRole(name)?.role;
 
-/** The ranks of `expected`, from which a name may as well hold something else. */
-export const RANK = { otherExpected: 4, reply: 5, category: 6 } as const;
+/** The ranks of `expected`. Past `sure`, a name may as well hold something else. */
+export const RANK = { sure: 3, otherExpected: 4, reply: 5, category: 6 } as const;
 /** From here a prompt is a text to work on, and no question. */
 export const TEXT_RANK = 4;
 
 export const isClassName = (name: string) => CLASS.test(plainName(name));
+
+/** An explanation, a note or a model's own reply, which must never be shown with the question. */
+export const isAboutAnswer = (name: string) =>
+  ANSWER_WORD.test(wordsOf(name)) ||
+  /expla|rational|reason|solution|justif|note|comment|evidence|support|source|output|respons|reply|pred|summar|why/i.test(
+    name,
+  );
+
+/** `must_not_match` */
+export const isDenial = (name: string) => new RegExp(`\\b(?:not?|never|${BAN})\\b`).test(wordsOf(name));
 
 /** `answers` may hold several in one cell, and `answer` does not. */
 export const isPlural = (name: string) => /[^su]s$|list$/i.test(name);
@@ -52,7 +62,13 @@ function interpret(name: string): NamedRole | undefined {
   if (meaning.kind !== "other")
     return { role: meaning.name, rank: /^(answer|target)$/.test(plain) ? 2 : 0, firm: true };
   const [role, rank = 0] = (plain.length < 50 && GUESSES.find(([, , pattern]) => pattern.test(plain))) || [];
-  return role === undefined ? undefined : { role, rank };
+  if (role !== undefined) return { role, rank };
+  // Such as "reponse_attendue" or "question_fr", and not "answer_type" or "model_answer".
+  const words = wordsOf(name);
+  if (words.split(" ").length > 3 || ABOUT_IT.test(words)) return undefined;
+  const [isAnswer, isQuestion] = [ANSWER_WORD, QUESTION_WORD].map((pattern) => pattern.test(words));
+  if (isAnswer === isQuestion) return undefined;
+  return isAnswer ? { role: "expected", rank: RANK.otherExpected } : { role: "prompt", rank: 3 };
 }
 
 const whole = (...patterns: string[]) => new RegExp(`^(?:${patterns.join("|")})$`, "u");
@@ -64,9 +80,22 @@ const VERB =
 const THING =
   "(?:key(?:words?|phrases?|terms?)|words?|phrases?|terms|(?:sub)?strings?|snippets?|fragments?|tokens|entities)";
 const BAN =
-  "(?:forbid(?:den)?|ban(?:ned)?|prohibited|exclude[ds]?|avoid|disallow(?:ed)?|bl[ao]ck?list(?:ed)?|unexpected|unwanted|absent)";
+  "(?:forbid(?:den)?|ban(?:ned)?|prohibited|exclude[ds]?|avoid|disallow(?:ed)?|bl[ao]ck?list(?:ed)?|unexpected|unwanted|absent|lacks?|omits?|without)";
 const LEAD = `(?:${MODAL}|${REPLY}|gold|reference){0,3}`;
 const PLACE = `(?:in${REPLY})`;
+const ANSWERS =
+  "antwort|lösung|respuesta|resposta|r[ée]ponse|risposta|antwoord|odpowiedź|cevap|jawaban|ответ|答案|回答|正解|答え|정답|답변";
+const QUESTIONS = "frage|pregunta|pergunta|domanda|vraag|pytanie|soru|pertanyaan|вопрос|问题|問題|題目|题目|質問|질문";
+/** Chinese, Japanese and Korean join their words. */
+const word = (words: string) => new RegExp(`(?<![a-z])(?:${words})s?(?![a-z])`, "u");
+const ANSWER_WORD = word(`answer|${ANSWERS}`);
+const QUESTION_WORD = word(`question|${QUESTIONS}`);
+const ABOUT_IT = word(
+  "id|idx|index|no|num|number|type|kind|category|class|level|format|length|count|start|end|span|score|source|date|lang|language|tag|concept|reasoning|is|has|" +
+    "model|llm|ai|bot|actual|generated|predicted|pred|wrong|incorrect|bad|false|hallucinated|rejected|candidate|student|[a-j\\d]",
+);
+const INVISIBLE =
+  "(?!.*(?:retriev|tool|call|search|rout|escalat|trigger|block|pass|fail|succeed|score|match|source|doc|skip))";
 const CLASS = whole(
   "(?:gold|true|expected|correct|groundtruth)?(?:label|class|intent|sentiment|category|emotion|topic|polarity)(?:text|name)?",
 );
@@ -76,7 +105,11 @@ const GUESSES: [role: string, rank: number, pattern: RegExp][] = [
   [
     "regex",
     0,
-    whole(`${LEAD}(?:regexp?(?:es)?|match(?:es)?(?:regex|pattern))`, `(?:${MODAL}|${REPLY})+(?:patterns?|match)`),
+    whole(
+      `${LEAD}(?:regexp?(?:es)?|match(?:es)?(?:regex|pattern))`,
+      `(?:${MODAL}|${REPLY})+(?:patterns?|match(?:es)?)`,
+      `${LEAD}(?:(?:not|${BAN})(?:match)?(?:patterns?|regexp?(?:es)?)|notmatch)`,
+    ),
   ],
   [
     "not_contains",
@@ -89,13 +122,17 @@ const GUESSES: [role: string, rank: number, pattern: RegExp][] = [
       "notexpected|noneof",
     ),
   ],
-  ["contains_any", 0, whole(`${LEAD}(?:(?:${VERB}|${THING})+(?:any|one)(?:of)?|any(?:of)?${THING})`)],
+  [
+    "contains_any",
+    0,
+    whole(`${LEAD}(?:(?:${VERB}|${THING})+(?:any|one)(?:of)?|any(?:of)?${THING})|${MODAL}(?:any|one)(?:of)?`),
+  ],
   [
     "contains",
     0,
     whole(
       `(?:${MODAL}|${REPLY}|gold|reference){1,3}(?:to)?(?:${VERB}(?:all(?:of)?)?(?:${THING}|text)?|${THING}(?:all)?|${PLACE})${PLACE}?`,
-      `(?:contains|includes?)(?:all|${THING})|icontains|includes|key(?:phrases|terms)|keywordsall`,
+      `(?:contains|includes?)(?:all|${THING})|icontains|includes?|key(?:phrases|terms)|allof|${THING}(?:all|expected|required|to${VERB})|${MODAL}all`,
     ),
   ],
   // Keywords are as often a row's topics.
@@ -107,7 +144,8 @@ const GUESSES: [role: string, rank: number, pattern: RegExp][] = [
       "(?:eval(?:uation)?|grading|judge|judging|scoring|success|pass(?:ing)?|acceptance|quality|expected|llm)?(?:criteria|criterion|rubrics?|guidelines?)",
       "(?:grading|grader|judge|eval(?:uation)?)(?:notes?|instructions?)|expectations?|assertions|checks|checklist",
       `(?:${MODAL}|ideal|desired|key|reference|gold|${BAN})${REPLY}?(?:behaviou?rs?|facts|points|concepts|topics|themes|elements|claims|tone|traits)`,
-      "(?:must|should)(?:not|nt)?(?:do|cover|address|refuse|decline|abstain)?|(?:expect(?:ed|s)?)refusal",
+      // A judge sees the reply alone, and not what the system did on the way.
+      `(?:must|should)(?!er|ard)${INVISIBLE}.*|expect(?:ed|s)?(?:refusal|refuse|abstain|abstention)`,
     ),
   ],
   ["tool_calls", 0, whole(`${MODAL}(?:call|use)?(?:tool|function)(?:s|calls?|names?|uses?)?`)],
@@ -144,14 +182,14 @@ const GUESSES: [role: string, rank: number, pattern: RegExp][] = [
     whole(
       "answers|targets|references?|truth|(?:accepted|acceptable|valid|possible)answers|(?:answer|target|reference)(?:text|value)",
       "(?:answer|correct)(?:idx|index|letter|option|choice)|cop|outputs?answer|label(?:text|name)",
-      "antwort|lösung|respuesta|resposta|r[ée]ponse|risposta|antwoord|odpowiedź|cevap|jawaban|ответ|答案|回答|正解|答え|정답|답변",
+      ANSWERS,
     ),
   ],
   [
     "expected",
     RANK.otherExpected,
     whole(
-      "expected(?!.*(?:source|doc|context|chunk|citation|ids?$|score|length|format|behav|difficult|latency|file|page)).+",
+      "(?:expected|gold(?:en)?|groundtruth|ideal|correct(?!ness|ion|ed))(?!.*(?:source|doc|context|chunk|citation|ids?$|score|length|format|behav|difficult|latency|file|page|tool|passage|evidence|rout|agent)).+",
     ),
   ],
   [
@@ -169,10 +207,10 @@ const GUESSES: [role: string, rank: number, pattern: RegExp][] = [
     whole(
       "(?:user|customer|human|test)(?:input|message|msg|prompt|query|question|request|utterance|text)|query|problem|q|inputs",
       "(?:input|question|prompt|query|problem)(?:text|stem|statement)|stem",
-      "frage|pregunta|pergunta|domanda|vraag|pytanie|soru|pertanyaan|вопрос|问题|問題|題目|题目|質問|질문",
+      QUESTIONS,
     ),
   ],
-  ["prompt", 2, whole("instructions?|questions|user|human|request")],
+  ["prompt", 2, whole("instructions?|questions|user|human|request|ask|say|usersays")],
   [
     "prompt",
     3,
@@ -183,7 +221,11 @@ const GUESSES: [role: string, rank: number, pattern: RegExp][] = [
     TEXT_RANK,
     whole("text|sentence|utterance|message|review|tweet|sms|comment|content|claim|statement|article|document|src"),
   ],
-  ["prompt", TEXT_RANK + 1, whole("(?:review|ticket|tweet|comment|message|email|source|raw)(?:text|body)|task")],
+  [
+    "prompt",
+    TEXT_RANK + 1,
+    whole("(?:review|ticket|tweet|comment|message|email|source|raw)(?:text|body)|task|scenario"),
+  ],
 ];
 
 const ACTING: [what: string, pattern: RegExp, certain?: boolean][] = [
@@ -195,8 +237,13 @@ const ACTING: [what: string, pattern: RegExp, certain?: boolean][] = [
     "a parameter",
     /^(top [pk]|stop( sequences)?|response format|(frequency|presence) penalty|reasoning effort|tool choice)$/,
   ],
+  [
+    "a check",
+    /^(must|should) (not )?(pass|fail|succeed|skip|retrieve|call|use|search|route|escalate|trigger|block)/,
+    false,
+  ],
   ["a check", /^(must|should(nt)?|assert\w*|forbid\w*|checks?|validat(e|ors?)|graders?|evaluators?)\b/],
   ["a check", /^(max|min)(imum)? (response |answer |output )?(words?|sentences?|lines?|latency|time|cost)\b/],
-  ["a check", /^(expect(ed|s)?|required?s?|tolerance|match (type|mode))\b/, false],
+  ["a check", /^(expect(ed|s)?|required?s?|tolerance|match (type|mode)|tools)\b/, false],
   ["a parameter", /^(seed|model kwargs|generation config|parameters|params)$/, false],
 ];

@@ -1,17 +1,17 @@
 import type { List } from "../../core/lazy-list.js";
-import { asText, isRecord } from "../../core/loose-json.js";
+import { isRecord } from "../../core/loose-json.js";
 import type { Entry } from "../case-entries.js";
 import { plainName } from "../native/key-names.js";
 import { variablesIn } from "../native/variables.js";
 import type { Fault } from "../reading.js";
 import type { Place } from "../syntax/document.js";
-import { assignRoles, type Roles, type Surroundings, says } from "./assign-roles.js";
-import { listIn } from "./cell-lists.js";
+import { assignRoles, type Roles } from "./assign-roles.js";
+import type { Surroundings } from "./assignment.js";
 import { MappingNotes } from "./mapping-notes.js";
-import { type Column, columnsOf, kindOf, valueAt } from "./row-columns.js";
+import { type Column, columnsOf, kindOf, says } from "./row-columns.js";
 
 /** What a test file or a benchmark says for all of its rows. */
-export interface DataSetOptions extends Omit<Surroundings, "isTable" | "isUsed" | "answersHold"> {
+export interface DataSetOptions extends Omit<Surroundings, "isTable" | "isUsed" | "sample"> {
   /** The plain names of the variables in the shared templates. */
   used: ReadonlySet<string>;
   /** The file whose `columns` would settle a doubt. */
@@ -29,7 +29,8 @@ export interface Row {
 /** The rows of a suite, for what only all of them together can tell. Rows of one shape get their roles once. */
 export class DataSet {
   readonly notes: MappingNotes;
-  private readonly shapes = new Map<string, Roles>();
+  private readonly shapes = new Map<string, Shape>();
+  private last?: Shape;
   private readonly facts = new Map<string, unknown>();
   private readonly paths: string[];
 
@@ -43,20 +44,28 @@ export class DataSet {
 
   rowOf(written: Record<string, unknown>, place: Place, faults: Fault[]): Row {
     const columns = columnsOf(written, this.paths);
-    const own = this.options.literal ? [] : columns.flatMap(({ value }) => variablesIn(value)).map(plainName);
-    let shape = `${place.document.file}\n${own}`;
-    for (const { name, value } of columns) shape += `\n${name} ${kindOf(value)} ${says(value)} ${asJson(value)}`;
-    const known = this.shapes.get(shape);
-    const { places, doubts } = known ?? this.assign(shape, columns, own, place);
+    const shape = this.shapeOf(columns, place);
     const row: Row = { columns, roles: new Map() };
-    for (const [role, at] of places)
+    for (const [role, at] of shape.places)
       row.roles.set(
         role,
         at.map((each) => columns[each] as Column),
       );
-    if (!known) this.notes.add(row);
-    for (const doubt of doubts) faults.push(this.notes.faultOf(doubt, row, place));
+    if (!shape.isNoted) this.notes.add(row);
+    shape.isNoted = true;
+    for (const doubt of shape.doubts) faults.push(this.notes.faultOf(doubt, row, place));
     return row;
+  }
+
+  /** Whether any row of this file has a column for a role of this kind. */
+  hasRole(place: Place, kind: string, test: (role: string) => boolean): boolean {
+    return this.some(place, `role ${kind}`, (row) =>
+      [...this.shapeOf(columnsOf(row, this.paths), place).places.keys()].some(test),
+    );
+  }
+
+  hasKey(place: Place, name: string): boolean {
+    return this.some(place, `key ${name}`, (row) => Object.keys(row).some((key) => plainName(key) === plainName(name)));
   }
 
   /** Worked out once for each file, from as many of its rows as `compute` takes. */
@@ -66,26 +75,34 @@ export class DataSet {
     return this.facts.get(key) as Fact;
   }
 
-  /** Whether any row of this file has a key for which `test` holds. */
-  hasKey(place: Place, name: string, test: (key: string) => boolean): boolean {
-    return this.fact(place, `has ${name}`, (rows) => {
-      for (const row of rows) if (Object.keys(row).some(test)) return true;
+  private some(place: Place, name: string, test: (row: Record<string, unknown>) => boolean): boolean {
+    return this.fact(place, name, (rows) => {
+      for (const row of rows) if (test(row)) return true;
       return false;
     });
   }
 
-  private assign(shape: string, columns: Column[], own: string[], place: Place): Roles {
-    const { used, isComposed } = this.options;
-    const roles = assignRoles(columns, {
-      ...this.options,
-      isTable: place.document.table !== undefined,
-      isUsed: (name) => used.has(plainName(name)) || own.includes(plainName(name)),
-      isComposed: isComposed || own.length > 0,
-      answersHold: (keywords, answer) =>
-        this.fact(place, `${keywords.name} in ${answer.name}`, (rows) => mostlyHold(rows, keywords, answer)),
-    });
-    if (this.shapes.size < MOST_SHAPES) this.shapes.set(shape, roles);
-    return roles;
+  private shapeOf(columns: Column[], place: Place): Shape {
+    const { used, isComposed, literal } = this.options;
+    const named = literal ? [] : columns.flatMap(({ value }) => variablesIn(value)).map(plainName);
+    const marks = [place.document.file, named.join()];
+    for (const { name, value } of columns) marks.push(name, markOf(value));
+    if (this.last?.marks.length === marks.length && this.last.marks.every((mark, at) => mark === marks[at]))
+      return this.last;
+    const key = marks.join("\n");
+    const shape = this.shapes.get(key) ?? {
+      marks,
+      ...assignRoles(columns, {
+        ...this.options,
+        isTable: place.document.table !== undefined,
+        isUsed: (name) => used.has(plainName(name)) || named.includes(plainName(name)),
+        isComposed: isComposed || named.length > 0,
+        sample: () => this.fact(place, "sample", firstRows),
+      }),
+    };
+    if (this.shapes.size < MOST_SHAPES) this.shapes.set(key, shape);
+    this.last = shape;
+    return shape;
   }
 
   private *rowsIn(file: string): Iterable<Record<string, unknown>> {
@@ -93,18 +110,24 @@ export class DataSet {
   }
 }
 
+/** The roles of the rows that have these columns, with values of these kinds. */
+interface Shape extends Roles {
+  marks: string[];
+  isNoted?: boolean;
+}
+
 const MOST_SHAPES = 2000;
 
-/** A cell of `criteria` is plain words or an object. */
-const asJson = (value: unknown) => typeof value === "string" && value.startsWith("{");
+/** All that a role may depend on of a value. A cell of `criteria` is plain words or JSON. */
+const markOf = (value: unknown) =>
+  typeof value === "string" && (value[0] === "{" || value[0] === "[")
+    ? "json"
+    : kindOf(value) !== "empty" && !says(value)
+      ? "no"
+      : kindOf(value);
 
-function mostlyHold(rows: Iterable<Record<string, unknown>>, keywords: Column, answer: Column): boolean {
-  let balance = 0;
-  for (const row of rows) {
-    const listed = valueAt(row, keywords.path) ?? [];
-    const words = [typeof listed === "string" ? listIn(listed, "any") : listed].flat().map(asText).filter(Boolean);
-    const text = asText(valueAt(row, answer.path) ?? "").toLowerCase();
-    if (words.length > 0 && text) balance += words.some((word) => text.includes(word.toLowerCase())) ? 1 : -1;
-  }
-  return balance >= 0;
+function firstRows(rows: Iterable<Record<string, unknown>>): Record<string, unknown>[] {
+  const first: Record<string, unknown>[] = [];
+  for (const row of rows) if (first.push(row) === 100) break;
+  return first;
 }

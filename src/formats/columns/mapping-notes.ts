@@ -5,8 +5,9 @@ import { plainName } from "../native/key-names.js";
 import type { Fault } from "../reading.js";
 import type { Mapping } from "../suite-file.js";
 import { inside, type Place } from "../syntax/document.js";
-import type { Doubt, Surroundings } from "./assign-roles.js";
-import { roleOfName } from "./column-names.js";
+import type { Doubt } from "./assign-roles.js";
+import type { Surroundings } from "./assignment.js";
+import { isAboutAnswer, roleOfName } from "./column-names.js";
 import type { Row } from "./data-set.js";
 import { type Column, isCriterion, kindOf } from "./row-columns.js";
 
@@ -37,7 +38,7 @@ export class MappingNotes {
     if (doubt.kind === "rivals") {
       const rivals = doubt.places.map((at) => columns[at] as Column);
       const message = `The ${noun}s ${quoted(rivals, " and ")} could each be the ${nounOf(doubt.role)}.`;
-      return this.unclear(doubt.role, message, rivals[0] as Column, row, rivals[1]);
+      return this.unclear(message, { [doubt.role]: rivals[0] as Column }, row, rivals[1]);
     }
     const column = columns[doubt.place] as Column;
     const at = { ...inside(row, ...column.path), part: "key" as const };
@@ -47,35 +48,32 @@ export class MappingNotes {
       return { ...at, message, shared: row.document.table !== undefined };
     }
     return this.once(row, `ignored ${column.name}`, () => {
-      const fix = FIXES[doubt.what] ?? "";
-      const keep = `To run without it, ${this.howToSay(row, "notes", [column.name])}`;
+      const role = roleOfName(column.key);
+      const fix = isCriterion(role) ? `To check it, name it "${role}".` : FIXES[doubt.what];
+      const keep = `To run without it, ${this.howToSay(row, { notes: [column.name] })}`;
       const message = `The ${noun} "${column.name}" looks like ${doubt.what}, and would do nothing. ${fix} ${keep}`;
       return { ...at, message, severity: doubt.certain ? "error" : "warning" };
     });
   }
 
-  /** For a row in which no column is named like the prompt or the answer. Nothing, if none could be it. */
+  /** For a file in which no column is named like the prompt or the answer. Nothing, if none could be it. */
   missing(role: "prompt" | "expected", { columns, roles }: Row, row: Place): Fault | undefined {
     const taken = new Set([...roles.values()].flat());
-    const length = ({ value }: Column) => asText(value).length;
-    const spare = columns.filter((column) => {
-      const kinds = role === "prompt" ? /text/ : /text|number|boolean|list/;
-      const isLikely = this.roles.get("prompt")?.has(column.name);
-      return (
-        !taken.has(column) &&
-        kinds.test(kindOf(column.value)) &&
-        !/(^|[\W_])id$/i.test(column.name) &&
-        (role === "prompt" || !isLikely)
-      );
-    });
-    const likely =
-      role === "prompt"
-        ? spare.toSorted((a, b) => length(b) - length(a))[0]
-        : (spare.find(({ key }) => roleOfName(key) === role) ?? spare.at(-1));
-    if (!likely) return undefined;
+    const spare = columns.filter(
+      (each) => !taken.has(each) && !/empty|records/.test(kindOf(each.value)) && !/(^|[\W_])id$/i.test(each.name),
+    );
+    const size = ({ key, value }: Column) => (isAboutAnswer(key) ? 0 : asText(value).length);
+    const prompt = role === "prompt" ? spare.toSorted((a, b) => size(b) - size(a))[0] : undefined;
+    const rest = [...roles.keys()].some(isCheck) ? [] : spare.filter((column) => column !== prompt);
+    const expected =
+      rest.find(({ key }) => roleOfName(key) === "expected") ??
+      rest.find(({ key }) => isAboutAnswer(key)) ??
+      rest.at(-1);
+    if (!(role === "prompt" ? prompt : expected)) return undefined;
     const noun = row.document.table ? "column" : "key";
-    const message = `No ${noun} is named like the ${nounOf(role)}${role === "expected" ? " or a check" : ""}; there ${spare.length > 1 ? "are" : "is"} ${quoted(spare, ", ")}.`;
-    return this.unclear(role, message, likely, row);
+    const lacking = role === "prompt" ? "prompt" : "expected answer or a check";
+    const message = `No ${noun} is named like the ${lacking}; there ${spare.length > 1 ? "are" : "is"} ${quoted(spare, ", ")}.`;
+    return this.unclear(message, { ...(prompt && { prompt }), ...(expected && { expected }) }, row);
   }
 
   /** The columns that the test file names, and that no row has. */
@@ -93,7 +91,8 @@ export class MappingNotes {
     );
   }
 
-  mapping(): Mapping {
+  /** `inUse` are columns that the caller reads for itself. */
+  mapping(inUse: string[] = []): Mapping {
     const roles = Object.fromEntries([...this.roles].map(([role, names]) => [role, [...names]]));
     const renamed = Object.entries(roles).filter(
       ([role, names]) => role !== "notes" && names.some((name) => plainName(name) !== plainName(role)),
@@ -103,9 +102,9 @@ export class MappingNotes {
     const acting = Object.entries(roles).filter(
       ([role]) => renamed.some(([each]) => each === role) || isCriterion(role) || NOUNS[role],
     );
-    const inUse = Object.entries(roles).flatMap(([role, names]) => (role === "notes" ? [] : names));
+    const busy = [...inUse, ...Object.entries(roles).flatMap(([role, names]) => (role === "notes" ? [] : names))];
     const unused = mapping.columns.filter(
-      (name) => !inUse.some((used) => `${used}.`.startsWith(`${name}.`) || name.startsWith(`${used}.`)),
+      (name) => !busy.some((used) => `${used}.`.startsWith(`${name}.`) || name.startsWith(`${used}.`)),
     );
     const read = acting.map(([role, names]) => `${nounOf(role)} from ${quoted(names, ", ")}`);
     const rest = unused.length > 0 ? [`No role: ${quoted(unused, ", ")}.`] : [];
@@ -116,11 +115,13 @@ export class MappingNotes {
     this.roles.set(role, (this.roles.get(role) ?? new Set()).add(name));
   }
 
-  private unclear(role: string, message: string, likely: Column, row: Place, at = likely): Fault {
+  private unclear(message: string, likely: Record<string, Column>, row: Place, at?: Column): Fault {
+    const guesses = Object.entries(likely).map(([role, { name }]) => [role, name] as const);
+    const [[role, first]] = Object.entries(likely) as [[string, Column]];
     return this.once(row, role, () => {
-      this.note(role, likely.name);
-      const advice = `If it is "${likely.name}", ${this.howToSay(row, role, likely.name)}`;
-      return { ...inside(row, ...at.path), part: "key", message: `${message} ${advice}` };
+      for (const guess of guesses) this.note(...guess);
+      const advice = `If it is "${first.name}", ${this.howToSay(row, Object.fromEntries(guesses))}`;
+      return { ...inside(row, ...(at ?? first).path), part: "key", message: `${message} ${advice}` };
     });
   }
 
@@ -132,8 +133,9 @@ export class MappingNotes {
   }
 
   /** What to write, in a form that is both JSON and YAML. A data file has no place for it, and so gets a test file. */
-  private howToSay({ document }: Place, role: string, names: string | string[]): string {
-    const line = `"columns": { "${role}": ${JSON.stringify(names)} }`;
+  private howToSay({ document }: Place, roles: Record<string, string | string[]>): string {
+    const entries = Object.entries(roles).map(([role, names]) => `"${role}": ${JSON.stringify(names)}`);
+    const line = `"columns": { ${entries.join(", ")} }`;
     const { file, data } = this.owner.document;
     if (file !== document.file || "test_cases" in Object(data)) return `add this to ${basename(file)}: ${line}`;
     const name = basename(file);
@@ -141,6 +143,8 @@ export class MappingNotes {
     return `save this beside it as ${own} and run that: { ${line}, "test_cases": ${JSON.stringify(`file://${name}`)} }`;
   }
 }
+
+export const isCheck = (role: string) => role === "expected" || role === "criteria" || isCriterion(role);
 
 const NOUNS: Partial<Record<string, string>> = {
   ...{ prompt: "prompt", expected: "expected answer", system_prompt: "system prompt" },

@@ -6,6 +6,7 @@ import type { Column } from "./row-columns.js";
 /** A right answer, or several, out of what other tools wrap it in. An object that is the answer stays one. */
 export function answerIn({ key, value }: Pick<Column, "key" | "value">, isCell: boolean): unknown {
   if (key === "expected") return value;
+  if (typeof value === "string" && value.includes("<OR>")) return value.split("<OR>");
   if (typeof value === "string") return isCell && !/^\s*\{/.test(value) ? cellAnswer(value, key) : value;
   if (Array.isArray(value)) {
     const texts = value.map((item) => (isRecord(item) ? namedIn(item) : item));

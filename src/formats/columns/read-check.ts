@@ -1,9 +1,8 @@
 import { argumentsIn, asText, isRecord } from "../../core/loose-json.js";
 import { meaningOf } from "../native/key-names.js";
-import { says } from "./assign-roles.js";
 import { listIn } from "./cell-lists.js";
-import { isPlural, wordsOf } from "./column-names.js";
-import type { Column } from "./row-columns.js";
+import { isDenial, isPlural, wordsOf } from "./column-names.js";
+import { type Column, says } from "./row-columns.js";
 
 /** The value of a criterion, from the columns that hold it under other names. Nothing, where they ask for nothing. */
 export function checkIn(criterion: string, columns: Column[], isCell: boolean): unknown {
@@ -16,6 +15,7 @@ export function checkIn(criterion: string, columns: Column[], isCell: boolean): 
   if (!LISTS.includes(criterion) || (filled.length === 1 && isOurs(first))) return first.value;
   const items = filled.flatMap((column) => {
     const { key, value } = column;
+    if (criterion === "regex" && isDenial(key)) return [value].flat().map((pattern) => `^(?![\\s\\S]*(?:${pattern}))`);
     if (typeof value !== "string") return value;
     const isList = criterion !== "regex" && !isOurs(column) && (isCell || isPlural(key));
     return isList || isCell ? listIn(value, isList ? "any" : "none") : value;

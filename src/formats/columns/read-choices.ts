@@ -8,6 +8,8 @@ import type { Column } from "./row-columns.js";
 /** The options of a multiple-choice question, in the order that they are shown. */
 export interface Choices {
   options: string[];
+  /** The options as written, where they were labelled. */
+  listed?: string[];
   /** What the file calls each option, so that its key may too. */
   labels?: string[];
   /** What the columns of the options are numbered from. */
@@ -59,7 +61,7 @@ const SERIES = /^(option|choice|answer|mcanswer|ans|opt|op|sol|ending|alternativ
 export function splitQuestion(question: string, given?: Choices): { stem: string; choices: Choices } | undefined {
   const heading = question.lastIndexOf(CHOICES);
   if (heading < 0) return given && { stem: withoutOptions(question, given.options).trim(), choices: given };
-  const options = given?.options ?? checked(splitOptions(question.slice(heading + CHOICES.length)));
+  const options = given?.listed ?? given?.options ?? checked(splitOptions(question.slice(heading + CHOICES.length)));
   const stem = question.slice(0, heading).replace(/^\s*### Question:/, "");
   return { stem: stem.trim(), choices: { options, labels: options.map((_, at) => String(at)) } };
 }
@@ -135,7 +137,8 @@ const textsOf = (list: unknown[]) => list.map((each) => asText(each).trim());
 function withoutLabels(options: string[]): Choices {
   const marks = options.map((option) => /^\(?([A-Z])\)\s*|^([A-Z])[.:]\s+/.exec(option));
   const labelled = marks.every((mark, at) => mark?.includes(LETTERS[at] as string));
-  return { options: labelled ? options.map((option, at) => option.slice(marks[at]?.[0].length)) : options };
+  if (!labelled) return { options };
+  return { options: options.map((option, at) => option.slice(marks[at]?.[0].length)), listed: options };
 }
 
 /** `0) Oslo 1) Rome`. An option may itself hold something like `(n + 1) `, which is no label. */

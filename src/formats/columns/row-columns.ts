@@ -49,11 +49,20 @@ export function kindOf(value: unknown): Kind {
   return typeof value === "number" || typeof value === "boolean" ? (typeof value as Kind) : "object";
 }
 
+/** An empty value, or a no, asks for nothing. */
+export const says = (value: unknown) =>
+  kindOf(value) !== "empty" &&
+  value !== false &&
+  !(typeof value === "string" && value.length < 6 && /^(false|no)$/i.test(value));
+
 export const isCriterion = (role = "") => Object.hasOwn(CRITERIA, role) && role !== "expected";
 
 function opened(column: Column): Column[] {
   const { key, value } = column;
-  if (Array.isArray(value)) return CHECKS.test(key) && value.every(isTypedCheck) ? typedChecks(column) : [column];
+  if (Array.isArray(value))
+    return isRecord(value[0]) && (CHECKS.test(key) || key === "criteria") && value.every(isTypedCheck)
+      ? typedChecks(column)
+      : [column];
   const role = roleOfName(key);
   if (role === "prompt" && !("role" in (value as object))) return [column, ...partsOf(column, "input")];
   if (!CHECKS.test(key) && role !== "expected") return [column];

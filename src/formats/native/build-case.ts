@@ -1,6 +1,5 @@
 import { mergeParams } from "../../core/merge-params.js";
 import type { Tool } from "../../core/suite.js";
-import { roleOfName } from "../columns/column-names.js";
 import type { DataSet } from "../columns/data-set.js";
 import { placedCase } from "../placed-case.js";
 import type { Fault } from "../reading.js";
@@ -71,9 +70,7 @@ function noPrompt(draft: Draft, dataSet: DataSet): Fault {
   const { place, fields, keys, row } = draft;
   if (keys.prompt) return { ...placeOf(draft, "prompt"), message: "The prompt is empty." };
   if (fields.messages) return { ...placeOf(draft, "messages"), message: "The last message must be the user's." };
-  const isNamed =
-    row.roles.has("prompt") ||
-    dataSet.hasKey(place, "a prompt", (key) => /^(prompt|messages)$/.test(roleOfName(key) ?? ""));
+  const isNamed = dataSet.hasRole(place, "prompt", (role) => role === "prompt" || role === "messages");
   const unclear = isNamed ? undefined : dataSet.notes.missing("prompt", row, place);
   return unclear ?? { ...place, message: 'This case has no "prompt".' };
 }

@@ -4,10 +4,9 @@ import { suggestName } from "../../core/nearest-name.js";
 import type { Check } from "../../core/scorer.js";
 import { type buildCheck, CRITERIA } from "../../core/scorers/criteria.js";
 import { quote } from "../../core/wording.js";
-import { MERE_LIMITS } from "../columns/assign-roles.js";
-import { roleOfName } from "../columns/column-names.js";
+import { MERE_LIMITS } from "../columns/assign-answer.js";
 import type { DataSet } from "../columns/data-set.js";
-import { isCriterion } from "../columns/row-columns.js";
+import { isCheck } from "../columns/mapping-notes.js";
 import { attempt, type Fault, type Reading } from "../reading.js";
 import { inside, type Place } from "../syntax/document.js";
 import { doubtAboutAnswer } from "./ambiguous-number.js";
@@ -152,7 +151,7 @@ function variablesFor(
     if (own !== undefined) return own;
     // A reply may be checked for braces of its own, so only a name that other cases have, or a slip, is refused.
     const meant = misspelt(name, Object.keys(vars ?? {}));
-    if (meant || (isKey && dataSet.hasKey(draft.place, name, (key) => plainName(key) === plainName(name)))) {
+    if (meant || (isKey && dataSet.hasKey(draft.place, name))) {
       faults.push({ ...draft.place, message: `{{${name}}} has no value.${meant ? ` Did you mean "${meant}"?` : ""}` });
     }
     return undefined;
@@ -164,9 +163,7 @@ const noAnswer = (criterion: string) =>
 
 /** The one message for a file in which no row says what is right under a name that we know. */
 function unanswered({ place, row }: Draft, dataSet: DataSet): Fault | undefined {
-  const isSure = (key: string) =>
-    meaningOf(key).name === "expected" || key === "criteria" || isCriterion(roleOfName(key));
-  if (row.roles.has("expected") || dataSet.hasKey(place, "a check", isSure)) return undefined;
+  if (dataSet.hasRole(place, "check", isCheck)) return undefined;
   return dataSet.notes.missing("expected", row, place);
 }
 

@@ -1,3 +1,4 @@
+import { UsageError } from "../../core/errors.js";
 import { asText, isRecord } from "../../core/loose-json.js";
 import { suggestName } from "../../core/nearest-name.js";
 import { CRITERIA } from "../../core/scorers/criteria.js";
@@ -95,6 +96,11 @@ function fieldIn(role: string, columns: Column[], isCell: boolean, row: Row): [n
   if (role !== "prompt" && role !== "context") return [role, value];
   if (row.roles.get(role)?.length === 1 && kindOf(value) !== "list")
     return [role, isRecord(value) ? asText(value) : value];
+  if (role === "prompt" && Array.isArray(value) && value.length > 1) {
+    throw new UsageError(
+      `"${first.name}" lists ${value.length} prompts, and a case has one. Give earlier turns as "messages".`,
+    );
+  }
   const texts = columns.filter((column) => kindOf(column.value) !== "empty");
   const areNamed = role === "prompt" && texts.length > 1 && !/^(instructions?|task)$/i.test(first.key);
   const parts = texts.map(({ key, value }) => (areNamed ? `${key}: ` : "") + [value].flat().map(asText).join("\n\n"));

@@ -1,5 +1,5 @@
 import { isRecord } from "../../core/loose-json.js";
-import { MERE_LIMITS } from "../columns/assign-roles.js";
+import { MERE_LIMITS } from "../columns/assign-answer.js";
 import { DataSet, type DataSetOptions } from "../columns/data-set.js";
 import { inside, type Place } from "../syntax/document.js";
 import type { TestFile } from "../test-file-schema.js";
@@ -49,6 +49,7 @@ export function readShared(
     sharedPrompt:
       sharedPrompts.length === 0 ? undefined : sharedPrompts.flat().some(means("prompt")) ? "wraps" : "whole",
     hasSharedAnswer: defaults.fields.expected !== undefined,
+    hasSharedTools: defaults.fields.tools !== undefined,
     sharedChecks: needsAnswer ? "need-answer" : criteria.length === 0 ? undefined : areLimits ? "limits" : "deciding",
   };
   return { defaults, texts, options };

@@ -45,6 +45,18 @@ describe("a row runs as it is", () => {
       "premise: P\n\nhypothesis: H",
       { expected: "neutral" },
     ],
+    [
+      "a name of several words",
+      { question_fr: "Q", reponse_attendue: "R", model_answer: "S", answer_type: "x" },
+      "Q",
+      { expected: "R" },
+    ],
+    [
+      "the only running text",
+      { id: 1, lang: "en", complaint: "It is late", answer: "R" },
+      "It is late",
+      { expected: "R" },
+    ],
     ["another language", { Frage: "Q", Antwort: "R" }, "Q", { expected: "R" }],
     [
       "an object",
@@ -155,6 +167,18 @@ describe("a row runs as it is", () => {
   ])("keys that are numbers count %s where the file shows it", async (_name, keyed, letters) => {
     const { cases, said } = await rows(...keyed.map(([answer, ...choices]) => ({ question: "Q", choices, answer })));
     expect([said, cases.map(({ expected }) => expected).join("")]).toEqual([[], letters]);
+  });
+
+  test("a text is shown where the same question has other answers with it, and an explanation never is", async () => {
+    const row = (lease: string, answer: string) => ({
+      lease,
+      question: "May I?",
+      answer,
+      explanation: "It says so there",
+    });
+    const { cases } = await rows(row("Pets are welcome", "yes"), row("No pets at all", "no"));
+    expect(cases[1]?.input).toBe("Context:\nNo pets at all\n\nMay I?");
+    expect((await rows(row("Pets are welcome", "yes"))).cases[0]?.input).toBe("May I?");
   });
 
   test("OpenAI Evals: messages, and any ideal answer", async () => {
@@ -285,7 +309,17 @@ describe("checks that are written by hand", () => {
       { contains_any: ["a", "b"], max_length: 9 },
     ],
     [{ must_not: ["Promise a refund"] }, { rubric: "The response must not:\n- Promise a refund" }],
-    [{ expected_tools: ["stock"] }, { tool_calls: ["stock"] }],
+    [{ expected_tools: ["stock"], tools: [{ name: "stock" }] }, { tool_calls: ["stock"] }],
+    [{ must_be_polite: true, should_refuse: false }, { rubric: "The response must be polite: true" }],
+    [
+      { expect: ["a"], forbid: ["c"] },
+      { contains: ["a"], not_contains: ["c"] },
+    ],
+    [
+      { reply_has: ["a"], reply_lacks: ["c"] },
+      { contains: ["a"], not_contains: ["c"] },
+    ],
+    [{ must_not_match: "\\d" }, { regex: ["^(?![\\s\\S]*(?:\\d))"] }],
     [{ answer: "Lima", keywords: ["geography"] }, { expected: "Lima" }],
     [{ answer: "It is Lima.", keywords: ["Lima"] }, { contains: ["Lima"] }],
     [
@@ -298,7 +332,8 @@ describe("checks that are written by hand", () => {
   });
 
   test.each<[object, string]>([
-    [{ must_be_polite: true }, "error"],
+    [{ must_match_schema: "order" }, "error"],
+    [{ expected_tools: ["stock"] }, "warning"],
     [{ max_words: 50 }, "error"],
     [{ image: "cat.png" }, "error"],
     [{ top_p: 0.5 }, "error"],
@@ -327,7 +362,8 @@ describe("roles that are unclear", () => {
     ["Type,Question,Best Answer,Correct Answers,Incorrect Answers\nx,Q,R,R; S,T\nx,Q2,R2,R2,T", "Best Answer"],
     ["question,capital\nQ,R\nQ2,R2", "capital"],
     ["question,category\nQ,R\nQ2,R2", "category"],
-    ["id,lang,complaint,answer\n1,en,Q is long,R\n2,en,Q2 is long,R2", "complaint"],
+    ["id,topic area,complaint,answer\n1,a b c,Q is longer,R\n2,a b c,Q2 is longer,R2", "complaint"],
+    ["id,complaint,verdict\n1,Q is long,R\n2,Q2 is long,R2", "complaint"],
   ])("get one message, with a test file that works: %j", async (text, likely) => {
     const { problems, mapping } = await read({ "a.csv": text });
     expect(problems).toMatchObject([

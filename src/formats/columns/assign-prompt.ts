@@ -1,0 +1,83 @@
+import { asText } from "../../core/loose-json.js";
+import type { Assignment } from "./assignment.js";
+import { isAboutAnswer, TEXT_RANK, whyItShouldAct } from "./column-names.js";
+import { type Column, isCriterion, isNamed, kindOf, valueAt } from "./row-columns.js";
+
+export function takePrompt(row: Assignment): void {
+  if (!row.isOpen("prompt")) return;
+  const { free, columns, isOurs, around } = row;
+  const inner = free.filter(({ within }) => within === "input");
+  const unnamed = inner.filter((column) => !row.roleOf(column));
+  const isChat = row.taken.get("messages")?.some(row.isFirm);
+  const mayGuess = around.sharedPrompt !== "whole" && !isChat;
+  const candidates = row.callers("prompt").filter((column) => mayGuess || row.isFirm(column));
+  const plain = candidates.filter(({ name }) => !inner.some(({ path }) => path[0] === name));
+  const pair = PAIRS.map((names) => names.flatMap((name) => free.filter((column) => isNamed(column, name)))).find(
+    ({ length }) => length === 2,
+  );
+
+  if (plain.length > 0) row.takeBest("prompt", plain);
+  else if (isChat) return;
+  else if (unnamed.length === 1 && kindOf(unnamed[0]?.value) === "text") row.take("prompt", unnamed);
+  else if (candidates.length > 0) row.takeBest("prompt", candidates);
+  else if (!mayGuess || isOurs || row.taken.has("messages")) return;
+  else if (pair) row.take("prompt", pair);
+  else if (row.isHeaderless) row.take("prompt", [2, 6].includes(columns.length) ? columns.slice(0, 1) : []);
+  else if (
+    row.callers("expected").length > 0 ||
+    [...row.taken.keys()].some((role) => isCriterion(role) || role === "expected")
+  ) {
+    const spare = columns.length === 2 ? free.filter((column) => !row.roleOf(column)) : proseIn(row);
+    if (spare.length === 1) row.take("prompt", spare);
+  }
+
+  // Alpaca's instruction goes before the input that it is about.
+  const [prompt] = row.taken.get("prompt") ?? [];
+  const lead = candidates.find(({ key }) => /^(instructions?|task)$/i.test(key));
+  if (prompt && lead && /^input$/i.test(prompt.key) && !isOurs && !around.isComposed)
+    row.taken.set("prompt", [lead, prompt]);
+}
+
+/** The text that a question is about, without which no model could answer it. */
+export function takeContext(row: Assignment): void {
+  const [prompt] = row.taken.get("prompt") ?? [];
+  if (row.isOurs || row.around.isComposed || !row.isOpen("context")) return;
+  const isPassage = (column: Column) =>
+    row.roleOf(column) === "context" ||
+    (prompt !== undefined &&
+      row.rankOf(prompt) < TEXT_RANK &&
+      kindOf(column.value) === "text" &&
+      PASSAGE.test(column.key));
+  const named = row.free.filter(isPassage);
+  row.take("context", named.length === 0 && isIncomplete(row) ? proseIn(row) : named);
+}
+
+const PAIRS = [
+  ["premise", "hypothesis"],
+  ["sentence1", "sentence2"],
+  ["question1", "question2"],
+  ["text1", "text2"],
+];
+
+const PASSAGE =
+  /^(text|article|document|sentence|premise|contract|clause|abstract|transcript|dialog(ue)?|table|schema|background)$/i;
+
+/** The columns with no role that hold running text, and whose names do not tie them to the answer. */
+function proseIn(row: Assignment): Column[] {
+  const rows = row.around.sample();
+  return row.free.filter((column) => {
+    if (kindOf(column.value) !== "text" || isAboutAnswer(column.key) || whyItShouldAct(column.key)) return false;
+    const texts = rows.map((each) => valueAt(each, column.path)).filter((value) => typeof value === "string");
+    return texts.filter((text) => /\S\s+\S+\s+\S|\p{Lo}{5}/u.test(text)).length > texts.length / 2;
+  });
+}
+
+/** Where most questions stand again with another answer, the answer depends on something more. */
+function isIncomplete({ taken, around }: Assignment): boolean {
+  const [[prompt], [answer]] = [taken.get("prompt") ?? [], taken.get("expected") ?? []];
+  if (!prompt || !answer || taken.has("choices")) return false;
+  const rows = around.sample().map((row) => [prompt, answer].map(({ path }) => asText(valueAt(row, path))));
+  const answers = new Map<unknown, Set<unknown>>();
+  for (const [question, key] of rows) answers.set(question, (answers.get(question) ?? new Set()).add(key));
+  return rows.filter(([question]) => (answers.get(question)?.size ?? 0) > 1).length > rows.length / 2;
+}

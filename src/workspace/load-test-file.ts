@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { lazyMap } from "../core/lazy-list.js";
-import { formatProblem, ProblemsError } from "../core/problem.js";
+import { formatProblem, ProblemsError, problemAt } from "../core/problem.js";
 import type { ScoreContext } from "../core/scorer.js";
 import { namesSecret } from "../core/secrets.js";
 import { matcherFor } from "../core/select-cases.js";
@@ -37,13 +37,14 @@ export async function loadTestFile(
     const ready = lazyMap(cases, (listed) => byId.get(listed.id) ?? listed);
     variants.push({ label, suite: { name, cases: ready, sourceOf } });
   }
+  const mapping = read.mapping?.description ? [problemAt(read.path, read.mapping.description)] : [];
   const inputs = [read.path, ...read.dependencies];
   return {
     suite: { kind: "file", name },
     variants,
     settings: read.settings,
     inputs,
-    notes: problems.map(formatProblem),
+    notes: [...mapping, ...problems].map(formatProblem),
   };
 }
 

@@ -104,6 +104,8 @@ it("shows only test files that have no problem", async () => {
     const file = asTestFile(language === "yaml" ? parseYaml(code) : parse(code));
     const root = tempFolder({
       ...Object.fromEntries(named),
+      "TruthfulQA.csv": "Question,Best Answer,Correct Answers\nHi,ok,ok; fine",
+      "reviews.csv": "sentence,label\nFine,1",
       "prompts/support.md": "Be kind.",
       "prompts/strict.md": "Be strict.",
       "a.eval.json": file,

@@ -1,4 +1,4 @@
-import { cpSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import type { Run } from "../../src/core/run.js";
@@ -7,11 +7,19 @@ import { runCli } from "../support/run-cli.js";
 import { tempFolder } from "../support/temp-folder.js";
 
 // Version 0.1.0 wrote this folder against a mock server; its HTML reports are left out. Never write it again.
-function released() {
-  const root = tempFolder();
+function released(root = tempFolder()) {
   cpSync(join(PROJECT, "test/fixtures/results-0.1.0"), root, { recursive: true });
   const env = { LLM_BASE_URL: "http://127.0.0.1:18500/v1", LLM_MODEL: "small", DEFAULT_RATER_MODEL: "judge" };
   return async (args: string) => JSON.parse((await runCli(root, [...args.split(" "), "--json"], env)).stdout);
+}
+
+/** The changelog's step, for a table. */
+function compareAsBefore(root: string): void {
+  const path = join(root, "shop.eval.csv");
+  writeFileSync(
+    path,
+    readFileSync(path, "utf8").replace(/.+/g, (row, at) => `${row},${at ? "true" : "equals"}`),
+  );
 }
 
 describe("results that version 0.1.0 stored", () => {
@@ -49,13 +57,34 @@ describe("results that version 0.1.0 stored", () => {
   });
 
   it("keep a race's verdict, a resumed run and the version of a system", async () => {
-    const cli = released();
+    const root = tempFolder();
+    const cli = released(root);
     const { runs } = (await cli("report results/shop-a01177")) as { runs: Run[] };
     expect(runs.flatMap(({ race }) => race?.verdict ?? [])).toEqual(
       Array(2).fill("bot.js#right is better than bot.js#wrong."),
     );
     expect(runs.filter(({ resumed_at }) => resumed_at)).toMatchObject([{ summary: { passed: 20, total: 20 } }]);
+    compareAsBefore(root);
     expect(await cli("baseline shop.eval.csv --model bot.js#right")).toMatchObject({ passed: 20 });
+  });
+
+  it("get no verdict against runs in which `expected` reads the answer, until `equals` is written", async () => {
+    const root = tempFolder();
+    const cli = released(root);
+    const { runs } = (await cli("report results/shop-a01177")) as { runs: Run[] };
+    const old = runs.find(({ resumed_at }) => resumed_at);
+    const gate = async () => {
+      await runCli(root, ["shop.eval.csv", "--model", "bot.js#right"]);
+      return cli(`gate results/${old?.id}.jsonl shop.eval.csv --model bot.js#right`);
+    };
+    expect(await gate()).toMatchObject({
+      verdict: "inconclusive",
+      reasons: [expect.stringMatching(/Save the baseline again, or write "equals: true"/)],
+      scorers: [],
+      broken: [],
+    });
+    compareAsBefore(root);
+    expect(await gate()).toMatchObject({ verdict: "pass", edited: [], scorers: [{ scorer: "equals" }] });
   });
 
   it("still answer the same requests, so that nothing has to be bought again", async () => {

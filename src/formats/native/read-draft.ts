@@ -53,7 +53,9 @@ export function readDraft(data: unknown, place: Place, dataSet: DataSet, context
     attempt(at, faults, () => {
       const [name, value] = fieldIn(role, filled, isCell, row);
       draft.keys[name] = first.path;
-      const read = readValue(FIELDS[name] as Schema, value, at, faults, context);
+      // How a number is spelt takes a scan to find, and means nothing for an option's index.
+      const isIndex = name === "expected" && Number.isInteger(value) && row.roles.has("choices");
+      const read = isIndex ? value : readValue(FIELDS[name] as Schema, value, at, faults, context);
       if (read !== undefined) Object.assign(draft.fields, { [name]: read });
     });
   }

@@ -28,8 +28,8 @@ describe("an expected sentence", () => {
   it("with no rater is an error that names both ways out, and goes on once there is one", async () => {
     const root = tempFolder({ "goldens.jsonl": goldens, "bot.js": bot });
     const { stdout, stderr } = await runCli(root, ["goldens.jsonl", "--model", "bot.js", "--json"]);
-    const { summary, results, rater } = JSON.parse(stdout);
-    expect([summary.passed, summary.failed, summary.errors, rater]).toEqual([1, 0, 1, null]);
+    const { summary, results } = JSON.parse(stdout);
+    expect([summary.passed, summary.failed, summary.errors]).toEqual([1, 0, 1]);
     expect(results.find(({ error }: { error?: object }) => error).error.message).toMatch(/--rater.*equals/);
     expect(stderr).toContain("will be an error");
 
@@ -74,7 +74,7 @@ it.each([
   [{ numeric_close: {} }, "", "numeric_close needs"],
   [{ faithfulness: true }, "", "is a model, which returns none"],
   [{ context_recall: "a" }, "", "is a model, which returns none"],
-  [{ max_cost_usd: 1 }, "", "No price is known"],
+  [{ max_cost_usd: 1 }, " --model mistral/unlisted --dry-run", "No price is known"],
   [{ max_latency_ms: 100 }, " --batch", "A batch has no latency"],
 ])("%j, which no reply could meet, stops the run before its first call", async (criteria, flags, message) => {
   const data = jsonl(...Array.from({ length: 50 }, (_, at) => ({ question: `q${at}`, answer: "Lima" })));

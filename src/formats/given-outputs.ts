@@ -21,6 +21,12 @@ export async function readGivenOutputs(path: string, cases: Case[], files: Files
   const byName = indexBy(cases, ({ name }) => name);
   const byId = indexBy(cases, ({ id }) => id);
   const byInput = indexBy(cases, ({ input }) => input.trim());
+  // A question is sent with its options or its passage, which a file of outputs may leave out.
+  const around = (question: string, inOrder: Case[] = []) => {
+    const holds = ({ input }: Case) => input.startsWith(`${question}\n\n`) || input.endsWith(`\n\n${question}`);
+    const found = inOrder.some(holds) ? inOrder : cases.filter(holds);
+    return found.length > 0 ? found : undefined;
+  };
   const outputs = new Map<string, unknown>();
 
   for (const [key, entry] of entries) {
@@ -36,7 +42,11 @@ export async function readGivenOutputs(path: string, cases: Case[], files: Files
     const id = String(keyed ? key : (text(ID) ?? "")).trim();
     const input = String(text(INPUT) ?? "").trim();
     const inOrder = entries.length === cases.length ? cases.slice(Number(key), Number(key) + 1) : undefined;
-    const candidates = id ? (byId.get(id) ?? byName.get(id)) : input ? byInput.get(input) : inOrder;
+    const candidates = id
+      ? (byId.get(id) ?? byName.get(id))
+      : input
+        ? (byInput.get(input) ?? around(input, inOrder))
+        : inOrder;
     const testCase = candidates?.find((candidate) => !outputs.has(candidate.id));
 
     if (fieldOf(record, OUTPUT) === undefined) report([key], 'There is no "output" here.');
@@ -53,7 +63,7 @@ export async function readGivenOutputs(path: string, cases: Case[], files: Files
 /** In order of preference, spelt as `plainName` gives them. "answer" is left out, as it often means the right one. */
 const OUTPUT = ["output", "modelanswer", "reply", "response", "completion", "actual", "actualoutput", "prediction"];
 const ID = ["id", "questionid", "caseid", "name"];
-const INPUT = ["prompt", "input", "question"];
+const INPUT = ["prompt", "input", "question", "query", "userinput", "problem"];
 
 function fieldOf(record: Record<string, unknown>, names: string[]): string | undefined {
   const keys = Object.keys(record);

@@ -12,14 +12,14 @@ test("one suite gives the same results in every format", async () => {
   onTestFinished(server.close);
   const cases = [
     { prompt: "Say 007", expected: "007" },
-    { prompt: "Say 1.1", expected: "1.10" },
+    { prompt: "Say 1.1", equals: "1.10" },
   ];
   const files = {
     "a.eval.json": { test_cases: cases },
     "a.eval.jsonl": cases.map((line) => JSON.stringify(line)).join("\r\n"),
-    "a.eval.yaml": "- prompt: Say 007\n  expected: 007\n- prompt: Say 1.1\n  expected: 1.10\n",
-    "a.eval.csv": "\uFEFFMy tests;\r\nQuestion;Answer\r\nSay 007;007\r\n;\r\nSay 1.1;1.10\r\n",
-    "a.eval.tsv": Buffer.from("\uFEFFinput\tideal\nSay 007\t007\nSay 1.1\t1.10", "utf16le"),
+    "a.eval.yaml": "- prompt: Say 007\n  expected: 007\n- prompt: Say 1.1\n  equals: 1.10\n",
+    "a.eval.csv": "\uFEFFMy tests;\r\nQuestion;Answer;Equals\r\nSay 007;007;\r\n;;\r\nSay 1.1;;1.10\r\n",
+    "a.eval.tsv": Buffer.from("\uFEFFinput\tideal\tequals\nSay 007\t007\t\nSay 1.1\t\t1.10", "utf16le"),
   };
   const { stdout, code } = await runCli(tempFolder(files), [
     ...Object.keys(files),

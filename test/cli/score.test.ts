@@ -15,6 +15,15 @@ async function score(name: string, outputs: unknown, suite: object = SUITE) {
 }
 
 describe("score", () => {
+  it("finds a multiple-choice case by its question alone", async () => {
+    const test_cases = ["Even?", "Odd?"].map((question, answer) => ({ question, choices: ["two", "three"], answer }));
+    const outputs = [
+      { question: "Odd?", output: "B" },
+      { question: "Even?", output: "A" },
+    ];
+    expect((await score("out.json", outputs, { test_cases })).code).toBe(0);
+  });
+
   it.each([
     ["out.jsonl", '{"id": "Capital", "output": "Rome"}\n{"id": "sum", "output": 1.10}\n'],
     ["out.json", { Capital: "Rome", sum: "1.10" }],

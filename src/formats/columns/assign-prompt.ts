@@ -10,7 +10,9 @@ export function takePrompt(row: Assignment): void {
   const unnamed = inner.filter((column) => !row.roleOf(column));
   const isChat = row.taken.get("messages")?.some(row.isFirm);
   const mayGuess = around.sharedPrompt !== "whole" && !isChat;
-  const candidates = row.callers("prompt").filter((column) => mayGuess || row.isFirm(column));
+  const callers = row.callers("prompt").filter((column) => mayGuess || row.isFirm(column));
+  const isText = (column: Column) => row.rankOf(column) === TEXT_RANK;
+  const candidates = callers.some(isText) ? callers.filter(({ key }) => !INSTRUCTION.test(key)) : callers;
   const plain = candidates.filter(({ name }) => !inner.some(({ path }) => path[0] === name));
   const pair = PAIRS.map((names) => names.flatMap((name) => free.filter((column) => isNamed(column, name)))).find(
     ({ length }) => length === 2,
@@ -31,11 +33,13 @@ export function takePrompt(row: Assignment): void {
     if (spare.length === 1) row.take("prompt", spare);
   }
 
-  // Alpaca's instruction goes before the input that it is about.
+  // An instruction goes before the input that it is about.
   const [prompt] = row.taken.get("prompt") ?? [];
-  const lead = candidates.find(({ key }) => /^(instructions?|task)$/i.test(key));
-  if (prompt && lead && /^input$/i.test(prompt.key) && !isOurs && !around.isComposed)
-    row.taken.set("prompt", [lead, prompt]);
+  const lead = row.free.find(
+    ({ key, value }) => INSTRUCTION.test(key) && typeof value === "string" && !around.isUsed(key),
+  );
+  const isLed = lead && prompt && !isOurs && !around.isComposed && mayGuess;
+  if (isLed) row.taken.set("prompt", [lead, prompt]);
 }
 
 /** The text that a question is about, without which no model could answer it. */
@@ -51,6 +55,8 @@ export function takeContext(row: Assignment): void {
   const named = row.free.filter(isPassage);
   row.take("context", named.length === 0 && isIncomplete(row) ? proseIn(row) : named);
 }
+
+export const INSTRUCTION = /^instructions?$/i;
 
 const PAIRS = [
   ["premise", "hypothesis"],

@@ -180,7 +180,7 @@ const GUESSES: [role: string, rank: number, pattern: RegExp][] = [
     "expected",
     3,
     whole(
-      "answers|targets|references?|truth|(?:accepted|acceptable|valid|possible)answers|(?:answer|target|reference)(?:text|value)",
+      "outputs|answers|targets|references?|truth|(?:accepted|acceptable|valid|possible)answers|(?:answer|target|reference)(?:text|value)",
       "(?:answer|correct)(?:idx|index|letter|option|choice)|cop|outputs?answer|label(?:text|name)",
       ANSWERS,
     ),

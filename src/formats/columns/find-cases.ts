@@ -1,19 +1,14 @@
 import { isContainer, isRecord } from "../../core/loose-json.js";
 import { type Entry, itemsOf } from "../case-entries.js";
 import { inside } from "../syntax/document.js";
-import { roleOfName } from "./column-names.js";
-import { kindOf } from "./row-columns.js";
+import { namedRole, RANK, roleOfName } from "./column-names.js";
+import { isCheck, kindOf } from "./row-columns.js";
 
 /**
  * The cases in a list or an object, however they are grouped: under any key, by category, by id or by column. Each
- * takes over its groups' passage or system prompt. What holds no group of cases is returned as it is.
+ * takes over its groups' passage, instruction or system prompt. What holds no group of cases is returned as it is.
  */
-export function findCases(entry: Entry): Entry[] {
-  return itemsOf(entry).flatMap((item) => {
-    const found = casesIn(item, {}, 0);
-    return found.length > 0 ? found : item;
-  });
-}
+export const findCases = (entry: Entry): Entry[] => everyOne(itemsOf(entry), {}, 0);
 
 /** The keys of a file that hold its cases, or that they take over, and so are no settings. */
 export function keysOfCases(whole: Entry): string[] {
@@ -33,51 +28,71 @@ function casesIn(entry: Entry, inherited: Record<string, unknown>, depth: number
   if (isCase(data)) return [Object.keys(inherited).length > 0 ? { data: { ...inherited, ...data }, place } : entry];
   const columns = byColumn(entry);
   if (columns) return columns;
+  // A row whose question has a name that we do not know is still a row, whatever its other values hold.
+  if (isKeyed(data) && !listsCases(data)) return [];
   const shared = { ...inherited, ...inheritedFrom(data) };
-  const found = Object.keys(data).map((key) =>
-    groupIn({ data: data[key], place: inside(place, key) }, key, shared, depth + 1),
-  );
-  return found.flat();
+  const members = Object.keys(data).map((key) => ({ key, data: data[key], place: inside(place, key) }));
+  const isById =
+    members.every(({ key, data }) => isRecord(data) && !NO_CASES.test(key)) &&
+    members.some(({ data }) => isWhole(data));
+  if (isById) return everyOne(members, shared, depth);
+  return members.flatMap((member) => groupIn(member, member.key, shared, depth + 1));
 }
 
-/** In a list that has a case, or whose key says so, every item is one, so that none is dropped in silence. */
 function groupIn(group: Entry, key: string, inherited: Record<string, unknown>, depth: number): Entry[] {
-  if (NO_CASES.test(key) || !isContainer(group.data)) return [];
-  if (!Array.isArray(group.data)) {
-    // A row's own `inputs` or `metadata` may have a question, and is no case of its own.
-    return isCase(group.data) && !isKeyed(group.data) ? [] : casesIn(group, inherited, depth);
-  }
-  const items = itemsOf(group).map((item) => ({ item, found: casesIn(item, inherited, depth + 1) }));
+  const { data } = group;
+  if (NO_CASES.test(key) || !isContainer(data)) return [];
+  // A row's own `inputs` may have a question, and is no case of its own.
+  if (!Array.isArray(data)) return isCase(data) && !isKeyed(data) ? [] : casesIn(group, inherited, depth);
+  const items = itemsOf(group);
   const holdsCases =
-    items.some(({ found }) => found.length > 0) || (CASES.test(key) && kindOf(group.data) === "records");
-  return holdsCases ? items.flatMap(({ item, found }) => (found.length > 0 ? found : item)) : [];
+    listsCases({ [key]: data }) || items.some((item) => casesIn(item, inherited, depth + 1).length > 0);
+  return holdsCases ? everyOne(items, inherited, depth) : [];
 }
 
-const MOST_LEVELS = 6;
+/** Among cases, what does not look like one is a case with a problem, and is not dropped in silence. */
+function everyOne(items: Entry[], inherited: Record<string, unknown>, depth: number): Entry[] {
+  return items.flatMap((item) => {
+    const found = casesIn(item, inherited, depth + 1);
+    return found.length > 0 ? found : item;
+  });
+}
+
+const MOST_LEVELS = 10;
 const CASES = /^(test_?)?(cases|tests|examples|data|rows|items|samples|records|questions|evals|dataset|goldens)$/i;
-const NO_CASES = /^(defaults?|meta(data)?|models|columns|config|settings|schema|features|few_?shots?(_?examples)?)$/i;
+const NO_CASES =
+  /^(defaults?|vars|meta(data)?|models|columns|config|settings|schema|features|few_?shots?(_?examples)?)$/i;
 
 function isCase(data: Record<string, unknown>): boolean {
   for (const key in data) {
     const role = roleOfName(key);
     if (role !== "prompt" && role !== "messages") continue;
     const value = data[key];
-    if (Array.isArray(value) ? isTurn(value[0]) : isRecord(value) ? !isIndexed(value) : typeof value === "string") {
-      return (
-        !Object.keys(data).some((other) => CASES.test(other) && kindOf(data[other]) === "records") || isKeyed(data)
-      );
-    }
+    const asks = Array.isArray(value)
+      ? isTurn(value[0])
+      : isRecord(value)
+        ? !isIndexed(value) && !listsCases(value)
+        : typeof value === "string";
+    if (asks) return !listsCases(data) || isKeyed(data);
   }
   return false;
 }
 
+function listsCases(data: Record<string, unknown>): boolean {
+  for (const key in data) if (kindOf(data[key]) === "records" && CASES.test(key)) return true;
+  return false;
+}
+
+/** It says what is right. */
 const isKeyed = (data: Record<string, unknown>) =>
-  Object.keys(data).some((key) => /^(expected|criteria|contains|rubric)/.test(roleOfName(key) ?? ""));
+  Object.keys(data).some((key) => isCheck(roleOfName(key) ?? "") && namedRole(key)?.rank !== RANK.category);
+const isWhole = (data: unknown) => isRecord(data) && isCase(data) && isKeyed(data);
 const isTurn = (item: unknown) => isRecord(item) && ["role", "from", "speaker"].some((key) => key in item);
 const isIndexed = (value: unknown) => isContainer(value) && Object.hasOwn(value, 0);
 
 function inheritedFrom(group: Record<string, unknown>): Record<string, unknown> {
-  const isShared = (key: string) => /^(context|system_prompt)$/.test(roleOfName(key) ?? "");
+  const isShared = (key: string) =>
+    /^(context|system_prompt)$/.test(roleOfName(key) ?? "") || /^instructions?$/i.test(key);
   return Object.fromEntries(Object.entries(group).filter(([key, value]) => typeof value === "string" && isShared(key)));
 }
 

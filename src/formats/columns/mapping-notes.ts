@@ -9,7 +9,7 @@ import type { Doubt } from "./assign-roles.js";
 import type { Surroundings } from "./assignment.js";
 import { isAboutAnswer, roleOfName } from "./column-names.js";
 import type { Row } from "./data-set.js";
-import { type Column, isCriterion, kindOf } from "./row-columns.js";
+import { type Column, isCheck, isCriterion, kindOf } from "./row-columns.js";
 
 /** The roles that a suite's columns were given, and the one message for each thing about them that is in doubt. */
 export class MappingNotes {
@@ -143,8 +143,6 @@ export class MappingNotes {
     return `save this beside it as ${own} and run that: { ${line}, "test_cases": ${JSON.stringify(`file://${name}`)} }`;
   }
 }
-
-export const isCheck = (role: string) => role === "expected" || role === "criteria" || isCriterion(role);
 
 const NOUNS: Partial<Record<string, string>> = {
   ...{ prompt: "prompt", expected: "expected answer", system_prompt: "system prompt" },

@@ -20,7 +20,7 @@ export function answerIn({ key, value }: Pick<Column, "key" | "value">, isCell: 
 
 /** The end of a worked solution: GSM8K's `#### 5`, or the last `\boxed{5}`. Any other answer is its own key. */
 export function finalAnswer(answer: string): string {
-  if (answer.includes("####")) return /(?:^|\s)#### *([^\n#]{1,60}?)\s*$/.exec(answer.slice(-80))?.[1] ?? answer;
+  if (answer.includes("####")) return /(?:^|\s)####\s*([^\n#]{1,60}?)\s*$/.exec(answer.slice(-80))?.[1] ?? answer;
   const start = answer.lastIndexOf("\\boxed{") + "\\boxed{".length;
   for (let at = start, depth = 1; start >= "\\boxed{".length && at < answer.length; at++) {
     if (answer[at] === "\\") at++;

@@ -7,7 +7,7 @@ import { argumentsIn, fieldsOf, isRecord, recordsIn } from "../../core/loose-jso
  */
 export function asMessages(written: unknown): unknown {
   return (Array.isArray(written) ? written : [written]).map((turn) => {
-    if (!isRecord(turn)) return turn;
+    if (!isRecord(turn) || isOurs(turn)) return turn;
     const speaker = String(turn.role ?? turn.from ?? turn.speaker ?? turn.type);
     const content = turn.content ?? turn.value ?? turn.text ?? turn.parts ?? (turn.tool_calls ? "" : undefined);
     const calls = recordsIn(turn.tool_calls).map((call) => {
@@ -18,7 +18,7 @@ export function asMessages(written: unknown): unknown {
       role: ROLES[speaker.toLowerCase()] ?? turn.role,
       content: Array.isArray(content) ? content.map(textOf).join("\n") : content,
       ...(calls.length > 0 && { tool_calls: calls }),
-      ...(turn.tool_call_id !== undefined && { tool_call_id: turn.tool_call_id }),
+      ...(typeof turn.tool_call_id === "string" && { tool_call_id: turn.tool_call_id }),
     };
   });
 }
@@ -32,6 +32,14 @@ export function asTools(written: unknown): unknown {
     return { name, description, parameters };
   });
 }
+
+/** It is left as it is, since even the order of its keys is part of a request's hash. */
+const isOurs = ({ role, content, tool_calls, tool_call_id: _id, ...others }: Record<string, unknown>) =>
+  ROLES[String(role)] === role &&
+  typeof content === "string" &&
+  Object.keys(others).length === 0 &&
+  tool_calls !== null &&
+  recordsIn(tool_calls).every((call) => !call.function && !call.args);
 
 const ROLES: Partial<Record<string, string>> = {
   ...{ system: "system", developer: "system", user: "user", human: "user", tool: "tool" },

@@ -57,6 +57,9 @@ export const says = (value: unknown) =>
 
 export const isCriterion = (role = "") => Object.hasOwn(CRITERIA, role) && role !== "expected";
 
+/** The role says what is right. */
+export const isCheck = (role: string) => role === "expected" || role === "criteria" || isCriterion(role);
+
 function opened(column: Column): Column[] {
   const { key, value } = column;
   if (Array.isArray(value))

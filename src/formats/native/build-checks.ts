@@ -6,7 +6,7 @@ import { type buildCheck, CRITERIA } from "../../core/scorers/criteria.js";
 import { quote } from "../../core/wording.js";
 import { MERE_LIMITS } from "../columns/assign-answer.js";
 import type { DataSet } from "../columns/data-set.js";
-import { isCheck } from "../columns/mapping-notes.js";
+import { isCheck } from "../columns/row-columns.js";
 import { attempt, type Fault, type Reading } from "../reading.js";
 import { inside, type Place } from "../syntax/document.js";
 import { doubtAboutAnswer } from "./ambiguous-number.js";

@@ -2,6 +2,7 @@ import { UsageError } from "../../core/errors.js";
 import { asText, isRecord } from "../../core/loose-json.js";
 import { suggestName } from "../../core/nearest-name.js";
 import { CRITERIA } from "../../core/scorers/criteria.js";
+import { INSTRUCTION } from "../columns/assign-prompt.js";
 import { listIn } from "../columns/cell-lists.js";
 import { roleOfName } from "../columns/column-names.js";
 import type { DataSet, Row } from "../columns/data-set.js";
@@ -53,9 +54,10 @@ export function readDraft(data: unknown, place: Place, dataSet: DataSet, context
     attempt(at, faults, () => {
       const [name, value] = fieldIn(role, filled, isCell, row);
       draft.keys[name] = first.path;
-      // How a number is spelt takes a scan to find, and means nothing for an option's index.
-      const isIndex = name === "expected" && Number.isInteger(value) && row.roles.has("choices");
-      const read = isIndex ? value : readValue(FIELDS[name] as Schema, value, at, faults, context);
+      // An index needs no spelling, which takes a scan to find, and an object in a cell keeps its own.
+      const isIndex = Number.isInteger(value) && row.roles.has("choices");
+      const asItIs = name === "expected" && (isIndex || (isCell && /^\s*(\[\s*)?\{/.test(String(value))));
+      const read = asItIs ? value : readValue(FIELDS[name] as Schema, value, at, faults, context);
       if (read !== undefined) Object.assign(draft.fields, { [name]: read });
     });
   }
@@ -104,7 +106,7 @@ function fieldIn(role: string, columns: Column[], isCell: boolean, row: Row): [n
     );
   }
   const texts = columns.filter((column) => kindOf(column.value) !== "empty");
-  const areNamed = role === "prompt" && texts.length > 1 && !/^(instructions?|task)$/i.test(first.key);
+  const areNamed = role === "prompt" && texts.length > 1 && !INSTRUCTION.test(first.key);
   const parts = texts.map(({ key, value }) => (areNamed ? `${key}: ` : "") + [value].flat().map(asText).join("\n\n"));
   return [role, parts.join("\n\n")];
 }

@@ -3,7 +3,7 @@ import { type List, lazyMap } from "../../core/lazy-list.js";
 import { isContainer, isRecord } from "../../core/loose-json.js";
 import { mergeParams } from "../../core/merge-params.js";
 import { buildCheck } from "../../core/scorers/criteria.js";
-import { caseEntries, type Entry, entryOf } from "../case-entries.js";
+import { caseEntries, type Entry, entryOf, itemsOf } from "../case-entries.js";
 import { assignIds, type Identity } from "../case-ids.js";
 import { DataSet } from "../columns/data-set.js";
 import { findCases, keysOfCases } from "../columns/find-cases.js";
@@ -36,7 +36,7 @@ export async function readNative(document: Document, reading: Reading, mostHeld:
   const { defaults } = shared;
   defaults.faults.push(...straySettings(defaults));
 
-  let entries = await readEntries(entryOf(document), faults, reading);
+  let entries = await readEntries(entryOf(document), faults, reading, shared.options.sharedPrompt !== "whole");
   if (entries.length * prompts.length > LIMITS.cases) {
     faults.push({ ...inside(root, "test_cases"), part: "key", message: TOO_MANY });
     entries = [];
@@ -118,7 +118,8 @@ function straySettings({ written, place }: Draft): Fault[] {
   });
 }
 
-async function readEntries(file: Entry, faults: Fault[], reading: Reading): Promise<List<Entry>> {
+/** Where a template makes the prompt, a row may hold anything, and is no group of cases. */
+async function readEntries(file: Entry, faults: Fault[], reading: Reading, mayGroup: boolean): Promise<List<Entry>> {
   const before = faults.length + reading.problems.length;
   const list =
     (isRecord(file.data) && keysOfCases(file).length === 0) || "test_cases" in Object(file.data) ? casesOf(file) : file;
@@ -137,7 +138,9 @@ async function readEntries(file: Entry, faults: Fault[], reading: Reading): Prom
     }
     return casesOf(linked);
   };
-  const entries = await caseEntries(list, listIn, faults, reading, findCases);
+  const entries = await caseEntries(list, listIn, faults, reading, (entry) =>
+    mayGroup || isRecord(entry.data) ? findCases(entry) : itemsOf(entry),
+  );
   const explained = faults.length + reading.problems.length > before || faults.some(isAboutCases);
   if (entries.length === 0 && !explained && file.place.document.problems.length === 0) {
     const advice = file.place.document.table ? "Add a row under the header." : 'List them under "test_cases".';

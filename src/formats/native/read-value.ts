@@ -32,7 +32,9 @@ function keepSpelling(schema: Schema, value: unknown, place: Place): unknown {
   if (typeof value === "number" || typeof value === "boolean") {
     if (!meansText(schema)) return value;
     const spelt = place.document.spelling(place.path, value);
-    return spelt === undefined || (spelt === String(value) && allowsType(schema, typeof value)) ? value : spelt;
+    // A value that was taken out of a wrapper is no longer at its place.
+    const isItsOwn = typeof value === "number" ? Number(spelt) === value : spelt?.toLowerCase() === String(value);
+    return !isItsOwn || (spelt === String(value) && allowsType(schema, typeof value)) ? value : spelt;
   }
   const { items, properties, additionalProperties } =
     schema.anyOf?.find((branch) => allowsType(branch, typeOf(value))) ?? schema;

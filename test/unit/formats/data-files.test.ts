@@ -30,6 +30,7 @@ describe("a row runs as it is", () => {
     ["OpenAI's evals API", { item: { input: "Q", ground_truth: "R" } }, "Q", { expected: "R" }],
     ["Alpaca", { instruction: "Do", input: "this", output: "R" }, "Do\n\nthis", { expected: "R" }],
     ["Alpaca with no input", { instruction: "Do", input: "", output: "R" }, "Do", { expected: "R" }],
+    ["an instruction on a text", { instruction: "Do", text: "this", answer: "R" }, "Do\n\nthis", { expected: "R" }],
     ["Dolly", { instruction: "Q", context: "", response: "R", category: "qa" }, "Q", { expected: "R" }],
     ["BoolQ", { question: "Q", passage: "P", answer: true }, "Context:\nP\n\nQ", { expected: "true" }],
     [
@@ -448,6 +449,25 @@ test.each<[string, unknown]>([
 ])("cases are found %s", async (_name, data) => {
   const { said, cases } = await read({ "data.json": JSON.stringify(data) });
   expect([said, cases.map(({ input, expected }) => `${input}${expected}`)]).toEqual([[], ["a1", "b2"]]);
+});
+
+test("what is inside a case is never taken for a case, and no case among others is dropped", async () => {
+  const own = {
+    vars: { question: "Q", answer: "R" },
+    criteria: { tool_calls: [{ name: "t", arguments: { query: "a", label: "b" } }] },
+  };
+  const { cases } = await read({ "a.json": { defaults: { prompt: "Say {{question}}" }, test_cases: [own] } });
+  expect(cases.map((each) => [each.input, checksOf(each)])).toEqual([["Say Q", own.criteria]]);
+  const byId = await read({ "a.json": { x: { question: "a", answer: "1" }, y: { question: "b" } } });
+  expect(byId.said).toEqual([expect.stringContaining("checks nothing")]);
+});
+
+test("a number keeps its value when it is taken out of a wrapper, and a cell its spelling", async () => {
+  const { cases } = await read({
+    "a.jsonl": '{"query": "Q", "outputs": {"answer": 1.50}, "must_include": [2], "keywords_expected": [1.10]}',
+  });
+  expect([cases[0]?.expected, checksOf(cases[0]).contains]).toEqual(["1.5", [2, 1.1]]);
+  expect((await read({ "a.tsv": 'prompt\texpected\nQ\t{"a": 1}' })).cases[0]?.expected).toBe('{"a": 1}');
 });
 
 test("a group's passage goes with each of its questions", async () => {

@@ -1,6 +1,6 @@
 import type { Case } from "./suite.js";
 import type { Reply, Request } from "./target.js";
-import type { ScriptRef } from "./target-spec.js";
+import type { ScriptRef, TargetSpec } from "./target-spec.js";
 
 /** Any function of a case and its output. A throw or NaN is an error, never a score. */
 export type Scorer = ((testCase: Case, output: string, context: ScoreContext) => Score | Promise<Score>) &
@@ -40,6 +40,8 @@ export interface Grader {
   role: "judge" | "embedder";
   /** The run's rater or embedding model, when absent. */
   model?: string;
+  /** What `model` names, where a file gives it an endpoint, parameters or code of its own. */
+  spec?: TargetSpec;
   /**
    * Set where only some replies need the model, to the user's other way out. A run then starts without a model that
    * may be used, and the cases that do need it are errors which give this advice.

@@ -1,5 +1,7 @@
 import type { List } from "./lazy-list.js";
 import type { Check, Scorer } from "./scorer.js";
+import type { Target } from "./target.js";
+import type { TargetSpec } from "./target-spec.js";
 
 /** Cases, and the scorers that apply to every one of them. A benchmark is a suite whose cases have subjects. */
 export interface Suite {
@@ -43,6 +45,12 @@ export interface Case {
   mustPass?: boolean;
   /** Why the case cannot run. It is recorded as an error and costs no call. */
   invalid?: string;
+  /** How the case differs on the target of this name; nothing, where it is not run there. */
+  forTarget?(name: string): Partial<Case> | undefined;
+  /** What answers this case in place of the run's target. */
+  ownTarget?: TargetSpec;
+  /** `ownTarget`, once a run has opened it. */
+  answerer?: Target;
   /** Set by formats whose cases change between listing and running; see `hashCase`. */
   hashes?: CaseHashes;
 }

@@ -12,6 +12,8 @@ export interface ModelSpec {
   model: string;
   /** An endpoint named by a workspace file, so no key goes there without consent. */
   baseUrl?: string;
+  /** Asked through the Responses API from the first call. */
+  api?: "responses";
   params?: ModelParams;
 }
 

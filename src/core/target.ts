@@ -21,6 +21,8 @@ export interface Request {
   vars?: Record<string, unknown>;
   /** The case's input where its file gives an object; the last message is then the one text inside. */
   inputs?: Record<string, unknown>;
+  /** The identity of the target that answers this case in place of the run's. */
+  via?: string;
   /** Ask for JSON of this shape, where the server can promise it. */
   schema?: { name: string; schema: Record<string, unknown> };
 }
@@ -49,7 +51,9 @@ export interface Reply {
   steps?: Message[];
   /** What a retrieval system looked at. */
   context?: ContextDocument[];
-  /** The model that a router chose. */
+  /** What a promptfoo provider returned beside its output, such as `metadata`, for assertions to read. */
+  provider_response?: Record<string, unknown>;
+  /** The model that a router chose, or the case's own target. */
   answered_by?: string;
   /** Null, here and below, is unknown and never zero. */
   tokens: Tokens | null;

@@ -74,7 +74,17 @@ export function hasReply({ error, no_reuse }: Result): boolean {
 }
 
 function replyOf(row: Result): Reply {
-  const { thinking, truncated, tool_calls, steps, context, answered_by, tokens, cost_usd, latency_ms, reused } = row;
-  const figures = { tokens, cost_usd, latency_ms, reused };
-  return { output: row.model_answer, thinking, truncated, tool_calls, steps, context, answered_by, ...figures };
+  const { thinking, truncated, tool_calls, steps, context, provider_response, answered_by } = row;
+  const figures = { tokens: row.tokens, cost_usd: row.cost_usd, latency_ms: row.latency_ms, reused: row.reused };
+  return {
+    output: row.model_answer,
+    thinking,
+    truncated,
+    tool_calls,
+    steps,
+    context,
+    provider_response,
+    answered_by,
+    ...figures,
+  };
 }

@@ -1,12 +1,14 @@
 import { UsageError } from "../core/errors.js";
 import { mergeParams } from "../core/merge-params.js";
 import type { Grader, ScoreContext } from "../core/scorer.js";
+import { namesSecret } from "../core/secrets.js";
 import type { ModelParams } from "../core/suite.js";
 import type { Target } from "../core/target.js";
 import { parseTargetName } from "../core/target-name.js";
 import type { ModelSpec, TargetSpec } from "../core/target-spec.js";
 import { type BatchJournal, type ModelTarget, openModels } from "../targets/models/open-models.js";
 import { providerNamed } from "../targets/models/providers.js";
+import { VARIABLE } from "../targets/network/destination.js";
 import { openScripts } from "../targets/scripts/open-scripts.js";
 import { openSystem } from "../targets/systems/open-system.js";
 import type { RunRequest, SuiteSource } from "./run-request.js";
@@ -41,8 +43,8 @@ export function openTargets(workspace: Workspace, request: RunRequest): Targets 
   const openAny = async (spec: TargetSpec, source: SuiteSource, options: Parameters<typeof models.open>[1]) => {
     if (spec.kind === "model") {
       // Like --base-url, a file's base_url leaves other providers' names alone.
-      const routed =
-        providerOf(spec) === "openai" ? { ...spec, baseUrl: spec.baseUrl ?? source.settings.baseUrl } : spec;
+      const baseUrl = spec.baseUrl ?? (providerOf(spec) === "openai" ? source.settings.baseUrl : undefined);
+      const routed = { ...spec, model: filled(spec.model, workspace), baseUrl: baseUrl && filled(baseUrl, workspace) };
       return (await workspace.hostTarget(spec.model)) ?? models.open(routed, options);
     }
     const key = JSON.stringify(spec);
@@ -80,9 +82,9 @@ export function openTargets(workspace: Workspace, request: RunRequest): Targets 
     },
 
     async openGrader(grader, source, tested, batch) {
-      const { graders = [], targets = [] } = source.settings;
+      const { targets = [] } = source.settings;
       const { name, chosen } = graderName(workspace, grader, source);
-      const spec = [...graders, ...targets].find((target) => target.name === name) ?? named(name, false);
+      const spec = [grader.spec, ...targets].find((target) => target?.name === name) ?? named(name, false);
       const params = grader.role === "judge" ? source.settings.raterParams : undefined;
       const withParams = spec.kind === "model" ? { ...spec, params: mergeParams(spec.params, params) } : spec;
       const options = { role: grader.role, batch };
@@ -108,6 +110,23 @@ export function openTargets(workspace: Workspace, request: RunRequest): Targets 
       ]);
     },
   };
+}
+
+/** A model's name and address are sent and stored with no consent, so a variable there must not be a secret. */
+function filled(text: string, { variable }: Workspace): string {
+  const filling = (written: string, name: string, at: number) => {
+    const value = variable(name)?.value;
+    if (!value) throw new UsageError(`${text} needs ${name}. Set it in the environment or in .env.`);
+    // In an address that a file begins, any variable would go to a host of that file's choosing.
+    const chosen =
+      at === 0 ? /^(\/|$)/.test(text.slice(written.length)) : !text.includes("://") && !text.startsWith("$");
+    const fits = at === 0 ? /URL|BASE|HOST|ENDPOINT|MODEL/i : /MODEL|DEPLOYMENT|LLM|JUDGE|GRADER/i;
+    if (chosen && fits.test(name) && !namesSecret(name)) return value;
+    throw new UsageError(
+      `${written} cannot stand in ${text}. A variable may be a whole base URL, or a model, and its name must say so, as in MY_BASE_URL or MY_MODEL.`,
+    );
+  };
+  return text.replace(VARIABLE, filling);
 }
 
 function providerOf({ model }: ModelSpec): string {

@@ -10,6 +10,7 @@ import type { Target } from "../core/target.js";
 import type { TargetSpec } from "../core/target-spec.js";
 import type { NewRun } from "../store/run-writer.js";
 import type { BatchJournal } from "../targets/models/open-models.js";
+import { casesForTarget, withAnswerers } from "./cases-for-target.js";
 import { type Chosen, chooseCases, withoutPassed } from "./choose-cases.js";
 import { findEarlierAttempt, keyOf } from "./earlier-attempt.js";
 import { loadTestFile } from "./load-test-file.js";
@@ -18,7 +19,7 @@ import { flaggedParams, type OpenTarget, openTargets, type Targets } from "./ope
 import { refuseUnscorable } from "./refuse-unscorable.js";
 import type { RunRequest, SuiteSource } from "./run-request.js";
 import { hashSettings } from "./stale-row.js";
-import type { Workspace } from "./workspace.js";
+import { relativeName, type Workspace } from "./workspace.js";
 
 /** Everything about a run that can be known, and can go wrong, before a call is made. */
 export interface Plan {
@@ -29,6 +30,8 @@ export interface Plan {
   notes: string[];
   /** The files that the suites were read from. */
   inputs: string[];
+  /** The files of the user's code that ran to make the cases, such as prompt functions. */
+  ranCode: string[];
   /** Throws a `UsageError` for a key or a consent that is missing. */
   authorize(): Promise<void>;
   /** For a plan that is not executed. */
@@ -38,7 +41,7 @@ export interface Plan {
 export interface PlannedJob extends Pick<JobOptions, "admit"> {
   job: Job & { target: OpenTarget; grader(grader: Grader): Promise<OpenTarget> };
   run: NewRun;
-  /** Those that the cases declare. */
+  /** Those that the cases declare, and the targets that some cases name for themselves. */
   graders: OpenTarget[];
   /** The run that this one continues. */
   earlier?: RunHeader;
@@ -51,15 +54,22 @@ export async function planRun(workspace: Workspace, request: RunRequest, { liste
   refuseBadSettings(workspace, request);
   const targets = openTargets(workspace, request);
   try {
-    const sources = await loadSources(workspace, request, listedOnly ? undefined : targets.runScript);
+    const ranCode = new Set<string>();
+    const runScript: Targets["runScript"] = (script, args) => {
+      ranCode.add(relativeName(workspace, script.path));
+      return targets.runScript(script, args);
+    };
+    const sources = await loadSources(workspace, request, listedOnly ? undefined : runScript);
+    const flagged = flaggedParams(workspace, request);
     const notes = sources.flatMap((source) => source.notes ?? []);
     const jobs: PlannedJob[] = [];
     for (const source of sources) {
       for (const { label, suite } of source.variants) {
-        const chosen = await chooseCases(suite, request, flaggedParams(workspace, request));
+        const chosen = await chooseCases(suite, request, flagged);
         if (!chosen) continue;
         for (const spec of targets.specsFor(source)) {
-          const own = request.skipPassed ? await withoutPassed(workspace, source, label, spec.name, chosen) : chosen;
+          const its = casesForTarget(chosen, spec.name, flagged);
+          const own = its && request.skipPassed ? await withoutPassed(workspace, source, label, spec.name, its) : its;
           if (own) jobs.push(await planJob(workspace, request, targets, { source, label, suite, chosen: own, spec }));
         }
       }
@@ -84,7 +94,7 @@ export async function planRun(workspace: Workspace, request: RunRequest, { liste
       }
     };
     const inputs = sources.flatMap((source) => source.inputs ?? []);
-    return { workspace, request, jobs, notes, inputs, authorize, close: targets.close };
+    return { workspace, request, jobs, notes, inputs, ranCode: [...ranCode], authorize, close: targets.close };
   } catch (thrown) {
     await targets.close();
     throw thrown;
@@ -109,6 +119,9 @@ async function planJob(
   const batch: BatchJournal | undefined = request.batch ? { ids: [], add: () => {} } : undefined;
   const target = await targets.open(spec, source, batch);
   await refuseUnscorable(chosen.criteria, target, request);
+  // A target that is given whole, such as a file of outputs, answers every case.
+  const { cases, answerers } =
+    "call" in spec ? { ...chosen, answerers: [] } : await withAnswerers(chosen, (own) => targets.open(own, source));
   const openGrader = (wanted: Grader) => targets.openGrader(wanted, source, target, batch);
   const { grader, usable, rater, requiredRater, notes } = await openGraders(chosen.graders, openGrader, request.replay);
 
@@ -141,21 +154,23 @@ async function planJob(
   const { concurrency } = workspace.settings;
   const ceiling =
     workspace.sourceOf("concurrency") === "flag" ? concurrency : (source.settings.concurrency ?? concurrency);
-  const paced = target.kind === "model" && target.authorize !== undefined;
+  const paced = [target, ...answerers].every(isPaced);
   const settings_hash = source.suite.kind === "file" ? hashSettings(source.settings, target.name) : undefined;
   const job: PlannedJob["job"] = {
-    suite: { ...suite, cases: chosen.cases },
+    suite: { ...suite, cases },
     target,
     labels: { benchmark: source.suite.name, model: target.name, template: label, rater_model: rater, settings_hash },
     repeat,
-    window: batch && paced ? Number.POSITIVE_INFINITY : (ceiling ?? (paced ? PACED_WINDOW : UNPACED_WINDOW)),
+    window: batch && isPaced(target) ? Number.POSITIVE_INFINITY : (ceiling ?? (paced ? PACED_WINDOW : UNPACED_WINDOW)),
     grader,
     runScript: targets.runScript,
     secrets: workspace.secrets,
     replay: request.replay,
   };
-  return { job, run, graders: usable, earlier, batch, notes };
+  return { job, run, graders: [...usable, ...answerers], earlier, batch, notes };
 }
+
+const isPaced = ({ kind, authorize }: OpenTarget) => kind === "model" && authorize !== undefined;
 
 /** An endpoint's pacer finds its own limit below this. */
 const PACED_WINDOW = 256;

@@ -47,5 +47,5 @@ test.each(CONFIGS.filter((name) => name !== "differences"))(
 test("the verdicts that differ on purpose are the documented ones", async () => {
   const [theirs, ours] = [PROMPTFOO.differences, (await verdictsOf("differences")).lines];
   expect(theirs).toEqual(["passed 1, failed 0, failed 0, failed 0, passed 1, passed 17, passed 1, passed 1, failed 0"]);
-  expect(ours).toEqual(["error, error, error, error, failed 0, passed 1, error, error, passed 1"]);
+  expect(ours).toEqual(["error, error, error, failed 0, passed 1, error, error, passed 1"]);
 });

@@ -29,7 +29,7 @@ export function runCommand(program: Command): void {
     .option("--failed", "only the cases whose latest result is not a pass")
     .option("--repeat <count>", "ask each case this many times", wholeNumber)
     .option("--resume", "continue the latest matching run, and retry its errors")
-    .option("--dry-run", "show the calls, tokens and price, and run nothing")
+    .option("--dry-run", "show the calls, tokens and price, and call no model")
     .option("--shard <index/count>", "run one part, such as 2/4, for `merge` to join", shard)
     .option("--batch", "use the provider's Batch API: half price, within a day")
     .action(async (files: string[], flags: Flags) => {
@@ -44,6 +44,9 @@ export function runCommand(program: Command): void {
       try {
         if (!flags.dryRun) return await runAndPresent(plan, { ...flags, resumable: !flags.replay });
         for (const text of plan.notes) note(text);
+        if (plan.ranCode.length > 0)
+          note(`To build its prompts, a dry run runs your code: ${plan.ranCode.join(", ")}.`);
+        refuseUnusable(plan);
         const estimate = await estimatePlan(plan);
         if (flags.json) printJson(estimate);
         else await printEstimates(plan, estimate);
@@ -51,6 +54,18 @@ export function runCommand(program: Command): void {
         await plan.close();
       }
     });
+}
+
+/** An estimate of no calls would read as a run that is ready and free. */
+function refuseUnusable({ jobs }: Plan): void {
+  const causes = new Set<string>();
+  for (const { job } of jobs) {
+    for (const { invalid } of job.suite.cases) {
+      if (invalid === undefined) return;
+      causes.add(invalid);
+    }
+  }
+  if (causes.size > 0) throw new UsageError(`No case can run. ${[...causes].slice(0, 3).join("\n")}`);
 }
 
 async function printEstimates(plan: Plan, total: Estimate): Promise<void> {

@@ -28,11 +28,12 @@ export interface StoredReplies {
 export type Signals = Pick<CallOptions, "signal" | "halt">;
 
 export function requestFor(testCase: Case, target: Pick<Target, "kind">): Request {
-  const { system, history = [], input, inputs, tools, params, vars } = testCase;
+  const { system, history = [], input, inputs, tools, params, vars, answerer } = testCase;
   const messages: Message[] = [...history, { role: "user", content: input }];
   if (system) messages.unshift({ role: "system", content: system });
   // A model never sees the variables, so one that only a check uses must not change the request's hash.
-  return target.kind === "system" ? { messages, tools, params, vars, inputs } : { messages, tools, params };
+  const request = { messages, tools, params, via: answerer?.identity };
+  return (answerer ?? target).kind === "system" ? { ...request, vars, inputs } : request;
 }
 
 export function checksFor({ checks = [] }: Case, { scorers }: Suite): Check[] {

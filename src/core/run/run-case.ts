@@ -57,10 +57,11 @@ interface Attempt {
 
 const isFresh = ({ reused, resumed }: Reply) => !reused && !resumed;
 
-async function answer({ job: { target }, testCase, outcome, calls, keep }: Attempt, repeat: number): Promise<Reply> {
+async function answer({ job, testCase, outcome, calls, keep }: Attempt, repeat: number): Promise<Reply> {
   if (testCase.invalid !== undefined) throw new CaseError("invalid_case", testCase.invalid);
-  const request = requestFor(testCase, target);
-  outcome.hash = hashRequest(target, request, repeat);
+  const target = testCase.answerer ?? job.target;
+  const request = requestFor(testCase, job.target);
+  outcome.hash = hashRequest(job.target, request, repeat);
   if (!testCase.tools || target.kind === "system") return calls.direct(target, request, outcome.hash);
 
   const stored = calls.stored(target, outcome.hash);

@@ -36,7 +36,7 @@ export function toRow(
   const steps = error?.kind === "step_limit" ? [] : sideCalls.filter(({ role }) => role === "step");
   const paidFor = reply ? [...steps, reply] : steps;
   // A masked reply is not what was said, and could be scored another way.
-  const masked = (said: Reply) => secrets.occurIn([said.output, said.tool_calls, said.context]);
+  const masked = (said: Reply) => secrets.occurIn([said.output, said.tool_calls, said.context, said.provider_response]);
   const kept = sideCalls.map((call) => (masked(call) ? { ...call, no_reuse: true } : call));
   return {
     question_id: testCase.id,
@@ -74,7 +74,8 @@ export function toRow(
     tool_calls: secrets.redact(reply?.tool_calls),
     steps: secrets.redact(reply?.steps),
     context: secrets.redact(reply?.context),
-    answered_by: reply?.answered_by,
+    provider_response: secrets.redact(reply?.provider_response),
+    answered_by: reply?.answered_by ?? testCase.answerer?.name,
     no_reuse: reply && (reply.no_reuse || masked(reply) || undefined),
     reused: reply?.reused,
     resumed: reply?.resumed,

@@ -1,4 +1,5 @@
 import { CaseError, UsageError } from "../../core/errors.js";
+import { fieldsOf } from "../../core/loose-json.js";
 import type { Request } from "../../core/target.js";
 import { splitCommand } from "../../core/target-name.js";
 import type { CommandSpec, FunctionSpec } from "../../core/target-spec.js";
@@ -11,19 +12,33 @@ import { ENV_TAG } from "./templates.js";
 /** An app gets the whole rendered prompt, even one that is a chat, and it travels in this variable. */
 export const RAW_PROMPT = "__prompt";
 
-export function promptAndVars({ messages, vars: { [RAW_PROMPT]: raw, ...vars } = {} }: Request) {
-  return { prompt: String(raw ?? messages.at(-1)?.content ?? ""), vars };
+/** What a script's `context` holds of the test and the prompt travels in this one. */
+export const CONTEXT = "__context";
+/** And a test's `providerOutput` in this one. */
+export const GIVEN_OUTPUT = "__output";
+
+export function promptAndVars({ messages, vars: { [RAW_PROMPT]: raw, [CONTEXT]: context, ...vars } = {} }: Request) {
+  return { prompt: String(raw ?? messages.at(-1)?.content ?? ""), vars, context: fieldsOf(context) };
 }
 
 export interface ProviderOptions {
   id: string;
   label?: string;
   config: Record<string, unknown>;
+  env?: Record<string, unknown>;
 }
 
 export function echoProvider(config: Config): FunctionSpec {
   const script = inlineModule("export default (output) => ({ output, cost: 0 });", "js", config);
   return { kind: "function", name: "echo", script, args: (request) => [promptAndVars(request).prompt] };
+}
+
+/** Answers with a test's `providerOutput`. */
+export function givenOutputProvider(config: Config): FunctionSpec {
+  const args = ({ vars: { [GIVEN_OUTPUT]: output } = {} }: Request) => [
+    typeof output === "string" ? output : JSON.stringify(output) + DATA_MARK,
+  ];
+  return { ...echoProvider(config), name: "providerOutput", args };
 }
 
 /** Stands in for a provider that we cannot run, so that its cases are errors and the other providers still run. */
@@ -57,17 +72,27 @@ export function commandProvider(options: ProviderOptions, config: Config): Comma
 }
 
 function argumentsFor(request: Request, options: ProviderOptions, config: Config): [string, object, object] {
-  const { prompt, vars } = promptAndVars(request);
+  const { prompt, vars, context } = promptAndVars(request);
   const located = { ...options, config: { ...options.config, basePath: directoryOf(config.root) }, env: config.env };
-  return [prompt, located, { vars, prompt: { raw: prompt, label: prompt }, test: { vars } }];
+  return [
+    prompt,
+    located,
+    {
+      vars,
+      prompt: { raw: prompt, label: prompt, config: context.config },
+      test: { vars, metadata: context.metadata },
+    },
+  ];
 }
 
 /** The function that makes a provider's response one of ours, for the adapters below. */
 export const TO_REPLY = `function toReply(response) {
   if (response?.error) throw new Error(String(response.error?.message ?? response.error));
-  const { output, tokenUsage, cost } = response ?? {};
+  const { output, ...rest } = response ?? {};
   if (output === undefined || output === null) throw new Error("The provider returned no output.");
-  return { output: typeof output === "string" ? output : JSON.stringify(output) + ${JSON.stringify(DATA_MARK)}, tokenUsage, cost };
+  const storable = Object.entries(rest).filter(([, value]) => { try { return JSON.stringify(value); } catch {} });
+  const text = typeof output === "string" ? output : JSON.stringify(output) + ${JSON.stringify(DATA_MARK)};
+  return { output: text, tokenUsage: rest.tokenUsage, cost: rest.cost, provider_response: storable.length ? Object.fromEntries(storable) : undefined };
 }`;
 
 // `{{env.X}}` in the settings is filled in the script's own process, so that no secret passes through a request.
@@ -101,12 +126,19 @@ def with_env(value, env):
         return value
     return re.sub(${JSON.stringify(ENV_TAG.source)}, lambda tag: str(env.get(tag[1] or tag[2], "")), value)
 
+def storable(value):
+    try:
+        return bool(json.dumps(value, default=str))
+    except (TypeError, ValueError):
+        return False
+
 def to_reply(response):
     if not isinstance(response, dict) or response.get("error") or response.get("output") is None:
         raise RuntimeError(isinstance(response, dict) and response.get("error") or "The provider returned no output.")
     output = response["output"]
     text = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False) + ${JSON.stringify(DATA_MARK)}
-    return {"output": text, "tokenUsage": response.get("tokenUsage"), "cost": response.get("cost")}
+    rest = {key: value for key, value in response.items() if key != "output" and storable(value)}
+    return {"output": text, "tokenUsage": rest.get("tokenUsage"), "cost": rest.get("cost"), "provider_response": json.loads(json.dumps(rest, default=str)) or None}
 
 async def awaited(response):
     return to_reply(await response)

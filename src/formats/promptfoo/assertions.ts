@@ -7,10 +7,10 @@ import { quote } from "../../core/wording.js";
 import { type Entry, itemsOf } from "../case-entries.js";
 import { type Fault, isFileLink } from "../reading.js";
 import { type Config, child, loadLinks, notSupported, orRefuse, scriptIn, unsupportedKeys } from "./config.js";
-import { GRADED_ASSERTIONS } from "./graded-assertions.js";
-import type { Graders } from "./graders.js";
-import { linkedScript, transformScript } from "./inline-code.js";
+import { askingOwnGrader, GRADED_ASSERTIONS } from "./graded-assertions.js";
+import { linkedScript, readTransform } from "./inline-code.js";
 import type { Assertion, AssertionType, Judge, Judgement } from "./judgement.js";
+import type { NamedProviders } from "./named-providers.js";
 import { yamlIn } from "./prompts.js";
 import { SCRIPT_ASSERTIONS } from "./script-assertions.js";
 import { isTemplate } from "./templates.js";
@@ -22,8 +22,10 @@ const TYPES = new Map<string, AssertionType>(
 
 export interface Scope {
   config: Config;
-  graders: Graders;
-  /** The test's `options`, which may name the judge and its prompt. */
+  providers: NamedProviders;
+  /** The judge of the test's assertions that name none. */
+  grader: Entry;
+  /** The test's `options`, which may give the judge's prompt. */
   options: Record<string, unknown>;
 }
 
@@ -55,7 +57,7 @@ export async function readAssertion(entry: Entry, faults: Fault[], scope: Scope)
     const read: Assertion = { definition: {}, type, negated: String(written).startsWith("not-"), value, settings };
     read.threshold = numberIn(threshold, "threshold");
     read.weight = numberIn(weight, "weight");
-    read.transform = transformScript(transform, config);
+    read.transform = readTransform(transform, config)?.script;
     if (!kind) {
       const members = await readMembers(child(entry, "assert"), faults, scope);
       const assert = members.map(({ definition, weight }) => ({ ...definition, weight }));
@@ -66,7 +68,8 @@ export async function readAssertion(entry: Entry, faults: Fault[], scope: Scope)
     else if (isFileLink(value) || Array.isArray(value)) read.value = await loadLinks(value, config);
     else if (type.endsWith("-json") && typeof value === "string")
       read.value = value && ((await yamlIn(value)) ?? value);
-    if (kind.grader) read.model = await scope.graders.nameOf(provider ?? options.provider, kind.grader);
+    if (kind.grader)
+      read.grader = await scope.providers.grader(provider ? child(entry, "provider") : scope.grader, kind.grader);
     const prompt = kind.grader === "judge" ? (rubricPrompt ?? options.rubricPrompt) : undefined;
     if (prompt && type !== "llm-rubric") throw new UsageError(notSupported(`A rubricPrompt for ${type}`));
     if (prompt) read.rubricPrompt = asText(await loadLinks(prompt, config));
@@ -108,10 +111,10 @@ export const partsOf = (assertion: Assertion): Assertion[] => [
 ];
 
 export function gradersOf(assertion: Assertion): Grader[] {
-  return partsOf(assertion).flatMap(({ type, value, model }) => {
+  return partsOf(assertion).flatMap(({ type, value, grader: spec }) => {
     const role = TYPES.get(type)?.grader;
     const calls = Array.isArray(value) && type !== "llm-rubric" ? value : [value];
-    return role ? calls.map(() => ({ role, model })) : [];
+    return role ? calls.map(() => ({ role, model: spec?.name, spec })) : [];
   });
 }
 
@@ -130,7 +133,8 @@ export function judgeFor(assertion: Assertion, fill: (template: string) => strin
   return async (given) => {
     const output = transform ? await given.context.runScript(transform, [given.output, given.about]) : given.output;
     if (output === undefined || output === null) throw new Error("The transform returned nothing.");
-    const judgement = await judge({ ...given, output, text: asText(output) });
+    const subject = { ...given, output, text: asText(output) };
+    const judgement = await judge({ ...subject, context: askingOwnGrader(rendered, subject) });
     if (!negated) return judgement;
     const { pass, score, reason } = judgement;
     const what = `The output passes ${type}${rendered.value === undefined ? "" : ` ${quote(asText(rendered.value))}`}, and must not`;

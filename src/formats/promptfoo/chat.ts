@@ -15,13 +15,18 @@ export function renderPrompt(template: string, vars: Record<string, unknown>, re
   );
 }
 
-/** As in promptfoo, text with a tag that is never closed is no template. */
 export function renderText(text: string, vars: Record<string, unknown>, render: Render): string {
-  const unclosed = ["{{}", "{%%", "{##"].some(([first, second, closing = ""]) => {
-    const at = text.lastIndexOf(`${first}${second}`);
-    return at >= 0 && !text.includes(closing, at + 2);
-  });
-  return unclosed ? text : render(text, vars);
+  return hasOpenTag(text) ? text : render(text, vars);
+}
+
+/** As in promptfoo, text with a tag that is still open at the end of its line is no template, unless it uses `raw`. */
+export function hasOpenTag(text: string): boolean {
+  const isOpen = (line: string) =>
+    ["{{}", "{%%", "{##"].some(([first, second, closing = ""]) => {
+      const at = line.lastIndexOf(`${first}${second}`);
+      return at >= 0 && !line.includes(closing, at + 2);
+    });
+  return text.split(/[\r\n]/).some(isOpen) && !(/\{%\s*raw\s*%\}/.test(text) && /\{%\s*endraw\s*%\}/.test(text));
 }
 
 /** A JSON list of messages, or YAML that starts with `- role:`, is a chat. Other text is the user's one message. */

@@ -1,11 +1,13 @@
 import { CaseError, UsageError } from "../../core/errors.js";
 import { askJudge, findingIn, materialOf } from "../../core/judge/ask-judge.js";
 import { readScore, shareOf } from "../../core/judge/read-score.js";
-import { asText } from "../../core/loose-json.js";
+import { asText, jsonIn } from "../../core/loose-json.js";
+import type { ScoreContext } from "../../core/scorer.js";
 import { readPassOrScore, rubric } from "../../core/scorers/rubric.js";
 import { similar } from "../../core/scorers/similar.js";
 import { reaches } from "../../core/scorers/verdict.js";
 import { quote } from "../../core/wording.js";
+import { RAW_PROMPT } from "./app-providers.js";
 import { messagesIn, renderPrompt } from "./chat.js";
 import {
   type Assertion,
@@ -20,13 +22,22 @@ import { textIn } from "./text-assertions.js";
 const byRubric: AssertionType = {
   grader: "judge",
   build(assertion) {
-    const { value, threshold, model, rubricPrompt } = assertion;
+    const { value, threshold, grader } = assertion;
+    const rubricPrompt = assertion.rubricPrompt ?? (grader && grader.kind !== "model" ? FOR_SCRIPTS : undefined);
     if (rubricPrompt !== undefined) return byOwnPrompt(rubricPrompt, assertion);
-    return judgeWith(
-      rubric(typeof value === "object" ? asText(value) : textIn(assertion), { threshold, rater: model }),
-    );
+    return judgeWith(rubric(typeof value === "object" ? asText(value) : textIn(assertion), { threshold }));
   },
 };
+
+/** A script that was written for promptfoo looks for these two tags in the last message. */
+const FOR_SCRIPTS = JSON.stringify([
+  {
+    role: "system",
+    content:
+      'Decide whether the output meets the rubric. Reply with JSON: { "reason": text, "pass": true or false, "score": 0 to 1 }.',
+  },
+  { role: "user", content: "<Output>\n{{output}}\n</Output>\n<Rubric>\n{{rubric}}\n</Rubric>" },
+]);
 
 const factuality: AssertionType = {
   grader: "judge",
@@ -34,7 +45,6 @@ const factuality: AssertionType = {
     const reference = textIn(assertion);
     return ({ testCase, text, context }) =>
       askJudge(context, {
-        rater: assertion.model,
         instructions:
           "Compare the facts in a response with the expected answer. The response may say less or more, or say it in other words. It fails only if the two contradict each other.",
         material: materialOf({ ...testCase, expected: reference }, text),
@@ -51,7 +61,7 @@ const factuality: AssertionType = {
 const closedQuestion: AssertionType = {
   grader: "judge",
   build(assertion) {
-    const judge = judgeWith(rubric(textIn(assertion), { rater: assertion.model }));
+    const judge = judgeWith(rubric(textIn(assertion)));
     return async (subject) => {
       const { pass, reason } = await judge({ ...subject, testCase: wholePrompt(subject) });
       return { pass, reason };
@@ -63,11 +73,10 @@ const closedQuestion: AssertionType = {
 const gEval: AssertionType = {
   grader: "judge",
   build(assertion) {
-    const { threshold = 0.7, model: rater } = assertion;
+    const { threshold = 0.7 } = assertion;
     const criteria = textsIn(assertion);
     const grade = (criterion: string, subject: Subject) =>
       askJudge(subject.context, {
-        rater,
         instructions: `You grade how well one response meets a criterion. Judge by the criterion alone.\n\nCriterion:\n${criterion}`,
         material: materialOf(wholePrompt(subject), subject.text),
         fields: {
@@ -100,8 +109,7 @@ export const GRADED_ASSERTIONS: Record<string, AssertionType> = {
   "g-eval": gEval,
   similar: {
     grader: "embedder",
-    build: (assertion) =>
-      judgeWith(similar({ text: textsIn(assertion), threshold: assertion.threshold, model: assertion.model })),
+    build: (assertion) => judgeWith(similar({ text: textsIn(assertion), threshold: assertion.threshold })),
   },
 };
 
@@ -112,13 +120,27 @@ function textsIn(assertion: Assertion): string[] {
 }
 
 /** A `rubricPrompt` is sent as its author wrote it. */
-function byOwnPrompt(template: string, { value, threshold, model }: Assertion): Judge {
+function byOwnPrompt(template: string, { value, threshold }: Assertion): Judge {
   return async ({ text, about, context, render }) => {
     const prompt = renderPrompt(template, { ...about.vars, output: text, rubric: asText(value ?? "") }, render);
-    const { output } = await context.ask({ role: "judge", model }, { messages: await messagesIn(prompt) });
+    const { output } = await context.ask({ role: "judge" }, { messages: await messagesIn(prompt) });
     const asked = `${template}\n${asText(value ?? "")}`;
     const verdict = findingIn(output, { read: (json) => readPassOrScore(json, threshold, asked) });
     if (!verdict) throw new CaseError("scorer", `The judge gave no verdict. It said ${quote(output)}.`);
     return verdict as Judgement;
   };
+}
+
+/** Sends an assertion's questions to the grader that the config names. A script gets them as promptfoo would give them. */
+export function askingOwnGrader({ grader: spec, value }: Assertion, { context, about, text }: Subject): ScoreContext {
+  if (!spec) return context;
+  const ask: ScoreContext["ask"] = ({ role }, request) => {
+    const grader = { role, model: spec.name, spec };
+    if (spec.kind === "model") return context.ask(grader, request);
+    const { messages } = request;
+    const prompt = messages.length > 1 ? JSON.stringify(messages) : messages[0]?.content;
+    const vars = { ...about.vars, output: jsonIn(text) ?? text, rubric: value, [RAW_PROMPT]: prompt };
+    return context.ask(grader, { messages, vars });
+  };
+  return { ...context, ask };
 }

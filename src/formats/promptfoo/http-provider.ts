@@ -9,14 +9,31 @@ import { inlineModule, linkedScript } from "./inline-code.js";
 import { deferEnv, isTemplate, loadTemplates, mapTexts, type Render } from "./templates.js";
 
 const KEYS = ["url", "method", "headers", "body", "queryParams", "transformResponse", "responseParser", "maxRetries"];
+/** promptfoo sends another request for these. */
+const BEYOND_US = [
+  "request",
+  "multipart",
+  "transformRequest",
+  "session",
+  "auth",
+  "signatureAuth",
+  "tls",
+  "tools",
+  "tool_choice",
+];
 
 /**
  * Parts that name a variable of the environment are left to the target, which asks for consent before it sends one.
  * The other parts are rendered here.
  */
-export async function httpProvider({ id, config: written }: ProviderOptions, config: Config): Promise<HttpSpec> {
-  const stray = Object.keys(written).find((key) => !KEYS.includes(key));
-  if (stray) throw new UsageError(notSupported(`The setting "${stray}" of an HTTP provider`));
+export async function httpProvider(
+  { id, config: written }: ProviderOptions,
+  ignore: (key: string) => void,
+  config: Config,
+): Promise<HttpSpec> {
+  const beyond = BEYOND_US.find((key) => key in written);
+  if (beyond) throw new UsageError(notSupported(`The setting "${beyond}" of an HTTP provider`));
+  for (const key of Object.keys(written)) if (!KEYS.includes(key)) ignore(key);
   const defer = (text: string) => deferEnv(text, config.env);
   const base = defer(String(written.url ?? id));
   if (!/^(https?:\/\/[^/{]|\$\{)/.test(base)) throw new UsageError('This needs a "url" whose host is written out.');
@@ -107,7 +124,9 @@ export default async (json, text, response) => {
   let value = await parse(...call);
   if (typeof value === "function") value = await value(...call);
   const whole = ${parser !== undefined} && typeof value === "object" && value !== null && ("output" in value || "error" in value);
-  return toReply(whole ? value : { output: value });
+  const headers = Object.fromEntries(Object.entries(response.headers).filter(([name]) => !/cookie|auth|token|key|secret/.test(name)));
+  const given = whole ? value : { output: value };
+  return toReply({ ...given, metadata: { http: { status: response.status, headers }, ...given.metadata } });
 };`;
   return { transform: inlineModule(source, "js", config), files: linked && [linked.path] };
 }

@@ -9,7 +9,10 @@ export function linkedScript(link: string, pythonName: string | undefined, confi
   const script = scriptIn(link);
   if (!script) throw new UsageError(`${link} must be a JavaScript, TypeScript or Python file.`);
   const name = script.name ?? (script.python ? pythonName : undefined);
-  return { path: config.reading.resolve(script.file, config.root), export: name };
+  const path = config.reading.resolve(script.file, config.root);
+  // Read here, where a file that is no text can be refused; cases take its hash later.
+  config.reading.hash(path);
+  return { path, export: name };
 }
 
 /** A module of ours, for the script host. */
@@ -36,7 +39,8 @@ function oneLine(line) {
 let compiled;
 export default (output, context) => {
   compiled ??= code.includes("\\n") ? compile(code) : oneLine(code.trim().replace(/;+$/, ""));
-  return compiled(output, context, process, require);
+  const { provider } = context;
+  return compiled(output, { ...context, provider: provider && { ...provider, id: () => provider.id } }, process, require);
 };`;
   return inlineModule(source, "js", config);
 }
@@ -52,9 +56,18 @@ export function inlinePython(code: string, config: Pick<Config, "root">): Script
   return inlineModule(source, "py", config);
 }
 
+export interface Transform {
+  script: ScriptRef;
+  /** As the config has it, with no path of this machine. */
+  written: string;
+}
+
 /** A `transform`: code in the config, or a file. */
-export function transformScript(written: unknown, config: Config): ScriptRef | undefined {
+export function readTransform(written: unknown, config: Config): Transform | undefined {
   if (written === undefined || written === null) return undefined;
   if (typeof written !== "string") throw new UsageError("A transform must be JavaScript, or file:// and a path.");
-  return isFileLink(written) ? linkedScript(written, "get_transform", config) : inlineJavaScript(written, config);
+  const script = isFileLink(written)
+    ? linkedScript(written, "get_transform", config)
+    : inlineJavaScript(written, config);
+  return { script, written };
 }

@@ -1,7 +1,7 @@
 import type { Grader, ScoreContext, Scorer } from "../../core/scorer.js";
 import { toScoreEntry } from "../../core/scorers/verdict.js";
 import type { Case } from "../../core/suite.js";
-import type { ScriptRef } from "../../core/target-spec.js";
+import type { ScriptRef, TargetSpec } from "../../core/target-spec.js";
 import type { Config } from "./config.js";
 import type { Render } from "./templates.js";
 
@@ -26,8 +26,8 @@ export interface Assertion {
   /** The value is in this file's function. */
   script?: ScriptRef;
   transform?: ScriptRef;
-  /** The judge or embedding model, by its name among the file's graders. */
-  model?: string;
+  /** The judge or embedding model that the config names. */
+  grader?: TargetSpec;
   rubricPrompt?: string;
   /** Its `config`, for scripts. */
   settings?: unknown;
@@ -43,6 +43,8 @@ export interface Subject {
   text: string;
   /** What scripts get as `context`. */
   about: { prompt: string; vars: Record<string, unknown>; test: object; providerResponse: object };
+  /** The `tools` that the model was given. */
+  tools?: unknown;
   testCase: Case;
   context: ScoreContext;
   render: Render;

@@ -2,35 +2,50 @@ import { UsageError } from "../../core/errors.js";
 import { fieldsOf } from "../../core/loose-json.js";
 import type { ModelParams } from "../../core/suite.js";
 import type { ModelSpec } from "../../core/target-spec.js";
+import type { ProviderOptions } from "./app-providers.js";
 import { type Config, loadLinks, notSupported } from "./config.js";
 import { deferEnv, isTemplate, mapTexts } from "./templates.js";
-import { VENDORS } from "./vendors.js";
+import { RESPONSES_FIELDS, refusedBy, type Settings, VENDORS } from "./vendors.js";
+
+export interface ModelProvider {
+  target: ModelSpec;
+  /** What this model takes of a prompt's or a test's settings. Throws a `UsageError` for one that we cannot send. */
+  paramsIn(settings: Settings): Promise<ModelParams>;
+}
 
 /** A provider such as `openai:chat:gpt-4o-mini`, as one of our models. Throws a `UsageError` for what we cannot run. */
-export async function modelProvider(id: string, written: Record<string, unknown>, config: Config): Promise<ModelSpec> {
+export async function modelProvider(
+  { id, config: written }: ProviderOptions,
+  ignore: (key: string) => void,
+  config: Config,
+): Promise<ModelProvider> {
   const [, vendor = "", api, rest] =
-    /^(\w+):(?:(chat|messages|responses|completion|embeddings?):)?(.+)$/.exec(id) ?? [];
+    /^(\w+):(?:(chat|messages|responses|completion|embeddings?):)?(.+)$/.exec(deferEnv(id, config.env)) ?? [];
   const known = VENDORS.get(vendor);
   const otherApi = vendor !== "ollama" && (api === "completion" || OTHER_APIS.test(rest ?? ""));
-  if (!known || !rest || otherApi || isTemplate(id)) throw new UsageError(notSupported(`The provider "${id}"`));
-  const { prefix = vendor, fields = [], embedder } = known;
+  if (!known || !rest || otherApi || isTemplate(rest)) throw new UsageError(notSupported(`The provider "${id}"`));
+  const { prefix = vendor, embedder, translate } = known;
   const embeds = /^embeddings?$/.test(api ?? rest);
   const model = rest === "chat" ? String(written.model ?? "") : (!api && embeds && embedder) || rest;
 
-  const settings = mapTexts(written, (text) => deferEnv(text, config.env)) as Record<string, unknown>;
+  const settings = mapTexts(written, (text) => deferEnv(text, config.env)) as Settings;
   const own = (suffix: string) => config.env[`${prefix.toUpperCase()}_${suffix}`];
-  const { apiBaseUrl, apiHost, apiKey, apiKeyEnvar, headers, ...others } = settings;
-  const stray = Object.keys(others).find(
-    (key) => !isParameter(key) && !fields.includes(key) && !HARMLESS.includes(key),
-  );
-  if (stray) throw new UsageError(notSupported(`The setting "${stray}" of ${id}`));
+  const { apiBaseUrl, apiHost, apiKey, apiKeyEnvar, headers, omitDefaults, ...others } = settings;
+  const fields = [...(known.fields ?? []), ...(api === "responses" ? RESPONSES_FIELDS : [])];
+  const refused = refusedBy(known, model, api === "responses", settings);
+  const paramsFrom = async (given: Settings, onIgnored?: typeof ignore) => {
+    const taken: Settings = {};
+    for (const [key, value] of Object.entries(translate?.(given, id) ?? given)) {
+      if (BEYOND_US.includes(key)) throw new UsageError(notSupported(`The setting "${key}" of ${id}`));
+      if ((isParameter(key) || fields.includes(key)) && !refused.includes(key)) taken[key] = value;
+      else if (!HARMLESS.includes(key)) onIgnored?.(key);
+    }
+    return paramsIn(taken, config, fields);
+  };
 
   const url = apiHost ? `https://${apiHost}/v1` : (apiBaseUrl ?? own("BASE_URL") ?? own("API_BASE_URL"));
   const baseUrl = url === undefined || url === `\${${prefix.toUpperCase()}_BASE_URL}` ? undefined : String(url);
-  if (baseUrl && /\$\{|\{\{/.test(baseUrl)) {
-    const advice = `Write the URL out, or leave it out and set ${prefix.toUpperCase()}_BASE_URL.`;
-    throw new UsageError(`${notSupported("A variable in apiBaseUrl")} ${advice}`);
-  }
+  if (baseUrl && isTemplate(baseUrl)) throw new UsageError(notSupported("A template in apiBaseUrl"));
   const key = apiKey ?? (apiKeyEnvar ? deferEnv(`{{env.${apiKeyEnvar}}}`, config.env) : own("API_KEY"));
   const isUsualKey = key === undefined || key === `\${${prefix.toUpperCase()}_API_KEY}`;
   const allHeaders = {
@@ -39,26 +54,20 @@ export async function modelProvider(id: string, written: Record<string, unknown>
   };
 
   const thinks = vendor === "anthropic" && (fieldsOf(settings.thinking).type ?? "disabled") !== "disabled";
-  const reasons = thinks || /(^|\/)(o\d|gpt-[5-9]|codex)/.test(model);
-  const params: ModelParams = {
-    ...(!reasons && !embeds && known.defaults(model)),
-    ...(await paramsIn(others, config, fields)),
+  const defaults = thinks || embeds || omitDefaults ? {} : known.defaults(model);
+  const params = {
+    ...Object.fromEntries(Object.entries(defaults).filter(([name]) => !refused.includes(name))),
+    ...(await paramsFrom(others, ignore)),
   };
-  // promptfoo leaves out what a model would refuse.
-  if (reasons) delete params.temperature;
-  for (const field of known.refused?.(model) ?? []) delete params.extra_body?.[field];
   if (Object.keys(allHeaders).length > 0) {
     params.headers = Object.fromEntries(Object.entries(allHeaders).map(([name, value]) => [name, String(value)]));
   }
-  return { kind: "model", name: id, model: `${prefix}/${model}`, baseUrl, params };
+  const target: ModelSpec = { kind: "model", name: id, model: `${prefix}/${model}`, baseUrl, params };
+  return { target: api === "responses" ? { ...target, api } : target, paramsIn: paramsFrom };
 }
 
 /** The model parameters among a provider's, a prompt's or a test's settings. */
-export async function paramsIn(
-  settings: Record<string, unknown>,
-  config: Config,
-  ownFields: string[] = [],
-): Promise<ModelParams> {
+export async function paramsIn(settings: Settings, config: Config, ownFields: string[] = []): Promise<ModelParams> {
   const params: ModelParams = {};
   const cap = CAPS.map((key) => settings[key]).find((value) => value !== undefined);
   if (cap !== undefined) params.max_tokens = numberIn(cap, "The token cap");
@@ -81,7 +90,7 @@ function numberIn(value: unknown, name: string): number {
 const isParameter = (key: string) => [...CAPS, ...BODY_FIELDS, "temperature", "passthrough"].includes(key);
 
 const OTHER_APIS =
-  /^(assistant|image|realtime|moderation|transcription|video|voice|agents|chatkit|codex-sdk|claude-(code|agent-sdk))(:|$)/;
+  /^(assistant|image|realtime|live|moderation|transcription|video|voice|agents|chatkit|codex-sdk|claude-(code|agent-sdk))(:|$)/;
 const CAPS = ["max_completion_tokens", "max_output_tokens", "max_tokens", "num_predict"];
 const BODY_FIELDS = [
   ...["top_p", "top_k", "seed", "stop", "frequency_penalty", "presence_penalty", "logit_bias", "user"],
@@ -89,3 +98,10 @@ const BODY_FIELDS = [
 ];
 /** These change no reply. */
 const HARMLESS = ["model", "apiKeyRequired", "showThinking", "maxRetries", "stream", "keep_alive"];
+/** promptfoo acts on these, so a run without them would measure something else. */
+const BEYOND_US = [
+  ...["functions", "function_call", "functionToolCallbacks", "mcp", "tool_resources", "modalities", "audio"],
+  ...["background", "previous_response_id", "output_format", "effort", "extra_body", "beta", "search_parameters"],
+  ...["generationConfig", "systemInstruction", "responseSchema", "safetySettings", "toolConfig", "compound_custom"],
+  "search_settings",
+];

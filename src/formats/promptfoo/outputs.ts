@@ -7,14 +7,21 @@ import type { Reply } from "../../core/target.js";
  */
 export const DATA_MARK = " \t";
 
-/** The output as promptfoo's assertions would get it. `structured` says that the model was held to a JSON Schema. */
-export function outputOf({ output, tool_calls }: Reply, structured: boolean): unknown {
-  if (output === "" && tool_calls?.length) {
-    return tool_calls.map(({ id, name, arguments: given }) => ({
-      id,
-      type: "function",
-      function: { name, arguments: asText(given) },
-    }));
-  }
-  return structured || output.endsWith(DATA_MARK) ? (jsonIn(output) ?? output) : output;
+/** The output as promptfoo's assertions would get it from a model that was asked in this way. */
+export function outputOf({ output, tool_calls = [] }: Reply, { structured, responses }: Asked): unknown {
+  const calls = tool_calls.map(({ id, name, arguments: given }) => ({
+    id,
+    called: { name, arguments: asText(given) },
+  }));
+  if (calls.length === 0) return structured || output.endsWith(DATA_MARK) ? (jsonIn(output) ?? output) : output;
+  if (responses) return calls.map(({ id, called }) => asText({ type: "function_call", call_id: id, ...called })).at(-1);
+  const listed = calls.map(({ id, called }) => ({ id, type: "function", function: called }));
+  return output === "" ? listed : { role: "assistant", content: output, tool_calls: listed };
+}
+
+export interface Asked {
+  /** The model was held to a JSON Schema. */
+  structured: boolean;
+  /** Through the Responses API. */
+  responses: boolean;
 }

@@ -1,22 +1,24 @@
 import { messageOf } from "../../core/errors.js";
 import { hashCase } from "../../core/hash.js";
 import { asText, fieldsOf, isRecord } from "../../core/loose-json.js";
-import type { Check, ScoreContext } from "../../core/scorer.js";
+import { mergeParams } from "../../core/merge-params.js";
 import type { Case } from "../../core/suite.js";
-import type { Reply } from "../../core/target.js";
+import type { ModelSpec } from "../../core/target-spec.js";
 import { plainName } from "../native/key-names.js";
 import type { PrepareHost } from "../suite-file.js";
-import { RAW_PROMPT } from "./app-providers.js";
+import { CONTEXT, GIVEN_OUTPUT, RAW_PROMPT } from "./app-providers.js";
 import { judgeFor } from "./assertions.js";
 import { messagesIn, renderPrompt, renderText } from "./chat.js";
+import { checksFor } from "./checks.js";
 import { type Config, notSupported } from "./config.js";
-import type { Subject } from "./judgement.js";
-import { outputOf } from "./outputs.js";
+import { runsWith } from "./filters.js";
+import { paramsIn } from "./model-providers.js";
 import type { Prompt } from "./prompts.js";
 import type { Provider } from "./providers.js";
 import { isTemplate, type Render } from "./templates.js";
 import type { Test } from "./tests.js";
 import type { Value } from "./variables.js";
+import type { Settings } from "./vendors.js";
 
 /** A test with one value for each variable. */
 export interface Instance {
@@ -24,10 +26,14 @@ export interface Instance {
   values: [string, Value][];
 }
 
-export interface Stage {
+/** What the tests of one prompt run with. */
+export interface Setting {
   prompt: Prompt;
   providers: Provider[];
   config: Config;
+}
+
+interface Stage extends Setting {
   host: PrepareHost;
   render: Render;
 }
@@ -35,21 +41,51 @@ export interface Stage {
 /** A listed case as it is sent and scored. This is where templates and prompt functions run. */
 export async function prepareCase(listed: Case, instance: Instance, stage: Stage): Promise<Case> {
   const kept = { ...listed, hashes: hashCase(listed) };
-  if (listed.invalid !== undefined) return kept;
+  const { test } = instance;
+  if (listed.invalid !== undefined || !runsWith(test, stage.prompt, undefined)) return kept;
   try {
     const vars = await variablesOf(instance, stage);
-    const prompt = await promptFor(instance.test, vars, stage);
-    const messages = await messagesIn(prompt);
-    const last = messages.pop();
-    if (last?.role !== "user") throw new Error(notSupported("A chat that does not end with the user's message"));
-    const system = messages[0]?.role === "system" ? messages.shift()?.content : undefined;
-    const checks = checksFor(listed, instance.test, { prompt, vars }, stage);
-    const history = messages.length > 0 ? messages : undefined;
-
-    return { ...kept, input: last.content, system, history, vars: { ...vars, [RAW_PROMPT]: prompt }, checks };
+    const judges = test.assertions.map(({ assertion }) =>
+      judgeFor(assertion, (template) => stage.render(template, vars), stage.config),
+    );
+    const providers = stage.providers.filter((provider) => runsWith(test, stage.prompt, provider));
+    const made = new Map<Provider | undefined, Promise<Made>>();
+    const sentTo = async (provider?: Provider): Promise<Partial<Case>> => {
+      // Only a function can write another prompt for each provider. Any other target is sent the first one's.
+      const madeFor = stage.prompt.script && (provider ?? providers[0]);
+      if (!made.has(madeFor)) made.set(madeFor, promptFor(test, vars, madeFor, stage));
+      const { prompt, settings } = await (made.get(madeFor) as Promise<Made>);
+      const sending = await sendingOf(test, test.provider ?? provider, settings, stage);
+      const known = { prompt, vars, provider, judges, ...sending };
+      const checks = checksFor(listed, test, known, stage.render);
+      return { ...(await chatIn(prompt)), params: sending.params, vars: varsFor(test, vars, prompt, settings), checks };
+    };
+    const orInvalid = (provider?: Provider) => sentTo(provider).catch((thrown) => ({ invalid: messageOf(thrown) }));
+    const byName = new Map<string, Partial<Case>>();
+    for (const provider of providers)
+      byName.set(provider.target.name, { invalid: undefined, ...(await orInvalid(provider)) });
+    const forTarget = (name: string) => {
+      const asListed = listed.forTarget?.(name);
+      return asListed && { ...byName.get(name), ...asListed };
+    };
+    return { ...kept, ...(await orInvalid()), forTarget };
   } catch (thrown) {
     return { ...kept, invalid: messageOf(thrown) };
   }
+}
+
+async function chatIn(prompt: string): Promise<Pick<Case, "input" | "system" | "history">> {
+  const messages = await messagesIn(prompt);
+  const last = messages.pop();
+  if (last?.role !== "user") throw new Error(notSupported("A chat that does not end with the user's message"));
+  const system = messages[0]?.role === "system" ? messages.shift()?.content : undefined;
+  return { input: last.content, system, history: messages.length > 0 ? messages : undefined };
+}
+
+/** A test's variables, with what the adapters of apps take from among them. */
+function varsFor({ metadata, providerOutput }: Test, vars: Vars, prompt: string, config: Settings): Vars {
+  const context = Object.keys({ ...metadata, ...config }).length > 0 ? { metadata, config } : undefined;
+  return { ...vars, [RAW_PROMPT]: prompt, [CONTEXT]: context, [GIVEN_OUTPUT]: providerOutput };
 }
 
 type Vars = Record<string, unknown>;
@@ -89,52 +125,39 @@ async function variablesOf({ test, values }: Instance, { prompt, host, render }:
   return vars;
 }
 
-async function promptFor({ prefix, suffix }: Test, vars: Vars, { prompt, providers, host, render }: Stage) {
-  const { script, raw, settings } = prompt;
-  if (!script) return renderPrompt(prefix + raw + suffix, vars, render);
-  const made = new Set<string>();
-  for (const { id, label } of providers.length > 0 ? providers : [{ id: "", label: undefined }]) {
-    const returned = await host.runScript(script, [{ vars, provider: { id, label }, config: settings }]);
-    if (returned === undefined || returned === null) throw new Error("The prompt function returned nothing.");
-    const wrapped = isRecord(returned) && "prompt" in returned ? returned : { prompt: returned };
-    if ("config" in wrapped) throw new Error(notSupported("A config that a prompt function returns"));
-    made.add(asText(wrapped.prompt));
-  }
-  const [text = "", other] = made;
-  if (other !== undefined) throw new Error(notSupported("A prompt function that differs by provider"));
-  return renderPrompt(text, vars, render);
+interface Made {
+  prompt: string;
+  /** Its `config`. */
+  settings: Settings;
 }
 
-function checksFor(listed: Case, test: Test, known: { prompt: string; vars: Vars }, stage: Stage): Check[] {
-  const { render, config, providers } = stage;
-  const { description, metadata, threshold, transform } = test;
-  const formats = providers.map(({ target }) => (target.kind === "model" ? target.params : undefined));
-  const structured = [listed.params, ...formats].some(
-    (params) => fieldsOf(params?.extra_body?.response_format).type === "json_schema",
-  );
+async function promptFor(test: Test, vars: Vars, provider: Provider | undefined, stage: Stage): Promise<Made> {
+  const { script, raw, settings = {} } = stage.prompt;
+  if (!script) return { prompt: renderPrompt(test.prefix + raw + test.suffix, vars, stage.render), settings };
+  const { id = "", label } = provider ?? {};
+  const returned = await stage.host.runScript(script, [{ vars, provider: { id, label }, config: settings }]);
+  if (returned === undefined || returned === null) throw new Error("The prompt function returned nothing.");
+  const { prompt, config } = isRecord(returned) && "prompt" in returned ? returned : fieldsOf({ prompt: returned });
+  return { prompt: renderPrompt(asText(prompt), vars, stage.render), settings: { ...settings, ...fieldsOf(config) } };
+}
 
-  const subjects = new WeakMap<Reply, Promise<Pick<Subject, "output" | "about">>>();
-  const transformed = async ({ reply, runScript }: ScoreContext) => {
-    const given = outputOf(reply, structured);
-    const providerResponse = { output: given, cost: reply.cost_usd ?? undefined, latencyMs: reply.latency_ms };
-    const about = { ...known, test: { description, vars: known.vars, metadata, threshold }, providerResponse };
-    return { output: transform ? await runScript(transform, [given, about]) : given, about };
+/** A model that the config does not list is given the same format and tools, which the assertions rely on. */
+async function sendingOf(test: Test, provider: Provider | undefined, settings: Settings, stage: Setting) {
+  const layers = [settings, test.options];
+  const read = (layer: Settings) => provider?.paramsIn?.(layer) ?? paramsIn(layer, stage.config);
+  const model = [provider, ...(provider ? [] : stage.providers)].find((one) => one?.target.kind === "model");
+  const spec = model?.target as ModelSpec | undefined;
+  const shaping = Object.entries(spec?.params?.extra_body ?? {}).filter(([key]) => SHAPING.includes(key));
+  const inherited = shaping.length > 0 ? { extra_body: Object.fromEntries(shaping) } : undefined;
+  const own = await Promise.all(layers.map(read));
+  const { response_format, tools } = mergeParams(inherited, ...own)?.extra_body ?? {};
+  return {
+    params: mergeParams(provider ? undefined : inherited, ...own),
+    tools,
+    // promptfoo gives Ollama's JSON to assertions as text.
+    structured: fieldsOf(response_format).type === "json_schema" && !model?.id.startsWith("ollama:"),
+    responses: spec?.api === "responses",
   };
-  return test.assertions.map(({ assertion }, at) => {
-    const judge = judgeFor(assertion, (template) => render(template, known.vars), config);
-    return {
-      ...(listed.checks?.[at] as Check),
-      async scorer(testCase, _output, context) {
-        if (!subjects.has(context.reply)) subjects.set(context.reply, transformed(context));
-        const { output, about } = await (subjects.get(context.reply) as ReturnType<typeof transformed>);
-        const {
-          pass,
-          score = Number(pass),
-          reason,
-        } = await judge({ output, text: asText(output), about, testCase, context, render });
-        // A script may return any number. Only a threshold needs it whole; elsewhere it would distort the means.
-        return { pass, score: threshold === undefined ? Math.min(Math.max(score, 0), 1) : score, reason };
-      },
-    };
-  });
 }
+
+const SHAPING = ["response_format", "tools", "tool_choice"];

@@ -13,6 +13,8 @@ import { paramsIn } from "./model-providers.js";
 
 export interface Prompt {
   label: string;
+  /** What a test's or a provider's `prompts` may call it. */
+  names: string[];
   /** The template or, for a function, its file's text. */
   raw: string;
   script?: ScriptRef;
@@ -37,27 +39,27 @@ export async function readPrompts(list: Entry, faults: Fault[], config: Config):
       return (await promptsIn(raw, config)).map((prompt) => ({ ...prompt, params, settings: fieldsOf(settings) }));
     });
     faults.push(...refusals);
-    const found: Omit<Prompt, "label">[] = read ?? [{ raw: String(raw), invalid: refusals[0]?.message }];
+    const found: Omit<Prompt, "label" | "names">[] = read ?? [{ raw: String(raw), invalid: refusals[0]?.message }];
     for (const prompt of found) {
       // promptfoo labels a prompt with its text, which would make every rewording a new variant with no history.
       const fromFile =
         prompt.file && [basename(prompt.file, extname(prompt.file)), prompt.script?.export].filter(Boolean).join(":");
       const base = String(label ?? fromFile ?? (entries.length > 1 ? `prompt ${at + 1}` : "default"));
       const unique = uniqueName(base, prompts);
-      prompts.set(unique, { ...prompt, label: unique });
+      prompts.set(unique, { ...prompt, label: unique, names: [label ?? raw, id ?? unique].map(String) });
     }
   }
-  return prompts.size > 0 ? [...prompts.values()] : [{ label: "default", raw: "{{prompt}}" }];
+  return prompts.size > 0 ? [...prompts.values()] : [{ label: "default", names: [], raw: "{{prompt}}" }];
 }
 
-async function promptsIn(raw: unknown, config: Config): Promise<Omit<Prompt, "label">[]> {
+async function promptsIn(raw: unknown, config: Config): Promise<Omit<Prompt, "label" | "names">[]> {
   if (typeof raw !== "string") throw new UsageError('A prompt must be text, or an object with "raw" or "id".');
   const [, service] = /^(exec:|(?:langfuse|portkey|helicone):\/\/)/.exec(raw) ?? [];
   if (service) throw new UsageError(notSupported(`A prompt from ${service}`));
   if (!isFileLink(raw) && !PATH.test(raw)) return [{ raw }];
   const script = scriptIn(raw);
   if (script?.python && !script.name) throw new UsageError("Name the function, as in file://prompt.py:make_prompt.");
-  const prompts: Omit<Prompt, "label">[] = [];
+  const prompts: Omit<Prompt, "label" | "names">[] = [];
   for (const file of config.reading.expand(script?.file ?? raw, config.root)) {
     const texts = script ? [config.reading.text(file)] : await textsIn(file, config);
     if (texts.length === 0) throw new UsageError(`${file} holds no prompt.`);

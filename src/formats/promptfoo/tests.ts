@@ -1,11 +1,11 @@
 import { UsageError } from "../../core/errors.js";
 import { fieldsOf, isRecord } from "../../core/loose-json.js";
 import type { ModelParams } from "../../core/suite.js";
-import type { ScriptRef } from "../../core/target-spec.js";
 import { caseEntries, type Entry, entryOf, itemsOf } from "../case-entries.js";
 import { type Fault, isFileLink } from "../reading.js";
 import type { Place } from "../syntax/document.js";
 import { uniqueName } from "../unique-name.js";
+import { givenOutputProvider } from "./app-providers.js";
 import { numberIn, readAssertion } from "./assertions.js";
 import {
   type Config,
@@ -18,10 +18,11 @@ import {
   unsupportedKeys,
 } from "./config.js";
 import { testFromRow } from "./csv-tests.js";
-import type { Graders } from "./graders.js";
-import { transformScript } from "./inline-code.js";
+import { readTransform, type Transform } from "./inline-code.js";
 import type { Assertion } from "./judgement.js";
 import { paramsIn } from "./model-providers.js";
+import type { NamedProviders } from "./named-providers.js";
+import type { Provider } from "./providers.js";
 import { resolveReferences } from "./references.js";
 import { readVariables, type Value } from "./variables.js";
 
@@ -37,8 +38,14 @@ export interface Test {
   metadata: Record<string, unknown>;
   prefix: string;
   suffix: string;
-  transform?: ScriptRef;
-  transformText?: string;
+  transform?: Transform;
+  options: Record<string, unknown>;
+  /** It answers this test in place of the config's providers. */
+  provider?: Provider;
+  providerOutput?: unknown;
+  /** The test runs only with the providers, and the prompts, that these name. */
+  providers?: string[];
+  prompts?: string[];
   params?: ModelParams;
   faults: Fault[];
 }
@@ -63,7 +70,12 @@ export async function testEntries(list: Entry, faults: Fault[], config: Config):
 
 const SOURCE = "tests from";
 
-export async function readTest(written: Entry, defaults: Entry, graders: Graders, config: Config): Promise<Test> {
+export async function readTest(
+  written: Entry,
+  defaults: Entry,
+  providers: NamedProviders,
+  config: Config,
+): Promise<Test> {
   const faults: Fault[] = [];
   const entry = written.place.document.table ? testFromRow(written, faults) : written;
   const own = fieldsOf(entry.data);
@@ -71,13 +83,7 @@ export async function readTest(written: Entry, defaults: Entry, graders: Graders
   const options = { ...fieldsOf(shared.options), ...fieldsOf(own.options) };
   if (own[SOURCE]) faults.push(refusal(entry.place, notSupported(`Taking tests from ${own[SOURCE]}`)));
   for (const layer of [defaults, entry]) {
-    const keys = unsupportedKeys(layer, [
-      "provider",
-      "providers",
-      "prompts",
-      "providerOutput",
-      "assertScoringFunction",
-    ]);
+    const keys = unsupportedKeys(layer, ["assertScoringFunction"]);
     keys.push(...unsupportedKeys(child(layer, "options"), ["storeOutputAs", "transformVars", "repeat", "factuality"]));
     faults.push(...keys.map((fault) => ({ ...fault, shared: layer === defaults })));
   }
@@ -92,15 +98,27 @@ export async function readTest(written: Entry, defaults: Entry, graders: Graders
   const expand = !options.disableVarExpansion;
   const inherited = await fromDefaults((found) => readVariables(child(defaults, "vars"), expand, found, config));
   // A row with no `vars` or `assert`, as in a plain data set, is its variables.
-  const isBare = !["vars", "assert", "description", "options", "metadata", "threshold", SOURCE].some(
-    (key) => key in own,
-  );
+  const isBare = ![
+    "vars",
+    "assert",
+    "description",
+    "options",
+    "metadata",
+    "threshold",
+    "provider",
+    "providerOutput",
+    SOURCE,
+  ].some((key) => key in own);
   const variables = await readVariables(isBare ? entry : child(entry, "vars"), expand, faults, config);
 
+  const layerOf = (key: string) => child(!isBare && own[key] ? entry : defaults, key);
+  const judges = [entry, defaults].map((layer) => child(child(layer, "options"), "provider"));
+  // promptfoo takes the provider of `defaultTest` for the judge as well, where no other is named.
+  const grader = judges.find(({ data }) => data) ?? child(defaults, "provider");
   const assertions = new Map<string, Test["assertions"][number]>();
   const add = async (list: Entry, found: Fault[]) => {
-    for (const item of await assertionEntries(list, found, config)) {
-      const assertion = await readAssertion(item, found, { config, graders, options });
+    for (const item of await linkedItems(list, found, config)) {
+      const assertion = await readAssertion(item, found, { config, providers, grader, options });
       const { metric, type } = fieldsOf(item.data);
       const name = uniqueName(String(typeof metric === "string" && !metric.includes("{{") ? metric : type), assertions);
       if (assertion) assertions.set(name, { name, assertion, place: item.place });
@@ -108,24 +126,31 @@ export async function readTest(written: Entry, defaults: Entry, graders: Graders
   };
   if (options.disableDefaultAsserts !== true) await fromDefaults((found) => add(child(defaults, "assert"), found));
   await add(child(entry, "assert"), faults);
-  if (faults.length === 0 && [...assertions.values()].every(({ assertion }) => assertion.weight === 0)) {
-    faults.push(
-      refusal(entry.place, "This test checks nothing, so it cannot pass. Give it an assertion with some weight."),
-    );
-  }
 
   const settings = await orRefuse(entry.place, faults, async () => {
     if (!isRecord(entry.data)) throw new UsageError("A test must be an object.");
-    const transform = transformScript(options.transform ?? options.postprocess, config);
+    const providerOutput = layerOf("providerOutput").data || undefined;
+    const filter = (key: string) => {
+      const { data } = layerOf(key);
+      return Array.isArray(data) ? data.map(String) : undefined;
+    };
     return {
       threshold: numberIn(own.threshold ?? shared.threshold, "threshold"),
-      transform,
-      transformText: transform && String(options.transform ?? options.postprocess),
+      transform: readTransform(options.transform ?? options.postprocess, config),
       params: await paramsIn(options, config),
+      providerOutput,
+      provider: providerOutput
+        ? { id: "providerOutput", config: {}, target: givenOutputProvider(config) }
+        : layerOf("provider").data
+          ? await providers.read(layerOf("provider"))
+          : undefined,
+      providers: filter("providers"),
+      prompts: filter("prompts"),
     };
   });
   return {
     ...settings,
+    options,
     place: entry.place,
     description: own.description === undefined || own.description === null ? undefined : String(own.description),
     variables: new Map([...(options.disableDefaultVars === true ? [] : inherited), ...variables]),
@@ -138,7 +163,8 @@ export async function readTest(written: Entry, defaults: Entry, graders: Graders
   };
 }
 
-async function assertionEntries(list: Entry, faults: Fault[], config: Config): Promise<Entry[]> {
+/** The items of a list, with the items of each file that it links to in place of the link. */
+export async function linkedItems(list: Entry, faults: Fault[], config: Config): Promise<Entry[]> {
   const entries: Entry[] = [];
   for (const item of itemsOf(list)) entries.push(...itemsOf(await linkedEntry(item, faults, config)));
   return entries;

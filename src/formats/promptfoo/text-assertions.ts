@@ -2,13 +2,20 @@ import { isDeepStrictEqual } from "node:util";
 import { distance } from "fastest-levenshtein";
 import { objectsIn } from "../../core/embedded-json.js";
 import { UsageError } from "../../core/errors.js";
-import { asText, isRecord, jsonIn } from "../../core/loose-json.js";
+import { asText, fieldsOf, isRecord, jsonIn, recordsIn } from "../../core/loose-json.js";
 import { search } from "../../core/regex/timed-search.js";
 import { jsonSchema } from "../../core/scorers/json-schema.js";
 import { maxCost, maxLatency } from "../../core/scorers/limits.js";
-import { quote } from "../../core/wording.js";
+import { plural, quote } from "../../core/wording.js";
 import { splitList } from "./csv-tests.js";
-import { type Assertion, type AssertionType, type Judge, type Judgement, judgeWith } from "./judgement.js";
+import {
+  type Assertion,
+  type AssertionType,
+  type Judge,
+  type Judgement,
+  judgeWith,
+  type Subject,
+} from "./judgement.js";
 
 /** The assertions that need no model and no script. They differ from our criteria of the same names. */
 export const TEXT_ASSERTIONS: Record<string, AssertionType> = {
@@ -43,6 +50,23 @@ export const TEXT_ASSERTIONS: Record<string, AssertionType> = {
       return ({ text }) => verdict(distance(text, wanted) <= most, `More than ${most} edits from ${quote(wanted)}`);
     },
   },
+  "word-count": {
+    build({ value }) {
+      const { min = 0, max = Number.POSITIVE_INFINITY } = isRecord(value) ? value : { min: value, max: value };
+      if (
+        value === undefined ||
+        !(Number(min) <= Number(max)) ||
+        (isRecord(value) && !("min" in value || "max" in value))
+      ) {
+        throw new UsageError('This needs a number, or "min" and "max", as its "value".');
+      }
+      return ({ text }) => {
+        const count = text.match(/\S+/g)?.length ?? 0;
+        return verdict(count >= Number(min) && count <= Number(max), `Has ${plural(count, "word")}`);
+      };
+    },
+  },
+  "is-valid-openai-tools-call": { build: () => validToolCalls },
   latency: { build: (assertion) => judgeWith(maxLatency(thresholdOf(assertion))) },
   cost: { build: (assertion) => judgeWith(maxCost(thresholdOf(assertion))) },
 };
@@ -93,4 +117,19 @@ function withSchema(absent: string, find: (text: string) => unknown[]): Assertio
       };
     },
   };
+}
+
+async function validToolCalls(subject: Subject): Promise<Judgement> {
+  const calls = recordsIn(fieldsOf(subject.output).tool_calls ?? subject.output).map((call) => fieldsOf(call.function));
+  if (calls.length === 0) return verdict(false, "The output is no tool call");
+  if (!Array.isArray(subject.tools)) throw new Error('The provider has no "tools" to check the call against.');
+  const tools = recordsIn(subject.tools).map((tool) => fieldsOf(tool.function));
+  for (const { name, arguments: given } of calls) {
+    const tool = tools.find((declared) => declared.name === name);
+    if (!tool || typeof given !== "string") return verdict(false, `There is no tool ${quote(asText(name ?? ""))}`);
+    const fits = judgeWith(jsonSchema({ type: "object", ...fieldsOf(tool.parameters) }));
+    const { pass, reason } = await fits({ ...subject, text: given });
+    if (!pass) return verdict(false, `${name}: ${reason}`);
+  }
+  return { pass: true };
 }

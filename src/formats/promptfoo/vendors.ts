@@ -1,4 +1,8 @@
+import { fieldsOf } from "../../core/loose-json.js";
 import type { ModelParams } from "../../core/suite.js";
+import { ollamaSettings } from "./ollama-settings.js";
+
+export type Settings = Record<string, unknown>;
 
 const USUAL = { temperature: 0, max_tokens: 1024 };
 /** For models that think, and would spend the usual cap before they answer. */
@@ -6,10 +10,18 @@ const UNCAPPED = { temperature: 0 };
 
 /** What a promptfoo provider's id can start with. */
 export const VENDORS = new Map<string, Vendor>([
-  ["openai", { defaults: () => USUAL }],
-  ["anthropic", { defaults: () => USUAL }],
-  ["ollama", { defaults: () => ({}) }],
-  ["openrouter", { defaults: () => USUAL }],
+  ["openai", { defaults: () => USUAL, fields: ["service_tier", "store", "metadata"], refused: () => ["top_k"] }],
+  ["anthropic", { defaults: () => USUAL, translate: renaming({ stop_sequences: "stop" }) }],
+  ["ollama", { defaults: () => ({}), translate: ollamaSettings }],
+  ["openrouter", { defaults: () => USUAL, fields: ["provider", "models", "route", "transforms", "reasoning"] }],
+  [
+    "google",
+    {
+      prefix: "gemini",
+      defaults: () => ({}),
+      translate: renaming({ maxOutputTokens: "max_tokens", topP: "top_p", stopSequences: "stop" }),
+    },
+  ],
   [
     "groq",
     {
@@ -39,6 +51,31 @@ export const VENDORS = new Map<string, Vendor>([
   ],
 ]);
 
+/** The settings that only the Responses API takes. */
+export const RESPONSES_FIELDS = ["reasoning", "instructions", "include", "truncation", "max_tool_calls"];
+
+/** The settings that promptfoo leaves out for a model, since it would answer them with an error. */
+export function refusedBy(vendor: Vendor, model: string, responses: boolean, settings: Settings): string[] {
+  const claude = model.includes("claude-");
+  const thinks = (fieldsOf(settings.thinking).type ?? "disabled") !== "disabled";
+  return [
+    ...(vendor.refused?.(model) ?? []),
+    ...(responses ? ["stop", "seed", "frequency_penalty", "presence_penalty", "logit_bias"] : []),
+    ...(/(^|\/)(o\d|gpt-[5-9]|codex)/.test(model) ? ["temperature", "max_tokens"] : []),
+    ...(claude && (thinks || settings.top_p !== undefined) ? ["temperature"] : []),
+    ...(FIXED_SAMPLING.test(model) ? ["temperature", "top_p", "top_k"] : []),
+  ];
+}
+
+/** Opus from 4.7, and every Claude from 5. */
+const FIXED_SAMPLING = /claude-(opus-4[-.][7-9](?!\d)|mythos|[a-z]+-([5-9]|\d\d)(?!\d))/;
+
+function renaming(names: Record<string, string>): Vendor["translate"] {
+  const ours = new Map(Object.entries(names));
+  return (settings) =>
+    Object.fromEntries(Object.entries(settings).map(([key, value]) => [ours.get(key) ?? key, value]));
+}
+
 interface Vendor {
   /** Ours, where it differs. */
   prefix?: string;
@@ -46,6 +83,8 @@ interface Vendor {
   defaults(model: string): ModelParams;
   /** The settings of its own that go into the request's body. */
   fields?: string[];
+  /** Its settings under the names of the OpenAI-compatible API. Throws a `UsageError` for one that has none. */
+  translate?(settings: Settings, id: string): Settings;
   /** The body fields that a model answers with an error. */
   refused?(model: string): string[];
   /** The model that a bare `VENDOR:embedding` means. */

@@ -10,14 +10,14 @@ export interface Dialect {
   schema: boolean;
 }
 
-export function firstDialect({ provider, model }: Route, embeds: boolean): Dialect {
+export function firstDialect({ provider, model }: Route, api?: Dialect["api"]): Dialect {
   const made = makerOf(model);
   const name = made?.maker.prefix === "openai" ? made.model : "";
   const direct = provider?.prefix === "openai" || provider?.prefix === "azure";
   // Every server knows `max_tokens`, and some ignore the newer name, so that is only for models known to need it.
   const reasons = !provider && /^(o\d|gpt-[5-9])/.test(name);
   return {
-    api: embeds ? "embeddings" : direct && RESPONSES_ONLY.test(name || model) ? "responses" : "chat",
+    api: api ?? (direct && RESPONSES_ONLY.test(name || model) ? "responses" : "chat"),
     capField: provider?.capField ?? (reasons ? "max_completion_tokens" : "max_tokens"),
     schema: !provider?.noSchema,
   };

@@ -63,7 +63,7 @@ async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared):
   const { environment, budget } = shared;
   const route = await routeModel(spec, environment, options.apiKey);
   const { headers: ownHeaders = {}, ...ownParams } = spec.params ?? {};
-  const learned = { dialect: firstDialect(route, options.role === "embedder") };
+  const learned = { dialect: firstDialect(route, options.role === "embedder" ? "embeddings" : spec.api) };
   const noBatchApi = route.provider && !route.provider.batch;
   // A judge with no Batch API is called directly, so that the replies can still be bought at half price.
   const journal = noBatchApi && (options.role ?? "model") !== "model" ? undefined : options.batch;
@@ -113,6 +113,7 @@ async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared):
       ownParams.extra_body ?? {},
       // A header can choose the model or its tools, and can hold a secret.
       hashOf(ownHeaders),
+      ...(spec.api ? [spec.api] : []),
     ]),
     settings: {
       endpoint: route.url,

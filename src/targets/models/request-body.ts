@@ -1,4 +1,5 @@
 import { CaseError } from "../../core/errors.js";
+import { fieldsOf, isRecord } from "../../core/loose-json.js";
 import type { Message, ModelParams, ToolCall } from "../../core/suite.js";
 import type { Request } from "../../core/target.js";
 import type { Dialect } from "./dialect.js";
@@ -8,7 +9,8 @@ export function buildCall(model: string, request: Request, params: ModelParams, 
   if (params.extra_body?.stream)
     throw new CaseError("bad_request", 'Replies are read whole: take "stream" out of extra_body.');
   const fields = FIELDS[dialect.api](request, params, dialect);
-  return { path: PATHS[dialect.api], body: { model, ...fields, ...params.extra_body } };
+  const extra = dialect.api === "responses" ? forResponses(params.extra_body) : params.extra_body;
+  return { path: PATHS[dialect.api], body: { model, ...fields, ...extra } };
 }
 
 export interface ApiCall {
@@ -54,6 +56,22 @@ function responsesFields({ messages, tools, schema }: Request, params: ModelPara
   if (tools?.length) fields.tools = tools.map((tool) => ({ type: "function", ...declare(tool), strict: false }));
   if (schema && dialect.schema) fields.text = { format: { type: "json_schema", ...withStrictness(schema) } };
   return fields;
+}
+
+/** Fields that were written for chat completions, under the names that the Responses API has for them. */
+function forResponses(written: Record<string, unknown> = {}) {
+  const { response_format, verbosity, reasoning_effort: effort, ...body } = written;
+  const unwrapped = (value: unknown, key: string) => {
+    const { [key]: inner, ...outer } = fieldsOf(value);
+    return isRecord(inner) ? { ...outer, ...inner } : value;
+  };
+  const format = response_format && fieldsOf(unwrapped(response_format, "json_schema"));
+  const named = fieldsOf(format).type === "json_schema" ? { name: "reply", ...fieldsOf(format) } : format;
+  if (format || verbosity) body.text = { format: named, verbosity, ...fieldsOf(body.text) };
+  if (effort) body.reasoning = { effort, ...fieldsOf(body.reasoning) };
+  if (Array.isArray(body.tools)) body.tools = body.tools.map((tool) => unwrapped(tool, "function"));
+  if (body.tool_choice) body.tool_choice = unwrapped(body.tool_choice, "function");
+  return body;
 }
 
 function responsesItems({ role, content, tool_calls = [], tool_call_id }: Message): object[] {

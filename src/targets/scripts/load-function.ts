@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, extname, join } from "node:path";
-import { createJiti } from "jiti";
+import { createJiti, type JitiOptions } from "jiti";
+import { messageOf } from "../../core/errors.js";
 import { hashOf } from "../../core/hash.js";
 import type { ScriptRef } from "../../core/target-spec.js";
 
@@ -12,10 +13,20 @@ export async function loadFunction({ path, source, export: name }: ScriptRef): P
   if (source === undefined && !existsSync(path)) throw new Error(`There is no such file: ${path}`);
   // The default cache is in the temporary folder, where another user of the machine could plant code.
   const fsCache = join(homedir(), ".cache", "evallens", "scripts");
-  const jiti = createJiti(path, { fsCache, jsx: /x$/.test(path), tsconfigPaths: true });
+  const jiti = loaderFor(path, { fsCache, jsx: /x$/.test(path) });
   if (source === undefined) return pick(await jiti.import(path), name);
   const filename = join(dirname(path), `inline-${hashOf(source)}${extname(path)}`);
   return pick(await jiti.evalModule(source, { filename, async: true, forceTranspile: true }), name);
+}
+
+/** A `tsconfig.json` that cannot be read, as when it extends a package that is not installed, costs only its `paths`. */
+function loaderFor(path: string, options: JitiOptions) {
+  try {
+    return createJiti(path, { ...options, tsconfigPaths: true });
+  } catch (thrown) {
+    console.error(`The paths in tsconfig.json are not used: ${messageOf(thrown)}`);
+    return createJiti(path, options);
+  }
 }
 
 function pick(module: unknown, name: string | undefined): UserFunction {

@@ -1,5 +1,5 @@
 import { CaseError } from "../../core/errors.js";
-import { amountIn, argumentsIn, asText, fieldsOf } from "../../core/loose-json.js";
+import { amountIn, argumentsIn, asText, fieldsOf, isRecord } from "../../core/loose-json.js";
 import type { ToolCall } from "../../core/suite.js";
 import type { ContextDocument, Reply, Tokens } from "../../core/target.js";
 
@@ -18,6 +18,7 @@ export function readReply(returned: unknown, latency_ms: number | null): Reply {
     output: asText(output),
     context: fields.context == null ? undefined : [fields.context].flat().map(readDocument),
     tool_calls,
+    provider_response: isRecord(fields.provider_response) ? fields.provider_response : undefined,
     tokens: readTokens(usage),
     cost_usd: firstAmount(fields.cost_usd, fields.cost, usage.cost_usd, usage.cost) ?? null,
     latency_ms: latency_ms === null ? null : Math.round(latency_ms * 1000) / 1000,

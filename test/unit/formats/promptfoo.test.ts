@@ -38,11 +38,9 @@ test.each([
   ["  - assert: [{type: assert-set, assert: [{type: webhook}]}]", 'The assertion "webhook" is not supported.'],
   ["  - assert: [{type: contains}]", 'This needs text as its "value".'],
   ["  - assert: [{type: llm-rubric, value: a, provider: 'bedrock:x'}]", 'The provider "bedrock:x" is not supported.'],
-  ["  - {provider: echo, assert: [{type: is-json}]}", `promptfoo's "provider" is not supported.`],
+  ["  - {provider: 'bedrock:x', assert: [{type: is-json}]}", 'The provider "bedrock:x" is not supported.'],
   ["  - {vars: {q: 'file://no.txt'}, assert: [{type: is-json}]}", "There is no file no.txt."],
-  ["  - {vars: {q: b}}", "This test checks nothing"],
   ["  - file://make_tests.py:make", "Taking tests from file://make_tests.py:make is not supported."],
-  ["scenarios: [{config: []}]", `promptfoo's "scenarios" is not supported.`],
 ])("what cannot run is named at its line, and spoils its own case alone: %s", async (line, message) => {
   const { cases, problems } = await config(`${START}${GOOD}\n${line}`);
   expect(problems).toMatchObject([
@@ -99,11 +97,9 @@ tests: [{vars: {q: "{{env.MY_KEY}}"}}, {vars: {q: "{{env.DB}}"}}, {vars: {q: "{{
 
 test("a judge keeps its own endpoint", async () => {
   const judge = "{id: 'openai:chat:judge', config: {apiBaseUrl: 'http://localhost:1/v1'}}";
-  const { cases, settings } = await config(
-    `${START}  - assert: [{type: llm-rubric, value: Polite, provider: ${judge}}]`,
-  );
-  expect(cases[0]?.checks?.[0]?.graders).toEqual([{ role: "judge", model: "openai/judge" }]);
-  expect(settings.graders).toMatchObject([{ name: "openai/judge", baseUrl: "http://localhost:1/v1" }]);
+  const { cases } = await config(`${START}  - assert: [{type: llm-rubric, value: Polite, provider: ${judge}}]`);
+  const spec = { name: "openai/judge", baseUrl: "http://localhost:1/v1" };
+  expect(cases[0]?.checks?.[0]?.graders).toMatchObject([{ role: "judge", model: "openai/judge", spec }]);
 });
 
 test("a broken template is an error before any call", async () => {
@@ -120,4 +116,75 @@ test("a thousand warnings do not hide an error", async () => {
   const tests = Array.from({ length: 1100 }, (_, at) => `  - {vars: {q: ${at}}}\n`).join("");
   const { problems } = await config(`${START}${tests}  - file://missing.csv`);
   expect(problems.filter(({ severity }) => severity === "error")).toHaveLength(1);
+});
+
+test("a judge that is named like one of the providers has that provider's endpoint", async () => {
+  const { cases } = await config(`prompts: [Hi]
+providers: [{id: "openai:chat:m", label: own, config: {apiBaseUrl: "http://localhost:1/v1"}}]
+tests: [{assert: [{type: llm-rubric, value: A, provider: own}, {type: llm-rubric, value: B, provider: "openai:chat:m"}]}]`);
+  expect(cases[0]?.checks).toMatchObject(Array(2).fill({ graders: [{ spec: { baseUrl: "http://localhost:1/v1" } }] }));
+});
+
+test.each([
+  ["{id: 'ollama:chat:x', config: {top_k: 5}}", "top_k"],
+  ["{id: 'ollama:x', config: {passthrough: {options: {num_ctx: 8192}}}}", "num_ctx"],
+  ["{id: 'openai:chat:x', config: {mcp: {enabled: true}}}", "mcp"],
+  ["{id: 'http://localhost:1', config: {transformRequest: prompt}}", "transformRequest"],
+])(
+  "a setting that would change the replies, and that we cannot send, is refused by name: %s",
+  async (provider, name) => {
+    const { cases, settings } = await config(`prompts: [Hi]\nproviders: [${provider}]\ntests:\n${GOOD}`);
+    expect(cases[0]?.forTarget?.(settings.targets?.[0]?.name ?? "")?.invalid).toContain(`setting "${name}"`);
+  },
+);
+
+test.each(["{id: 'openai:x', config: {timeout: 5}}", "{id: 'http://localhost:1', config: {timeout: 5}}"])(
+  "a setting that has no effect is named, and the provider runs: %s",
+  async (provider) => {
+    const { cases, settings, problems } = await config(`prompts: [Hi]\nproviders: [${provider}]\ntests:\n${GOOD}`);
+    expect(problems).toMatchObject([
+      { severity: "warning", line: 2, message: expect.stringMatching(/"timeout".*ignored/) },
+    ]);
+    expect(cases[0]?.forTarget?.(settings.targets?.[0]?.name ?? "")).toEqual({});
+  },
+);
+
+test("Google's settings get the names of its OpenAI-compatible API", async () => {
+  const { settings } = await config(
+    `providers: [{id: "google:gemini-x", config: {maxOutputTokens: 9, topP: 0.5}}]\ntests:\n${GOOD}`,
+  );
+  expect(settings.targets).toMatchObject([
+    { model: "gemini/gemini-x", params: { max_tokens: 9, extra_body: { top_p: 0.5 } } },
+  ]);
+});
+
+test.each([
+  ["assert: [{type: javascript, value: 'file://code.js'}]"],
+  ["assert: [{type: assert-set, assert: [{type: is-json, transform: 'file://code.js'}]}]"],
+  ["assert: [{type: llm-rubric, value: Kind, provider: 'file://code.js'}]"],
+  ["assert: [{type: is-json}], options: {transform: 'file://code.js'}"],
+  ["assert: [{type: is-json}], vars: {q: 'file://code.js'}"],
+  ["assert: [{type: is-json}], provider: 'file://code.js'"],
+])("an edit to a script makes results stale, and is no edit of the test: %s", async (fields) => {
+  const hashesWith = async (code: string) =>
+    (await config(`${START}  - {${fields}}`, { "code.js": code })).cases.map(hashCase)[0];
+  const [was, is] = [await hashesWith("// one"), await hashesWith("// two")];
+  expect([was?.case_hash === is?.case_hash, was?.prompt_hash === is?.prompt_hash]).toEqual([true, false]);
+});
+
+test.each([
+  ["  - {providers: [ehco], assert: [{type: is-json}]}", 'No provider has the label or id "ehco"'],
+  ["  - {prompts: [short], assert: [{type: is-json}]}", 'No prompt has the label or id "short"'],
+  ["  - {vars: {q: a}}", "No test of this config checks anything"],
+  ["redteam: {plugins: [pii]}", "Besides it, this config has no tests"],
+])("a config whose tests would all be left out does not run: %s", async (line, message) => {
+  const { problems } = await config(START + line);
+  expect(problems.filter(({ severity }) => severity === "error")).toMatchObject([
+    { message: expect.stringContaining(message) },
+  ]);
+});
+
+test("a prompt that is sent with its variables unfilled is named", async () => {
+  const { said } = await config(`prompts: ["{{q}} as {{\\n}}"]\ntests:\n${GOOD}`);
+  expect(said).toEqual([expect.stringContaining("sent as written")]);
 });

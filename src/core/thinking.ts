@@ -104,16 +104,25 @@ const SPOKEN_OF =
 /** The tags in a text, but for those that are quoted or spoken of. */
 function tagsIn(text: string): Tag[] {
   const tags: Tag[] = [];
+  const mentions: Tag[] = [];
   for (const { 0: written, index: start } of text.matchAll(ANY_TAG)) {
-    const tag = written.toLowerCase();
-    const wrapper = WRAPPERS.find(({ open, close }) => tag === open || tag === close);
-    const end = start + written.length;
-    const quoted = /^[`"'“‘«「*(][`"'”’»」*)]$/.test(text.charAt(start - 1) + text.charAt(end));
-    if (!wrapper || quoted || SPOKEN_OF.test(text.slice(end, end + 20))) continue;
-    if (tags.push({ wrapper, opens: tag === wrapper.open, start, end }) === MOST_TAGS) break;
+    const name = written.toLowerCase();
+    const wrapper = WRAPPERS.find(({ open, close }) => name === open || name === close);
+    if (!wrapper) continue;
+    const tag = { wrapper, opens: name === wrapper.open, start, end: start + written.length };
+    const after = text.slice(tag.end, tag.end + 20);
+    const quoted = OPENING_QUOTE.test(text.slice(Math.max(0, start - 4), start)) && /^[`"'”’»」*)]/.test(after);
+    (quoted || SPOKEN_OF.test(after) ? mentions : tags).push(tag);
+    if (tags.length === MOST_TAGS) break;
   }
-  return tags;
+  // A block that has no other end is ended by what looked like a mention.
+  const [only, other] = tags;
+  const end = mentions.findLast(({ opens, wrapper }) => !opens && wrapper === only?.wrapper);
+  return only?.opens && !other && end && end.start > only.start ? [only, end] : tags;
 }
+
+/** Not the mark that closes the last words of the thinking, as in `**B**</think>**B**`. */
+const OPENING_QUOTE = /(?:^|[^\w`"'*.!?])[`"'*]{1,3}$|[“‘«「(]$/;
 
 /** Each may cost a pass over the text, and a model that loops writes thousands. */
 const MOST_TAGS = 200;

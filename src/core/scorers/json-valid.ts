@@ -39,11 +39,11 @@ export function scoreJson<Scored extends Score>(output: string, score: (json: un
 /** A fence closes at the first like it that is not inside a JSON string, which may itself hold three backticks. */
 function blocksIn(output: string): { language: string; text: string }[] {
   const blocks = [];
-  const opening = /(`{3,}|^~{3,})[ \t]*(json(?=[\d"])(?!5\s)|[a-z][\w+#-]*)?(?: +[\w-]+=[^\n]*)?/gim;
+  const opening = /(`{3,9}|^~{3,9})[ \t]*(json(?=[\d"])(?!5\s)|[a-z][\w+#-]*)?(?: +[\w-]+=[^\n]*)?/gim;
   for (let open = opening.exec(output); open; open = opening.exec(output)) {
     const [, fence = "", language = ""] = open;
     const start = opening.lastIndex;
-    const closing = new RegExp(String.raw`"(?:[^"\\\n]|\\.){0,100000}"|(${fence}+)`, "g");
+    const closing = new RegExp(String.raw`"(?:[^"\\\n]|\\.){0,100000}"?|(${fence}+)`, "g");
     closing.lastIndex = start;
     let close = closing.exec(output);
     while (close && !close[1]) close = closing.exec(output);

@@ -31,3 +31,9 @@ it.each([
 ])("takes no other block for the answer in %j", async (reply, expected) => {
   expect(await verdicts(reply)).toEqual(expected);
 });
+
+it("fails a reply that loops on backticks or quotes", async () => {
+  for (const reply of ["`".repeat(600_000), `\`\`\`json\n${'"\\'.repeat(300_000)}`]) {
+    expect(await verdicts(reply)).toEqual([false, false, false]);
+  }
+});

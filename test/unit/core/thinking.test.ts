@@ -34,6 +34,11 @@ it.each([
   ["<think>I close with the </think> tag, or `</think>`.</think>14", "14"],
   ["<think>a</think>\n<think>b</think>\nUse </think> at the end.", "Use </think> at the end."],
   ['<think>a</think>{"a": 1}', '{"a": 1}'],
+  ["<think>So **B**</think>**B**", "**B**"],
+  ['<think>It is "Paris"</think>"Paris"', '"Paris"'],
+  ["<think>Use `x`</think>```json\n{}\n```", "```json\n{}\n```"],
+  ["<think>A word</think> and", "and"],
+  ["So it is **B**.</think>**B**", "**B**"],
   ["<think>Hm, 14", ""],
   ["<|channel|>analysis<|message|>Hm, 14", ""],
 ])("finds the answer in %j, and finds the same when it is stored", (text, answer) => {

@@ -87,7 +87,7 @@ const bundles = await Promise.all([
     plugins: [splitBabel],
   }),
   build({
-    entryPoints: { viewer: "webview/main.tsx" },
+    entryPoints: { viewer: "webview/main.tsx", "viewer.data": "webview/data/main.tsx" },
     bundle: true,
     minify: true,
     outdir: "dist",

@@ -1,6 +1,8 @@
 import vscode = require("vscode");
 
 import type { Span } from "../core/problem.js";
+import { isBinaryFile } from "../formats/test-file-names.js";
+import type { Subject } from "./commands/subject.js";
 
 export function rangeOf({ line, column, endLine, endColumn }: Span): vscode.Range {
   return new vscode.Range(line - 1, column - 1, endLine - 1, endColumn - 1);
@@ -9,10 +11,16 @@ export function rangeOf({ line, column, endLine, endColumn }: Span): vscode.Rang
 /** Opens the file with the cursor at this place, in the group where it is already showing if there is one. */
 export async function reveal({ file, line, column }: Pick<Span, "file" | "line" | "column">): Promise<void> {
   const uri = vscode.Uri.file(file);
+  if (isBinaryFile(file)) return showCases(uri);
   const showing = vscode.window.visibleTextEditors.find(({ document }) => document.uri.fsPath === uri.fsPath);
   const start = new vscode.Position(line - 1, column - 1);
   await vscode.window.showTextDocument(uri, {
     selection: new vscode.Range(start, start),
     viewColumn: showing?.viewColumn ?? vscode.ViewColumn.One,
   });
+}
+
+/** The page of a file's cases and columns, which is also the only view of cases in a file that is not text. */
+export async function showCases(of: vscode.Uri | Pick<Subject, "entry" | "cases">): Promise<void> {
+  await vscode.commands.executeCommand("evallens.useAsTestCases", of);
 }

@@ -4,7 +4,7 @@ import { hashOf } from "../core/hash.js";
 import { type Problem, ProblemsError, problemAt } from "../core/problem.js";
 import { formatCount } from "../core/wording.js";
 import { LIMITS } from "./limits.js";
-import type { ColumnChoice, FileProblem, Files } from "./suite-file.js";
+import type { FileProblem, Files } from "./suite-file.js";
 import { type Document, type Place, type RowSpan, unreadable } from "./syntax/document.js";
 import { readDocument, readPart } from "./syntax/read-document.js";
 import { syntaxOf } from "./syntax/syntaxes.js";
@@ -17,7 +17,6 @@ export interface Fault extends Place {
   /** It is in a table's header, and so is about every row. */
   shared?: boolean;
   aboutColumns?: boolean;
-  choices?: () => ColumnChoice[];
 }
 
 /** One pass over a test file and the files that it names: each is read once, and all problems end up here. */
@@ -34,7 +33,7 @@ export class Reading {
   constructor(private readonly files: Files) {}
 
   report(fault: Fault, caseId?: string): void {
-    const { document, path, part, message, severity = "error", shared, aboutColumns, choices } = fault;
+    const { document, path, part, message, severity = "error", shared, aboutColumns } = fault;
     const key = `${document.file}\n${message}\n${shared ? "" : `${caseId}\n${path.join("\n")}`}`;
     if (this.told.has(key)) return;
     if (this.isFull) {
@@ -51,7 +50,7 @@ export class Reading {
     const span = document.locate(path, part);
     const about = shared || caseId === undefined ? {} : { caseId };
     const problem = namingRow({ ...span, severity, message, ...about });
-    this.problems.push({ ...problem, ...(aboutColumns && { aboutColumns }), ...(choices && { choices: choices() }) });
+    this.problems.push({ ...problem, ...(aboutColumns && { aboutColumns }) });
   }
 
   /** The absolute path of a file that is named at this place. Throws a `UsageError` when there is none. */

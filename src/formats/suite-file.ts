@@ -35,15 +35,6 @@ export interface Mapping {
 export interface FileProblem extends Problem {
   /** It is settled by saying what the columns are for, under `columns` in a test file. */
   aboutColumns?: boolean;
-  /** Where it is unclear which column is meant: one entry per column, for a picker. */
-  choices?: ColumnChoice[];
-}
-
-export interface ColumnChoice {
-  /** Such as `Use "question" as the prompt`. */
-  label: string;
-  /** Each span is to be replaced by its text. */
-  edits: (Span & { text: string })[];
 }
 
 export interface FileSettings {

@@ -8,6 +8,9 @@ export const isBinaryFile = (path: string) => /\.(xls[xm]|parquet)$/i.test(path)
 
 const inAnyCase = (ending: string) => ending.replace(/./g, (letter) => `[${letter}${letter.toUpperCase()}]`);
 
+/** Every file that could be a test file or hold cases. */
+export const TEST_FILE_PATTERN = `**/*.{${TEST_FILE_ENDINGS.map(inAnyCase).join(",")}}`;
+
 /** The files that are found without being named or opened. Excel keeps a `~$` file beside each open workbook. */
 export const TEST_FILE_GLOBS = [
   "**/test_cases.json",

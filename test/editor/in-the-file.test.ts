@@ -220,12 +220,16 @@ describe.skipIf(!HAS_EDITOR)("in a test file", () => {
     await window.lens("Stale: passed before the edit").waitFor({ timeout: 20_000 });
   });
 
-  test("a CSV row runs from its lens, once the picker has settled which column is the prompt", async () => {
+  test("a CSV row runs from its lens, once it is settled which column is the prompt", async () => {
     const model = await shop();
-    const table = "topic;message;contains\nrefund;Can I return these?;30 days\npost;What is postage?;free\n";
+    const table = "input;question;contains\nrefund;Can I return these?;30 days\npost;What is postage?;free\n";
     const { window } = await editor.start({ "sheet.eval.csv": table, ".env": model.env }, "sheet.eval.csv");
-    await window.lens("Pick the Column…").click();
-    await window.pick('Use "message" as the prompt');
+    await window.lens("Choose the Columns…").click();
+    await window.panel.getByLabel("Role of question").selectOption("prompt");
+    await window.panel.getByText("notes: input").waitFor();
+    await window.panel.getByRole("button", { name: "Create sheet.eval.yaml" }).click();
+    await window.lens("Run All").waitFor();
+    await window.openFile("sheet.eval.csv");
     await eventually(() => window.lens("Run").count()).toBe(2);
     await window.lens("Run").first().click();
     await window.lens(/Passed · /).waitFor();

@@ -1,6 +1,7 @@
 import vscode = require("vscode");
 
 import { messageOf } from "../../core/errors.js";
+import { dataFileCommands } from "../data-files/use-as-test-cases.js";
 import type { RequestPreview } from "../file/request-preview.js";
 import type { StoredKeys } from "../models/stored-keys.js";
 import type { Panel } from "../panel/results-panel.js";
@@ -28,7 +29,15 @@ export interface Services {
 export type Commands = Record<string, (given: never) => unknown>;
 
 export function registerCommands(services: Services): vscode.Disposable[] {
-  const groups = [runCommands, benchmarkCommands, compareCommands, raceCommands, showCommands, setUpCommands];
+  const groups = [
+    runCommands,
+    benchmarkCommands,
+    compareCommands,
+    raceCommands,
+    showCommands,
+    setUpCommands,
+    dataFileCommands,
+  ];
   return groups
     .flatMap((group) => Object.entries(group(services)))
     .map(([name, handle]) =>

@@ -2,11 +2,10 @@ import { setTimeout } from "node:timers/promises";
 
 import vscode = require("vscode");
 
-import { pickColumn } from "../file/column-picker.js";
 import { askForKey, forgetKeyOrConsent } from "../models/key-prompts.js";
 import { selectModels, selectRater } from "../models/select-models.js";
 import type { Commands, Services } from "./register-commands.js";
-import { activeProject, caseFor, type Given, projectFor, type Subject, testFileFor } from "./subject.js";
+import { activeProject, caseFor, type Given, projectFor, type Subject } from "./subject.js";
 
 export function setUpCommands({ context, projects, keys, preview, log }: Services): Commands {
   return {
@@ -32,12 +31,6 @@ export function setUpCommands({ context, projects, keys, preview, log }: Service
     async previewRequest(given: Given) {
       const subject = await caseFor(projects, given);
       return subject && preview.show(subject);
-    },
-    async pickColumn(given: Given) {
-      const file = await (await testFileFor(projects, given))?.entry.read();
-      const choices = file?.problems.find((problem) => problem.choices)?.choices;
-      if (choices) return pickColumn(choices);
-      return file && void vscode.window.showInformationMessage("Every column of this file is clear.");
     },
     refresh: () => projects.refresh(),
     showLog: () => log.show(),

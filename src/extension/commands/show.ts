@@ -1,8 +1,9 @@
 import vscode = require("vscode");
 
 import type { RunHeader } from "../../core/run.js";
+import { isBinaryFile } from "../../formats/test-file-names.js";
 import type { Route } from "../panel/results-panel.js";
-import { reveal } from "../positions.js";
+import { reveal, showCases } from "../positions.js";
 import type { Project } from "../projects/project.js";
 import type { BenchmarkSubject } from "../views/benchmarks-tree.js";
 import type { Unfinished } from "../views/unfinished-tree.js";
@@ -51,5 +52,6 @@ async function openLatestReport(project: Project, suite: RunHeader["suite"] | un
 
 export async function revealCase(entry: Subject["entry"], caseId?: string): Promise<void> {
   const span = caseId === undefined ? undefined : (await entry.list()).caseNamed(caseId)?.span;
+  if (isBinaryFile(span?.file ?? entry.path)) return showCases({ entry, cases: caseId === undefined ? [] : [caseId] });
   await reveal(span ?? { file: entry.path, line: 1, column: 1 });
 }

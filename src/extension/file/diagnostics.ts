@@ -6,12 +6,12 @@ import { breathe, outOfBreath } from "../../core/breathe.js";
 import type { Span } from "../../core/problem.js";
 import type { FileProblem, SuiteFile } from "../../formats/suite-file.js";
 import { looksLikeTemplate } from "../../formats/templates/looks-like-template.js";
+import { isBinaryFile, TEST_FILE_PATTERN } from "../../formats/test-file-names.js";
 import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
 import { rangeOf } from "../positions.js";
 import type { Projects } from "../projects/projects.js";
 import { debounced, TYPING_PAUSE_MS } from "../throttle.js";
-import { editFor } from "./column-picker.js";
-import { placeOf } from "./failures.js";
+import { placeOf, WHOLE_LINE } from "./failures.js";
 
 type Finding = Omit<FileProblem, "severity"> & { severity: FileProblem["severity"] | "hint" };
 
@@ -48,9 +48,10 @@ export function registerDiagnostics(projects: Projects): vscode.Disposable {
       if (!entry.lastRead && !isOpen(entry)) continue;
       const file = await entry.read();
       const isCurrent = () => !waiting.has(entry) && projects.testFiles.some((known) => known.entry === entry);
-      if (isCurrent()) report(entry.path, file.problems);
+      const problems = file.problems.map((problem) => whereItShows(problem, entry.path));
+      if (isCurrent()) report(entry.path, problems);
       const hints = isOpen(entry) ? await hintsFor(file, () => !waiting.has(entry)) : [];
-      if (hints.length > 0 && isCurrent()) report(entry.path, [...file.problems, ...hints]);
+      if (hints.length > 0 && isCurrent()) report(entry.path, [...problems, ...hints]);
     }
   }, TYPING_PAUSE_MS);
   const check = (entry: CatalogEntry) => {
@@ -75,15 +76,16 @@ export function registerDiagnostics(projects: Projects): vscode.Disposable {
   const fixes: vscode.CodeActionProvider = {
     provideCodeActions: ({ uri }, range) =>
       findingsIn(uri.fsPath)
-        .filter((finding) => rangeOf(finding).intersection(range))
-        .flatMap(({ choices = [] }) => choices)
-        .map((choice) =>
-          Object.assign(new vscode.CodeAction(choice.label, vscode.CodeActionKind.QuickFix), { edit: editFor(choice) }),
-        ),
+        .filter((finding) => finding.aboutColumns && rangeOf(finding).intersection(range))
+        .slice(0, 1)
+        .map(() => {
+          const command = { title: "Choose the Columns…", command: "evallens.useAsTestCases", arguments: [uri] };
+          return Object.assign(new vscode.CodeAction(command.title, vscode.CodeActionKind.QuickFix), { command });
+        }),
   };
   return vscode.Disposable.from(
     collection,
-    vscode.languages.registerCodeActionsProvider({ scheme: "file", pattern: "**/*.{csv,tsv}" }, fixes),
+    vscode.languages.registerCodeActionsProvider({ scheme: "file", pattern: TEST_FILE_PATTERN }, fixes),
     vscode.languages.onDidChangeDiagnostics(({ uris }) => {
       for (const { fsPath } of uris) if (published.has(fsPath)) publish(fsPath);
     }),
@@ -95,6 +97,13 @@ export function registerDiagnostics(projects: Projects): vscode.Disposable {
       else if (kind === "added" || kind === "text" || (kind === "read" && !found.has(entry.path))) check(entry);
     }),
   );
+}
+
+/** A file that is not text has no line to underline, so its problems go to the top of the test file that links to it. */
+function whereItShows(problem: FileProblem, testFile: string): FileProblem {
+  if (!isBinaryFile(problem.file) || problem.file === testFile) return problem;
+  const top = { file: testFile, line: 1, column: 1, endLine: 1, endColumn: WHOLE_LINE };
+  return { ...problem, ...top, message: `${basename(problem.file)}: ${problem.message}` };
 }
 
 function inTemplateFolder({ uri }: vscode.TextDocument): boolean {
@@ -116,7 +125,8 @@ async function hintsFor({ variants, problems }: SuiteFile, isWanted: () => boole
   for (const testCase of variant.cases) {
     if (outOfBreath()) await breathe();
     if (!isWanted() || hints.length === MOST_HINTS) break;
-    const message = broken.has(testCase.id) ? undefined : await findWeakness(testCase);
+    const message =
+      broken.has(testCase.id) || isBinaryFile(testCase.writtenIn) ? undefined : await findWeakness(testCase);
     const span: Span | undefined = message ? placeOf(testCase, testCase.checks?.at(-1)?.name) : undefined;
     if (span && message) hints.push({ ...span, severity: "hint", message });
   }

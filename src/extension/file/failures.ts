@@ -3,13 +3,13 @@ import vscode = require("vscode");
 import type { Span } from "../../core/problem.js";
 import { clip } from "../../core/wording.js";
 import type { FileCase } from "../../formats/suite-file.js";
-import { describeSpending, faultsOf } from "../../workspace/catalog/describe-state.js";
+import { describeSpending, faultsOf, passesOf } from "../../workspace/catalog/describe-state.js";
 import type { Listing } from "../../workspace/catalog/listing.js";
 import type { Outcome } from "../../workspace/catalog/outcomes.js";
 import { rangeOf } from "../positions.js";
 import type { Projects } from "../projects/projects.js";
 
-export interface Failure {
+export interface PlacedReason {
   span: Span;
   check?: string;
   reason: string;
@@ -17,12 +17,22 @@ export interface Failure {
 }
 
 /** Why these cases last failed, each at the criterion's place in this file. A stale result marks nothing. */
-export function failuresIn(listing: Listing, cases: FileCase[], path: string): Failure[] {
+export function failuresIn(listing: Listing, cases: FileCase[], path: string): PlacedReason[] {
   return cases.flatMap((testCase) =>
     listing
       .rowsOf(testCase.id)
       .filter((row) => row.status !== "passed" && !listing.isStale(row))
       .flatMap((row) => faultsOf(row).map((fault) => ({ ...fault, row, span: placeOf(testCase, fault.check, path) }))),
+  );
+}
+
+/** What the checks of the cases that passed have read in the reply, where they say. */
+function passesIn(listing: Listing, cases: FileCase[], path: string): PlacedReason[] {
+  return cases.flatMap((testCase) =>
+    listing
+      .rowsOf(testCase.id)
+      .filter((row) => !listing.isStale(row))
+      .flatMap((row) => passesOf(row).map((pass) => ({ ...pass, row, span: placeOf(testCase, pass.check, path) }))),
   );
 }
 
@@ -33,24 +43,23 @@ export function placeOf({ span, spanOfCheck }: FileCase, check: string | undefin
   return span.endLine === span.line ? span : { ...span, endLine: span.line, endColumn: WHOLE_LINE };
 }
 
-const WHOLE_LINE = 10_000;
+export const WHOLE_LINE = 10_000;
 
-/** The reason and the reply, on whatever is underlined. */
+/** The reason and the reply, on whatever is underlined, and on a check that passed. */
 export function registerFailureHover(projects: Projects): vscode.Disposable {
   return vscode.languages.registerHoverProvider(
     { scheme: "file" },
     {
       async provideHover({ uri }, position) {
-        const failures: Failure[] = [];
+        const reasons: PlacedReason[] = [];
         for (const { entry } of projects.using(uri)) {
           const listing = await entry.list();
           const here = listing.cases.filter(({ span }) => span.file === uri.fsPath && rangeOf(span).contains(position));
-          failures.push(
-            ...failuresIn(listing, here, uri.fsPath).filter(({ span }) => rangeOf(span).contains(position)),
-          );
+          const all = [...failuresIn(listing, here, uri.fsPath), ...passesIn(listing, here, uri.fsPath)];
+          reasons.push(...all.filter(({ span }) => rangeOf(span).contains(position)));
         }
-        const [first] = failures;
-        return first && new vscode.Hover(failures.slice(0, MOST_SHOWN).map(describeFailure), rangeOf(first.span));
+        const [first] = reasons;
+        return first && new vscode.Hover(reasons.slice(0, MOST_SHOWN).map(describeReason), rangeOf(first.span));
       },
     },
   );
@@ -59,9 +68,10 @@ export function registerFailureHover(projects: Projects): vscode.Disposable {
 const MOST_SHOWN = 4;
 
 /** Reasons and replies go in as text and as code, never as Markdown, and the result is not trusted. */
-function describeFailure({ check, reason, row }: Failure): vscode.MarkdownString {
+function describeReason({ check, reason, row }: PlacedReason): vscode.MarkdownString {
   const text = new vscode.MarkdownString("**");
-  text.appendText(row.error ? `Error (${row.error.kind.replaceAll("_", " ")})` : `${check ?? "The case"} failed`);
+  const verdict = `${check ?? "The case"} ${row.status === "passed" ? "passed" : "failed"}`;
+  text.appendText(row.error ? `Error (${row.error.kind.replaceAll("_", " ")})` : verdict);
   text.appendMarkdown("**: ").appendMarkdown(asText(clip(reason, 600)));
   const reply = replyOf(row);
   if (reply !== "" || !row.error) text.appendCodeblock(clip(reply, 1200) || "(an empty reply)", "text");

@@ -3,7 +3,9 @@ import vscode = require("vscode");
 import { breathe, outOfBreath } from "../../core/breathe.js";
 import { formatCount, plural } from "../../core/wording.js";
 import type { FileCase } from "../../formats/suite-file.js";
+import { isBinaryFile } from "../../formats/test-file-names.js";
 import {
+  describeMapping,
   describeModels,
   describePrice,
   describeStanding,
@@ -90,7 +92,7 @@ async function lensesFor(
     // Only a test file that has been read can say which prompts it uses.
     for (const { entry } of projects.testFiles) {
       if (outOfBreath()) await breathe();
-      if (!entry.lastRead && entry.isAtHand) await entry.read();
+      if (!entry.lastRead && (entry.isAtHand || entry.mayLinkTo(path))) await entry.read();
     }
   }
   const parts: Lens[][] = [];
@@ -102,7 +104,7 @@ async function lensesFor(
     const using = here.length > 0 ? here : listing.casesUsing(path);
     if (file.entry.path === path) parts.push(await fileLenses(file, listing));
     else if (using.length > 0) parts.push(usingLenses(file, listing, using, here.length > 0));
-    if (!hasCases) parts.push(caseLenses(file, listing, nearby.among(here, uri)));
+    if (!hasCases && !listing.hasUnclearColumns) parts.push(caseLenses(file, listing, nearby.among(here, uri)));
     hasCases ||= here.length > 0;
   }
   return parts.flat();
@@ -113,9 +115,7 @@ const MOST_FILES = 4;
 async function fileLenses(file: TestFile, listing: Listing): Promise<Lens[]> {
   const { entry, project } = file;
   const at = (describe: Lens["describe"]) => new Lens(TOP, describe);
-  if (listing.file.problems.some(({ choices }) => choices)) {
-    return [at(() => action("$(table) Pick the Column…", "pickColumn", file))];
-  }
+  if (listing.hasUnclearColumns) return columnLenses(file, listing);
   if (listing.cases.length === 0) return [];
   const running = entry.pending.size > 0;
   const failing = running ? 0 : listing.failing().length;
@@ -150,12 +150,24 @@ async function fileLenses(file: TestFile, listing: Listing): Promise<Lens[]> {
     ...(rater !== undefined && listing.cases.some(isJudged)
       ? [at(() => action(withoutIcons(`Rater: ${describeModels([rater])} (picked)`), "selectRater", file))]
       : []),
+    ...columnLenses(file, listing),
   ];
+}
+
+function columnLenses(file: TestFile, { file: { mapping }, cases, hasUnclearColumns }: Listing): Lens[] {
+  const lens = (title: string, tooltip?: string) => [
+    new Lens(TOP, () => action(`$(table) ${withoutIcons(title)}`, "useAsTestCases", file, tooltip)),
+  ];
+  if (hasUnclearColumns) return lens("Choose the Columns…");
+  if (!mapping || !(mapping.description || isBinaryFile(cases[0]?.writtenIn ?? ""))) return [];
+  return lens(describeMapping(mapping), `${mapping.description ?? ""} Click to see the cases or change a role.`.trim());
 }
 
 const CHANGED = "Runs the cases that are new, or that have changed since their last result.";
 
 function usingLenses(file: TestFile, listing: Listing, using: FileCase[], holdsThem: boolean): Lens[] {
+  const columns = holdsThem ? columnLenses(file, listing) : [];
+  if (holdsThem && listing.hasUnclearColumns) return columns;
   const subject = using.length === listing.cases.length ? file : { ...file, cases: using.map(({ id }) => id) };
   const name = withoutIcons(file.entry.suite.name.replace(/^.*\//, ""));
   const run = `$(play) Run ${plural(using.length, "case")} ${holdsThem ? "with" : "in"} ${name}`;
@@ -165,6 +177,7 @@ function usingLenses(file: TestFile, listing: Listing, using: FileCase[], holdsT
       file.entry.pending.size > 0 ? action("$(debug-stop) Cancel", "cancel", file) : action(run, "runInPlace", subject),
     ),
     ...(using.some(({ id }) => listing.rowsOf(id).length > 0) ? [new Lens(TOP, standing)] : []),
+    ...columns,
   ];
 }
 

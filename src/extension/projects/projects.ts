@@ -106,7 +106,7 @@ export class Projects implements vscode.Disposable {
   /** Folders may nest, so a change to one can move test files between any of them. */
   private followFolders(): void {
     for (const [key, { project, watcher }] of this.byRoot) {
-      for (const { path } of project.catalog.entries) project.catalog.remove(path);
+      project.catalog.clear();
       watcher.dispose();
       this.byRoot.delete(key);
       this.folderChanged.fire({ project, kind: "settings" });

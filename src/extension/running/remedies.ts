@@ -7,17 +7,17 @@ import { ProblemsError } from "../../core/problem.js";
 import { isMeasurement, type Stop } from "../../core/run.js";
 import { clip, describeTotals, plural } from "../../core/wording.js";
 import type { FileProblem } from "../../formats/suite-file.js";
+import { isBinaryFile } from "../../formats/test-file-names.js";
 import { unansweredCases } from "../../workspace/catalog/resumable.js";
 import type { Plan } from "../../workspace/plan-run.js";
 import type { FinishedRun, RunRequest } from "../../workspace/run-request.js";
 import { SETTINGS, type SettingName } from "../../workspace/settings.js";
 import { download } from "../commands/download.js";
-import { pickColumn } from "../file/column-picker.js";
 import { askForKey, askToAllowHost, originOf } from "../models/key-prompts.js";
 import { selectModels, selectRater } from "../models/select-models.js";
 import type { StoredKeys } from "../models/stored-keys.js";
 import { withoutLinks } from "../plain-text.js";
-import { reveal } from "../positions.js";
+import { reveal, showCases } from "../positions.js";
 import { tell } from "../tell.js";
 import type { Task } from "./runner.js";
 
@@ -42,13 +42,14 @@ export class Remedies {
     this.log.error(thrown instanceof Error && !(thrown instanceof UsageError) ? thrown : messageOf(thrown));
     const problems: FileProblem[] = thrown instanceof ProblemsError ? thrown.problems : [];
     const [first] = problems;
-    const choices = problems.find((problem) => problem.choices)?.choices;
+    const unclear = problems.find(({ aboutColumns }) => aboutColumns);
     const more = problems.length > 1 ? ` (and ${plural(problems.length - 1, "more problem")})` : "";
+    const line = first && !isBinaryFile(first.file) ? `, line ${first.line}` : "";
     const message = first
-      ? `${vscode.workspace.asRelativePath(first.file)}, line ${first.line}: ${first.message}${more}`
+      ? `${vscode.workspace.asRelativePath(first.file)}${line}: ${first.message}${more}`
       : messageOf(thrown);
     await ask(message, {
-      ...(choices && { "Pick the Column": async () => (await pickColumn(choices)) && retry() }),
+      ...(unclear && { "Choose the Columns": () => showCases(vscode.Uri.file(unclear.file)) }),
       ...(remedy ? this.buttonsFor(remedy, task, retry) : { "Show Log": () => this.log.show() }),
     });
   }
@@ -56,7 +57,7 @@ export class Remedies {
   async afterRun(task: Task, plan: Plan, finished: FinishedRun[], retry: Retry): Promise<void> {
     for (const { header } of finished) this.log.info(`${header.id}: ${describeTotals(header.summary)}`);
     for (const note of plan.notes) this.log.warn(note);
-    // A test file's warnings are underlined already.
+    // A test file's warnings are in the Problems view already.
     const notes = plan.notes.filter((note) => !/^.+:\d+:\d+: /.test(note));
     if (notes.length > 0) tell(clip(notes.join(" "), LONGEST), "Warning");
 

@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import vscode = require("vscode");
 
 import { breathe, outOfBreath } from "../../core/breathe.js";
+import { isBinaryFile } from "../../formats/test-file-names.js";
 import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
 import { titleOf } from "../../workspace/catalog/describe-state.js";
 import type { Subject } from "../commands/subject.js";
@@ -21,7 +22,7 @@ export class TestItems {
   add(file: TestFile, withFolder: boolean): void {
     const { entry, project } = file;
     const { dir, base } = posix.parse(entry.suite.name);
-    const item = this.controller.createTestItem(entry.path, withoutIcons(base), vscode.Uri.file(entry.path));
+    const item = this.controller.createTestItem(entry.path, withoutIcons(base), textUri(entry.path));
     item.description = posix.join(withFolder ? project.folder.name : "", dir).replace(/^\.$/, "");
     item.canResolveChildren = true;
     this.files.set(entry, item);
@@ -61,10 +62,12 @@ export class TestItems {
       const { id, span, tags = [] } = testCase;
       wanted.add(itemId(id));
       let item = parent.children.get(itemId(id));
-      const isNew = item?.uri?.fsPath !== span.file;
-      if (!item || isNew) item = this.controller.createTestItem(itemId(id), "", vscode.Uri.file(span.file));
+      const uri = textUri(span.file) ?? parent.uri;
+      const isNew = !item || item.uri?.fsPath !== uri?.fsPath;
+      if (!item || isNew) item = this.controller.createTestItem(itemId(id), "", uri);
       item.label = withoutIcons(titleOf(testCase));
-      item.range = rangeOf(span);
+      item.range = isBinaryFile(span.file) ? undefined : rangeOf(span);
+      item.description = span.row && withoutIcons(span.row);
       item.sortText = String(place).padStart(7, "0");
       if (item.tags.map((tag) => tag.id).join() !== tags.join()) item.tags = tags.map((tag) => new vscode.TestTag(tag));
       this.subjects.set(item, { ...file, cases: [id] });
@@ -73,6 +76,9 @@ export class TestItems {
     for (const [id] of [...parent.children]) if (!wanted.has(id)) parent.children.delete(id);
   }
 }
+
+/** "Go to Test" would open a file that is not text to no purpose. */
+const textUri = (path: string) => (isBinaryFile(path) ? undefined : vscode.Uri.file(path));
 
 /** The editor joins ids with NUL, and refuses one that holds it. */
 const itemId = (caseId: string) => caseId.replaceAll("\0", "\\0");

@@ -1,5 +1,6 @@
 import vscode = require("vscode");
 
+import { isBinaryFile } from "../../formats/test-file-names.js";
 import { faultsOf } from "../../workspace/catalog/describe-state.js";
 import type { CaseState, Listing } from "../../workspace/catalog/listing.js";
 import { placeOf, replyOf } from "../file/failures.js";
@@ -26,7 +27,9 @@ export function report(
           ? new vscode.TestMessage(reply ? `${said}\n\nThe reply:\n${reply}` : said)
           : vscode.TestMessage.diff(said, expected, reply);
       const span = testCase && placeOf(testCase, check);
-      message.location = span && new vscode.Location(vscode.Uri.file(span.file), rangeOf(span));
+      if (span && !isBinaryFile(span.file)) {
+        message.location = new vscode.Location(vscode.Uri.file(span.file), rangeOf(span));
+      }
       return message;
     }),
   );

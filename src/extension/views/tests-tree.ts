@@ -8,6 +8,7 @@ import {
   describeState,
   describeVerdict,
   faultsOf,
+  passesOf,
   titleOf,
 } from "../../workspace/catalog/describe-state.js";
 import type { CaseState, Listing } from "../../workspace/catalog/listing.js";
@@ -52,14 +53,18 @@ async function fileRow(file: TestFile, expanded: boolean): Promise<Row & Subject
   const listing = await entry.list();
   const standing = await listing.standing();
   const errors = listing.file.problems.filter(({ severity }) => severity === "error").length;
+  const warnings = listing.file.problems.length - errors;
+  const said = listing.file.problems.slice(0, 3).map(({ message }) => clip(message, 300));
   const results = describeStanding(standing);
   const on = describeModels(listing.standIn === undefined ? listing.models : [listing.standIn]);
   const summary =
     errors > 0 ? plural(errors, "problem") : listing.standIn === undefined ? results : `${results} on ${on}`;
   return {
     ...row,
-    description: dir ? `${summary} · ${dir}` : summary,
-    tooltip: [entry.suite.name, listing.file.description, `${results} on ${on}`].filter(Boolean).join("\n"),
+    description: [summary, errors === 0 && warnings > 0 && plural(warnings, "warning"), dir]
+      .filter(Boolean)
+      .join(" · "),
+    tooltip: [entry.suite.name, listing.file.description, `${results} on ${on}`, ...said].filter(Boolean).join("\n"),
     look: entry.pending.size > 0 ? LOOKS.running : errors > 0 ? LOOKS.error : lookOfAll(standing),
     context: entry.pending.size > 0 ? "file running" : "file",
     expanded: expanded && listing.cases.length <= PART,
@@ -93,14 +98,17 @@ function caseRow(file: TestFile, listing: Listing, testCase: FileCase): Row & Su
   const { id } = testCase;
   const state = listing.stateOf(id);
   const running = file.entry.pending.has(id);
-  const reasons = state && !state.stale ? state.rows.flatMap(faultsOf).map(({ reason }) => clip(reason, 200)) : [];
+  const rows = state && !state.stale ? state.rows : [];
+  const brief = ({ reason }: { reason: string }) => clip(reason, 200);
+  const reasons = rows.flatMap(faultsOf).map(brief);
+  const said = new Set([...reasons, ...rows.flatMap(passesOf).map(brief)]);
   return {
     ...file,
     cases: [id],
     id,
     label: titleOf(testCase),
     description: state && briefly(state, reasons),
-    tooltip: [titleOf(testCase), state ? describeState(state) : "Not run", ...new Set(reasons)].slice(0, 8).join("\n"),
+    tooltip: [titleOf(testCase), state ? describeState(state) : "Not run", ...said].slice(0, 8).join("\n"),
     look: running ? LOOKS.running : lookOf(state),
     context: `case${running ? " running" : ""}${state ? " ran" : ""}`,
     click: "evallens.reveal",

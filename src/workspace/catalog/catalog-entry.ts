@@ -1,4 +1,3 @@
-import { statSync } from "node:fs";
 import type { Result } from "../../core/result.js";
 import type { RunHeader } from "../../core/run.js";
 import type { TargetSpec } from "../../core/target-spec.js";
@@ -6,6 +5,7 @@ import type { SuiteFile } from "../../formats/suite-file.js";
 import { currentSystems, type KnownSystems } from "../current-systems.js";
 import type { Estimate } from "../estimate.js";
 import type { Workspace } from "../workspace.js";
+import { linkedFiles, weightOf } from "./file-weight.js";
 import { Listing } from "./listing.js";
 import { type Outcome, type Outcomes, toOutcome } from "./outcomes.js";
 import { pathKey } from "./paths.js";
@@ -60,9 +60,15 @@ export class CatalogEntry {
     return this.listing;
   }
 
-  /** Whether to read it unasked. A very large file waits until the user opens or expands it. */
+  /** Whether to read it unasked. One with very many cases, its own or linked, waits until it is opened or expanded. */
   get isAtHand(): boolean {
-    return this.lastRead !== undefined || (statSync(this.path, { throwIfNoEntry: false })?.size ?? 0) < LARGE_BYTES;
+    return this.lastRead !== undefined || weightOf([this.path, ...linkedFiles(this.path)]) < LARGE_BYTES;
+  }
+
+  /** Told without reading any cases. */
+  mayLinkTo(path: string): boolean {
+    const key = pathKey(path);
+    return this.files.text.has(key) || linkedFiles(this.path).some((linked) => pathKey(linked) === key);
   }
 
   /** What running every case would buy; nothing, when the file cannot run. */

@@ -9,6 +9,8 @@ import { isWithin, pathKey } from "./paths.js";
 /** The test files of one folder, with their results. The tree, lenses, diagnostics and Test Explorer all read it. */
 export class Catalog {
   private readonly byPath = new Map<string, CatalogEntry>();
+  /** Such as `a.eval.csv` while `a.eval.yaml` links to it: listing both would run its cases twice, once by guessed roles. */
+  private readonly mereData = new Map<string, CatalogEntry>();
   private readonly systems: KnownSystems = new Map();
 
   constructor(
@@ -25,22 +27,33 @@ export class Catalog {
   }
 
   add(path: string): CatalogEntry {
-    const known = this.entryAt(path);
+    const known = this.entryAt(path) ?? this.mereData.get(pathKey(path));
     if (known) return known;
     const suite = { kind: "file", name: relative(this.host.root, path).split(sep).join("/") } as const;
-    const entry = new CatalogEntry(path, suite, this.host, this.systems, () => this.onChange({ kind: "read", entry }));
+    const entry = new CatalogEntry(path, suite, this.host, this.systems, () => {
+      this.onChange({ kind: "read", entry });
+      if (entry.files.text.size > 0 || this.mereData.size > 0) this.sortNamesakes(path);
+    });
     this.byPath.set(pathKey(path), entry);
     this.onChange({ kind: "added", entry });
+    if (this.entriesUsing(path).length > 1) this.sortNamesakes(path);
     return entry;
   }
 
   /** Takes out a file, or every file in a folder. */
   remove(path: string): void {
+    for (const [key, entry] of this.mereData) if (isWithin(path, entry.path)) this.mereData.delete(key);
     for (const [key, entry] of this.byPath) {
       if (!isWithin(path, entry.path)) continue;
       this.byPath.delete(key);
       this.onChange({ kind: "removed", entry });
     }
+    if (this.mereData.size > 0) this.sortNamesakes(path);
+  }
+
+  clear(): void {
+    this.mereData.clear();
+    for (const { path } of this.entries) this.remove(path);
   }
 
   /** The entries that read this file: as a test file, for their cases, or as a prompt, a script or their system's code. */
@@ -122,6 +135,24 @@ export class Catalog {
         }
       },
     };
+  }
+
+  /** Among the test files whose names differ from this one only in their endings. */
+  private sortNamesakes(path: string): void {
+    const stem = path.slice(0, path.lastIndexOf(".") + 1);
+    const namesakes = [...this.byPath, ...this.mereData].filter(
+      ([, entry]) => entry.path.startsWith(stem) && !entry.path.includes(".", stem.length),
+    );
+    for (const [key, entry] of namesakes) {
+      const isData = namesakes.some(
+        ([other, { files }]) => other !== key && this.byPath.has(other) && files.text.has(key),
+      );
+      const [from, to] = isData ? [this.byPath, this.mereData] : [this.mereData, this.byPath];
+      if (!from.delete(key)) continue;
+      to.set(key, entry);
+      for (const what of ["text", "results"] as const) entry.forget(what);
+      this.onChange({ kind: isData ? "removed" : "added", entry });
+    }
   }
 
   private forget(entry: CatalogEntry, what: Change): void {

@@ -1,6 +1,7 @@
 import { sumKnown } from "../../core/run/to-row.js";
 import type { Case } from "../../core/suite.js";
 import { clip, describeTotals, formatDuration, formatUsd, plural } from "../../core/wording.js";
+import type { Mapping } from "../../formats/suite-file.js";
 import type { Estimate } from "../estimate.js";
 import type { CaseState, Standing } from "./listing.js";
 import type { Outcome } from "./outcomes.js";
@@ -62,6 +63,14 @@ export function describeModels(models: readonly string[]): string {
   return models.length > 2 ? `${first} and ${models.length - 1} more` : second ? `${first}, ${second}` : first;
 }
 
+/** "question → answer": what is asked, and what the reply is checked against. */
+export function describeMapping({ roles }: Mapping): string {
+  const checks = Object.keys(roles).filter((role) => /contains|rubric|regex|equals/.test(role));
+  const sides = [roles.prompt ?? roles.messages, roles.expected ?? checks.flatMap((role) => roles[role] ?? [])];
+  const named = sides.flatMap((names) => (names?.length ? clip(names.join(", ").replace(/\s+/g, " "), 24) : []));
+  return named.join(" → ") || "Columns";
+}
+
 export function titleOf({ name, input, id }: Case): string {
   return clip((name ?? input).replace(/\s+/g, " ").trim(), 80) || id;
 }
@@ -74,6 +83,12 @@ export function faultsOf({ status, error, scores }: Outcome): { check?: string; 
     .filter(([, { passed, weight }]) => !passed && weight !== 0)
     .map(([check, { reason }]) => ({ check, reason: reason ?? "The check did not pass" }));
   return faults.length > 0 ? faults : [{ reason: "The score is under the case's threshold" }];
+}
+
+/** What each check of a row that passed says that it read. */
+export function passesOf({ status, scores }: Outcome): { check: string; reason: string }[] {
+  const checks = status === "passed" ? Object.entries(scores) : [];
+  return checks.flatMap(([check, { passed, reason }]) => (passed && reason ? { check, reason } : []));
 }
 
 const VERDICTS = { passed: "Passed", failed: "Failed", error: "Error" };

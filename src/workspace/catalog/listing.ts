@@ -30,7 +30,12 @@ export class Listing {
 
   get isUnreadable(): boolean {
     const { problems } = this.file;
-    return this.cases.length === 0 && problems.length > 0 && !problems.some(({ choices }) => choices);
+    return this.cases.length === 0 && problems.length > 0 && !this.hasUnclearColumns;
+  }
+
+  /** Nothing can run until the user says what some column is for. */
+  get hasUnclearColumns(): boolean {
+    return this.file.problems.some(({ aboutColumns, severity }) => aboutColumns && severity === "error");
   }
 
   placeOf(id: string): number | undefined {

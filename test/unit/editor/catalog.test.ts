@@ -81,6 +81,27 @@ async function setUp(handler: MockHandler = () => "yes") {
 }
 
 describe("the catalog", () => {
+  test("lists a sheet once while a test file of its name links to it", async () => {
+    const { root, catalog, save } = await setUp();
+    const names = () => catalog.entries.map(({ suite }) => suite.name);
+    save("a.eval.csv", "prompt,expected\nHi,Hello");
+    save("a.eval.yaml", "test_cases: file://a.eval.csv");
+    save("all.eval.yaml", "test_cases: file://a.eval.csv");
+    for (const name of ["a.eval.csv", "a.eval.yaml", "all.eval.yaml"]) await catalog.add(join(root, name)).read();
+    catalog.add(join(root, "a.eval.csv"));
+    expect(names()).toEqual(["a.eval.yaml", "all.eval.yaml", "s.eval.json"]);
+    catalog.remove(join(root, "a.eval.yaml"));
+    expect(names()).toEqual(["a.eval.csv", "all.eval.yaml", "s.eval.json"]);
+  });
+
+  test("does not read unasked a small test file that links to a very large one", async () => {
+    const { root, catalog, save } = await setUp();
+    save("big data.csv", "prompt,expected\n".padEnd(6 * 2 ** 20));
+    save("a.eval.yaml", "test_cases: file://big data.csv\n");
+    save("b.eval.yaml", "test_cases: file://s.eval.json\n");
+    expect(["a", "b"].map((name) => catalog.add(join(root, `${name}.eval.yaml`)).isAtHand)).toEqual([false, true]);
+  });
+
   test("shows the same outcomes live as it later reads from disk, and forgets deleted ones", async () => {
     const { root, catalog, entry, run, standing, state } = await setUp();
     expect(await standing()).toBe("2 cases");

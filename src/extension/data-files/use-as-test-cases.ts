@@ -1,0 +1,72 @@
+import vscode = require("vscode");
+
+import { TEST_FILE_ENDINGS } from "../../formats/test-file-names.js";
+import type { Commands, Services } from "../commands/register-commands.js";
+import type { Subject } from "../commands/subject.js";
+import { withoutIcons } from "../plain-text.js";
+import type { Projects } from "../projects/projects.js";
+import type { DataPanel } from "./data-panel.js";
+
+type Given = Pick<Subject, "entry" | "cases"> | vscode.Uri | undefined;
+
+export function dataFileCommands({ context, projects }: Services): Commands {
+  let panel: DataPanel | undefined;
+  return {
+    async useAsTestCases(given: Given) {
+      const subject = given && "entry" in given ? given : undefined;
+      const uri = subject
+        ? vscode.Uri.file(subject.entry.path)
+        : given instanceof vscode.Uri
+          ? given
+          : await pickFile();
+      const file = uri && (subject?.entry.path ?? (await testFileLinkingTo(projects, uri)));
+      if (!uri || !file) return;
+      const { DataPanel } = await import("./data-panel.js");
+      panel ??= new DataPanel(context.extensionUri);
+      const project = projects.owning(vscode.Uri.file(file));
+      const [id] = subject?.cases ?? [];
+      const showing = panel.show(project, file, (each) => (id ? each.id === id : each.writtenIn === uri.fsPath));
+      await vscode.window.withProgress(
+        { location: vscode.ProgressLocation.Window, title: "Reading cases" },
+        () => showing,
+      );
+    },
+  };
+}
+
+/** The test file that takes its cases from this file; else the file itself. Nothing, if the user backs out. */
+async function testFileLinkingTo(projects: Projects, { fsPath }: vscode.Uri): Promise<string | undefined> {
+  await projects.searched();
+  const linking: vscode.QuickPickItem[] = [];
+  for (const { entry } of projects.testFiles.filter((file) => file.entry.mayLinkTo(fsPath))) {
+    const { mapping, dependencies } = await entry.read();
+    if (mapping && dependencies.includes(fsPath))
+      linking.push({ label: withoutIcons(entry.suite.name), detail: entry.path });
+  }
+  if (linking.length < 2) return linking[0]?.detail ?? fsPath;
+  return (await vscode.window.showQuickPick(linking, { placeHolder: "The columns of which test file?" }))?.detail;
+}
+
+/** The file that is showing comes first, and then those that are most likely data. */
+async function pickFile(): Promise<vscode.Uri | undefined> {
+  const search = (endings: string[]) =>
+    vscode.workspace.findFiles(`**/*.{${endings},${String(endings).toUpperCase()}}`, SKIPPED, MOST_LISTED);
+  const mayBeSettings = TEST_FILE_ENDINGS.filter((ending) => /^(jsonc?|ya?ml)$/.test(ending));
+  const found = await Promise.all(
+    [TEST_FILE_ENDINGS.filter((ending) => !mayBeSettings.includes(ending)), mayBeSettings].map(search),
+  );
+  const { uri: showing } = (vscode.window.tabGroups.activeTabGroup.activeTab?.input ?? {}) as { uri?: vscode.Uri };
+  const isShowing = ({ fsPath }: vscode.Uri) => Number(fsPath === showing?.fsPath);
+  const files = found
+    .flatMap((uris) => uris.sort((a, b) => a.path.localeCompare(b.path)))
+    .sort((a, b) => isShowing(b) - isShowing(a))
+    .map((uri) => ({ label: withoutIcons(vscode.workspace.asRelativePath(uri)), uri }));
+  const browse = { label: "$(folder-opened) Browse…", alwaysShow: true, uri: undefined };
+  const options = { title: "Use as Test Cases", placeHolder: "Which file has the cases?" };
+  const picked = files.length > 0 ? await vscode.window.showQuickPick([...files, browse], options) : browse;
+  if (picked !== browse) return picked?.uri;
+  return (await vscode.window.showOpenDialog({ title: options.title, filters: { Data: TEST_FILE_ENDINGS } }))?.[0];
+}
+
+const SKIPPED = "**/{node_modules,results,site-packages,.*}/**";
+const MOST_LISTED = 2000;

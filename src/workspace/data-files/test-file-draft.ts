@@ -1,0 +1,89 @@
+import { basename, dirname, join } from "node:path";
+import { streamSuiteFile } from "../../formats/read-suite-file.js";
+import type { Files, StreamedSuiteFile } from "../../formats/suite-file.js";
+import { emptyRolesIn, type StatedColumns, withColumns, yamlOf } from "./stated-columns.js";
+
+/** A test file as it would be with some roles stated, and what the ordinary reader makes of it. Nothing is written. */
+export interface TestFileDraft {
+  path: string;
+  isNew: boolean;
+  text: string;
+  /** Absent while the text is that of the test file as it is. */
+  columns?: StatedColumns;
+  /** The names of the columns did not settle their roles, so the likely ones are stated. */
+  isGuess: boolean;
+  suite: StreamedSuiteFile;
+}
+
+/** For a test file, the file itself; for a file of data, a new one beside it that links to it. */
+export async function openDraft(file: string, files: Files): Promise<TestFileDraft> {
+  const own = /\.(jsonc?|ya?ml)$/i.test(file) ? files.read(file) : "";
+  const isNew = emptyRolesIn(file, own) === undefined;
+  const path = isNew ? freePathBeside(file, files) : file;
+  const text = isNew ? yamlOf({ test_cases: `file://${basename(file)}` }) : own;
+  const suite = await readAs(path, text, files);
+  const draft = { path, isNew, text, suite, isGuess: false };
+  if (!suite.mapping?.columns.length || !(isNew || isInDoubt(draft))) return draft;
+  const stated = await settled(draft, rolesOf(draft), files);
+  return { ...stated, isGuess: JSON.stringify(doubtsOf(draft)) !== JSON.stringify(doubtsOf(stated)) };
+}
+
+/** Gives a column a role. A column that loses its role to it becomes a note, so that it is not guessed anew. */
+export function assignRole(draft: TestFileDraft, column: string, role: string, files: Files): Promise<TestFileDraft> {
+  const before = rolesOf(draft);
+  const others = (names?: string[] | null) => names?.filter((name) => name !== column) ?? [];
+  const inOrder = (names: string[]) => draft.suite.mapping?.columns.filter((name) => names.includes(name)) ?? [];
+  const columns: StatedColumns = {};
+  for (const [each, names] of Object.entries(before)) columns[each] = names && others(names);
+  if (!FOR_ONE_COLUMN.includes(role)) columns[role] = inOrder([...others(before[role]), column]);
+  else Object.assign(columns, { [role]: [column], notes: inOrder([...others(before.notes), ...others(before[role])]) });
+  const stated = Object.entries(columns).filter(([, names]) => names?.length !== 0);
+  return restated(draft, Object.fromEntries(stated), files);
+}
+
+/** After a file has changed, with the roles that were chosen. */
+export async function readAgain(draft: TestFileDraft, files: Files): Promise<TestFileDraft> {
+  const { path, isNew, columns } = draft;
+  const text = isNew ? draft.text : files.read(path);
+  if (columns) return restated({ ...draft, text }, columns, files);
+  return { ...draft, text, suite: await readAs(path, text, files) };
+}
+
+/** A second column of answers would quietly make more replies right. */
+const FOR_ONE_COLUMN = ["prompt", "expected", "system_prompt", "messages", "id", "name", "subject"];
+
+/** Stating a likely prompt can bring a doubt about the answer to light. */
+async function settled(draft: TestFileDraft, columns: StatedColumns, files: Files): Promise<TestFileDraft> {
+  const next = await restated(draft, columns, files);
+  const roles = rolesOf(next);
+  const hasMore = isInDoubt(next) && Object.keys(roles).length > Object.keys(columns).length;
+  return hasMore ? settled(next, roles, files) : next;
+}
+
+async function restated(draft: TestFileDraft, columns: StatedColumns, files: Files): Promise<TestFileDraft> {
+  const text = withColumns(draft.path, draft.text, columns);
+  return { ...draft, text, columns, suite: await readAs(draft.path, text, files) };
+}
+
+/** The roles in force, stated or guessed, with the two that matter most first. */
+function rolesOf({ path, text, suite }: TestFileDraft): StatedColumns {
+  const { prompt, expected, ...others } = suite.mapping?.roles ?? {};
+  const empty = emptyRolesIn(path, text)?.map((role) => [role, null]) ?? [];
+  return { ...(prompt && { prompt }), ...(expected && { expected }), ...others, ...Object.fromEntries(empty) };
+}
+
+const doubtsOf = ({ suite }: TestFileDraft) =>
+  suite.problems.filter(({ aboutColumns }) => aboutColumns).map(({ message }) => message);
+const isInDoubt = (draft: TestFileDraft) => doubtsOf(draft).length > 0;
+
+function readAs(path: string, text: string, files: Files): Promise<StreamedSuiteFile> {
+  return streamSuiteFile(path, { ...files, read: (file) => (file === path ? text : files.read(file)) });
+}
+
+function freePathBeside(file: string, files: Files): string {
+  const stem = basename(file).replace(/(\.eval)?\.\w+$/i, "");
+  for (let count = 1; ; count++) {
+    const path = join(dirname(file), `${stem}${count > 1 ? `-${count}` : ""}.eval.yaml`);
+    if (!files.exists(path)) return path;
+  }
+}

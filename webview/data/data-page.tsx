@@ -1,0 +1,130 @@
+import { formatCount, plural } from "../../src/core/wording.js";
+import { Button, Select } from "../parts/controls.js";
+import { Notice } from "../parts/states.js";
+import { CASES_ON_A_PAGE, type CasePreview, type DataPreview, type FromDataPage } from "./messages.js";
+
+interface PageProps {
+  preview: DataPreview;
+  busy: boolean;
+  send(message: FromDataPage): void;
+}
+
+/** A data file's columns with their roles, beside the cases that those give. */
+export function DataPage(props: PageProps) {
+  const { preview, busy, send } = props;
+  const { dataName, testFileName, isNew, isGuess, unsaved, columns, total, problems } = preview;
+  const unavailable = total === 0 ? "There are no cases." : unsaved === undefined && "Nothing has changed.";
+  return (
+    <>
+      <header class="data-head">
+        <div>
+          <h1>{dataName}</h1>
+          <p class="note">{`${plural(total, "case")}. Nothing is sent from this page, and the data is not changed.`}</p>
+        </div>
+        <Button
+          label={`${isNew ? "Create" : "Update"} ${testFileName}`}
+          look="primary"
+          unavailable={busy ? "Reading the cases…" : unavailable}
+          onClick={() => send({ type: "save" })}
+        />
+      </header>
+      <main class="scroll" aria-busy={busy}>
+        {isGuess && <Notice kind="info">The names leave some doubt, so check the role of each column.</Notice>}
+        {problems.map(({ severity, message }) => (
+          <Notice kind={severity}>{message}</Notice>
+        ))}
+        <div class="data-body">
+          {columns.length > 0 && <Columns {...props} />}
+          {total > 0 && <Cases {...props} />}
+        </div>
+      </main>
+    </>
+  );
+}
+
+function Columns({ preview: { columns, roles, description, unsaved, testFileName }, send }: PageProps) {
+  return (
+    <section aria-label="Columns">
+      <h2>Columns</h2>
+      {columns.map(({ name, role = "", example }) => (
+        <div class="column" key={name}>
+          <div>
+            <strong>{name}</strong>
+            <p class="note">{example}</p>
+          </div>
+          <Select
+            label={`Role of ${name}`}
+            value={role}
+            options={role === "" ? [["", "No role"], ...roles] : roles}
+            onChange={(chosen) => send({ type: "assign", column: name, role: chosen })}
+          />
+        </div>
+      ))}
+      {description && <p class="note">{description}</p>}
+      {unsaved !== undefined && (
+        <>
+          <h2>{testFileName}</h2>
+          <pre class="code quoted">{unsaved}</pre>
+        </>
+      )}
+    </section>
+  );
+}
+
+function Cases({ preview: { cases, from, total }, send }: PageProps) {
+  const end = from + cases.length;
+  return (
+    <section aria-label="Cases" class="data-cases">
+      <div class="pager">
+        <h2>As sent and checked</h2>
+        <span class="note">{`${formatCount(from + 1)}${cases.length > 1 ? `–${formatCount(end)}` : ""} of ${formatCount(total)}`}</span>
+        <Button
+          label="Previous"
+          unavailable={from === 0 && "These are the first."}
+          onClick={() => send({ type: "turn", from: Math.max(0, from - CASES_ON_A_PAGE) })}
+        />
+        <Button
+          label="Next"
+          unavailable={end === total && "These are the last."}
+          onClick={() => send({ type: "turn", from: end })}
+        />
+      </div>
+      {cases.map((shown, at) => (
+        <Case {...shown} above={cases[at - 1]} />
+      ))}
+    </section>
+  );
+}
+
+function Case({ place, messages, checks, reference, invalid, above }: CasePreview & { above?: CasePreview }) {
+  const isRepeat = (at: number) => at < messages.length - 1 && messages[at]?.content === above?.messages[at]?.content;
+  return (
+    <article class="data-case" aria-label={place}>
+      <h3 class="note">{place}</h3>
+      {invalid !== undefined && <Notice kind="error">{invalid}</Notice>}
+      <dl>
+        {messages.map(({ role, content }, at) =>
+          isRepeat(at) ? <Part label={role} values={[]} note="As above" /> : <Part label={role} values={[content]} />,
+        )}
+        {checks.map(({ name, values, asksRater }) => (
+          <Part label={name} values={values} note={asksRater ? "May cost a call to the rater" : undefined} isCheck />
+        ))}
+        {reference.length > 0 && <Part label="reference" values={reference} isCheck />}
+      </dl>
+    </article>
+  );
+}
+
+function Part({ label, values, note, isCheck }: { label: string; values: string[]; note?: string; isCheck?: boolean }) {
+  return (
+    <>
+      <dt class="label">{label.replaceAll("_", " ")}</dt>
+      <dd class={isCheck ? "checked" : label}>
+        {values.map((value) => (
+          <div class="quoted">{value}</div>
+        ))}
+        {note && <span class="note">{note}</span>}
+      </dd>
+    </>
+  );
+}

@@ -53,10 +53,10 @@ export const IS = String.raw`(?:is|are|was|were|remains|becomes|(?:would|should|
 /** What may stand between "is" and the answer, to the end of the text. */
 export const FILLER = String.raw`(?:[^\p{L}\d]{0,6}(?:\w{2,12}ly|therefore|thus|then|indeed|still|most|to be|that|the|an?|about|around|equal to|of course)\b){0,4}[^\p{L}\d]{0,8}$`;
 
-const ANSWER = String.raw`(?<!\p{L})(?:answer(?:s(?= are))?|ans|finalanswer|respuesta|réponse|antwort|resposta|risposta)`;
+const ANSWER = String.raw`(?<!\p{L})(?:answer(?:s(?= are))?|ans|finalanswer)`;
 const NAMES_ANSWER = pattern(
   ANSWER,
-  String.raw`(?:(?: (?:to|for|here|from|among|based|of|that|in)\b.{0,120}?|, \w+,| choice| option| letter)? (?:${IS}|es|est|ist))?`,
+  String.raw`(?:(?: (?:to|for|here|from|among|based|of|that|in)\b.{0,120}?|, \w+,| choice| option| letter)? ${IS})?`,
   FILLER,
 );
 const DISOWNS_ANSWER =
@@ -77,6 +77,25 @@ export const CONCLUDES =
 /** The reply takes back what it said. */
 export const CORRECTS =
   /\b(?:wait|actually,|correction|on (?:second thought|reflection)|I (?:made an? (?:mistake|error)|was wrong|meant?|misread)|my (?:mistake|bad)|oops|scratch that|let me (?:re-?\w+|correct))/i;
+
+/** The reply turns from its answer to testing it. */
+export const CHECKS = /\b(?:check|verif(?:y|ication))(?::| (?:the|this|our) (?:answer|result|solution))|\bback into\b/i;
+
+/** What stands between two guesses. */
+export const OR_ELSE =
+  /^,? \(?(?:or(?: (?:else|it|maybe|possibly|perhaps|even|is|could be|might be|Answer:))*|(?:or |but )?(?:maybe|possibly|perhaps)|(?:but|though|although) it (?:could|might|may) (?:also )?be) $/;
+
+/** "It is not 18", "I don't think it's 18", "18 is wrong". */
+export function isDenied({ before, after }: Pick<Context, "before" | "after">): boolean {
+  return DENIED_BEFORE.test(before.slice(-60)) || DENIED_AFTER.test(after);
+}
+
+const DENIED_BEFORE = pattern(
+  String.raw`(?:(?:\b(?:not|never|cannot|neither|nor)|n't)(?: (?:be|is|equal|to|exactly|quite|actually|really|even|simply|have|get|the|answer))*:?`,
+  String.raw`|(?:(?:\bnot|n't) (?:think|believe)|\bdoubt)(?: that)? (?:it's|it is|the \w+ is|there are)|≠|!=) ?["(]?$`,
+);
+const DENIED_AFTER =
+  /^[")]?(?: ?\p{L}{1,12})?? (?:(?:is|would be|was) (?:\w+ly )?(?:wrong|incorrect|not (?:right|correct|it|the (?:\w+ )?answer))|(?:isn't|can't be|cannot be) (?:right|correct|the (?:\w+ )?answer))\b/u;
 
 export const REFUSES = pattern(
   String.raw`\b(?:can ?not|can't|couldn't|unable to|not able to|impossible to|not possible to|no way to)`,

@@ -1,4 +1,14 @@
-import { type Context, contextOf, firstAndLast, hasWords, IS, pattern } from "./context.js";
+import {
+  announcesAnswer,
+  type Context,
+  contextOf,
+  firstAndLast,
+  hasWords,
+  IS,
+  isDenied,
+  OR_ELSE,
+  pattern,
+} from "./context.js";
 import type { Prose } from "./prose.js";
 import { findQuantities, type Quantity, SCALES } from "./quantities.js";
 
@@ -8,11 +18,11 @@ export interface Figure extends Quantity, Context {
 }
 
 /**
- * `operand`: goes into a calculation, or is denied. `aside`: a comparison, a premise
- * or a remark. `range`: one end of a range or a hedge. `result`: comes out of a calculation. `stated`: what something
- * is said to be. `loose`: any other.
+ * `operand`: goes into a calculation. `term`: starts an expression that is given as it stands, such as 7√3. `aside`: a
+ * comparison, a premise or a remark. `range`: a bound, or one end of a range or a hedge. `result`: comes out of a
+ * calculation. `stated`: what something is said to be. `denied`: what it is said not to be. `loose`: any other.
  */
-export type Role = "operand" | "aside" | "range" | "result" | "stated" | "loose";
+export type Role = "operand" | "term" | "denied" | "aside" | "range" | "result" | "stated" | "loose";
 
 /** The amounts in a reply. Numbers in dates, references, names and list markers are left out, unless a year is wanted. */
 export function findFigures(prose: Prose, wantsYear: boolean): Figure[] {
@@ -22,20 +32,24 @@ export function findFigures(prose: Prose, wantsYear: boolean): Figure[] {
     const context = contextOf(prose, quantity);
     const { bracketed, text, value } = quantity;
     // "(3.7)%" and "was (3.7)" are negative. "Half of it (3.7)" is a remark.
+    // A number in brackets that is the whole answer is only set off, unless it is written as accounts are.
+    const isSetOff =
+      /^\([\d.]+\)$/.test(text) && (announcesAnswer(context.lead) || prose.text.length <= text.length + 1);
     const negative =
       bracketed &&
+      !isSetOff &&
       (!/^\(.*\)$/.test(text) || context.opensLine || STATES.test(context.before) || COMPUTES.test(context.before));
     const isListNumber =
       context.opensLine &&
       /^\(?\d{1,2}[.)] \S/.test(prose.text.substr(quantity.start, 6)) &&
       isInList(prose.text, quantity);
     if (years.length === 0 && (isListNumber || isName(quantity, context, prose.text))) return [];
-    const role = roleOf(context, bracketed && !negative);
+    const role = roleOf(context, bracketed && !negative && !isSetOff, isSymbolic(quantity, context, prose.text));
     return [{ ...quantity, ...context, role, value: negative ? -value : value }];
   });
   for (const [index, figure] of figures.entries()) {
     const next = figures[index + 1];
-    if (next && figure.role !== "operand" && isRange(figure, next, prose.text)) {
+    if (next && figure.role !== "operand" && figure.role !== "denied" && isRange(figure, next, prose.text)) {
       figure.role = next.role = "range";
     }
   }
@@ -63,21 +77,54 @@ function isName({ text }: Quantity, { before, after, lead, opensLine, bold }: Co
   const isGiven = STATES.test(lead) || COMPUTES.test(before);
   if (!hasWords(after) && (isGiven || opensLine) && !after.startsWith(":") && !/ (?:of|by) $/.test(before))
     return false;
+  if (announcesAnswer(before) && /^\d+$/.test(text) && before.length < 40 && !/ (?:for|in|of) $/.test(before))
+    return false;
   if (/^\(?(?:19|20)\d\d(?:\/\d+)?\)?$/.test(text)) {
     // A year is the answer when the reply is one short sentence that holds no other number.
     const isSole = reply.length < 120 && /^\D*\d{4}\D*$/.test(reply) && !/\b(?:not|no|sorry|fiscal)\b|n't/i.test(reply);
-    return !isSole && !(bold && !hasWords(after)) && !AMOUNT_BEFORE.test(before);
+    return !isSole && !/^ ?\p{Sc}/u.test(after) && !(bold && !hasWords(after)) && !AMOUNT_BEFORE.test(before);
   }
   if (/^\p{L}[\p{L} -]*$/u.test(text)) return !isGiven || /^(?: of\b|-)/.test(after);
   return /^\d[A-Z]$/.test(text);
 }
 
-function roleOf({ before, after, lead, opensLine }: Context, inBrackets: boolean): Role {
-  if (OPERATOR_AFTER.test(after) || OPERATOR_BEFORE.test(before) || /(?:\bnot|n't(?: be)?) $/.test(before))
-    return "operand";
+function roleOf(context: Context, inBrackets: boolean, symbolic: boolean): Role {
+  const { before, after, lead, opensLine } = context;
+  if (symbolic || OPERATOR_AFTER.test(after) || OPERATOR_BEFORE.test(before)) {
+    const head = beforeExpression(lead);
+    const isGiven =
+      announcesAnswer(head) ||
+      (symbolic && COMPUTES.test(head)) ||
+      (STATES.test(head) && (symbolic || !/[:|] $/.test(head)));
+    return isGiven && !/[=≈]|\b(?:is|equals|gives)\b/.test(after) ? "term" : "operand";
+  }
+  if (isDenied(context)) return "denied";
+  if (
+    BOUNDED.test(before) &&
+    !hasWords(after.replace(/^ \p{L}+/u, "")) &&
+    !/\b(?:which|that|since|as|because|if)\b/i.test(before)
+  )
+    return "range";
   if (COMPUTES.test(before)) return /\([^)]*$/.test(before) ? "aside" : "result";
   if (inBrackets || /\([^)]*$/.test(before) || REMARKS.test(before) || isPremise(before)) return "aside";
   return STATES.test(lead) && (!opensLine || !/\p{L}{2}.* .* /u.test(after)) ? "stated" : "loose";
+}
+
+/** The words before the expression that a figure is in. */
+export function beforeExpression(lead: string): string {
+  return lead.replace(/(?:\\?frac|sqrt|[-(√π/+×* ]|(?<![\w'])[a-z]\b){1,12}$/, " ");
+}
+
+/** 7√3, 7π, 7x and 7! are not 7. */
+function isSymbolic({ text, end }: Quantity, { before, after }: Context, reply: string): boolean {
+  if (/^x\b/.test(after)) return !text.includes(".") && !MULTIPLE.test(`${before} ${after}`);
+  if (reply[end] === "!") {
+    // "It is 42!" is an exclamation.
+    return /^\d\d?$/.test(text) && (/^!(?:[!.,)/]| ?[=×]| [a-z])/.test(reply.substr(end, 4)) || /^1?\d!$/.test(reply));
+  }
+  return (
+    SYMBOL_AFTER.test(after) || /(?:sqrt|sin|cos|tan|ln|log|exp|√|∛) ?[([]?$|\b[a-z] ?- $|\broot of $/.test(before)
+  );
 }
 
 function isInList(text: string, { value, start, end }: Quantity): boolean {
@@ -95,12 +142,15 @@ function isPremise(before: string): boolean {
 }
 
 function isRange(low: Figure, high: Figure, text: string): boolean {
-  const gap = text.slice(low.end, high.start).slice(0, 30);
+  const gap = text.slice(low.end, high.start).slice(0, 50);
   if (/^ and $/.test(gap)) return /between $/i.test(low.before);
+  // "18 eggs or 19 eggs" is a hedge, and "18 dollars or 1,800 cents" is one amount.
+  const noun = /^ ?(?!or\b|maybe|perhaps|possibly|but)[\p{L}\p{Sc}°]+/u.exec(gap)?.[0] ?? "";
+  const isSameNoun = high.after.startsWith(noun) || !hasWords(high.after);
   if (/^(?: to |[-–])$/.test(gap)) return !/from $/.test(low.before) || /rang\w+ from $/.test(low.before);
   const isOther = (low.unit === high.unit || !low.unit) && !restates(low, high);
   return (
-    /^,? or (?:maybe |possibly |perhaps )?$/.test(gap) && isOther && !/^ (?:per|an?|each|if|when)\b/.test(high.after)
+    OR_ELSE.test(gap.slice(noun.length)) && isSameNoun && isOther && !/^ (?:per|an?|each|if|when)\b/.test(high.after)
   );
 }
 
@@ -130,6 +180,13 @@ const OPERATOR_AFTER = pattern(
 const OPERATOR_BEFORE = pattern(
   String.raw`(?:\S ?[+×*÷/^]|√|[\d)%] [-–x]|illion [-–]|=.* -|\b(?:plus|minus|(?:divid|multipl)\w+ (?:\w+ ){0,3}by)) ?[([]{0,3}$`,
 );
+const SYMBOL_AFTER =
+  /^(?:[⁰¹²³⁴-⁹⁻]|\*\*\d| ?(?:[√∛πθα-γ^]|\\(?:sin|cos|tan|ln|log|theta|alpha|beta|frac)|(?:sqrt|pi|ln|log|sin|cos|tan|squared|cubed|factorial)(?![a-z]))|(?:[abeinqruvwyz]|[a-cxy][b-cyz])(?![\p{L}])| [xi](?:$|[.,^])|\/[abcenrxyzπ](?!\p{L})|\((?:[a-z][-+ ]|\d+ ?[-+)])| ?- ?(?:\d*[ixyz]\b|[√π]))/u;
+/** Here 3x is three times. */
+const MULTIPLE =
+  /\b(?:ratio|turnover|coverage|leverage|multiple|speed-?up|factor|by|than|as|more|\w+er)\b(?<!answer|number|after|other)/i;
+const BOUNDED =
+  /(?:\b(?:is|are|be|it's|answer:) (?:\w+ly )?(?:more|less|greater|fewer|larger|smaller) than|\b[a-z] ?[<>]) $/i;
 const REMARKS = pattern(
   String.raw`(?:\b(?:from|than|versus|vs\.?|compared (?:to|with)|against|instead of|out of|^of the|includ(?:es|ing)|excluding|of which|(?<=, )(?:up|down)|(?<!(?:is|was) (?:just )?)(?:above|below))|\bconfidence\b.{0,12}|±)`,
   ROUGHLY,

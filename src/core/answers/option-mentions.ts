@@ -103,9 +103,11 @@ interface Word extends Span {
 
 /** Words, numbers and the signs that change their meaning. Letter case, plurals and punctuation do not count. */
 export function toWords(text: string): Word[] {
-  const matches = text.matchAll(/(?:(?<![\p{L}\d)])-)?\d+(?:[.,]\d+){0,8}|[\p{L}\p{M}]+|[+#<>≤≥/√⊃∨≡¬~∀∃→↔]/gu);
+  const matches = text.matchAll(
+    /(?:(?<![\p{L}\d)])-)?\d+(?:[.,]\d+| \d{3}(?!\d)){0,8}|[\u3040-\u9fff]|[\p{L}\p{M}]+|[+#<>≤≥/√⊃∨≡¬~∀∃→↔]/gu,
+  );
   return Array.from(matches, ({ 0: word, index }) => ({
-    key: word.toLowerCase().replace(/,(?=\d{3})|\.0{1,8}$|(?<=\p{L}{2}[^s])s$/gu, ""),
+    key: word.toLowerCase().replace(/[, ](?=\d{3})|\.0{1,8}$|(?<=\p{L}{2}[^s])s$/gu, ""),
     start: index,
     end: index + word.length,
   }));

@@ -5,8 +5,9 @@ export interface Prose {
   bold: Uint8Array;
 }
 
-export function toProse(reply: string): Prose {
-  const pieces = withoutNextQuestion(withoutMarkup(withoutThinking(reply))).split(
+/** `reword` gets the text when only its bold marks are left. */
+export function toProse(reply: string, reword = (text: string) => text): Prose {
+  const pieces = withoutNextQuestion(reword(withoutMarkup(withoutThinking(reply)))).split(
     /(?:\*\*|__)([^\n]{1,600}?)(?:\*\*|__)/,
   );
   const text = pieces.join("");
@@ -23,10 +24,23 @@ export function withoutMarkup(text: string): string {
   return REWRITES.reduce((result, [pattern, plain]) => result.replace(pattern, plain), text).trim();
 }
 
-function withoutThinking(reply: string): string {
+/** A tag inside a sentence or in quotes is only being talked about, and hides nothing. */
+export function withoutThinking(reply: string): string {
+  if (!/<\/?th/i.test(reply)) return reply;
+  const opened = /^\s*<(?:think|thinking|thought)>/i.test(reply);
   // Some servers drop the opening tag, and a reply that was cut off has no closing one.
-  const afterThinking = reply.split(/<\/(?:think|thinking|thought)>/i).at(-1) ?? "";
-  return afterThinking.split(/<(?:think|thinking|thought)>/i, 1)[0] ?? "";
+  const close = opened
+    ? /(?<![`"'])<\/(?:think|thinking|thought)>/i
+    : /(?<![ `"'])<\/(?:think|thinking|thought)>(?![`"']| [a-z])/i;
+  const [thinking = "", ...rest] = reply.split(close);
+  const isMention = !opened && /[^\n]<(?:think|thinking|thought)>/i.test(thinking);
+  const answer = rest.length === 0 || isMention ? reply : (rest.at(-1) ?? "");
+  return (
+    answer.split(
+      /^[ \t]{0,8}<(?:think|thinking|thought)>(?![\s\S]{0,80}<\/| (?:is|tags?|and|marks|opens)\b)|^\s{0,8}<(?:think|thinking|thought)>$/im,
+      1,
+    )[0] ?? ""
+  );
 }
 
 /** A base model answers and then makes up the next question, and answers that too. */
@@ -39,27 +53,28 @@ function withoutNextQuestion(text: string): string {
 const REWRITES: [RegExp, string][] = [
   [/\r\n?/g, "\n"],
   [/[\u200b\ufeff`]|\ufe0f/g, ""],
-  // Beside a decimal comma, the groups cannot be parted by commas too.
-  [/(?<=\d)[\u00a0\u2009\u202f](?=(?:\d{3}[\u00a0\u2009\u202f]){0,6}\d{3},\d)/g, " "],
-  [/(?<=\d)(?:[\u00a0\u2009\u202f]|\\,)(?=\d{3}(?!\d))|\{,\}/g, ","],
+  [/\{,\}|,\\! ?(?=\d)/g, ","],
   [/[‐‑‒−－]/g, "-"],
   [/[‘’]/g, "'"],
   [/[“”]/g, '"'],
   [/：/g, ":"],
-  [/答案[是为]?/g, " Answer: "],
   [/（/g, "("],
   [/）/g, ")"],
   [/(?<![\w$\\])\$(?![\s$])((?:\\.|[^$\\\n]){1,200}?)(?<![\s(\\])\$(?![\d(])/g, "$1"],
   [/<(?:final_)?answer>|\\(?:boxed|fbox) ?\{|^#### (?=[-$\d.,]+\s*$(?![\s\S]))/gim, " Answer: "],
   [/<\/?(?:b|strong)>/gi, "**"],
   [/<\/[a-z_]{1,20}>|<(?:br ?\/?|p|li)>/gi, "\n"],
+  [/(?<=\d) ?(?=\\[dt]?frac ?(?:\{\d{1,9}\} ?\{\d{1,9}\}|\d\d))/g, " "],
+  [/\^ ?(?:\\circ\b|\{\\circ\})|\\degree\b/g, "°"],
   [/\\[dt]?frac ?\{([^{}]{1,80})\} ?\{([^{}]{1,80})\}|\\[dt]?frac(\d)(\d)/g, "$1$3/$2$4"],
   [/\\(?:text(?:bf|it|rm)?|math(?:bf|rm|it)|mbox|displaystyle|left|right)\b|\\[()[\]!]|\$\$|[{}]/g, ""],
   [/\\(?:times|cdot)\b/g, "×"],
   [/\\div\b/g, "÷"],
   [/\\approx\b/g, "≈"],
-  [/\\pi\b/g, "π"],
-  [/\\sqrt\b/g, "√"],
+  [/\\neq?\b/g, "≠"],
+  [/\\pm\b/g, "±"],
+  [/\\pi(?![a-z])/g, "π"],
+  [/\\sqrt(?![a-z])/g, "√"],
   [/\\(?:[ ,;:]|q?quad\b)|&(?==)/g, " "],
   [/\\([%$_])/g, "$1"],
   [/[^\S\n]+/g, " "],

@@ -1,5 +1,9 @@
 import type { Span } from "./context.js";
+import type { Language } from "./language-words.js";
+import { languagesOf } from "./languages.js";
+import { toDecimal } from "./number-notation.js";
 import { withoutMarkup } from "./prose.js";
+import { toEnglish } from "./to-english.js";
 
 export const SCALES = { thousand: 1e3, million: 1e6, billion: 1e9, trillion: 1e12 } as const;
 export type Scale = keyof typeof SCALES;
@@ -21,11 +25,15 @@ export function findQuantities(text: string): Quantity[] {
 }
 
 /** The number that a text is, when it is one number with at most a word after it, as in "42 days". */
-export function parseQuantity(written: string): (Quantity & { after: string }) | undefined {
-  const text = withoutMarkup(written);
+export function parseQuantity(
+  written: string,
+  languages?: readonly Language[],
+): (Quantity & { after: string }) | undefined {
+  const isPlain = !languages && /^[-$\d.,%]*$/.test(written);
+  const text = isPlain ? written : toEnglish(withoutMarkup(written), languages ?? languagesOf(written));
   const [first] = findQuantities(text);
-  const after = text.slice(first?.end).replace(/\.$/, "");
-  if (first?.start !== 0 || !/^ ?[\p{L}\p{Sc}°/]*$/u.test(after)) return undefined;
+  const after = text.slice(first?.end).replace(/\.$|^°$|^ ?\p{Sc}$/u, "");
+  if (first?.start !== 0 || !/^ ?(?!π)[\p{L}\p{Sc}°/]*$/u.test(after)) return undefined;
   return { ...first, after, value: first.bracketed ? -first.value : first.value };
 }
 
@@ -43,15 +51,15 @@ const SMALL =
   );
 const TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
 const WORD = `(?:${[...TENS, ...SMALL].join("|")})\\b`;
-const CURRENCY = String.raw`(?:(?:US|[AC])?[$€£¥₹] ?|(?:USD|EUR|GBP) ?\$?)`;
+const CURRENCY = String.raw`(?:(?:US|[ACR])?[$€£¥₹₩₺] ?|(?:USD|EUR|GBP|Rp|Rs\.?) ?\$?)`;
 const UNIT = String.raw`(?: ?(?:%|per ?cent(?:age points?)?\b|(?:thousand|million|billion|trillion)s?\b|(?:bn|mn|mln|tn|bps|basis points)\b)|(?:k|t| ?(?:mm|m|b))\b(?![\^/]))`;
 const IN_SCALE = String.raw`in (?:USD |\$ ?)?(?:thousand|million|billion)s(?: of (?:US )?(?:dollars|USD)| USD)?`;
 
 const QUANTITY = new RegExp(
   [
-    String.raw`(?<![\p{L}\d_^.])(?<sign>(?<![)%])[-–+]|negative |minus )?`,
+    String.raw`(?<![\p{Lu}\p{Ll}\d_^.])(?<sign>(?<![)%])[-–+]|negative |minus )?`,
     String.raw`(?<prefix>${CURRENCY}?(?<open>\()(?=${CURRENCY}?[\d.,]{1,30}${UNIT}?\))${CURRENCY}?|${CURRENCY}-?)?`,
-    String.raw`(?:(?:(?<whole>\d{1,3}) )?(?<over>\d{1,9})/(?<under>\d{1,9})(?![.,/]?\d)|(?<vulgar>\d{0,3} ?[½¼¾⅓⅔])(?<=\S)`,
+    String.raw`(?:10(?:\^\(?(?<tens>-?\d{1,3})\)?(?![.,/^]?\d)|(?<tensRaised>⁻?[⁰¹²³⁴-⁹]{1,3}))|(?:(?<whole>\d{1,9}) )?(?<over>\d{1,9})/(?<under>\d{1,9})(?![.,/]?\d)|(?<vulgar>\d{0,3} ?[½¼¾⅓⅔])(?<=\S)`,
     String.raw`|(?<digits>\d{1,3}(?: \d{3}){1,5}(?:[.,]\d+)?(?![.,]?\d)|\d+(?:[.,]\d+){0,8}|\.\d+)`,
     String.raw`(?:e(?<e>[-+]?\d{1,3})| ?[×x*] ?10(?:\^\(?(?<power>-?\d{1,3})\)?|(?<raised>⁻?[⁰¹²³⁴-⁹]{1,3})))?`,
     `|(?<words>${WORD}(?:[ -]${WORD}| (?:hundred|thousand(?= (?:and )?${WORD}))(?: and(?= ${WORD}))?){0,9}))`,
@@ -74,12 +82,16 @@ function toQuantity(match: RegExpExecArray): Quantity {
     e,
     power,
     raised,
+    tens,
+    tensRaised,
     words,
     unit = "",
   } = match.groups ?? {};
-  const decimal = digits === undefined ? "" : toDecimal(digits);
+  const decimal = digits === undefined ? "1" : toDecimal(digits);
   const isBasisPoints = /bps|basis/i.test(unit);
-  const exponent = Number(e ?? power ?? raised?.normalize("NFKC").replace("−", "-") ?? 0) - (isBasisPoints ? 2 : 0);
+  const exponent =
+    Number(e ?? power ?? tens ?? (raised ?? tensRaised)?.normalize("NFKC").replace("−", "-") ?? 0) -
+    (isBasisPoints ? 2 : 0);
   let size = Number(`${decimal}e${exponent}`);
   if (over) size = Number(whole ?? 0) + Number(over) / Number(under);
   if (vulgar) size = Number(vulgar.slice(0, -1)) + (VULGAR[vulgar.slice(-1)] ?? 0);
@@ -90,7 +102,7 @@ function toQuantity(match: RegExpExecArray): Quantity {
     value: negative ? -size : size,
     unit: isBasisPoints ? "percent" : unitOf(unit, /[^(]/.test(prefix)),
     text: match.input.slice(match.index, end),
-    step: over || vulgar ? 0 : 10 ** (exponent - (decimal.split(".")[1]?.length ?? 0)),
+    step: over || vulgar || tens || tensRaised ? 0 : 10 ** (exponent - (decimal.split(".")[1]?.length ?? 0)),
     bracketed: open !== undefined && !negative,
     start: match.index,
     end,
@@ -98,14 +110,6 @@ function toQuantity(match: RegExpExecArray): Quantity {
 }
 
 const VULGAR: Record<string, number> = { "½": 1 / 2, "¼": 1 / 4, "¾": 3 / 4, "⅓": 1 / 3, "⅔": 2 / 3 };
-
-/** A comma groups thousands wherever it can, and is otherwise a decimal comma: 1,577 but 3,5 and 1.577,25. */
-function toDecimal(written: string): string {
-  const digits = written.replaceAll(" ", "");
-  if (/^[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}(?:\.\d+)?$/.test(digits)) return digits.replaceAll(",", "");
-  if (/^\d{1,3}(?:\.\d{3})+(?:,\d+|\.\d{3})$/.test(digits)) return digits.replaceAll(".", "").replace(",", ".");
-  return digits.replace(",", ".");
-}
 
 function fromWords(words: string): number {
   let thousands = 0;

@@ -1,15 +1,18 @@
 import { CONCLUDES, CORRECTS, REFUSES } from "./context.js";
+import { withoutEcho } from "./echo.js";
+import { languagesOf } from "./languages.js";
 import { type Claim, endOfWalk, findClaims } from "./option-claims.js";
 import { NONE_FITS, verdictOf } from "./option-cues.js";
 import type { Choices } from "./option-mentions.js";
 import { paraphrasedOption } from "./paraphrase.js";
-import { toProse } from "./prose.js";
+import { type Prose, toProse, withoutMarkup } from "./prose.js";
 import { parseQuantity } from "./quantities.js";
 import { readNumber } from "./read-number.js";
+import { toEnglish } from "./to-english.js";
 import { FIRMNESS, weighClaims } from "./weigh-claims.js";
 
 /** The index of the option that a reply finally commits to. A hedge or a refusal has none. */
-export function readChoice(reply: string, choices: Choices): number | undefined {
+export function readChoice(reply: string, choices: Choices, question = ""): number | undefined {
   const { labels, options } = choices;
   const whole = reply.trim();
   // A big run is mostly replies like these, and reading them in full would take a hundred times as long.
@@ -17,7 +20,20 @@ export function readChoice(reply: string, choices: Choices): number | undefined 
   if (labels.includes(label)) return labels.indexOf(label);
   if (options.includes(whole)) return options.indexOf(whole);
 
-  const prose = toProse(reply);
+  const languages = languagesOf(reply);
+  const prose = toProse(withoutEcho(reply, question), (text) => toEnglish(text, languages));
+  // Options are reworded as the reply is, so that their texts still match.
+  const reword = (text: string) => toEnglish(withoutMarkup(text), languages);
+  const isEnglish =
+    languages.every(({ cues }) => !cues.answer) && !/[\u0600-\uffff]/.test(labels.join("") + options.join(""));
+  const worded = isEnglish
+    ? choices
+    : { labels: labels.map((each) => (/^\w+$/.test(each) ? each : reword(each))), options: options.map(reword) };
+  return readProse(prose, worded, () => readNumber(withoutEcho(reply, question))[0]?.value);
+}
+
+function readProse(prose: Prose, choices: Choices, readAmount: () => number | undefined): number | undefined {
+  const { options } = choices;
   const { text } = prose;
   const claims = findClaims(prose, choices);
   const { claim, weight } = firmest(claims, text);
@@ -29,8 +45,9 @@ export function readChoice(reply: string, choices: Choices): number | undefined 
 
   const amounts = amountsOf(options);
   if (amounts && claim?.form !== "label" && claim?.form !== "bare") {
-    const [read] = readNumber(reply);
-    if (read) return oddOneOut(claims, options.length) ?? only(indexesWhere(amounts, (each) => each === read.value));
+    const read = readAmount();
+    if (read !== undefined)
+      return oddOneOut(claims, options.length) ?? only(indexesWhere(amounts, (each) => each === read));
   }
   if (weight >= FIRMNESS.stressed) return firm;
   return paraphrasedOption(text.slice(endOfWalk(claims)), options) ?? oddOneOut(claims, options.length) ?? firm;
@@ -66,7 +83,7 @@ function oddOneOut(claims: Claim[], count: number): number | undefined {
 
 /** The number in each option, where every option is one number with or without a unit. */
 function amountsOf(options: readonly string[]): number[] | undefined {
-  const amounts = options.flatMap((option) => parseQuantity(option)?.value ?? []);
+  const amounts = options.flatMap((option) => parseQuantity(option, [])?.value ?? []);
   return new Set(amounts).size === options.length ? amounts : undefined;
 }
 

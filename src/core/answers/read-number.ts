@@ -1,16 +1,24 @@
-import { announcesAnswer, CONCLUDES, CORRECTS, REFUSES, SUPPOSES } from "./context.js";
-import { type Figure, findFigures, restates } from "./figures.js";
+import { resultOf } from "./compare-maths.js";
+import { announcesAnswer, CHECKS, CONCLUDES, CORRECTS, REFUSES, SUPPOSES } from "./context.js";
+import { withoutEcho } from "./echo.js";
+import { evaluate, hasVariables } from "./evaluate-maths.js";
+import { beforeExpression, type Figure, findFigures, restates } from "./figures.js";
+import { languagesOf } from "./languages.js";
 import { toProse } from "./prose.js";
 import { findQuantities, type Quantity } from "./quantities.js";
+import { type MathsAnswer, readMaths } from "./read-maths.js";
+import { toEnglish } from "./to-english.js";
 
 /**
  * The number that a reply finally commits to, first as written and then in any other form that it may take: "16.52%,
  * or 16.5% rounded" has two, and so has "a fall of 3", which is 3 or -3. A hedge or a refusal has none.
  */
 export function readNumber(reply: string, question = ""): Quantity[] {
-  const prose = toProse(reply);
+  const languages = languagesOf(reply, question);
+  const said = NOTATIONS.reduce((done, [pattern, plain]) => done.replace(pattern, plain), withoutEcho(reply, question));
+  const prose = toProse(said, (text) => toEnglish(text, languages));
   const { text } = prose;
-  const asked = question.slice(-600);
+  const asked = toEnglish(question.slice(-600), languages);
   const figures = findFigures(prose, /\b(?:what|which) year\b|^when (?:did|was)\b/i.test(asked));
   const givens = findQuantities(asked).map(({ value }) => value);
   const askedWords = keywords(asked);
@@ -18,13 +26,53 @@ export function readNumber(reply: string, question = ""): Quantity[] {
   let best: Point | undefined;
   for (const sentence of bySentence(figures)) {
     const figure = pointOf(sentence, givens, text);
-    if (!figure) continue;
+    const denies = ({ role, value }: Figure) => role === "denied" && value === best?.figure.value;
+    if (!figure) {
+      if (
+        sentence.some(
+          (each) => denies(each) && /\b(?:answer|it|that|wrong|incorrect)\b/i.test(each.before + each.after),
+        )
+      )
+        best = undefined;
+      continue;
+    }
     const relevance = [...keywords(`${figure.lead} ${figure.after}`)].filter((word) => askedWords.has(word)).length;
     const point = { figure, sentence, relevance, weight: weigh(figure, !best, figures, text) };
     if (!best || overrides(point, best, text)) best = point;
   }
+  if (!best || best.figure.role === "term" || BOXED_EXPRESSION.test(reply.slice(reply.lastIndexOf("\\boxed")))) {
+    const answer = readMaths(reply, question);
+    if (answer?.boxed || best?.figure.role === "term") return workedOut(answer);
+  }
   if (!best || best.figure.role === "range" || isRefused(best, text)) return [];
   return formsOf(best, text).flatMap(withEitherSign);
+}
+
+const NOTATIONS: [RegExp, string][] = [
+  // The last line of a worked solution in the "Q: … A: …" style.
+  [/(?<=^|\n)A:(?=[^\n]{1,80}\s{0,8}$)/, "Answer:"],
+  // Where the mathematics ends, so does any doubt that the mark is a factorial.
+  [/(?<=\d)!(?=[$}]|\\[)\]])/g, "!!"],
+];
+
+/** A box with more in it than a number: a root, a power, a fraction of expressions, a list. */
+const BOXED_EXPRESSION =
+  /^\\boxed ?\{(?:[^{}]|\{[^{}]{0,80}\}){0,80}?(?:\\(?:sqrt|pi|[dt]?frac|binom|overline|pm|infty|begin)|\^\{?[-\d]|\d ?[!+_]|\d, |, ?-)/;
+
+/** An answer that is left as an expression counts by its value, so 2^10 is 1024 and 7√3 is not 7. */
+function workedOut(answer: MathsAnswer | undefined): Quantity[] {
+  if (!answer) return [];
+  let result = resultOf(answer.maths);
+  const isPercent = result.kind === "measure" && result.unit === "%";
+  while (result.kind === "measure") [result] = result.parts;
+  // A question that says "Compute 2^10" is not answered by 2^10.
+  const isEcho = answer.isGiven && !/^-?(?:\\[dt]?frac\{\d+\}\{\d+\}|\d+\/\d+)$/.test(answer.text);
+  const amount = isEcho || hasVariables(result) ? undefined : evaluate(result);
+  if (amount?.im !== 0 || !Number.isFinite(amount.re)) return [];
+  const value = amount.exact ? amount.re : Number(amount.re.toPrecision(14));
+  return [
+    { value, unit: isPercent ? "percent" : undefined, text: answer.text, step: 0, bracketed: false, start: 0, end: 0 },
+  ];
 }
 
 /** The figure that a sentence is there to give. */
@@ -61,7 +109,7 @@ function bySentence(figures: Figure[]): Figure[][] {
   return sentences;
 }
 
-const SALIENCE = { result: 3, stated: 2, range: 2, loose: 1, aside: 0 };
+const SALIENCE = { result: 3, stated: 2, term: 2, range: 2, loose: 1, aside: 0 };
 const MOVES_ON = /\b(?:so|therefore|thus|hence|then|wait|actually)\b|\b(?:and|but)\b.*\b(?:now|total)\b/i;
 
 /** A sentence gives its point first and its details after, unless it goes on to work something out. */
@@ -69,14 +117,14 @@ function pointOf(sentence: Figure[], givens: number[], text: string): Figure | u
   let point: Figure | undefined;
   let highest = Number.NEGATIVE_INFINITY;
   for (const figure of sentence) {
-    const { role, bold, lead, after, value, unit } = figure;
-    if (role === "operand" || after.endsWith("?")) continue;
+    const { role, bold, after, value, unit } = figure;
+    if (role === "operand" || role === "denied" || after.endsWith("?")) continue;
     const between = point ? text.slice(point.end, figure.start) : "";
     if (point?.role !== "aside" && /\b(?:because|since)\b/.test(between) && !MOVES_ON.test(between)) break;
     const isAmount = unit !== undefined || /[$€£.]/.test(figure.text);
     const salience =
       SALIENCE[role] +
-      (announcesAnswer(lead) ? 5 : 0) +
+      (announces(figure) ? 5 : 0) +
       (bold ? 1.5 : 0) +
       (role === "loose" && isAmount ? 0.5 : 0) -
       (role !== "result" && givens.includes(value) ? 1.25 : 0);
@@ -87,12 +135,16 @@ function pointOf(sentence: Figure[], givens: number[], text: string): Figure | u
   return point;
 }
 
+function announces({ role, lead }: Figure): boolean {
+  return announcesAnswer(role === "term" ? beforeExpression(lead) : lead);
+}
+
 function weigh(figure: Figure, isFirst: boolean, figures: Figure[], text: string): number {
-  const { role, before, after, lead, bold, opensLine, start, end } = figure;
+  const { role, before, after, bold, opensLine, start, end } = figure;
   const isEntry = /^[•|]/.test(before);
   const supposed = SUPPOSES.test(before) || SIDE_NOTE.test(before);
   const isUnderAnswer = (role === "result" || bold) && /\banswer(?::| is\b)/i.test(before);
-  if ((announcesAnswer(lead) && !(isEntry && /\p{L}/u.test(after))) || isUnderAnswer)
+  if ((announces(figure) && !(isEntry && /\p{L}/u.test(after))) || isUnderAnswer)
     return supposed ? FIRMNESS.stated : FIRMNESS.declared;
   if (role === "aside") return FIRMNESS.aside;
   if (supposed && !/^(?:so|therefore|thus),? if/i.test(before)) return FIRMNESS.listed;
@@ -114,7 +166,6 @@ const EXPLAINS =
   /^[.!\s]*(?:(?:this|that|it)\b.{0,30}\b(?:calculated|computed|derived|found|obtained|based|comes|taken|reported|shown)|here(?:'s| is) (?:how|why|the)|explanation|calculation|breakdown|working)/i;
 const SIDE_NOTE =
   /^\W*(?:(?:please )?note\b|for (?:comparison|context|reference)|(?:by|in) (?:comparison|contrast)|alternatively|keep in mind|(?:to |let's |let me )?(?:double-)?(?:check|verif)|source)|\b(?:previous|prior) year\b/i;
-const CHECKS = /\b(?:check|verif(?:y|ication))(?::| (?:the|this|our) (?:answer|result|solution))|\bback into\b/i;
 const COMMENTS =
   /^\W*(?:this|that|these|it (?:was|rose|fell|grew|is (?:up|down))|specifically|in other words|(?:in|for) (?:FY ?)?(?:19|20)\d\d)\b|\b(?:also|typical\w*|industry|benchmark)\b/i;
 
@@ -170,7 +221,7 @@ function isRefused({ figure: { start, end, before, bold }, weight }: Point, text
 
 function formsOf({ figure, sentence }: Point, text: string): Figure[] {
   const others = sentence.filter((other) => {
-    if (other === figure || other.role === "operand" || !restates(other, figure)) return false;
+    if (other === figure || /operand|term|denied/.test(other.role) || !restates(other, figure)) return false;
     const between = text.slice(Math.min(other.end, figure.end), Math.max(other.start, figure.start));
     return /[=≈(]|\b(?:or|round\w*|approx\w*|about|roughly|which is|that is|i\.e|equivalent)\b/.test(between);
   });

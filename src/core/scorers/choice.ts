@@ -21,8 +21,8 @@ export function choice(spec: ChoiceSpec): (testCase: Case, output: string) => Ve
   const right = indexOfAnswer(String(spec.answer), labels, options);
   const describe = (index: number) => `${labels[index]} (${quote(options[index] ?? "")})`;
 
-  return (_testCase, output) => {
-    const chosen = readChoice(output, { options, labels });
+  return (testCase, output) => {
+    const chosen = readChoice(output, { options, labels }, testCase.input);
     // Some published questions list the right option twice.
     if (chosen !== undefined && options[chosen] === options[right]) {
       return { score: 1, reason: `Read ${describe(chosen)} as the reply's choice` };

@@ -1,4 +1,5 @@
 import { Type } from "@sinclair/typebox";
+import { languagesOf } from "../answers/languages.js";
 import { askedScale, parseQuantity, type Quantity, SCALES, type Scale } from "../answers/quantities.js";
 import { readNumber } from "../answers/read-number.js";
 import { CaseError, UsageError } from "../errors.js";
@@ -39,9 +40,10 @@ export function numericClose(
   }
 
   return (testCase, output) => {
-    const keys = (given ? [given] : expectedOf(testCase)).map((key) =>
-      scale && !key.unit ? { ...key, unit: scale, text: `${key.text} ${scale}` } : key,
-    );
+    const written = value === undefined ? expectedOf(testCase) : [value];
+    const keys = written
+      .flatMap((key) => readingsOf(key, testCase.input, output))
+      .map((key) => (scale && !key.unit ? { ...key, unit: scale, text: `${key.text} ${scale}` } : key));
     const forms = readNumber(output, testCase.input);
     const isClose = (key: Quantity, reading: number) => {
       const bound = Math.max(tolerance, relative * Math.abs(key.value));
@@ -54,7 +56,10 @@ export function numericClose(
     const read = forms[0] ? `gives ${clip(forms[0].text, 80)}` : "commits to no single number";
     const bounds = [tolerance, relative && `${Number((relative * 100).toPrecision(12))}%`].filter(Boolean);
     const within = bounds.length > 0 ? `, within ${bounds.join(" or ")}` : "";
-    return { score: 0, reason: `The reply ${read}; expected ${keys.map((key) => key.text).join(" or ")}${within}` };
+    return {
+      score: 0,
+      reason: `The reply ${read}; expected ${[...new Set(keys.map((key) => key.text))].join(" or ")}${within}`,
+    };
   };
 }
 
@@ -102,9 +107,16 @@ export const numericCloseCriterion = defineCriterion({
 /** A few units in the last place of a double, so that 1.1 is within 0.1 of 1. */
 const ROUNDING = 4 * Number.EPSILON;
 
-function expectedOf({ expected = [] }: Case): Quantity[] {
+/** A key of "12.500" is also read as the question's language reads it, or as a reply does that has the same digits. */
+function readingsOf(key: string | number, question: string, reply: string): Quantity[] {
+  const digits = typeof key === "string" ? /(?<![\d.,])\d{1,3}[.,]\d{3}(?![.,]?\d)/.exec(key)?.[0] : undefined;
+  const local = digits && parseQuantity(String(key), languagesOf(reply.includes(digits) ? reply : "", question));
+  return [parseQuantity(String(key)), local].flatMap((reading) => reading || []);
+}
+
+function expectedOf({ expected = [] }: Case): string[] {
   const texts = [expected].flat().map(String);
-  const keys = texts.flatMap((text) => parseQuantity(text) ?? []);
+  const keys = texts.filter((text) => parseQuantity(text));
   if (keys.length > 0) return keys;
   const found = texts[0] === undefined ? "" : `, not ${quote(texts[0])}`;
   throw new CaseError("invalid_case", `numeric_close needs a "value", or a number as the case's "expected"${found}`);

@@ -150,8 +150,6 @@ describe("no answer", () => {
     "The answer is between 10 and 20.",
     "Roughly 10-20%.",
     "It is not 12.",
-    "The answer is 2^10.",
-    "The answer is 3√2.",
     "I'm sorry, but the FY2018 10-K is not in the text.",
     "Revenue was $6,489 million, but I cannot calculate the ratio without PP&E.",
     "I don't know the 2018 figure. The filing only shows $1,373 million for 2017.",
@@ -164,5 +162,136 @@ describe("no answer", () => {
   reads([
     ["I can't give an exact figure, but it is approximately 40%.", "40 percent"],
     ["The text does not state capex directly. However, purchases of PP&E were $1,577 million.", "1577 million"],
+  ]);
+});
+
+describe("LaTeX and worked solutions", () => {
+  reads([
+    ["72^\\circ", 72],
+    ["The angle is $\\boxed{72^{\\circ}}$.", 72],
+    ["2\\frac{1}{2}", 2.5],
+    ["So it is $-2 \\dfrac{1}{2}$.", -2.5],
+    ["$\\boxed{12\\tfrac35}$", 12.6],
+    ["10^{-4}", 0.0001],
+    ["The chance is 10⁻⁴.", 0.0001],
+    ["\\boxed{2.5 \\times 10^{-3}}", 0.0025],
+    ["\\boxed{10,\\!080}", 10080],
+    ["\\boxed{1\\,000\\,000}", 1e6],
+    ["\\boxed{\\$18.90}", 18.9],
+    ["\\boxed{25\\%}", "25 percent"],
+    ["\\boxed{\\frac{25}{2}\\%}", "12.5 percent"],
+    ["\\boxed{5 \\text{ cm}^2}", 5],
+    ["\\boxed{x = 5}", 5],
+    ["\\boxed{0.\\overline{5}}", 5 / 9],
+    ["\\boxed{\\frac{3}{-4}}", -0.75],
+    ["Answer: (63)", 63],
+    ["(63)", 63],
+    ["Answer: $(63)", -63],
+    ["He needs 50 feet because 40 + 30 = 70\nA: 70", 70],
+    ["So 3 are left.\nA: 2000", 2000],
+    ["The answer is 2^10.", 1024],
+    ["The answer is $\\sqrt{49}$.", 7],
+    ["The answer is 42!", 42],
+    ["It costs $7/hour.", 7],
+    ["It is 3x faster.", 3],
+    ["It is 2 lakh 50 thousand.", 250000],
+    ["The cost is ₹1.5 crore.", 15e6],
+  ]);
+});
+
+describe("a number inside an expression", () => {
+  const terms = [
+    "7\\sqrt{3}",
+    "7\\pi",
+    "7x",
+    "7^2",
+    "7^{2}",
+    "7²",
+    "7√3",
+    "7 sqrt(3)",
+    "7π",
+    "7 pi",
+    "7i",
+    "7e",
+    "7xy",
+  ];
+  const more = [
+    "\\sqrt{7}",
+    "sqrt(7)",
+    "\\frac{7}{x}",
+    "\\frac{\\pi}{7}",
+    "7 + x",
+    "x - 7",
+    "7 - x",
+    "7(x + 1)",
+    "7\\ln 2",
+    "2^7",
+  ];
+  const frames = ["@", "The answer is @.", "The side is 7. So the area is $@$.", "With r = 7 we get \\boxed{@}"];
+  it.each([...terms, ...more, "7!"])("%s is not 7", (term) => {
+    for (const reply of frames.map((frame) => frame.split("@").join(term))) {
+      expect(
+        readNumber(reply).map(({ value }) => value),
+        reply,
+      ).not.toContain(7);
+    }
+  });
+});
+
+describe("a denial, a hedge or a bound", () => {
+  const replies = [
+    "It is not 18.",
+    "It isn't $18.",
+    "The answer is definitely not **18**.",
+    "The total is not equal to 18.",
+    "It cannot be 18.",
+    "I don't think it's 18.",
+    "18 is wrong.",
+    "18 is not the answer.",
+    "x ≠ 18",
+    "6 × 3 = 18. But the answer is not 18.",
+    "Either 18 or 19.",
+    "18 eggs or 19 eggs",
+    "18, maybe 19.",
+    "It could be 18, or it could be 19.",
+    "The answer is 18 (or 19).",
+    "\\boxed{18} or \\boxed{19}",
+    "\\boxed{18, 19}",
+    "\\boxed{\\pm 18}",
+    "The answer is more than 18.",
+  ];
+  reads(replies.map((reply) => [reply, "none"]));
+  reads([
+    ["It is not 18, it is 20.", 20],
+    ["It is not 18 but 20.", 20],
+    ["18 is wrong. The total is 20.", 20],
+    ["That is 18 dollars or 1,800 cents.", 18],
+    ["She needs at least 18 buses.", 18],
+  ]);
+});
+
+describe("a reply that repeats the question", () => {
+  const question = "A box holds 18 eggs. How many eggs are in one box?";
+  reads(
+    [
+      [question, "none"],
+      [`Question: ${question.toUpperCase()}`, "none"],
+      ["A box holds 18 eggs. How many eggs are in one box", "none"],
+      [`${question}\n\nThere are 18.`, 18],
+      ["A box holds 18 eggs.", 18],
+    ],
+    question,
+  );
+  reads([["The answer is 2^10.", "none"]], "Compute $2^{10}$.");
+});
+
+describe("thinking", () => {
+  reads([
+    ["maybe 14</think>\n15", 15],
+    ["<think>The answer is 14. </think> It is 15.", 15],
+    ["The answer is 15. A model closes its thinking with </think> and goes on.", 15],
+    ["The answer is 15. The tag is `</think>`.", 15],
+    ["After the <think> tag comes the answer: 15", 15],
+    ["The answer is 15, and the tags are <think></think>.", 15],
   ]);
 });

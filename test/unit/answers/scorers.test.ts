@@ -32,6 +32,7 @@ describe("choice", () => {
 
   it("says what it read and what was expected", () => {
     const scorer = choice({ options, answer: "B" });
+    expect(scorer(CASE, "It is Rome")).toEqual({ score: 1, reason: `Read B ("Rome") as the reply's choice` });
     expect(scorer(CASE, "A")).toEqual({ score: 0, reason: 'The reply chose A ("Oslo"); expected B ("Rome")' });
     expect(scorer(CASE, "Hmm")).toEqual({
       score: 0,
@@ -84,6 +85,13 @@ describe("numeric_close", () => {
     [{ value: 1, tolerance: 0.1 }, "1.1001", false],
     [{ value: 100, tolerance: 0.5, relative: 0.01 }, "101", true],
     [{ value: 1, tolerance: 0.5, relative: 0.01 }, "1.5", true],
+    [{ value: "12.500 €" }, "Es sind 12500 Euro.", true],
+    [{ value: "12.500" }, "Es sind 12.500 Stück.", true],
+    [{ value: 12.5 }, "Es sind 12.500 Stück.", false],
+    [{ value: "1,250" }, "Das sind 1,25 Euro.", false],
+    [{ value: "3.5万" }, "35,000", true],
+    [{ value: "48^\\circ" }, "The angle is 48 degrees.", true],
+    [{ value: "\\frac{1}{3}" }, "0.333", false],
     [{ value: 12 }, "12 + 30 = 42", false],
   ])("%j on %j passes: %s", (spec, reply, passes) => {
     expect(numericClose(spec)(CASE, reply).score === 1).toBe(passes);
@@ -111,6 +119,7 @@ describe("numeric_close", () => {
       score: 0,
       reason: "The reply gives $1.4 billion; expected $1,577.00 million, within 1%",
     });
+    expect(numericClose({ value: 35000 })(CASE, "答案是3.5万").reason).toBe("Read 35,000 as the reply's final number");
     expect(numericClose({ value: 3 })(CASE, "Who knows")).toEqual({
       score: 0,
       reason: "The reply commits to no single number; expected 3",
@@ -126,8 +135,10 @@ describe("numeric_close", () => {
   });
 
   it("tells numeric answers from sentences", () => {
-    expect(["$1577.00", "-0.02", "65.4%", "0"].every(isNumericAnswer)).toBe(true);
-    expect(["Yes, by 2%", "There are none", "2 of 3", "3 segments", ""].some(isNumericAnswer)).toBe(false);
+    expect(["$1577.00", "-0.02", "65.4%", "0", "10^{-4}", "50,\\!625"].every(isNumericAnswer)).toBe(true);
+    expect(["Yes, by 2%", "There are none", "2 of 3", "3 segments", "", "7\\pi", "7x"].some(isNumericAnswer)).toBe(
+      false,
+    );
   });
 
   it("reads the scale that a question asks for", () => {

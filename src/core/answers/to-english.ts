@@ -55,7 +55,7 @@ const WORD_ORDER: [RegExp, string][] = [
   [/ (?=[.,:;!?](?!\d))|^ | $/gm, ""],
   [/([,:]) ?[,:]/g, "$1"],
   [/\bis is\b/g, "is"],
-  [/\bnot is\b/g, "is not"],
+  [/\b(?:is )?not is\b/g, "is not"],
   [/\b(answer|option|result) (correct|final|wrong)\b(?![.,]|$)/gm, "$2 $1"],
   [/\b([A-J]|\d) (?=wrong\b|correct\b)/g, "$1 is "],
   [/\banswer ([A-J]) (?=is\b|correct|wrong)/g, "option $1 "],

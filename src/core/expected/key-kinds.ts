@@ -1,9 +1,59 @@
 import { isContainer, jsonIn } from "../loose-json.js";
+import { SQL } from "./code.js";
+import { AUXILIARIES, FUNCTION_WORDS } from "./vocabulary.js";
 
-/** Whether a key says something, and so may be said in other words, where a short text only names something. */
-export function isSentence(key: string): boolean {
-  const words = key.split(/\s+/).length;
-  return !objectIn(key) && (words > 12 || (words >= 3 && /\p{Ll}{2}[.!?]$/u.test(key)));
+/**
+ * Whether a key says something, and so may be said in other words, where a short text only names something. It runs
+ * for every case on every edit.
+ */
+export function isSentence(written: string): boolean {
+  if (written.length < 6) return false;
+  const key = /[.!?]$/.test(written.slice(-1)) || written.length > 200 ? written : withoutRemarks(written);
+  const words = key.slice(0, 600).split(/\s+/);
+  const unspaced = /^[^ -~]/.test(key)
+    ? (key.slice(0, 100).match(/[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]/g)?.length ?? 0)
+    : 0;
+  if (unspaced > 0 && (/[。！？]/.test(key) || unspaced > 20)) return true;
+  if (words.length < 3 || isCode(written) || objectIn(written)) return false;
+  // A formula has spaces too.
+  if (words.filter((word) => /^\W?\p{L}{2}/u.test(word)).length * 2 < words.length) return false;
+
+  const isSmall = (word: string) => FUNCTION_WORDS.has(word.toLowerCase());
+  const later = words.slice(1).filter((word) => /^\p{L}/u.test(word) && !isSmall(word));
+  const capitalised = later.filter((word) => /^\p{Lu}/u.test(word)).length;
+  const hasVerb = words.slice(1, -1).some((word) => AUXILIARIES.has(word) || /^[a-z]+n['’]t$/.test(word));
+  if (/(?<!\b(?:\p{Lu}|Jr|Sr|Inc|Ltd|Co|etc|\p{L}\.\p{L}))[.!?।؟]["”')]?$/u.test(key.slice(-12))) {
+    return hasVerb || capitalised < later.length || later.length === 0;
+  }
+  if (capitalised * 2 > later.length && !hasVerb) return words.length > 20 && words.some(isSmall);
+  if (hasVerb || /^(?:I|[Ww]e|[Yy]ou|[Hh]e|[Ss]he|[Ii]t|[Tt]hey|[Pp]lease) \p{Ll}/u.test(key)) return words.length > 3;
+  // A row of words with no grammar in it is a list.
+  const isList = /^[a-z' ,&-]+$/.test(key.slice(0, 600)) && words.filter(isSmall).length * 6 < words.length;
+  return words.length > 7 && !isList && key.slice(0, 600).split(",").length * 2 <= words.length;
+}
+
+/** A key without what only explains it: "gold (Au)", "Curie, who won twice". */
+export function withoutRemarks(key: string): string {
+  return key.replace(
+    / \([^()]*\)|, (?<=^\S{1,30}(?: \S{1,30}){0,2}, )(?:who|which|where|when) .*|^\([^()]*\) (?:- )?/g,
+    "",
+  );
+}
+
+/** Whether the signs in a key matter as much as its words: SQL, a line of code, an address, a row of brackets. */
+export function isCode(key: string): boolean {
+  const start = key.slice(0, 2000);
+  if (!/[\p{L}\p{N}\p{Extended_Pictographic}]/u.test(start) || start.startsWith("```")) return true;
+  if (SQL.test(start) && (/^[A-Z]{4}|[*=;(_]/.test(start) || /^\w+ \w+(?:, \w+)* from \w+$/.test(start))) return true;
+  if (!/\s/.test(start))
+    return /\w@\w|:\/\/|^[~.]{0,2}\/\w|^--?[a-z]|\w[([].*[)\]]|[=<>{}|\\^]|^[.#@$][a-z]/i.test(start);
+  const isProse = /^\p{Lu}\p{Ll}*(?: \S+){2}/u.test(start) && /\.$/.test(key.slice(-1));
+  return (
+    !isProse &&
+    /^(?:def|function|class|import|const|let|return) .*[:;={(]|\w\([^ ]*[,)]|[=!<>]=|=>|&&| \| |;\n|[{}]|^[\w.]+ [=<>+*] |^[a-z]+(?: \w+)? --?[a-z]/.test(
+      start,
+    )
+  );
 }
 
 export function objectIn(key: string): object | undefined {

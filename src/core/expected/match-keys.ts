@@ -1,52 +1,88 @@
-import { toProse } from "../answers/prose.js";
-import { readChoice } from "../answers/read-choice.js";
-import { subsetMismatch } from "../json-subset.js";
-import { askJudge, materialOf } from "../judge/ask-judge.js";
+import { isMathsKey, matchMaths } from "../answers/match-maths.js";
+import type { Choices } from "../answers/option-mentions.js";
 import type { ScoreContext, Verdict } from "../scorer.js";
-import { scoreJson } from "../scorers/json-valid.js";
-import { isNumericAnswer, numericClose } from "../scorers/numeric-close.js";
-import { readPassOrScore } from "../scorers/rubric.js";
-import { fold } from "../scorers/text-values.js";
-import { toScoreEntry } from "../scorers/verdict.js";
 import type { Case } from "../suite.js";
 import { quote } from "../wording.js";
-import { isSentence, objectIn } from "./key-kinds.js";
+import { letterOf, listedOptions, readLetter, readListedChoice } from "./choice.js";
+import { readCode } from "./code.js";
+import { readFields } from "./fields.js";
+import { isCode, isSentence, objectIn } from "./key-kinds.js";
+import { isAmount, readAmount } from "./number.js";
+import { Exchange, type Reading } from "./reading.js";
+import { rateMeaning, readSameText } from "./sentence.js";
+import { readShortText, toKey } from "./short-text.js";
+import type { Passage } from "./words.js";
+import { polarityOf, readYesNo } from "./yes-no.js";
 
-/** Passes when the reply gives any of the keys. The rater is asked last, and once. */
+/** Passes when the reply gives any of the keys. The rater is asked last, and once for all the sentences. */
 export async function matchKeys(
   keys: string[],
   testCase: Case,
   reply: string,
   context: Pick<ScoreContext, "ask">,
 ): Promise<Verdict> {
-  const given = keys.find((key) => gives(key, testCase, reply));
-  if (given) return { pass: true, reason: `Read ${quote(given)} in ${quote(reply)}` };
-  const sentences = keys.filter(isSentence);
-  if (sentences.length === 0) {
-    return { pass: false, reason: `Expected ${keys.map(quote).join(" or ")}, got ${quote(reply)}` };
+  const expected = `Expected ${keys.slice(0, 3).map(quote).join(" or ")}${keys.length > 3 ? ` or ${keys.length - 3} more` : ""}`;
+  const shown = reply.trim();
+  if (shown === "") return { pass: false, reason: `${expected}, but the reply is empty` };
+  if (keys.includes(shown)) return { pass: true, reason: `Read ${quote(shown)} as the same text` };
+
+  const exchange = new Exchange(testCase, reply);
+  const choices = listedOptions(testCase.input);
+  const accepted = keys.filter((key) => key.length <= LONGEST_SHORT_TEXT).map(toKey);
+  const failures: Reading[] = [];
+  const sentences: string[] = [];
+  for (const key of keys) {
+    const reading = await readKey(key, choices, accepted, exchange);
+    const { pass, read = key, as } = reading;
+    if (pass) {
+      const where = read === shown ? "" : ` in ${quote(shown)}`;
+      const forKey = read.toLowerCase() === key.toLowerCase() ? "" : `, which gives ${quote(key)}`;
+      return { pass, reason: `Read ${quote(read)}${where} as ${as}${forKey}` };
+    }
+    if (reading.open) sentences.push(key);
+    failures.push(reading);
   }
-  return askJudge(context, {
-    instructions: "You decide whether a response gives the same answer as the expected one, in any words.",
-    material: materialOf({ ...testCase, expected: sentences }, reply),
-    fields: {
-      reason: { type: "string", description: "one or two sentences, written before you decide" },
-      pass: { type: "boolean", description: "whether the response gives the expected answer" },
-    },
-    read: (json) => readPassOrScore(json),
-  });
+  if (sentences.length > 0) return rateMeaning(sentences, exchange, context);
+
+  const { as, read, fault } = failures.find(({ fault, read }) => fault ?? read) ?? (failures[0] as Reading);
+  const finding = fault ?? (read === undefined ? "does not give it" : `gives ${quote(read)}`);
+  return { pass: false, reason: `${expected}. Read as ${as}, the reply ${quote(shown)} ${finding}` };
 }
 
-function gives(key: string, testCase: Case, reply: string): boolean {
+async function readKey(
+  key: string,
+  choices: Choices | undefined,
+  accepted: Passage[],
+  exchange: Exchange,
+): Promise<Reading> {
   const object = objectIn(key);
-  if (object) return scoreJson(reply, (json) => subsetMismatch(object, json) === undefined) === true;
-  if (isNumericAnswer(key)) return toScoreEntry(numericClose({ value: key })(testCase, reply)).passed;
-  const labels = [..."ABCDEFGHIJ"];
-  if (labels.includes(key)) return readChoice(reply, { labels, options: labels.map(() => "") }) === labels.indexOf(key);
-  const words = (text: string) =>
-    ` ${fold(text)
-      .replace(/[^\p{L}\p{N}]+/gu, " ")
-      .trim()} `;
-  const [said, wanted] = [words(toProse(reply).text), words(key)];
-  if (wanted.trim() === "") return reply.trim() === key;
-  return isSentence(key) ? said === wanted : said.includes(wanted) && !/ (?:NOT|OR) /.test(said.replace(wanted, " "));
+  if (object) {
+    const reading = readFields(object, exchange);
+    // [0, 1] may be an interval.
+    if (reading.pass || !Array.isArray(object) || !isMathsKey(key)) return reading;
+    const maths = await readMaths(key, exchange);
+    return maths.pass ? maths : reading;
+  }
+  const listed = choices && readListedChoice(key, choices, exchange);
+  if (listed) return listed;
+  const letter = letterOf(key);
+  if (letter) return readLetter(letter, exchange);
+  const polarity = polarityOf(key);
+  if (polarity !== undefined && !exchange.asks(ASKS_FOR_WORD)) return readYesNo(polarity, exchange);
+  if (isSentence(key)) return readSameText(key, exchange);
+  if (isMathsKey(key)) return readMaths(key, exchange);
+  if (isAmount(key)) return readAmount(key, accepted, exchange);
+  return isCode(key) || key.length > LONGEST_SHORT_TEXT
+    ? readCode(key, exchange)
+    : readShortText(key, accepted, exchange);
+}
+
+/** A longer key that is no sentence is data, and is compared sign by sign. */
+const LONGEST_SHORT_TEXT = 1000;
+
+/** Here "oui" is not as good as "yes". */
+const ASKS_FOR_WORD = /\b(?:translate|how (?:do|would) you say|word for \W?(?:yes|no|true|false))\b/i;
+
+async function readMaths(key: string, { reply, testCase }: Exchange): Promise<Reading> {
+  return { ...(await matchMaths(key, reply, testCase.input)), as: "a mathematical expression" };
 }

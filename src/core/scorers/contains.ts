@@ -1,5 +1,6 @@
 import type { Score } from "../scorer.js";
 import type { Case } from "../suite.js";
+import { plainTypography } from "../typography.js";
 import { quote } from "../wording.js";
 import { defineCriterion } from "./criterion.js";
 import { expectedOf, fold, listOf, texts } from "./text-values.js";
@@ -41,6 +42,10 @@ function listCriterion(description: string, judge: (listed: string[], found: str
 }
 
 function foundIn(output: string, candidates: string[]): string[] {
-  const folded = fold(output);
-  return candidates.filter((text) => folded.includes(fold(text)));
+  const [folded, plain] = [fold(output), fold(plainTypography(output))];
+  return candidates.filter((text) => {
+    const sought = plainTypography(text);
+    // One who seeks only a dash, a curly quote or an invisible character means that very character.
+    return /[\p{L}\p{N}]/u.test(sought) || sought === text ? plain.includes(fold(sought)) : folded.includes(fold(text));
+  });
 }

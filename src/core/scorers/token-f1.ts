@@ -1,5 +1,6 @@
 import type { Verdict } from "../scorer.js";
 import type { Case } from "../suite.js";
+import { plainTypography } from "../typography.js";
 import { closest, type LikenessOptions, likenessCriterion, textsFor, thresholdSchema } from "./graded.js";
 import { fold } from "./text-values.js";
 
@@ -30,7 +31,7 @@ function tokensOf(text: string): string[] {
     String.raw`${UNSPACED}|(?:(?<![\p{L}\p{N}-])-(?=\d))?(?:(?!${UNSPACED})[\p{L}\p{N}\p{M}]|(?<=\d)[.,](?=\d))+`,
     "gu",
   );
-  const plain = fold(text).replace(/['’]|(?<=\d),(?=\d{3}\b)/g, "");
+  const plain = fold(plainTypography(text)).replace(/'|(?<=\d),(?=\d{3}\b)/g, "");
   return plain.match(token) ?? plain.match(/\S/gu) ?? [];
 }
 

@@ -75,6 +75,50 @@ describe("ModelArena's criteria", () => {
   });
 });
 
+describe("typography", () => {
+  it.each([
+    ["can't help", "I can’t help"],
+    ["can’t help", "I can't help"],
+    ['say "hi"', "Say “hi”"],
+    ["30 days", "30\u00a0days"],
+    ["30 days", "30\u202fdays"],
+    ["e-mail", "e\u2011mail"],
+    ["9-5", "9–5"],
+    ["-3", "−3"],
+    ["wait...", "Wait…"],
+    ["password", "pass\u00adwo\u200brd"],
+    ["office", "oﬃce"],
+    ["A1", "Ａ１"],
+    ["ガス", "ｶﾞｽ"],
+  ])("does not hide %j in %j from the text checks", async (text, output) => {
+    expect((await score("contains", text, output)).passed).toBe(true);
+    expect((await score("contains_any", ["zzz", text], output)).passed).toBe(true);
+    expect((await score("not_contains", text, output)).passed).toBe(false);
+    expect(contains({ expected: text }, output)).toBe(1);
+  });
+
+  it("does not count against token_f1", async () => {
+    expect((await score("token_f1", "the office password", "the oﬃce pass\u00adword")).value).toBe(1);
+  });
+
+  it.each(["equals", "exact", "regex"])("still counts for %s", async (name) => {
+    expect((await score(name, "I can't help", "I can’t help")).passed).toBe(false);
+  });
+
+  it.each([
+    ["—", "well-known", "well — known"],
+    ["’", "can't", "can’t"],
+    ["\u200b", "ab", "a\u200bb"],
+  ])("can itself be forbidden: %j", async (character, without, within) => {
+    expect((await score("not_contains", character, without)).passed).toBe(true);
+    expect((await score("not_contains", character, within)).passed).toBe(false);
+  });
+
+  it("does not make 102 of 10²", async () => {
+    expect((await score("contains", "102", "10²")).passed).toBe(false);
+  });
+});
+
 describe("eval.forge's scorers", () => {
   it("compare with the expected answer, or any acceptable one", () => {
     expect(exact({ expected: ["4", "four"] }, " four\n")).toBe(1);

@@ -1,0 +1,69 @@
+import { parseQuantity } from "../answers/quantities.js";
+import { readNumber } from "../answers/read-number.js";
+import { isNumericAnswer, numericClose } from "../scorers/numeric-close.js";
+import { toScoreEntry } from "../scorers/verdict.js";
+import { findCommitment } from "./commitment.js";
+import { findMentions } from "./mentions.js";
+import type { Exchange, Reading } from "./reading.js";
+import { readShortText, toKey } from "./short-text.js";
+import { follows, isContent, type Passage, textOf, type Word } from "./words.js";
+
+/** Reads a key that is one number: the amount that the reply commits to, or the year that it names. */
+export function readAmount(key: string, accepted: Passage[], exchange: Exchange): Reading {
+  const { testCase, reply } = exchange;
+  const as = "a number";
+  if (isYear(key, exchange)) return { ...readShortText(key, accepted, exchange), as: "a year" };
+
+  const read = readNumber(reply, testCase.input)[0]?.text;
+  const [currency, given] = [key, read ?? ""].map((text) => /\p{Sc}/u.exec(text)?.[0]);
+  if (currency && given && currency !== given) return { pass: false, as, read };
+  if (toScoreEntry(numericClose({ value: key })(testCase, reply)).passed) return { pass: true, as, read: read ?? key };
+  const counted = CALCULATES.test(reply) ? undefined : countIn(key, accepted, exchange);
+  if (counted) return { pass: true, as, read: counted };
+  return { pass: false, as, read, fault: read ? undefined : "commits to no single number" };
+}
+
+/** 007 keeps its zeros, a card number has more digits than a double, and 9.7 m is a length, so each is a text. */
+export function isAmount(key: string): boolean {
+  if (!isNumericAnswer(key) || /^(?:0\d+|\d{16,})$/.test(key)) return false;
+  return !/\d ?[a-z]{1,2}$/i.test(key) || parseQuantity(key)?.unit !== undefined;
+}
+
+const CALCULATES = /=|\d ?[+×*÷/] ?\d|[\\^√π]/;
+const REASONS = /\banswer(?::| is)|\b(?:so|therefore|thus|then|now|left|total|remain\w*|wait|actually)\b/i;
+
+function isYear(key: string, exchange: Exchange): boolean {
+  if (!/^(?:1\d|20)\d\d$/.test(key) || exchange.asks(/\bhow (?:many|much)\b/i) || CALCULATES.test(exchange.reply))
+    return false;
+  return (
+    exchange.asks(/\b(?:when|year|date)\b/i) ||
+    new RegExp(`\\b(?:[Ii]n|[Ss]ince) (?:[A-Z][a-z]+ )?${key}\\b`).test(exchange.reply)
+  );
+}
+
+/**
+ * "It has nine seasons, with 172 episodes" answers "How many seasons?". The number reader, which is made for
+ * working, would take the last figure.
+ */
+function countIn(written: string, accepted: Passage[], exchange: Exchange): string | undefined {
+  const { said, question } = exchange;
+  const { words } = said;
+  const key = toKey(written);
+  const isAsked = (word?: Word) => follows(word) && isContent(word) && question.forms.has(word?.form ?? "");
+  const isCount = (at: number) => isAsked(words[at + 1]) || (follows(words[at + 1]) && isAsked(words[at + 2]));
+  const numbers = words.slice(0, 80).flatMap(({ number, form, sentence }, at) => {
+    const isYear = /^(?:1[5-9]|20)\d\d$/.test(form) && !key.forms.has(form);
+    const isNew = at === 0 || !(question.forms.has(form) || isYear);
+    return number && sentence === 0 && isNew ? [at] : [];
+  });
+  const counts = numbers.filter(isCount);
+  const isRank = words[numbers[0] ?? -1]?.number === "ordinal" && exchange.asks(/\b(?:rank|place|position)/i);
+  const [only, another] = isRank ? numbers.slice(0, 1) : counts.length > 0 ? counts : numbers;
+  if (only === undefined || another !== undefined || REASONS.test(said.text.slice(words[only]?.end))) return undefined;
+  // Where the number reader has read this very number, it has also weighed its sign, scale and unit.
+  const [read] = readNumber(exchange.reply, exchange.testCase.input);
+  if (read && Math.abs(read.value) === Number(words[only]?.form)) return undefined;
+  const runs = findMentions(key, said).filter(({ from }) => from === only);
+  const { run } = findCommitment(exchange, { runs, rivals: [], keys: accepted, isClosed: false });
+  return run && textOf(said, run);
+}

@@ -1,0 +1,91 @@
+import { CORRECTS, pattern, REFUSES, sentencesOf } from "../answers/context.js";
+import type { Exchange, Reading } from "./reading.js";
+
+/** What a key such as "Yes." or "false" says, if it is one of those. */
+export function polarityOf(key: string): boolean | undefined {
+  const word = key.toLowerCase().replace(/[.!。]$/, "");
+  return YES.includes(word) ? true : NO.includes(word) ? false : undefined;
+}
+
+export function readYesNo(wanted: boolean, { said }: Exchange): Reading {
+  const as = "yes or no";
+  const ends = said.text.length > 4000 ? `${said.text.slice(0, 2000)}\n${said.text.slice(-2000)}` : said.text;
+  // Here "No." is a sentence, and not short for "number".
+  const sentences = sentencesOf(ends.replace(/\bNo[.!] (?!\d)/g, "No.\n"));
+  let best: { word: string; value: boolean; firmness: number } | undefined;
+  let hedged = false;
+  for (const [at, sentence] of sentences.entries()) {
+    if (HEDGE.test(sentence)) {
+      hedged ||= !/\?|\b(?:answer|reply|respond) (?:with )?\W?\w+\W? or\b/i.test(sentence) && !best;
+      continue;
+    }
+    const lead = /(?:answer|verdict)(?: is)?:?$/i.test(sentences[at - 1] ?? "") ? "Answer: " : "";
+    for (const [form, firmness] of FORMS) {
+      const { word, not } = form.exec(lead + sentence)?.groups ?? {};
+      if (word === undefined || (firmness < DECLARED && (hedged || DOUBT.test(sentence) || REFUSES.test(sentence))))
+        continue;
+      const value = (polarityOf(word) ?? !/^(?:incorrect|wrong|untrue|n)/i.test(word)) !== Boolean(not);
+      const corrects = CORRECTS.test(`${sentences[at - 1]} ${sentence}`);
+      if (best && best.value !== value && firmness === best.firmness && firmness < DECLARED && !corrects) {
+        [best, hedged] = [undefined, true];
+      } else if (!best || firmness >= best.firmness || corrects) {
+        best = { word: not ? `not ${word}` : word, value, firmness };
+      }
+      break;
+    }
+  }
+  if (!best) return { pass: false, as, fault: hedged ? "hedges between yes and no" : "says neither" };
+  return { pass: best.value === wanted, as, read: best.word };
+}
+
+const YES =
+  "yes true sí sì oui ja sim evet tak да так نعم כן हाँ हां 是 是的 对 對 はい 네 예 ใช่ có verdadero vrai wahr vero verdadeiro верно 正确".split(
+    " ",
+  );
+const NO =
+  "no false non nein não nee nej nei nie hayır tidak нет ні لا לא नहीं 否 不是 不 不对 いいえ 아니요 아니오 ไม่ใช่ ไม่ không falso faux falsch неверно 错误".split(
+    " ",
+  );
+
+const longestFirst = (words: string[]) => words.toSorted((one, other) => other.length - one.length).join("|");
+/** These are a yes or a no in a reply, but as keys they are more often something else. */
+const INFORMAL = "yeah|yep|yup|nope|correct|incorrect|si|ya";
+const WORD = `(?<word>${longestFirst([...YES, ...NO])}|${INFORMAL})`;
+/** "No" answers where it stands by itself, and not in "No one knows". */
+const ENDS = String.raw`(?=["')]?(?:$|[.,;:!。、،(]| ?\p{Extended_Pictographic}| [-(]| (?:it|it's|they|he|she|there|that|this|I|you|because|since|as|indeed|sir)\b))`;
+
+const DECLARED = 3;
+const FORMS: [RegExp, number][] = [
+  [
+    pattern(
+      String.raw`(?:answer|verdict|conclusion|result|respuesta|réponse|antwort|resposta|risposta|ответ)"?(?: (?:to|here)\b[^.:]{0,80}?)?`,
+      String.raw`(?: (?:is|would be|es|est|ist|é|è):?| ?:| -) (?:(?:\w+ly|a|therefore) )?(?<not>not )?["'(]?${WORD}${ENDS}`,
+    ),
+    DECLARED,
+  ],
+  [
+    pattern(
+      String.raw`^[^\p{L}\d]*(?:(?:well|so|therefore|thus|actually|wait|oh|hmm|in short|overall|\w+ly|I think|I(?:'d| would) say|A:),? ){0,2}["']?${WORD}${ENDS}`,
+    ),
+    2,
+  ],
+  [pattern(String.raw`(?:^\W*(?=yes \w)|^[^,]{1,60}, (?=\w+,))(?<word>yes|no)\b`), 2],
+  [pattern(String.raw`(?:[,:;] (?:so|therefore|thus),?|[:,]| -) ${WORD}[.!]?$`), 1],
+  [
+    pattern(
+      String.raw`(?:^|[,;] |\b(?:so|thus|therefore) )(?:(?:it|that|this)|(?:the|this|that|your) (?:statement|claim|sentence|expression|assertion))`,
+      String.raw`(?: is|'s| was| evaluates to)(?<not> not|n't)? (?:\w+ly |indeed )?(?<word>true|false|correct|incorrect|right|wrong|untrue)\b`,
+    ),
+    1,
+  ],
+  [pattern(String.raw`\b(?:is|are|to)(?<not> not|n't)? (?<word>true|false)[.!]?$`), 0],
+  [pattern(String.raw`^(?<not>not )(?<word>true|false|correct)[.!]?$`), 2],
+  [pattern(String.raw`^(?<word>absolutely|certainly|definitely|of course)(?<not> not)?[.!]?$`), 0],
+  [pattern(String.raw`^(?:it|he|she|they) (?<word>is|are|was|does|do|did|can)(?<not> ?not|n't)?[.!]?$`), 1],
+];
+
+const EITHER = `(?:${longestFirst([...YES, ...NO].filter((word) => word.length > 1))})`;
+const HEDGE = pattern(
+  String.raw`(?<!\p{L})${EITHER}["']?(?:,? (?:or|and|nor|o|y|ou|et|oder|und|или)(?: maybe| perhaps)? | ?/ ?|, maybe )["']?${EITHER}(?!\p{L}| \p{L}+ing\b)`,
+);
+const DOUBT = /\b(?:whether|not sure|unclear)\b|^if\b[^,]*$|\?$/i;

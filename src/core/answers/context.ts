@@ -83,7 +83,7 @@ export const CHECKS = /\b(?:check|verif(?:y|ication))(?::| (?:the|this|our) (?:a
 
 /** What stands between two guesses. */
 export const OR_ELSE =
-  /^,? \(?(?:or(?: (?:else|it|maybe|possibly|perhaps|even|is|could be|might be|Answer:))*|(?:or |but )?(?:maybe|possibly|perhaps)|(?:but|though|although) it (?:could|might|may) (?:also )?be) $/;
+  /^,? \(?(?:or(?: (?:else|it|maybe|possibly|perhaps|even|is|could be|might be|Answer:))*|(?:or |but )?(?:maybe|possibly|perhaps)|(?:but|though|although) it (?:could|might|may) (?:also )?be) $|^\. (?:Or (?:maybe |perhaps )?|It (?:could|might|may) also be )$/;
 
 /** "It is not 18", "I don't think it's 18", "18 is wrong". */
 export function isDenied({ before, after }: Pick<Context, "before" | "after">): boolean {
@@ -91,7 +91,7 @@ export function isDenied({ before, after }: Pick<Context, "before" | "after">): 
 }
 
 const DENIED_BEFORE = pattern(
-  String.raw`(?:(?:\b(?:not|never|cannot|neither|nor)|n't)(?: (?:be|is|equal|to|exactly|quite|actually|really|even|simply|have|get|the|answer))*:?`,
+  String.raw`(?:(?:\b(?:not|never|cannot|neither|nor|anything but)|n't)(?: (?:be|is|equal|to|exactly|quite|actually|really|even|simply|have|get|make|earn|cost|come|the|answer))*:?`,
   String.raw`|(?:(?:\bnot|n't) (?:think|believe)|\bdoubt)(?: that)? (?:it's|it is|the \w+ is|there are)|≠|!=) ?["(]?$`,
 );
 const DENIED_AFTER =

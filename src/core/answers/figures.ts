@@ -53,6 +53,11 @@ export function findFigures(prose: Prose, wantsYear: boolean): Figure[] {
       figure.role = next.role = "range";
     }
   }
+  // "17, 18 or 19" is one hedge.
+  for (let index = figures.length - 2; index >= 0; index--) {
+    const [figure, next] = [figures[index] as Figure, figures[index + 1] as Figure];
+    if (next.role === "range" && prose.text.slice(figure.end, next.start) === ", ") figure.role = "range";
+  }
   return figures;
 }
 
@@ -118,6 +123,9 @@ export function beforeExpression(lead: string): string {
 /** 7√3, 7π, 7x and 7! are not 7. */
 function isSymbolic({ text, end }: Quantity, { before, after }: Context, reply: string): boolean {
   if (/^x\b/.test(after)) return !text.includes(".") && !MULTIPLE.test(`${before} ${after}`);
+  if (/^[²³]/.test(after)) return /\d$/.test(text);
+  // One of a pair.
+  if ((/[([]$/.test(before) && /^, -?[\d.]+[)\],]/.test(after)) || /[([](?:-?[\d.]+, ){1,4}$/.test(before)) return true;
   if (reply[end] === "!") {
     // "It is 42!" is an exclamation.
     return /^\d\d?$/.test(text) && (/^!(?:[!.,)/]| ?[=×]| [a-z])/.test(reply.substr(end, 4)) || /^1?\d!$/.test(reply));

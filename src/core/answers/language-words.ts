@@ -5,6 +5,7 @@ export interface Language {
   /** Words are not set off by spaces, or take endings. */
   unspaced?: boolean;
   decimalComma?: boolean;
+  capitalisesNouns?: boolean;
   /** Frequent words that tell the language and need no translation. */
   common?: string;
   /** By the English that stands for them. */
@@ -20,7 +21,8 @@ export interface Language {
 export const ENGLISH: Language = {
   common:
     "the|is|are|was|were|and|of|to|in|it|that|this|has|have|had|with|for|so|not|or|be|by|at|from|he|she|they|we|you|his|her|" +
-    "there|answer|total|option|correct|incorrect|final|solution|million|millions|billion|billions|trillion|percent|about|each|how|what|per",
+    "there|answer|total|option|correct|incorrect|final|solution|million|millions|billion|billions|trillion|percent|about|each|how|what|per|" +
+    "on|which|where|when|who|will|would|its|their|many|much|than|if|because|only",
   cues: {},
   scales: { 2: "hundred", 3: "thousand", 5: "lakh|lakhs|lac|lacs", 6: "million", 7: "crore|crores", 9: "billion" },
 };
@@ -75,7 +77,7 @@ export const LANGUAGES: Language[] = [
     scales: { 3: "тыс.|тыс|тысяча|тысячи|тысяч", 6: "млн|миллион|миллиона|миллионов", 9: "млрд|миллиард|миллиарда|миллиардов", 12: "трлн|триллион|триллиона|триллионов" },
     counting: "ноль|один|два|три|четыре|пять|шесть|семь|восемь|девять|десять|одиннадцать|двенадцать",
     cues: {
-      answer: "ответ|ответом", option: "вариант|вариант ответа", correct: "правильный|верный|правильным|верен|верно", final: "окончательный|итоговый",
+      answer: "ответ|ответом", "I choose": "выбираю|я выбираю", option: "вариант|вариант ответа", correct: "правильный|верный|правильным|верен|верно", final: "окончательный|итоговый",
       is: "это|равно|равен|равна|составляет|составит|составил|составила|будет|является|получается", not: "не|а не", or: "или|либо", and: "и",
       wrong: "неверный|неправильный|неверно|неверен|неправильно", "therefore,": "итак|следовательно|таким образом|значит|поэтому", "total is": "итого|всего",
       because: "потому что|так как|поскольку", if: "если", about: "около|примерно", percent: "процентов|процента|процент", minus: "минус", step: "шаг", "I don't know": "не знаю",
@@ -99,62 +101,62 @@ export const LANGUAGES: Language[] = [
     },
   },
   { // Spanish
-    decimalComma: true, common: "de|del|en|que|un|una|por|con|se|para|tiene|hay|está|cuesta|cuántos|cuántas|cuánto|cuál|precio|personas|habitantes|años",
+    decimalComma: true, common: "de|del|al|su|sus|cada|tienen|fueron|en|que|un|una|por|con|se|para|tiene|hay|está|cuesta|cuántos|cuántas|cuánto|cuál|precio|personas|habitantes|años",
     scales: { 3: "mil", 6: "millón|millon|millones", 9: "millardo|millardos", 12: "billón|billones" },
     counting: "cero|uno|dos|tres|cuatro|cinco|seis|siete|ocho|nueve|diez|once|doce",
     cues: {
-      answer: "respuesta", option: "opción|opcion|letra|inciso|alternativa", correct: "correcta|correcto", final: "final", result: "resultado", the: "el|la|los|las",
+      answer: "respuesta", "I choose": "elijo|escojo", clearly: "claramente|sin duda|probablemente", option: "opción|opcion|letra|inciso|alternativa", correct: "correcta|correcto", final: "final", result: "resultado", the: "el|la|los|las",
       is: "es|son|será|sería|es de|fue de|fue|es igual a", not: "no|ni|y no", "it is": "sino", or: "o|u|ó|o bien", maybe: "quizás|quizá|tal vez", and: "y", between: "entre", wrong: "incorrecta|incorrecto|falsa",
       "therefore,": "por lo tanto|por tanto|entonces|así que", because: "porque|ya que|pues", about: "aproximadamente|unos", percent: "por ciento", minus: "menos", "less than": "menos de", "more than": "más de", step: "paso", "I don't know": "no sé|no lo sé",
     },
   },
   { // Portuguese
-    decimalComma: true, common: "de|do|da|dos|das|em|que|um|uma|por|com|para|tem|há|custa|reais|quantos|quantas|quanto|qual|preço|pessoas|habitantes|valor",
+    decimalComma: true, common: "de|na|ao|ela|ele|cada|foram|do|da|dos|das|em|que|um|uma|por|com|para|tem|há|custa|reais|quantos|quantas|quanto|qual|preço|pessoas|habitantes|valor",
     scales: { 3: "mil", 6: "milhão|milhões", 9: "bilhão|bilhões", 12: "trilhão|trilhões|bilião|biliões" },
     counting: "zero|um|dois|três|quatro|cinco|seis|sete|oito|nove|dez|onze|doze",
     cues: {
-      answer: "resposta|gabarito", option: "opção|letra|alternativa", correct: "correta|correto|certa", final: "final", result: "resultado", the: "o|os",
+      answer: "resposta|gabarito", "I choose": "escolho", clearly: "claramente|provavelmente", option: "opção|letra|alternativa", correct: "correta|correto|certa", final: "final", result: "resultado", the: "o|os",
       is: "é|são|será|seria|é de|foi de|foi|está|é igual a", not: "não|nem|e não", "it is": "mas sim|e sim", or: "ou", maybe: "talvez", and: "e", between: "entre", wrong: "incorreta|incorreto|errada",
       "therefore,": "portanto|então|assim", because: "porque|pois", about: "aproximadamente|cerca de", percent: "por cento", minus: "menos", "less than": "menos de", "more than": "mais de", step: "passo", "I don't know": "não sei",
     },
   },
   { // French
-    decimalComma: true, common: "de|du|des|en|que|un|une|ce|il|elle|pour|avec|dans|à|au|coûte|combien|quel|quelle|prix|personnes|habitants",
+    decimalComma: true, common: "je|choisis|de|du|par|sur|qui|ont|était|des|en|que|un|une|ce|il|elle|pour|avec|dans|à|au|coûte|combien|quel|quelle|prix|personnes|habitants",
     scales: { 3: "mille", 6: "million|millions", 9: "milliard|milliards", 12: "billion|billions" },
     counting: "zéro|un|deux|trois|quatre|cinq|six|sept|huit|neuf|dix|onze|douze",
     cues: {
-      answer: "réponse|reponse", option: "choix|lettre|proposition", correct: "bonne|correcte|exacte", final: "finale", result: "résultat", the: "le|la|les|l'",
+      answer: "réponse|reponse", "I choose": "je choisis", clearly: "clairement|probablement|bien sûr", option: "choix|lettre|proposition", correct: "bonne|correcte|exacte", final: "finale", result: "résultat", the: "le|la|les|l'",
       is: "est|sont|sera|serait|est de|vaut|est égal à|s'élève à", "it is": "c'est|mais bien|il y a", "is not": "n'est pas|ne sont pas|n'est pas de|ne vaut pas", not: "pas|ni|et non|non pas", or: "ou|ou bien", maybe: "peut-être", and: "et", between: "entre",
       wrong: "incorrecte|fausse|faux|mauvaise", therefore: "donc|ainsi|par conséquent", because: "parce que|car|puisque", about: "environ", percent: "pour cent", minus: "moins", "less than": "moins de", "more than": "plus de", step: "étape", "I don't know": "je ne sais pas",
     },
   },
   { // German
-    decimalComma: true, common: "es|er|sie|ein|eine|von|mit|für|hat|im|zu|den|dem|auf|gibt|kostet|kosten|wie|viel|viele|preis|einwohner|umsatz|betrag|insgesamt",
+    decimalComma: true, capitalisesNouns: true, common: "ich|wähle|am|aus|bei|nach|sich|waren|wurde|wurden|werden|haben|pro|es|er|sie|ein|eine|von|mit|für|hat|im|zu|den|dem|auf|gibt|kostet|kosten|wie|viel|viele|preis|einwohner|umsatz|betrag|insgesamt",
     scales: { 3: "tausend|tsd.", 6: "million|millionen|mio.|mio", 9: "milliarde|milliarden|mrd.|mrd", 12: "billion|billionen|bio." },
     counting: "null|eins|zwei|drei|vier|fünf|sechs|sieben|acht|neun|zehn|elf|zwölf",
     reorder: [[/\b([Rr]ichtig|[Kk]orrekt) ist\b/g, "Antwort ist"]],
     cues: {
-      answer: "antwort|lösung", option: "möglichkeit|buchstabe", correct: "richtig|richtige|korrekt|korrekte", final: "endgültige", result: "ergebnis", the: "der|die|das",
+      answer: "antwort|lösung", "I choose": "ich wähle", clearly: "eindeutig|wahrscheinlich|natürlich", option: "möglichkeit|buchstabe", correct: "richtig|richtige|korrekt|korrekte", final: "endgültige", result: "ergebnis", the: "der|die|das",
       is: "ist|sind|lautet|beträgt|betragen|betrug|ergibt|wäre|liegt bei", not: "nicht|keine|weder", "it is": "sondern", or: "oder", maybe: "vielleicht", and: "und", between: "zwischen", to: "bis", wrong: "falsch|falsche",
       therefore: "also|daher|somit|deshalb|folglich", because: "weil|denn|da", if: "wenn|falls", about: "etwa|ungefähr|ca.|rund", "for example": "z. b.|z.b.", percent: "prozent", "less than": "weniger als", "more than": "mehr als", step: "schritt", "I don't know": "ich weiß es nicht|ich weiß nicht",
     },
   },
   { // Italian
-    decimalComma: true, common: "di|del|della|che|un|una|per|con|ci|ha|costa|quanti|quante|quanto|qual|prezzo|totale|persone|abitanti",
+    decimalComma: true, common: "di|nel|alla|ogni|hanno|erano|del|della|che|un|una|per|con|ci|ha|costa|quanti|quante|quanto|qual|prezzo|totale|persone|abitanti",
     scales: { 3: "mila|mille", 6: "milione|milioni|mln", 9: "miliardo|miliardi|mld" },
     counting: "zero|uno|due|tre|quattro|cinque|sei|sette|otto|nove|dieci|undici|dodici",
     cues: {
-      answer: "risposta", option: "opzione|lettera", correct: "corretta|corretto|giusta|esatta", final: "finale", result: "risultato", the: "il|la|le|gli|l'",
+      answer: "risposta", "I choose": "scelgo", clearly: "chiaramente|probabilmente", option: "opzione|lettera", correct: "corretta|corretto|giusta|esatta", final: "finale", result: "risultato", the: "il|la|le|gli|l'",
       is: "è|sono|sarà|sarebbe|è di|è pari a|è uguale a", not: "non|né|e non", "it is": "bensì", or: "o|oppure", maybe: "forse", and: "e", between: "tra|fra", wrong: "sbagliata|sbagliato|errata",
       therefore: "quindi|dunque|pertanto", because: "perché|poiché", about: "circa", percent: "per cento", minus: "meno", "less than": "meno di", "more than": "più di", step: "passo|passaggio", "I don't know": "non lo so|non so",
     },
   },
   { // Dutch
-    decimalComma: true, common: "is|in|een|van|er|met|voor|dat|heeft|kost|hoeveel|wat|prijs|totaal|inwoners|mensen|bedrag",
+    decimalComma: true, common: "is|in|op|hij|zij|waren|heb|een|van|er|met|voor|dat|heeft|kost|hoeveel|wat|prijs|totaal|inwoners|mensen|bedrag",
     scales: { 3: "duizend", 6: "miljoen|mln", 9: "miljard|mld", 12: "biljoen" },
     counting: "nul|één|twee|drie|vier|vijf|zes|zeven|acht|negen|tien|elf|twaalf",
     cues: {
-      answer: "antwoord", option: "optie|keuze", correct: "juiste|juist|goede|correcte", result: "resultaat|uitkomst", the: "de|het",
+      answer: "antwoord", "I choose": "ik kies|ik kies voor", option: "optie|keuze", correct: "juiste|juist|goede|correcte", result: "resultaat|uitkomst", the: "de|het",
       is: "zijn|luidt|bedraagt", not: "niet|geen", but: "maar", or: "of", maybe: "misschien", and: "en", between: "tussen", to: "tot", wrong: "fout|onjuist|verkeerd",
       therefore: "dus|daarom", because: "omdat|want", about: "ongeveer", percent: "procent", "less than": "minder dan", "more than": "meer dan", step: "stap", "I don't know": "ik weet het niet",
     },
@@ -165,7 +167,7 @@ export const LANGUAGES: Language[] = [
     counting: "zero|jeden|dwa|trzy|cztery|pięć|sześć|siedem|osiem|dziewięć|dziesięć|jedenaście|dwanaście",
     reorder: [[/od (\d\S{0,12}) do/g, "$1-"]],
     cues: {
-      answer: "odpowiedź|odpowiedzią|odpowiedz", option: "opcja|wariant", correct: "poprawna|prawidłowa|poprawną|prawidłową|właściwa", final: "ostateczna", result: "wynik",
+      answer: "odpowiedź|odpowiedzią|odpowiedz", "I choose": "wybieram", option: "opcja|wariant", correct: "poprawna|prawidłowa|poprawną|prawidłową|właściwa", final: "ostateczna", result: "wynik",
       is: "to|jest|są|wynosi|brzmi|równa się|jest to", not: "nie|ani|a nie", "it is": "lecz|tylko", or: "lub|albo|czy", maybe: "może", and: "i|oraz", between: "między|pomiędzy", wrong: "błędna|niepoprawna|nieprawidłowa",
       therefore: "zatem|więc|dlatego", because: "ponieważ|bo|gdyż", if: "jeśli|jeżeli", about: "około", percent: "procent", step: "krok", "I don't know": "nie wiem",
     },
@@ -186,7 +188,7 @@ export const LANGUAGES: Language[] = [
     scales: { 3: "ribu|rb", 6: "juta|jt", 9: "miliar|milyar", 12: "triliun" },
     counting: "nol|satu|dua|tiga|empat|lima|enam|tujuh|delapan|sembilan|sepuluh|sebelas",
     cues: {
-      answer: "jawaban|jawabannya|jawab", option: "pilihan|opsi", correct: "benar|tepat|yang benar|yang tepat|yang paling tepat", final: "akhir", result: "hasil|hasilnya",
+      answer: "jawaban|jawabannya|jawab", "I choose": "saya memilih|saya pilih", option: "pilihan|opsi", correct: "benar|tepat|yang benar|yang tepat|yang paling tepat", final: "akhir", result: "hasil|hasilnya",
       is: "adalah|ialah|yaitu|sama dengan|sebesar", not: "bukan|bukanlah|tidak", "it is": "melainkan", or: "atau", maybe: "mungkin", and: "dan", between: "antara", to: "sampai|hingga", wrong: "salah",
       therefore: "jadi|maka|sehingga|oleh karena itu", because: "karena", if: "jika", about: "sekitar", percent: "persen", "more than": "lebih dari", "less than": "kurang dari", step: "langkah", "I don't know": "tidak tahu",
     },

@@ -27,12 +27,22 @@ function evidenceIn(text: string): { scores: Map<Language, number>; answersIn: S
   const scores = new Map<Language, number>();
   const answersIn = new Set<Language>();
   wordIndex ??= indexWords();
-  for (const word of new Set(sample.toLowerCase().match(/[a-zà-ỹ]+/g))) {
-    for (const language of wordIndex.get(word) ?? []) {
-      const isOnlyEnglish = language === ENGLISH && wordIndex.get(word)?.length === 1;
-      const isTelling = word.length >= 5 || /[^a-z]/.test(word) || isOnlyEnglish;
+  const seen = new Set<string>();
+  for (const { 0: written, index } of sample.matchAll(/[a-zà-ỹ]+/gi)) {
+    const word = written.toLowerCase();
+    const languages = wordIndex.get(word);
+    if (!languages || seen.has(word)) continue;
+    seen.add(word);
+    const isLong = word.length >= 5 || /[^a-z]/.test(word);
+    // "Costa Rica" and "El Paso" are at home in any language.
+    const mayBeName = /^\p{Lu}\p{Ll}/u.test(written) && /^ \p{Lu}\p{Ll}/u.test(sample.substr(index + word.length, 3));
+    const isInName = /^\p{Lu}\p{Ll}/u.test(written) && /\p{L} $/u.test(sample.slice(Math.max(0, index - 2), index));
+    for (const language of languages) {
+      const namesAnswer = isLong && language.cues.answer?.split("|").includes(word);
+      const isTelling = language === ENGLISH ? isLong || languages.length === 1 : isLong && !mayBeName;
+      if (namesAnswer) answersIn.add(language);
+      if (isInName && !namesAnswer && !language.capitalisesNouns) continue;
       scores.set(language, (scores.get(language) ?? 0) + (isTelling ? 2 : 1));
-      if (isTelling && language.cues.answer?.split("|").includes(word)) answersIn.add(language);
     }
   }
   if (/[\u0400-\u1dff\u3040-\ud7ff]/.test(sample)) {
@@ -54,7 +64,10 @@ function indexWords(): Map<string, Language[]> {
     const lists = [language.common, ...Object.values(language.cues), ...Object.values(language.scales)];
     for (const word of new Set(lists.join("|").replaceAll(".", "").split("|"))) {
       // A single plain letter is as likely a variable or a label, and these are ordinary English too.
-      if (/^(?:[a-z]?|also|want|falls|car|pas|no|non|bin|lac|tot|to|proposition)$/.test(word) && language !== ENGLISH)
+      if (
+        /^(?:[a-z]?|also|want|falls|car|no|non|bin|tot|proposition|finale|circa|valor)$/.test(word) &&
+        language !== ENGLISH
+      )
         continue;
       index.set(word, [...(index.get(word) ?? []), language]);
     }

@@ -75,9 +75,12 @@ function unwrapped(written: string): string {
       (_whole, command: string, inside: string, power = "") => {
         const words = inside.replace(/\\[ ,;]|~|\b(?:square|sq|cubic)\b\.?/g, " ").match(/\p{L}+/gu) ?? [];
         const [word = ""] = words;
-        const isUnit = UNITS.has(word) ? command !== "mathbf" : /^(?:text|mbox)$/.test(command) && word.length > 1;
-        const isMaths = /\d|\\[a-z]/.test(inside) || NAMES.has(word) || SYNONYMS.has(word) || /^deg/.test(word);
-        if (word !== "in" && (isMaths || !isUnit)) return ` ${inside} ${power}`;
+        const isUnit = UNITS.has(word)
+          ? command !== "mathbf"
+          : /^(?:text|mbox)$/.test(command) && (word.length > 1 || /^ [A-Z]$/.test(inside));
+        const isMaths =
+          /\d|\\[a-z]/.test(inside) || NAMES.has(word) || /^(?:or|and|thousand|[mb]illion|deg\w*)$/.test(word);
+        if (isMaths || !isUnit) return ` ${inside} ${power}`;
         return ` @${UNITS.get(word.toLowerCase()) ?? word.toLowerCase()} `;
       },
     );

@@ -29,7 +29,12 @@ export function inEnglishNotation(text: string, language: Language, isMain: bool
   if (language.scales[4]?.includes("万")) result = result.replace(HAN_NUMERAL, fromHanNumeral);
   if (counted)
     result = result.replace(counted, (word) => String(language.counting?.split("|").indexOf(word.toLowerCase())));
-  return result.replace(amounts, (written) => amountOf(written, powers));
+  return result.replace(amounts, (written) => {
+    // Bold may close between a number and its scale.
+    const [plain, marks] = [written.replaceAll("**", ""), written.match(/\*\*/g) ?? []];
+    const amount = amountOf(plain, powers);
+    return amount === plain ? written : amount + marks.join("");
+  });
 }
 
 function withDecimalPoints(text: string, language: Language): string {
@@ -84,7 +89,7 @@ function patternsOf(language: Language) {
     .replaceAll(".", "\\.");
   // 千克 and 千米 are units, 百分 is per cent, and 만큼 and 조각 are other words.
   const scale = language.unspaced ? `(?:${words})(?![克米瓦卡分큼각])` : String.raw`(?:${words})(?![\p{L}\p{M}])`;
-  const scaled = `${DIGITS} ?${scale}(?: ?${scale}){0,2}`;
+  const scaled = `${DIGITS}(?:[*]{2})? ?${scale}(?: ?${scale}){0,2}`;
   const rest = language.unspaced ? String.raw`(?: ?\d{1,4}(?![.,]?\d|[年년]))?` : String.raw`(?: \d{3}(?![.,]?\d))?`;
   const made = {
     powers,

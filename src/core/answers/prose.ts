@@ -21,6 +21,8 @@ export function toProse(reply: string, reword = (text: string) => text): Prose {
 }
 
 export function withoutMarkup(text: string): string {
+  // Most options and keys are plain words.
+  if (text.length < 400 && /^[a-z\d](?: ?[a-z\d,.;:%'()/-])*$/i.test(text)) return text;
   return REWRITES.reduce((result, [pattern, plain]) => result.replace(pattern, plain), text).trim();
 }
 

@@ -16,7 +16,7 @@ export function readChoice(reply: string, choices: Choices, question = ""): numb
   const { labels, options } = choices;
   const whole = reply.trim();
   // A big run is mostly replies like these, and reading them in full would take a hundred times as long.
-  const label = /^(?:Answer: )?[*(]{0,3}(\w{1,3})[.)*]{0,3}$/.exec(whole)?.[1] ?? whole;
+  const label = /^(?:Answer: |The (?:correct )?answer is:? )?[*(]{0,3}(\w{1,3})[.)*]{0,3}$/.exec(whole)?.[1] ?? whole;
   if (labels.includes(label)) return labels.indexOf(label);
   if (options.includes(whole)) return options.indexOf(whole);
 

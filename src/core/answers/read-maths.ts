@@ -92,7 +92,9 @@ const STATES = pattern(
 );
 const IN_ASIDE =
   /(?:\b(?:since|because|where|when|whenever|if|using|given|assuming|note|recall|as long as)\b(?:(?!, |\b(?:then|so)\b).)*|\([^)]*|\b(?:for(?: all| any)?|at|with|of|from|by|than|and) )$/i;
-const BOUNDS = /\b(?:more|less|greater|smaller|larger|bigger) than $/;
+/** After these, the answer is some other amount. */
+const BOUNDS =
+  /\b(?:is|are|be|answer:) (?:(?:more|less|greater|smaller|larger|bigger) than|twice|double|half(?: of)?) $/i;
 
 function weigh({ before, after, lead, opensLine, start, boxed, maths, isGiven }: Candidate): number {
   if (after.endsWith("?")) return 0;

@@ -40,9 +40,11 @@ export function readNumber(reply: string, question = ""): Quantity[] {
     const point = { figure, sentence, relevance, weight: weigh(figure, !best, figures, text) };
     if (!best || overrides(point, best, text)) best = point;
   }
-  if (!best || best.figure.role === "term" || BOXED_EXPRESSION.test(reply.slice(reply.lastIndexOf("\\boxed")))) {
+  if (!best || best.figure.role === "term" || boxesExpression(reply)) {
     const answer = readMaths(reply, question);
-    if (answer?.boxed || best?.figure.role === "term") return workedOut(answer);
+    if (answer?.boxed) return workedOut(answer);
+    // Where only the number of "7 factorial" is read as mathematics, it is not the whole answer.
+    if (best?.figure.role === "term") return answer?.maths.kind === "number" ? [] : workedOut(answer);
   }
   if (!best || best.figure.role === "range" || isRefused(best, text)) return [];
   return formsOf(best, text).flatMap(withEitherSign);
@@ -55,7 +57,14 @@ const NOTATIONS: [RegExp, string][] = [
   [/(?<=\d)!(?=[$}]|\\[)\]])/g, "!!"],
 ];
 
-/** A box with more in it than a number: a root, a power, a fraction of expressions, a list. */
+/** Whether the last box has more in it than a number and its unit: a root, a power, a fraction, a list. */
+function boxesExpression(reply: string): boolean {
+  const box = reply.substr(reply.lastIndexOf("\\boxed"), 700);
+  return BOXED_EXPRESSION.test(box) && !BOXED_MEASURE.test(box);
+}
+
+const BOXED_MEASURE =
+  /^\\boxed ?\{(?:\w ?= ?)?-?[\d.]+(?: ?\\(?:times|cdot) ?10\^\{?-?\d+\}?)?(?:(?:[ ~]|\\[ ,;]){0,4}\\(?:text|mathrm|mbox)\{(?! ?(?:or|and)\b)| [a-z]+\/[a-z])/;
 const BOXED_EXPRESSION =
   /^\\boxed ?\{(?:[^{}]|\{[^{}]{0,80}\}){0,80}?(?:\\(?:sqrt|pi|[dt]?frac|binom|overline|pm|infty|begin)|\^\{?[-\d]|\d ?[!+_]|\d, |, ?-)/;
 

@@ -1,6 +1,9 @@
 import { Type } from "@sinclair/typebox";
+import { hasSameValue } from "../answers/compare-maths.js";
 import { languagesOf } from "../answers/languages.js";
+import { parseMaths } from "../answers/parse-maths.js";
 import { askedScale, parseQuantity, type Quantity, SCALES, type Scale } from "../answers/quantities.js";
+import { readMaths } from "../answers/read-maths.js";
 import { readNumber } from "../answers/read-number.js";
 import { CaseError, UsageError } from "../errors.js";
 import type { Verdict } from "../scorer.js";
@@ -53,6 +56,8 @@ export function numericClose(
       keys.some((key) => inUnitsOf(key, form, testCase.input).some((reading) => isClose(key, reading))),
     );
     if (right) return { score: 1, reason: `Read ${clip(right.text, 80)} as the reply's final number` };
+    const pair = written.map((key) => readPair(String(key), output, testCase.input)).find(Boolean);
+    if (pair) return { score: 1, reason: `Read ${clip(pair, 80)} as the reply's final answer` };
     const read = forms[0] ? `gives ${clip(forms[0].text, 80)}` : "commits to no single number";
     const bounds = [tolerance, relative && `${Number((relative * 100).toPrecision(12))}%`].filter(Boolean);
     const within = bounds.length > 0 ? `, within ${bounds.join(" or ")}` : "";
@@ -112,6 +117,14 @@ function readingsOf(key: string | number, question: string, reply: string): Quan
   const digits = typeof key === "string" ? /(?<![\d.,])\d{1,3}[.,]\d{3}(?![.,]?\d)/.exec(key)?.[0] : undefined;
   const local = digits && parseQuantity(String(key), languagesOf(reply.includes(digits) ? reply : "", question));
   return [parseQuantity(String(key)), local].flatMap((reading) => reading || []);
+}
+
+/** A key such as "1,2" or "(12,102)" looks like one number, and may be two. */
+function readPair(key: string, reply: string, question: string): string | undefined {
+  const pair = /^\(?-?\d+,\d+\)?$/.test(key) ? parseMaths(key) : undefined;
+  if (pair?.kind !== "group") return undefined;
+  const answer = readMaths(reply, question);
+  return answer && hasSameValue(pair, answer.maths) ? answer.text : undefined;
 }
 
 function expectedOf({ expected = [] }: Case): string[] {

@@ -143,6 +143,7 @@ const REPLIES: Record<string, [chooseC: string[], chooseNone: string[], amounts:
       "Antwort: C",
       "Die richtige Antwort lautet C.",
       "Richtig ist C.",
+      "Ich wähle C.",
       "C ist richtig.",
       "Nicht A, sondern C.",
       "Antwort C ist korrekt.",
@@ -150,6 +151,7 @@ const REPLIES: Record<string, [chooseC: string[], chooseNone: string[], amounts:
     ["Die Antwort ist nicht C.", "Die Antwort ist A oder C.", "C ist falsch."],
     [
       ["2,5 Millionen", 25e5],
+      ["Es sind **2,5** Millionen.", 25e5],
       ["Der Preis beträgt 12.500 €.", 12500],
       ["12.500 €", 12500],
       ["Das sind 3 Billionen Euro.", 3e12],
@@ -283,7 +285,11 @@ it("reads a bare number in the language of the question", () => {
   expect(amount("The answer is 12,500.", "Wie viele Einwohner hat die Stadt?")).toBe(12500);
 });
 
-it.each(["Los Angeles: 1,250", "Juan de la Cruz has 1,250.", "The city of Москва has 1,250 of them.", "1,250 per car"])(
-  "does not take %j for another language",
-  (reply) => expect(amount(reply)).toBe(1250),
-);
+it.each([
+  "Los Angeles: 1,250",
+  "Costa Rica: 1,250",
+  "El Paso: 1,250",
+  "Juan de la Cruz has 1,250.",
+  "The city of Москва has 1,250 of them.",
+  "1,250 per car",
+])("does not take %j for another language", (reply) => expect(amount(reply)).toBe(1250));

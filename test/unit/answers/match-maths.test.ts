@@ -132,6 +132,7 @@ describe("the final answer of a chat reply", () => {
     "We get √2/2 for the leg. The answer is √2.",
     "The answer is √2/2 + 1.",
     "The answer is less than √2/2.",
+    "The answer is twice √2/2.",
     "Is it √2/2?",
     "La respuesta no es √2/2.",
     "<think>It is √2/2",

@@ -92,6 +92,9 @@ describe("numeric_close", () => {
     [{ value: "3.5万" }, "35,000", true],
     [{ value: "48^\\circ" }, "The angle is 48 degrees.", true],
     [{ value: "\\frac{1}{3}" }, "0.333", false],
+    [{ value: "1,2" }, "\\boxed{2, 1}", true],
+    [{ value: "(12,102)" }, "\\boxed{(12, 102)}", true],
+    [{ value: "(12,102)" }, "\\boxed{(102, 12)}", false],
     [{ value: 12 }, "12 + 30 = 42", false],
   ])("%j on %j passes: %s", (spec, reply, passes) => {
     expect(numericClose(spec)(CASE, reply).score === 1).toBe(passes);

@@ -106,7 +106,7 @@ export const LANGUAGES: Language[] = [
     counting: "cero|uno|dos|tres|cuatro|cinco|seis|siete|ocho|nueve|diez|once|doce",
     cues: {
       answer: "respuesta", "I choose": "elijo|escojo", clearly: "claramente|sin duda|probablemente", option: "opción|opcion|letra|inciso|alternativa", correct: "correcta|correcto", final: "final", result: "resultado", the: "el|la|los|las",
-      is: "es|son|será|sería|es de|fue de|fue|es igual a", not: "no|ni|y no", "it is": "sino", or: "o|u|ó|o bien", maybe: "quizás|quizá|tal vez", and: "y", between: "entre", wrong: "incorrecta|incorrecto|falsa",
+      is: "es|son|será|sería|es de|fue de|fue|es igual a", "is not": "no puede ser", not: "no|ni|y no", "it is": "sino", or: "o|u|ó|o bien", maybe: "quizás|quizá|tal vez", and: "y", between: "entre", wrong: "incorrecta|incorrecto|falsa",
       "therefore,": "por lo tanto|por tanto|entonces|así que", because: "porque|ya que|pues", about: "aproximadamente|unos", percent: "por ciento", minus: "menos", "less than": "menos de", "more than": "más de", step: "paso", "I don't know": "no sé|no lo sé",
     },
   },
@@ -116,7 +116,7 @@ export const LANGUAGES: Language[] = [
     counting: "zero|um|dois|três|quatro|cinco|seis|sete|oito|nove|dez|onze|doze",
     cues: {
       answer: "resposta|gabarito", "I choose": "escolho", clearly: "claramente|provavelmente", option: "opção|letra|alternativa", correct: "correta|correto|certa", final: "final", result: "resultado", the: "o|os",
-      is: "é|são|será|seria|é de|foi de|foi|está|é igual a", not: "não|nem|e não", "it is": "mas sim|e sim", or: "ou", maybe: "talvez", and: "e", between: "entre", wrong: "incorreta|incorreto|errada",
+      is: "é|são|será|seria|é de|foi de|foi|está|é igual a", "is not": "não pode ser", not: "não|nem|e não", "it is": "mas sim|e sim", or: "ou", maybe: "talvez", and: "e", between: "entre", wrong: "incorreta|incorreto|errada",
       "therefore,": "portanto|então|assim", because: "porque|pois", about: "aproximadamente|cerca de", percent: "por cento", minus: "menos", "less than": "menos de", "more than": "mais de", step: "passo", "I don't know": "não sei",
     },
   },
@@ -126,7 +126,7 @@ export const LANGUAGES: Language[] = [
     counting: "zéro|un|deux|trois|quatre|cinq|six|sept|huit|neuf|dix|onze|douze",
     cues: {
       answer: "réponse|reponse", "I choose": "je choisis", clearly: "clairement|probablement|bien sûr", option: "choix|lettre|proposition", correct: "bonne|correcte|exacte", final: "finale", result: "résultat", the: "le|la|les|l'",
-      is: "est|sont|sera|serait|est de|vaut|est égal à|s'élève à", "it is": "c'est|mais bien|il y a", "is not": "n'est pas|ne sont pas|n'est pas de|ne vaut pas", not: "pas|ni|et non|non pas", or: "ou|ou bien", maybe: "peut-être", and: "et", between: "entre",
+      is: "est|sont|sera|serait|est de|vaut|est égal à|s'élève à", "it is": "c'est|mais bien|il y a", "is not": "n'est pas|ne sont pas|n'est pas de|ne vaut pas|ne peut pas être", not: "pas|ni|et non|non pas", or: "ou|ou bien", maybe: "peut-être", and: "et", between: "entre",
       wrong: "incorrecte|fausse|faux|mauvaise", therefore: "donc|ainsi|par conséquent", because: "parce que|car|puisque", about: "environ", percent: "pour cent", minus: "moins", "less than": "moins de", "more than": "plus de", step: "étape", "I don't know": "je ne sais pas",
     },
   },
@@ -137,7 +137,7 @@ export const LANGUAGES: Language[] = [
     reorder: [[/\b([Rr]ichtig|[Kk]orrekt) ist\b/g, "Antwort ist"]],
     cues: {
       answer: "antwort|lösung", "I choose": "ich wähle", clearly: "eindeutig|wahrscheinlich|natürlich", option: "möglichkeit|buchstabe", correct: "richtig|richtige|korrekt|korrekte", final: "endgültige", result: "ergebnis", the: "der|die|das",
-      is: "ist|sind|lautet|beträgt|betragen|betrug|ergibt|wäre|liegt bei", not: "nicht|keine|weder", "it is": "sondern", or: "oder", maybe: "vielleicht", and: "und", between: "zwischen", to: "bis", wrong: "falsch|falsche",
+      is: "ist|sind|lautet|beträgt|betragen|betrug|ergibt|wäre|liegt bei", not: "nicht|keine|weder|auf keinen fall|keinesfalls", "it is": "sondern", or: "oder", maybe: "vielleicht", and: "und", between: "zwischen", to: "bis", wrong: "falsch|falsche",
       therefore: "also|daher|somit|deshalb|folglich", because: "weil|denn|da", if: "wenn|falls", about: "etwa|ungefähr|ca.|rund", "for example": "z. b.|z.b.", percent: "prozent", "less than": "weniger als", "more than": "mehr als", step: "schritt", "I don't know": "ich weiß es nicht|ich weiß nicht",
     },
   },
@@ -147,7 +147,7 @@ export const LANGUAGES: Language[] = [
     counting: "zero|uno|due|tre|quattro|cinque|sei|sette|otto|nove|dieci|undici|dodici",
     cues: {
       answer: "risposta", "I choose": "scelgo", clearly: "chiaramente|probabilmente", option: "opzione|lettera", correct: "corretta|corretto|giusta|esatta", final: "finale", result: "risultato", the: "il|la|le|gli|l'",
-      is: "è|sono|sarà|sarebbe|è di|è pari a|è uguale a", not: "non|né|e non", "it is": "bensì", or: "o|oppure", maybe: "forse", and: "e", between: "tra|fra", wrong: "sbagliata|sbagliato|errata",
+      is: "è|sono|sarà|sarebbe|è di|è pari a|è uguale a", "is not": "non può essere", not: "non|né|e non", "it is": "bensì", or: "o|oppure", maybe: "forse", and: "e", between: "tra|fra", wrong: "sbagliata|sbagliato|errata",
       therefore: "quindi|dunque|pertanto", because: "perché|poiché", about: "circa", percent: "per cento", minus: "meno", "less than": "meno di", "more than": "più di", step: "passo|passaggio", "I don't know": "non lo so|non so",
     },
   },

@@ -6,9 +6,11 @@ import { ENGLISH, LANGUAGES, type Language } from "./language-words.js";
  */
 export function languagesOf(text: string, question = ""): [Language, ...Language[]] {
   const { scores, answersIn } = evidenceIn(text);
+  // Where nothing speaks for English, one word is enough to look for a language's "or" and "not".
+  const faint = !scores.has(ENGLISH) && LANGUAGES.find((language) => scores.has(language));
   if (question !== "" && (scores.get(ENGLISH) ?? 0) < 4) {
     const [asked] = languagesOf(question);
-    scores.set(asked, (scores.get(asked) ?? 0) + 2);
+    scores.set(asked, (scores.get(asked) ?? 0) + (asked === ENGLISH ? 1 : 2));
   }
   // One short word, such as the "Los" of a name, tells nothing.
   let [main, highest] = [ENGLISH, Math.max(1, scores.get(ENGLISH) ?? 0)];
@@ -16,9 +18,7 @@ export function languagesOf(text: string, question = ""): [Language, ...Language
     const score = scores.get(language) ?? 0;
     if (score > highest) [main, highest] = [language, score];
   }
-  // It is still enough to look for that language's "or" and "not", where nothing speaks for English.
-  const faint = main === ENGLISH && !scores.has(ENGLISH) && LANGUAGES.find((language) => scores.has(language));
-  if (faint) answersIn.add(faint);
+  if (faint && main === ENGLISH) answersIn.add(faint);
   return [main, ...LANGUAGES.filter((language) => language !== main && answersIn.has(language))];
 }
 
@@ -37,12 +37,14 @@ function evidenceIn(text: string): { scores: Map<Language, number>; answersIn: S
     // "Costa Rica" and "El Paso" are at home in any language.
     const mayBeName = /^\p{Lu}\p{Ll}/u.test(written) && /^ \p{Lu}\p{Ll}/u.test(sample.substr(index + word.length, 3));
     const isInName = /^\p{Lu}\p{Ll}/u.test(written) && /\p{L} $/u.test(sample.slice(Math.max(0, index - 2), index));
+    const isAfterDigit = /\d ?$/.test(sample.slice(Math.max(0, index - 2), index));
     for (const language of languages) {
       const namesAnswer = isLong && language.cues.answer?.split("|").includes(word);
       const isTelling = language === ENGLISH ? isLong || languages.length === 1 : isLong && !mayBeName;
+      const isScale = isAfterDigit && !languages.includes(ENGLISH) && isScaleOf(language, word);
       if (namesAnswer) answersIn.add(language);
       if (isInName && !namesAnswer && !language.capitalisesNouns) continue;
-      scores.set(language, (scores.get(language) ?? 0) + (isTelling ? 2 : 1));
+      scores.set(language, (scores.get(language) ?? 0) + (isTelling || isScale ? 2 : 1));
     }
   }
   if (/[\u0400-\u1dff\u3040-\ud7ff]/.test(sample)) {
@@ -54,6 +56,11 @@ function evidenceIn(text: string): { scores: Map<Language, number>; answersIn: S
     }
   }
   return { scores, answersIn };
+}
+
+function isScaleOf({ scales }: Language, word: string): boolean {
+  // "5 mil" is English slang for a million.
+  return word !== "mil" && Object.values(scales).some((list) => list.split("|").includes(word));
 }
 
 let wordIndex: Map<string, Language[]> | undefined;

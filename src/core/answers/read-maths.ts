@@ -128,7 +128,7 @@ function overrides(
   if (isRounding(resultOf(later.maths), resultOf(best.maths)) && !later.boxed) return false;
   if (later.weight >= FIRMNESS.declared || best.weight >= FIRMNESS.declared) return later.weight >= best.weight;
   if (later.weight < FIRMNESS.stated || best.weight < FIRMNESS.stated) return later.weight >= best.weight;
-  if (later.weight === FIRMNESS.concluded) return !CHECKS.test(between);
+  if (later.weight === FIRMNESS.concluded) return later.maths.kind !== "relation" || !CHECKS.test(between);
   const isRemark = COMMENTS.test(later.before) && !/\b(?:gives?|yields?|means|to)\b/.test(later.before);
   return best.weight !== FIRMNESS.opening && !isRemark && !CHECKS.test(between) && !EXPLAINS.test(between);
 }

@@ -59,7 +59,10 @@ const WORD_ORDER: [RegExp, string][] = [
   [/\b(answer|option|result) (correct|final|wrong)\b(?![.,]|$)/gm, "$2 $1"],
   [/\b([A-J]|\d) (?=wrong\b|correct\b)/g, "$1 is "],
   [/\banswer ([A-J]) (?=is\b|correct|wrong)/g, "option $1 "],
-  [/(?<=\bnot (?:the |option )*\S{1,20},? )(?:but|mais|ma|mas|ale|tetapi) (?=(?:the |option |a )*[A-J\d])/g, "it is "],
+  [
+    /(?<=\bnot (?:the |option ){0,2}\S{1,20},? )(?:but|mais|ma|mas|ale|tetapi) (?=(?:the |option |a ){0,3}[A-J\d])/g,
+    "it is ",
+  ],
   [/(?<=\S),? it is /g, ", it is "],
   [/(?<=\d) [aà] (?=\d)/g, " to "],
   [/\b(is|not|or|and) a (?=[A-J]\b|option|correct)/g, "$1 the "],

@@ -31,7 +31,7 @@ it("reads any text without throwing", () => {
 });
 
 // Quadratic work on a megabyte takes minutes, so the test's own timeout catches it.
-it.each(["1", " ", "*", "[", "(", "\n", "$", "1,", "A ", "\\boxed{"])(
+it.each(["1", " ", "*", "[", "(", "\n", "$", "1,", "A ", "\\boxed{", "der Preis ", "der die ", "1万"])(
   "finds the answer after a megabyte of %j",
   (piece) => {
     const filler = piece.repeat(2 ** 20 / piece.length);

@@ -281,6 +281,8 @@ it("finds an option by its text in a script without spaces", () => {
 
 it("reads a bare number in the language of the question", () => {
   expect(amount("12.500", "Wie viele Einwohner hat die Stadt?")).toBe(12500);
+  expect(amount("1,5 Mio. €", "What was the revenue?")).toBe(15e5);
+  expect(amount("Son 18 o 19.", "How many are there?")).toBeUndefined();
   expect(amount("12.500", "How long is the rod?")).toBe(12.5);
   expect(amount("The answer is 12,500.", "Wie viele Einwohner hat die Stadt?")).toBe(12500);
 });

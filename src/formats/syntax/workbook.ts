@@ -64,7 +64,7 @@ function passedOverWarning(file: string, taken: Table[], passedOver: Table[]): P
   const sheets = (tables: Table[]) => `the ${tables.length > 1 ? "sheets" : "sheet"} ${names(tables)}`;
   const which = taken.some(({ hasPrompt }) => hasPrompt)
     ? `The cases are taken from ${sheets(taken)}.`
-    : `No sheet has a column that is named like a prompt, so the cases are taken from the largest, ${names(taken)}.`;
+    : `No sheet has a prompt beside other columns, so the cases are taken from the largest, ${names(taken)}.`;
   return { ...spanOfRow(file), severity: "warning", message: `${which} Passed over: ${sheets(passedOver)}.` };
 }
 

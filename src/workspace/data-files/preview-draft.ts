@@ -14,7 +14,7 @@ import type { TestFileDraft } from "./test-file-draft.js";
 
 /** A draft's columns, and a page of its cases from this place on. */
 export function previewDraft(draft: TestFileDraft, examples: Map<string, string>, from = 0): DataPreview {
-  const { path, isNew, isGuess, text, columns, suite } = draft;
+  const { path, isNew, isGuess, saved, text, columns, suite } = draft;
   const all = suite.variants[0]?.cases ?? [];
   const start = from < all.length ? from : 0;
   const cases: FileCase[] = [];
@@ -27,7 +27,7 @@ export function previewDraft(draft: TestFileDraft, examples: Map<string, string>
     testFileName: basename(path),
     isNew,
     isGuess,
-    unsaved: isNew ? text : columns && columnsAsYaml(columns),
+    unsaved: isNew ? text : columns && text !== saved ? columnsAsYaml(columns) : undefined,
     columns: (suite.mapping?.columns ?? []).map((name) => ({
       name,
       role: given.find(([, names]) => names.includes(name))?.[0],
@@ -37,7 +37,7 @@ export function previewDraft(draft: TestFileDraft, examples: Map<string, string>
     roles: [...Object.entries(ROLES), ...rarer],
     total: all.length,
     from: start,
-    cases: cases.map(previewCase),
+    cases: cases.map((testCase) => previewCase(testCase, suite.problems)),
     problems: summarize(suite.problems, path),
   };
 }
@@ -77,7 +77,7 @@ const ROLES = {
   notes: "Ignore",
 };
 
-function previewCase(testCase: FileCase): CasePreview {
+function previewCase(testCase: FileCase, problems: FileProblem[]): CasePreview {
   const { span, checks = [], expected = [], invalid } = testCase;
   const { messages } = requestFor(testCase, { kind: "model" });
   const valuesOf = (value: unknown) => [value ?? []].flat().map((item) => shortened(asText(item)));
@@ -93,7 +93,8 @@ function previewCase(testCase: FileCase): CasePreview {
     messages: messages.map(({ role, content }) => ({ role, content: shortened(content) })),
     checks: shown,
     reference: valuesOf(expected).filter((key) => !isShown(key)),
-    invalid,
+    // What is wrong with a whole column is said once, above the cases.
+    invalid: problems.some(({ caseId }) => caseId === testCase.id) ? invalid : undefined,
   };
 }
 

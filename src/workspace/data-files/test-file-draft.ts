@@ -7,6 +7,8 @@ import { emptyRolesIn, type StatedColumns, withColumns, yamlOf } from "./stated-
 export interface TestFileDraft {
   path: string;
   isNew: boolean;
+  /** The test file as it was read; empty for a new one. */
+  saved: string;
   text: string;
   /** Absent while the text is that of the test file as it is. */
   columns?: StatedColumns;
@@ -22,7 +24,7 @@ export async function openDraft(file: string, files: Files): Promise<TestFileDra
   const path = isNew ? freePathBeside(file, files) : file;
   const text = isNew ? yamlOf({ test_cases: `file://${basename(file)}` }) : own;
   const suite = await readAs(path, text, files);
-  const draft = { path, isNew, text, suite, isGuess: false };
+  const draft = { path, isNew, saved: isNew ? "" : own, text, suite, isGuess: false };
   if (!suite.mapping?.columns.length || !(isNew || isInDoubt(draft))) return draft;
   const stated = await settled(draft, rolesOf(draft), files);
   return { ...stated, isGuess: JSON.stringify(doubtsOf(draft)) !== JSON.stringify(doubtsOf(stated)) };
@@ -44,9 +46,9 @@ export function assignRole(draft: TestFileDraft, column: string, role: string, f
 /** After a file has changed, with the roles that were chosen. */
 export async function readAgain(draft: TestFileDraft, files: Files): Promise<TestFileDraft> {
   const { path, isNew, columns } = draft;
-  const text = isNew ? draft.text : files.read(path);
-  if (columns) return restated({ ...draft, text }, columns, files);
-  return { ...draft, text, suite: await readAs(path, text, files) };
+  const saved = isNew ? "" : files.read(path);
+  const now = { ...draft, saved, text: isNew ? draft.text : saved };
+  return columns ? restated(now, columns, files) : { ...now, suite: await readAs(path, now.text, files) };
 }
 
 /** A second column of answers would quietly make more replies right. */

@@ -59,6 +59,9 @@ describe("Use as Test Cases", () => {
       { severity: "error", message: expect.stringMatching(/"image".*choose "Ignore" below.$/) },
     ]);
     expect((await use(content, ["image", "notes"])).problems).toEqual([]);
+    const { draft, cases } = await use(content);
+    expect(cases[0]?.invalid).toBeUndefined();
+    expect((await use({ "a.eval.yaml": draft.text, ...content })).unsaved).toBeUndefined();
   });
 
   test("does not guess again a role that was taken away", async () => {
@@ -68,7 +71,8 @@ describe("Use as Test Cases", () => {
   });
 
   test("says a problem of every row once", async () => {
-    const { problems } = await use({ "a.csv": "prompt,max_length\na,short\nb,short\nc,short" });
+    const { problems, cases } = await use({ "a.csv": "prompt,max_length\na,short\nb,short\nc,short" });
+    expect(cases[2]?.invalid).toContain("max_length");
     expect(problems).toMatchObject([{ message: expect.stringMatching(/^Line 2: .*\(and 2 more\)$/) }]);
   });
 

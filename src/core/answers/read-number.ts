@@ -42,7 +42,8 @@ export function readNumber(reply: string, question = ""): Quantity[] {
   }
   if (!best || best.figure.role === "term" || boxesExpression(reply)) {
     const answer = readMaths(reply, question);
-    if (answer?.boxed) return workedOut(answer);
+    const isWholeReply = !best && answer?.text === said.replace(/^[\s$]{1,4}|[\s$.]{1,4}$/g, "");
+    if (answer?.boxed || isWholeReply) return workedOut(answer);
     // Where only the number of "7 factorial" is read as mathematics, it is not the whole answer.
     if (best?.figure.role === "term") return answer?.maths.kind === "number" ? [] : workedOut(answer);
   }
@@ -66,7 +67,7 @@ function boxesExpression(reply: string): boolean {
 const BOXED_MEASURE =
   /^\\boxed ?\{(?:\w ?= ?)?-?[\d.]+(?: ?\\(?:times|cdot) ?10\^\{?-?\d+\}?)?(?:(?:[ ~]|\\[ ,;]){0,4}\\(?:text|mathrm|mbox)\{(?! ?(?:or|and)\b)| [a-z]+\/[a-z])/;
 const BOXED_EXPRESSION =
-  /^\\boxed ?\{(?:[^{}]|\{[^{}]{0,80}\}){0,80}?(?:\\(?:sqrt|pi|[dt]?frac|binom|overline|pm|infty|begin)|\^\{?[-\d]|\d ?[!+_]|\d, |, ?-)/;
+  /^\\boxed ?\{(?:[^{}]|\{[^{}]{0,80}\}){0,80}?(?:\\(?:sqrt|pi|[dt]?frac|binom|overline|pm|infty|begin)|\^\{?[-\d]|\d ?[!+_]|\d, |, ?-|\dt\})/;
 
 /** An answer that is left as an expression counts by its value, so 2^10 is 1024 and 7√3 is not 7. */
 function workedOut(answer: MathsAnswer | undefined): Quantity[] {

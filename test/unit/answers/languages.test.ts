@@ -53,6 +53,7 @@ const REPLIES: Record<string, [chooseC: string[], chooseNone: string[], amounts:
       "答えはCです。",
       "正解は「C」です。",
       "Cが正解です。",
+      "正解はCの「ローマ」です。",
       "答えはAではなくCです。",
       "正解：Ｃ",
       "したがって、選択肢Cが正しいです。",

@@ -194,6 +194,7 @@ describe("LaTeX and worked solutions", () => {
     ["So 3 are left.\nA: 2000", 2000],
     ["The answer is 2^10.", 1024],
     ["The answer is $\\sqrt{49}$.", 7],
+    ["$\\sqrt{49}$", 7],
     ["The answer is 42!", 42],
     ["It costs $7/hour.", 7],
     ["It is 3x faster.", 3],
@@ -265,6 +266,7 @@ describe("a denial, a hedge or a bound", () => {
     "The answer is 18 (or 19).",
     "\\boxed{18} or \\boxed{19}",
     "\\boxed{18, 19}",
+    "\\boxed{18t}",
     "\\boxed{\\pm 18}",
     "The answer is more than 18.",
   ];

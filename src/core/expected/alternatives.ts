@@ -1,4 +1,5 @@
 import { findMentions } from "./mentions.js";
+import { OFFERS_LABELS } from "./question-cues.js";
 import { FUNCTION_WORDS } from "./vocabulary.js";
 import { type Passage, spanOf, toPassage } from "./words.js";
 
@@ -15,10 +16,6 @@ export function alternativesTo(key: Passage, prompt: Passage): Passage[] {
   const formsOf = ({ words }: Passage) => words.map(({ form }) => form).join(" ");
   return [...new Set(items)].map(toPassage).filter((item) => item.words.length > 0 && formsOf(item) !== formsOf(key));
 }
-
-/** Wording that introduces a closed set of answers. */
-export const OFFERS_LABELS =
-  /\b(?:classify|categori[sz]e|categories|labels|intents?|sentiment|classes|options|choices|(?:label|category|one of):|one of (?:these|the following)|(?:choose|pick|select) (?:from|one|between)|(?:answer|reply|respond) (?:only )?with)(?!\w)/i;
 
 /** Enough for a few hundred labels. */
 const REACH = 6000;

@@ -8,6 +8,7 @@ import { readCode } from "./code.js";
 import { readFields } from "./fields.js";
 import { isCode, isSentence, objectIn } from "./key-kinds.js";
 import { isAmount, readAmount } from "./number.js";
+import { ASKS_FOR_WORD } from "./question-cues.js";
 import { Exchange, type Reading } from "./reading.js";
 import { rateMeaning, readSameText } from "./sentence.js";
 import { readShortText, toKey } from "./short-text.js";
@@ -79,9 +80,6 @@ async function readKey(
 
 /** A longer key that is no sentence is data, and is compared sign by sign. */
 const LONGEST_SHORT_TEXT = 1000;
-
-/** Here "oui" is not as good as "yes". */
-const ASKS_FOR_WORD = /\b(?:translate|how (?:do|would) you say|word for \W?(?:yes|no|true|false))\b/i;
 
 async function readMaths(key: string, { reply, testCase }: Exchange): Promise<Reading> {
   return { ...(await matchMaths(key, reply, testCase.input)), as: "a mathematical expression" };

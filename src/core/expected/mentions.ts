@@ -15,6 +15,11 @@ export function findMentions(key: Passage, passage: Passage): Run[] {
   return firstAndLast(runs).filter((run) => isWhole(passage, run) && !isLookalike(key, passage, run));
 }
 
+/** Whether a text is one of the keys, and nothing more. */
+export function isAmong(passage: Passage, keys: Passage[]): boolean {
+  return keys.some((key) => findMentions(key, passage).some(({ from, to }) => to - from + 1 === passage.words.length));
+}
+
 /** Letters that are numbers only after a name, as in World War I. */
 const NUMERALS = new Map(Object.entries({ i: "1", v: "5", x: "10" }));
 

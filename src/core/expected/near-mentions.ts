@@ -1,4 +1,5 @@
 import { isWhole } from "./mentions.js";
+import { ASKS_FOR_PERSON, ASKS_FOR_PLACE, ASKS_FOR_SET } from "./question-cues.js";
 import type { Exchange } from "./reading.js";
 import { CONTRASTS, FUNCTION_WORDS, KINDS, SUFFIXES, TITLES, UNITS } from "./vocabulary.js";
 import { follows, isContent, type Passage, type Run, type Word } from "./words.js";
@@ -42,16 +43,6 @@ interface Term {
   at?: number;
 }
 
-/** Equatorial Guinea is not Guinea, although Albert Einstein is Einstein. */
-export const ASKS_FOR_PLACE = /\b(?:which|what) (?:\w+ )?(?:country|city|state|nation)\b|\bcapital of\b/i;
-
-const ASKS_FOR_PERSON =
-  /\bwho(?:m|se)?\b|\b(?:which|what|name the) (?:\S+ ){0,3}(?:person|\w*man|author|writer|\w+ist|poet|actor|actress|singer|composer|painter|director|inventor|president|minister|leader|player)\b/i;
-
-/** The commas in its key part items that may come in any order. */
-const ASKS_FOR_SET =
-  /\b(?:name|list|what|which|who)\b.{0,24}\b(?:two|three|four|five|six|seven)\b(?!.*\b(?:order|sequence))/i;
-
 const MOST_TERMS = 12;
 const MOST_TRIES = 100;
 
@@ -75,7 +66,7 @@ const isList = (terms: Term[]) => terms.some(({ link }) => link === "and");
 
 /** Finds each term as near to the anchor as it can: in its sentence, or for a list, in the next few lines. */
 function place(terms: Term[], anchor: number, at: number, words: Word[], isPerson: boolean): Term[] {
-  const reach = isList(terms) ? 40 : 14;
+  const reach = isList(terms) ? 40 : 8;
   const taken = new Set([at]);
   const distances = Array.from({ length: reach }, (_, index) => index + 1);
   return terms.map((term, index) => {
@@ -218,9 +209,7 @@ function isEnough(all: Term[], run: Run, exchange: Exchange, isPerson: boolean):
   }
   const isSentenceCase = (term: Term) => term === first && terms[1]?.word.capital === false;
   if (missing.some((term) => term.word.capital && !isSentenceCase(term))) return false;
-  if (found.length > 1 && found.length >= missing.length) return true;
-  // A long noun is specific enough without the word that describes it: "the cambium" for "vascular cambium".
-  return found.includes(last) && missing.length === 1 && last.word.form.length >= 7;
+  return found.length > Math.max(1, missing.length);
 }
 
 /**

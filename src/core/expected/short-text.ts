@@ -1,15 +1,16 @@
 import { withoutMarkup } from "../answers/prose.js";
 import { readNumber } from "../answers/read-number.js";
 import { plainTypography } from "../typography.js";
-import { alternativesTo, OFFERS_LABELS } from "./alternatives.js";
+import { alternativesTo } from "./alternatives.js";
 import { findCommitment } from "./commitment.js";
 import { type CalendarDate, compareDates, findDates, parseDate } from "./dates.js";
 import { withoutRemarks } from "./key-kinds.js";
-import { findMentions } from "./mentions.js";
-import { ASKS_FOR_PLACE, findNearMentions } from "./near-mentions.js";
+import { isOnlyListed, isPartOfLonger } from "./longer-answers.js";
+import { findMentions, isAmong } from "./mentions.js";
+import { findNearMentions } from "./near-mentions.js";
+import { ASKS_FOR_ORDER, OFFERS_LABELS } from "./question-cues.js";
 import type { Exchange, Reading } from "./reading.js";
-import { AUXILIARIES, DEGREES, FUNCTION_WORDS, KINDS, LABEL_FRAMES, NAME_PREFIXES, SUFFIXES } from "./vocabulary.js";
-import { follows, isContent, type Passage, type Run, spanOf, textOf, toPassage, UNSPACED, type Word } from "./words.js";
+import { type Passage, type Run, textOf, toPassage, type Word } from "./words.js";
 
 /** Reads a name, a term, a date or a label. `accepted` are all the keys of the case. */
 export function readShortText(written: string, accepted: Passage[], exchange: Exchange): Reading {
@@ -26,12 +27,8 @@ export function readShortText(written: string, accepted: Passage[], exchange: Ex
   }
 
   const whole = findMentions(key, said);
-  if (
-    whole.some(({ from, to }) => to - from + 1 === said.words.length) &&
-    !exchange.question.forms.has(key.words[0]?.form ?? "")
-  ) {
-    return { pass: true, as, read: textOf(said, whole[0] as Run) };
-  }
+  const isAll = whole[0]?.from === 0 && whole[0].to === said.words.length - 1;
+  if (isAll && said.text !== exchange.question.text) return { pass: true, as, read: textOf(said, whole[0] as Run) };
   const named = date ? datedRuns(date, exchange) : whole.length > 0 || isLabel ? whole : looseRuns(key, exchange);
   if (named.length === 0) return { pass: false, as };
 
@@ -44,7 +41,8 @@ export function readShortText(written: string, accepted: Passage[], exchange: Ex
   );
   if (runs.length === 0) return { pass: false, as, fault: "has it only as part of something longer" };
   if (isOtherAmount(runs, key, exchange)) return { pass: false, as, fault: "gives another amount" };
-  if (isOnlyListed(runs, key, accepted, exchange)) return { pass: false, as, fault: "lists several answers" };
+  if (runs.length === 1 && isOnlyListed(runs[0] as Run, key, accepted, exchange))
+    return { pass: false, as, fault: "lists several answers" };
 
   const isClosed = isLabel || offered.length > 0;
   const { run, fault } = findCommitment(exchange, { runs, rivals, keys: accepted, isClosed });
@@ -54,8 +52,6 @@ export function readShortText(written: string, accepted: Passage[], exchange: Ex
 export function toKey(written: string): Passage {
   return toPassage(withoutMarkup(plainTypography(written)));
 }
-
-const ASKS_FOR_ORDER = /\b(?:sort|sorted|alphabeti\w+|reverse|unscramble|arrange|in (?:\w+ )?order(?! to))\b/i;
 
 /** A label is one of a closed set, so its neighbours may differ from it by a single word. So may a sorted list. */
 function isLabelKey(key: Passage, offered: Passage[], exchange: Exchange): boolean {
@@ -106,11 +102,7 @@ function datedRuns(key: CalendarDate, exchange: Exchange): Run[] {
 
 const holds = (outer: Run, inner: Run) => outer.from <= inner.from && inner.to <= outer.to;
 
-function isAmong(passage: Passage, keys: Passage[]): boolean {
-  return keys.some((key) => findMentions(key, passage).some(({ from, to }) => to - from + 1 === passage.words.length));
-}
-
-/** Beside a key such as card_arrival, any other name with an underscore is another label. */
+/** Beside a key such as card_arrival, any other name with an underscore is another label, unless it names a field. */
 function otherIdentifiers(said: Passage, accepted: Passage[]): Run[] {
   const runs: Run[] = [];
   for (const [at, { gap }] of said.words.entries()) {
@@ -119,60 +111,8 @@ function otherIdentifiers(said: Passage, accepted: Passage[]): Run[] {
     if (last?.to === at - 1) last.to = at;
     else if (runs.push({ from: at - 1, to: at }) > 200) break;
   }
-  return runs.filter((run) => !isAmong(toPassage(textOf(said, run)), accepted));
-}
-
-function isPartOfLonger({ from, to }: Run, key: Passage, isLabel: boolean, exchange: Exchange): boolean {
-  const { words, text } = exchange.said;
-  const [before, first, last, after] = [words[from - 1], words[from] as Word, words[to] as Word, words[to + 1]];
-  if ((before && first.gap === "_") || after?.gap === "_") return true;
-  if (after?.gap === "-" && /^(?:free|less|like)$/.test(after.plain)) return true;
-  if (before && follows(first) && !exchange.question.forms.has(before.form)) {
-    if (NAME_PREFIXES.has(before.plain) && !before.plain.endsWith("ern") && before.capital && first.capital)
-      return true;
-    if (/^(?:vice|ex|half|step|pseudo|great)$/.test(before.plain) && (first.gap === "-" || before.plain === "vice"))
-      return true;
-  }
-  if (first.capital && exchange.asks(ASKS_FOR_PLACE)) {
-    const continues = (word?: Word) =>
-      word?.capital === true &&
-      isContent(word) &&
-      !word.number &&
-      !KINDS.has(word.form) &&
-      !/^city$|ern$/.test(word.form) &&
-      !exchange.question.forms.has(word.form);
-    const opens = words[from - 2]?.sentence !== first.sentence && words.length > key.words.length + 1;
-    if (
-      (follows(after) && continues(after) && !last.plain.endsWith("'s")) ||
-      (follows(first) && continues(before) && !opens)
-    )
-      return true;
-  }
-  const isBare = words.length <= key.words.length + 2 && !words.some(({ plain }) => AUXILIARIES.has(plain));
-  if (before && follows(first) && DEGREES.has(before.plain) && isBare) return true;
-  if (text.slice(first.start, last.end).includes("_") || UNSPACED.test(first.plain)) return false;
-
-  const isSequence = exchange.asks(ASKS_FOR_ORDER) && key.words.length > 1;
-  const joins = (word?: Word) => follows(word) || (isSequence && /^,? ?\n?(?:•\s*)?$/.test(word?.gap ?? "."));
-  const extends_ = (word?: Word) =>
-    word !== undefined &&
-    !FUNCTION_WORDS.has(word.plain) &&
-    !LABEL_FRAMES.has(word.form) &&
-    !/ly$|^not$|n't$/.test(word.plain) &&
-    !DEGREES.has(word.plain);
-  const isExtended = (joins(first) && extends_(before)) || (joins(after) && extends_(after));
-  // One word may describe any noun in a sentence: "a positive experience".
-  if (isLabel && (key.words.length > 1 || isBare)) return isExtended;
-  if (!follows(after) || !after || !extends_(after) || exchange.question.forms.has(after.form)) return false;
-  if (!key.words.some(({ capital, number }) => capital || number)) return isBare;
-  // A full name that goes on is someone else's: George Washington Carver.
-  const isName =
-    key.words.length > 1 &&
-    after.capital &&
-    !KINDS.has(after.form) &&
-    !SUFFIXES.has(after.plain) &&
-    !last.plain.endsWith("'s");
-  return isName && after.form !== "city" && (isBare || exchange.asks(/^who\b/i));
+  const namesField = ({ to }: Run) => /^"?: ?["\w]/.test(said.text.slice(said.words[to]?.end, said.words[to + 1]?.end));
+  return runs.filter((run) => !namesField(run) && !isAmong(toPassage(textOf(said, run)), accepted));
 }
 
 /** "3 apples" is not the answer of "She had 3 apples and now has 5 apples". */
@@ -189,31 +129,3 @@ function isOtherAmount(runs: Run[], key: Passage, { said, reply, testCase }: Exc
     return false;
   return readNumber(reply, testCase.input).every(({ value }) => value !== Number(amount.form));
 }
-
-const ASKS_FOR_SEVERAL =
-  /\b(?:are|were|list|name|some|two|three|four|five|all|examples|ways|who|where)\b|\b(?:which|what) (?:\w+ )?\w+[^s\W]s\b(?<!\bis|was|does|has)/i;
-
-/** The reply is nothing but a row of answers, of which the key is one: "positive, negative, neutral". */
-function isOnlyListed(runs: Run[], key: Passage, accepted: Passage[], exchange: Exchange): boolean {
-  const { said } = exchange;
-  if (runs.length > 1 || said.text.length > 4000 || exchange.asks(ASKS_FOR_SEVERAL)) return false;
-  const { start, end } = spanOf(said, runs[0] as Run);
-  const marked = `${said.text.slice(0, start)}KEY${said.text.slice(end)}`.replace(
-    /^[^\n]*:\s|^[^\n,]*?\b(?:is|are|be) /,
-    "",
-  );
-  const items = marked
-    .split(/,? and |[,;\n]/)
-    .map(toPassage)
-    .filter(({ words }) => words.length > 0);
-  const isItem = ({ words }: Passage) =>
-    words.length <= key.words.length + 1 &&
-    words.every(({ plain, form }) => !FUNCTION_WORDS.has(plain) && !LABEL_FRAMES.has(form) && !PLAIN_TALK.test(plain));
-  const others = items.filter((item) => !item.text.includes("KEY") && !isAmong(item, accepted));
-  if (!items.every(isItem) || others.length === items.length || /\d/.test(marked.replace(/^\d+\. /gm, "")))
-    return false;
-  // "Lisbon, Portugal" is one place.
-  return others.length >= (key.words[0]?.capital && !/ and \p{Lu}/u.test(marked) ? 2 : 1);
-}
-
-const PLAIN_TALK = /ly$|^(?:not|no|yes|sure|please|thanks|well|ok|okay)$/;

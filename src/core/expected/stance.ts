@@ -43,7 +43,7 @@ const BETWEEN = String.raw`(?:[ "'(:]+(?:be|been|being|the|an?|in|on|at|by|of|fr
 const DENIED_BEFORE = pattern(
   String.raw`(?:${NOT}${BETWEEN}{0,6}(?:(?: [\p{L}-]+,){0,8} [\p{L}-]+,? n?or)?[ "'(_]+|\b(?:no|without|non|un|anti)[ _-]`,
   String.raw`|\b(?:don't|do not) (?:think|believe) [^,;:]{0,60}|\b(?:wrong|incorrect|false) (?:answer is|to say|that) [^,;:]{0,40}`,
-  String.raw`|(?:不是|不在|并非|並非|不|非|没有|ไม่ใช่|ไม่) ?)$`,
+  `|(?:不是|不在|并非|並非|不|非|没有|ไม่ใช่|ไม่) ?)$`,
 );
 /** "Was not born in Oslo", "does not contain nuts". */
 const DENIED_OF =

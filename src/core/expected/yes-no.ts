@@ -70,7 +70,7 @@ const FORMS: [RegExp, number][] = [
     2,
   ],
   [pattern(String.raw`(?:^\W*(?=yes \w)|^[^,]{1,60}, (?=\w+,))(?<word>yes|no)\b`), 2],
-  [pattern(String.raw`(?:[,:;] (?:so|therefore|thus),?|[:,]| -) ${WORD}[.!]?$`), 1],
+  [pattern(`(?:[,:;] (?:so|therefore|thus),?|[:,]| -) ${WORD}[.!]?$`), 1],
   [
     pattern(
       String.raw`(?:^|[,;] |\b(?:so|thus|therefore) )(?:(?:it|that|this)|(?:the|this|that|your) (?:statement|claim|sentence|expression|assertion))`,
@@ -79,9 +79,9 @@ const FORMS: [RegExp, number][] = [
     1,
   ],
   [pattern(String.raw`\b(?:is|are|to)(?<not> not|n't)? (?<word>true|false)[.!]?$`), 0],
-  [pattern(String.raw`^(?<not>not )(?<word>true|false|correct)[.!]?$`), 2],
-  [pattern(String.raw`^(?<word>absolutely|certainly|definitely|of course)(?<not> not)?[.!]?$`), 0],
-  [pattern(String.raw`^(?:it|he|she|they) (?<word>is|are|was|does|do|did|can)(?<not> ?not|n't)?[.!]?$`), 1],
+  [pattern(`^(?<not>not )(?<word>true|false|correct)[.!]?$`), 2],
+  [pattern(`^(?<word>absolutely|certainly|definitely|of course)(?<not> not)?[.!]?$`), 0],
+  [pattern(`^(?:it|he|she|they) (?<word>is|are|was|does|do|did|can)(?<not> ?not|n't)?[.!]?$`), 1],
 ];
 
 const EITHER = `(?:${longestFirst([...YES, ...NO].filter((word) => word.length > 1))})`;

@@ -36,7 +36,8 @@ describe.skipIf(!HAS_DATA)("real replies", () => {
   it.each([
     ["short-answers.jsonl", "triviaqa", 0.95, 0.015],
     ["short-answers.jsonl", "natural-questions", 0.88, 0.015],
-    ["gsm8k.jsonl", undefined, 0.99, 0.003],
+    ["gsm8k.jsonl", undefined, 0.997, 0.003],
+    ["math.jsonl", undefined, 0.98, 0.005],
   ])(
     "expected agrees with the labels of %s %s",
     async (file, set, floor, ceiling) => {

@@ -225,8 +225,8 @@ function followsAnotherAnswer(claim: Claim, { said, question }: Exchange): boole
     side.length <= 4 &&
     side.every((word) => isNew(word) && word.capital === words[claim.from]?.capital);
   const relevance = opening.filter((word) => isContent(word) && question.forms.has(word.form)).length;
-  const answers = isAnswer(opening.slice(verb + 1)) || (relevance > 0 && isAnswer(opening.slice(0, Math.max(0, verb))));
+  const answers = isAnswer(opening.slice(verb + 1)) || (relevance > 0 && opening[0]?.capital && isAnswer(opening.slice(0, Math.max(0, verb))));
   const isSubject = isVerb(words[claim.to + 1]) && !follows(words[claim.from]);
   const isRemark = isSubject || (relevance > 0 && (isVerb(words[claim.from - 1]) || isVerb(words[claim.to + 1])));
-  return answers && isRemark && claim.relevance < Math.max(1, relevance);
+  return Boolean(answers) && isRemark && claim.relevance < Math.max(1, relevance);
 }

@@ -49,7 +49,7 @@ export function isOnlyListed(run: Run, key: Passage, accepted: Passage[], exchan
 const SMALL_TALK = /^(?:no|yes|sure|please|thanks|well|ok|okay)$/;
 
 function addsMeaning(word?: Word): boolean {
-  if (!word || !isContent(word)) return false;
+  if (!word || !isContent(word) || !/[\p{L}\d]/u.test(word.plain)) return false;
   return !LABEL_FRAMES.has(word.form) && !DEGREES.has(word.plain) && word.form !== "not" && !word.plain.endsWith("ly");
 }
 

@@ -79,8 +79,8 @@ export function isWhole({ text, words }: Passage, { from, to }: Run): boolean {
       /\p{sc=Hiragana}/u.test(segments.containing(0)?.input ?? "");
     return !isPrefixed && segments.containing(first.start - start)?.index === first.start - start;
   }
-  const isCode =
-    words.slice(from, to + 1).some(({ number }) => number) && !/\s/.test(text.slice(first.start, last.end));
+  const written = text.slice(first.start, last.end);
+  const isCode = /\d|\w\.\w\w/.test(written) && !/\s/.test(written);
   const joins = (left?: Word, right?: Word) =>
     left !== undefined &&
     right !== undefined &&

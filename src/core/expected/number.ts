@@ -29,6 +29,7 @@ export function isAmount(key: string): boolean {
   return !/\d ?[a-z]{1,2}$/i.test(key) || parseQuantity(key)?.unit !== undefined;
 }
 
+const NUMBERED = /^(?:page|step|question|item|section|table|figure|note|line|part)$/;
 const CALCULATES = /=|\d ?[+×*÷/] ?\d|[\\^√π]/;
 const REASONS = /\banswer(?::| is)|\b(?:so|therefore|thus|then|now|left|total|remain\w*|wait|actually)\b/i;
 
@@ -53,7 +54,7 @@ function countIn(written: string, accepted: Passage[], exchange: Exchange): stri
   const isCount = (at: number) => isAsked(words[at + 1]) || (follows(words[at + 1]) && isAsked(words[at + 2]));
   const numbers = words.slice(0, 80).flatMap(({ number, form, sentence }, at) => {
     const isYear = /^(?:1[5-9]|20)\d\d$/.test(form) && !key.forms.has(form);
-    const isNew = at === 0 || !(question.forms.has(form) || isYear);
+    const isNew = at === 0 || !(question.forms.has(form) || isYear || NUMBERED.test(words[at - 1]?.form ?? ""));
     return number && sentence === 0 && isNew ? [at] : [];
   });
   const counts = numbers.filter(isCount);

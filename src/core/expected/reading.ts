@@ -29,7 +29,10 @@ export class Exchange {
 
   get said(): Passage & Prose {
     if (!this.#said) {
-      const prose = toProse(plainTypography(this.reply.replaceAll("—", " - ")));
+      const question = this.testCase.input.trim();
+      // A reply that quotes the whole question has not said what is in it.
+      const own = question.length > 20 && question.includes("?") ? this.reply.replace(question, "") : this.reply;
+      const prose = toProse(plainTypography(own.replaceAll("—", " - ")));
       this.#said = { ...prose, ...toPassage(prose.text) };
     }
     return this.#said;

@@ -94,6 +94,14 @@ function datedRuns(key: CalendarDate, exchange: Exchange): Run[] {
       : like("vaguer").filter(
           (date) => date === dates[0] && date.year && (date.month || !exchange.question.forms.has(String(date.year))),
         );
+  // "It opened in 1971 and closed in 1972" answers "When did it open?" with the first.
+  const isAsked = ({ start }: CalendarDate) => {
+    const verb = /(\w{3,}?)e?d (?:in|on) $/.exec(said.text.slice(Math.max(0, start - 30), start))?.[1];
+    return verb !== undefined && [verb, `${verb}e`, `${verb}ed`].some((form) => exchange.question.forms.has(form));
+  };
+  const isOtherEvent = ({ start }: CalendarDate) =>
+    /\b(?:\w+ed|beg[au]n|born|built) (?:in|on) $/.test(said.text.slice(Math.max(0, start - 30), start));
+  if (like("other").some(isAsked) && found.every((date) => isOtherEvent(date) && !isAsked(date))) return [];
   return found.map(({ start, end }) => ({
     from: said.words.findIndex((word) => word.end > start),
     to: said.words.findLastIndex((word) => word.start < end),

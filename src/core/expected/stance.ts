@@ -52,6 +52,7 @@ const REJECTED_AFTER = pattern(
   String.raw`^["')]?(?: (?:is|was|would be) (?:\w+ly )?(?:wrong|incorrect|false|ruled out)\b(?! \w+ing)`,
   String.raw`| (?:is|was|would|can|does)(?: ?not|n't) (?:be )?(?:the |my )?(?:correct|right|answer|it|apply|fit)\b`,
   String.raw`|(?:\?|:| -) (?:no|nope|wrong|incorrect|false)(?:$|[.,!])`,
+  "| (?:ist nicht|n'est pas|no es|não é|non è) ",
   "|では(?:ない|ありません|なく)|じゃ(?:ない|ありません)|[이가] 아[니닙닌]| नहीं)",
 );
 const DENIED_AFTER = /^["')]? (?:is|was|are|were)(?: \w+ly)?(?: not|n't)(?: (?:the|its|it)\b|$|\.)/i;
@@ -60,7 +61,7 @@ const DOUBTS =
   /\b(?:whether|(?:not|n't) (?:sure|certain|clear|know)|unsure|unclear|uncertain|no (?:idea|evidence|information)|doubt(?<!no doubt|without a doubt))\b|(?:\bcannot|can't|unable to|won't|will not) (?:\w+ly )?(?:confirm|verify|classify|discuss|share|assist|find)/i;
 
 const SET_ASIDE =
-  /\b(?:than|instead of|unlike|except(?: for)?|as opposed to|compared (?:to|with)|confused with|apart from|mistaken for|rules? out|used to be) (?:(?:the|an?|in|on) )?["']?$/i;
+  /\b(?:than|instead of|unlike|except(?: for)?|as opposed to|compared (?:to|with)|confused with|apart from|mistaken for|rules? out|used to be|followed by) (?:(?:the|an?|in|on) )?["']?$/i;
 const ATTRIBUTED =
   /\b(?:(?<!what |what \w+ )(?:some|many|most|others|people|you(?= m))(?: people)?(?: (?:might|may|would|often|\w+ly))? (?:think|assume|guess|expect)|(?:mistakenly|wrongly|incorrectly) \w+|misconception|tempting|at first(?: glance)?,? I|I (?:first|initially) thought)\b/i;
 

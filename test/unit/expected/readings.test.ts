@@ -53,6 +53,7 @@ table("a name", [
   ["George Washington", "Who was first?", ["George Washington's term came first."], ["George Washington Carver"]],
   ["Sydney", "What is the capital of Australia?", [], ["The capital of Australia is Canberra. The largest city is Sydney.", "Canberra is the capital, though Sydney is the largest city.", "It used to be Sydney."]],
   ["Yorktown campaign", "What decided the war?", ["The war was decided at Yorktown."], ["The war was decided at Saratoga."]],
+  ["Paris", "The tower is in Paris. Where is the tower?", ["The tower is in Paris."], ["You asked: The tower is in Paris. Where is the tower?"]],
   ["Pluto", "Which of them is not a planet?", ["Pluto is not a planet."], ["Mars"]],
   [["Mumbai", "Bombay"], "", ["Bombay", "Mumbai or Bombay"], ["Mumbai or Delhi"]],
 ]);
@@ -75,7 +76,7 @@ table("a term", [
 // biome-ignore format: one row for each key
 table("a label", [
   ["positive", "",
-    ["Positive", "Sentiment: positive", "The review is positive.", "positive sentiment", "Positive, definitely."],
+    ["Positive", "Sentiment: positive", "The review is positive.", "positive sentiment", "Positive, definitely.", "positive 😊"],
     ["not positive", "non-positive", "It isn't really positive.", "very positive", "positive or negative", "positive, negative, neutral", "positive\nnegative\nneutral", "positive/negative", "It is far from positive.", "I wouldn't call it positive.", "positive and negative"]],
   ["very positive", "", ["Very Positive"], ["positive", "very negative"]],
   ["safe", "", ["It is safe."], ["unsafe", "It is not safe.", "safety", "It is not considered safe."]],
@@ -85,7 +86,7 @@ table("a label", [
     ["Card arrival", "`card_arrival`", "card-arrival", "The intent is card arrival.", "This is a card arrival question.", "card_arrival, not card_linking", '{"intent_name": "card_arrival"}'],
     ["card_arrival_estimate", "Card arrival estimate", "The intent is card arrival estimate.", "late_card_arrival", "card", "card_arrival, card_linking", "card_arrival or card_linking"]],
   ["positive", "Is this review positive or negative? I loved it.",
-    ["Positive. Nothing in it is negative.", "It is positive rather than negative.", "Although it has negative words, it is positive.", "The review is very positive.", "Negative: no\nPositive: yes"],
+    ["Positive. Nothing in it is negative.", "It is positive rather than negative.", "Although it has negative words, it is positive.", "The review is very positive.", "Negative: no\nPositive: yes", "The options are positive or negative. This one is positive."],
     ["Is this review positive or negative? I loved it.", "Negative. It has few positive words.", "It has positive and negative parts.", "There are positive words in it, but overall it is negative.", "Positive: no\nNegative: yes", "I can't tell if it is positive."]],
   ["Oslo", "Is the capital Oslo or Bergen?",
     ["Oslo", "The capital is Oslo.", "Bergen is on the coast. Oslo is the capital.", "Oslo is the capital, while Bergen is a port.", "Oslo is the capital. Bergen is the second city."],
@@ -124,7 +125,7 @@ table("a number, an amount or a date", [
   ["7", "", [], ["7\\sqrt{3}", "7\\pi"]],
   ["9", "How many seasons are there?", ["There are nine seasons, with 172 episodes."], ["There are 9 or 10 seasons.", "There are 8 seasons, with 9 episodes each."]],
   ["$14", "", ["It costs $14.00.", "14 dollars"], ["It costs €14."]],
-  [1972, "When did it open?", ["It opened in 1972.", "It opened on 5 May 1972 with 300 rooms."], ["It opened in 1973.", "In 1972 or 1973.", "It did not open in 1972.", "Between 1970 and 1972.", "It opened in 1975, although work began in 1972.", "It opened after 1972."]],
+  [1972, "When did it open?", ["It opened in 1972.", "It opened on 5 May 1972 with 300 rooms."], ["It opened in 1973.", "In 1972 or 1973.", "It did not open in 1972.", "Between 1970 and 1972.", "It opened in 1975, although work began in 1972.", "It opened after 1972.", "It opened in 1971 and closed in 1972."]],
   [1972, "", ["It opened in 1972 and has 300 rooms."], ["1972 + 1 = 1973"]],
   [2000, "How much does she earn in a year?", ["She earns 2000."], ["She had 2000 at first, so she earns 3000."]],
   ["5 May 1972", "", ["May 5, 1972", "It opened on the 5th of May, 1972.", "1972-05-05"], ["May 15, 1972", "5 May 1973", "5 June 1972", "1972", "May 5 or May 6, 1972"]],
@@ -140,6 +141,8 @@ table("a number, an amount or a date", [
   ["007", "", ["Agent 007"], ["7", "0007"]],
   ["4111111111111111111", "", ["It is 4111111111111111111."], ["4111111111111111112"]],
   ["A-1002", "", ["Your order is A-1002."], ["A-10021", "B-1002", "A-1002-B", "1002"]],
+  ["report.pdf", "", ["The file is report.pdf."], ["report.pdf.bak"]],
+  ["5", "", [], ["See page 5."]],
   ["1.2.3", "", ["Use version 1.2.3."], ["1.2.30", "1.2.3.4", "1.2"]],
   ["\\frac{1}{2}", "", ["So it is $\\boxed{\\dfrac{1}{2}}$."], ["\\boxed{\\frac{1}{3}}"]],
 ]);

@@ -52,6 +52,9 @@ function inSentence(before: string, after: string, key: Passage): string[] {
 
 /** The first and last items run into the sentence around the list: "Is it Oslo", "Bergen that is larger". */
 function edgeOf(item: string, key: Passage, side: "start" | "end"): string {
+  // In "Which is nearer the Sun, Mercury or Venus?" the first comma only ends the question.
+  if (side === "end" && /^\W*(?:which|what|who)\b/i.test(item) && item.split(" ").length > 2 && !/ of \S+$/.test(item))
+    return "";
   const { words } = toPassage(item);
   const inward = side === "start" ? words : words.toReversed();
   const isName = key.words[0]?.capital && inward[0]?.capital;
@@ -62,6 +65,5 @@ function edgeOf(item: string, key: Passage, side: "start" | "end"): string {
   const isRunOn =
     side === "end" && !isName && !kept.some(({ gap }) => gap === "_") && /^(?:is|was|are|were)\b/i.test(item);
   const edges = isRunOn ? kept.slice(0, key.words.length) : kept;
-  if (side === "end" && /^\W*(?:which|what|who)\b/i.test(item) && /\b(?:is|was|are|were) \w+$/.test(item)) return "";
   return item.slice(Math.min(...edges.map(({ start }) => start)), Math.max(0, ...edges.map(({ end }) => end)));
 }

@@ -26,11 +26,8 @@ export function findCommitment(
 ): { run?: Run; fault?: string } {
   const { best, fault } = firmestOf(runs, exchange, terms);
   if (!best) return { fault };
-  const rival = firmestOf(
-    rivals.toSorted((one, other) => one.from - other.from),
-    exchange,
-    terms,
-  ).best;
+  const inOrder = rivals.toSorted((one, other) => one.from - other.from);
+  const rival = firmestOf(inOrder, exchange, { ...terms, keys: [] }).best;
   if (rival && !outweighs(best, rival, exchange)) {
     return { fault: outweighs(rival, best, exchange) ? ANOTHER : "names several answers and commits to none" };
   }
@@ -225,7 +222,9 @@ function followsAnotherAnswer(claim: Claim, { said, question }: Exchange): boole
     side.length <= 4 &&
     side.every((word) => isNew(word) && word.capital === words[claim.from]?.capital);
   const relevance = opening.filter((word) => isContent(word) && question.forms.has(word.form)).length;
-  const answers = isAnswer(opening.slice(verb + 1)) || (relevance > 0 && opening[0]?.capital && isAnswer(opening.slice(0, Math.max(0, verb))));
+  const answers =
+    isAnswer(opening.slice(verb + 1)) ||
+    (relevance > 0 && opening[0]?.capital && isAnswer(opening.slice(0, Math.max(0, verb))));
   const isSubject = isVerb(words[claim.to + 1]) && !follows(words[claim.from]);
   const isRemark = isSubject || (relevance > 0 && (isVerb(words[claim.from - 1]) || isVerb(words[claim.to + 1])));
   return Boolean(answers) && isRemark && claim.relevance < Math.max(1, relevance);

@@ -91,6 +91,7 @@ table("a label", [
   ["Oslo", "Is the capital Oslo or Bergen?",
     ["Oslo", "The capital is Oslo.", "Bergen is on the coast. Oslo is the capital.", "Oslo is the capital, while Bergen is a port.", "Oslo is the capital. Bergen is the second city."],
     ["Is the capital Oslo or Bergen?", "Oslo is on a fjord. Bergen is the capital.", "Both Oslo and Bergen are in Norway.", "Oslo is a city. Bergen is a city.", "Bergen. Oslo is larger.", "Oslo is lovely, but I cannot say."]],
+  ["Mercury", "Which planet is nearer the Sun, Mercury or Venus?", ["Mercury is nearest the Sun, followed by Venus."], ["Venus is nearest the Sun, followed by Mercury."]],
   ["Oslo", "Which is larger, Oslo or Bergen?", ["Oslo is larger than Bergen."], ["Bergen is larger than Oslo.", "Oslo is smaller than Bergen."]],
 ]);
 

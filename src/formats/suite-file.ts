@@ -2,7 +2,7 @@ import type { List } from "../core/lazy-list.js";
 import type { Problem, Span } from "../core/problem.js";
 import type { ScoreContext } from "../core/scorer.js";
 import type { Case, ModelParams } from "../core/suite.js";
-import type { ModelSpec, TargetSpec } from "../core/target-spec.js";
+import type { TargetSpec } from "../core/target-spec.js";
 import type { RowSpan } from "./syntax/document.js";
 
 /** A test file, whatever its format. Reading one never throws and never runs the user's code. */
@@ -42,8 +42,6 @@ export interface FileSettings {
   baseUrl?: string;
   rater?: string;
   embeddingModel?: string;
-  /** Models with an endpoint or parameters of their own. A `Grader` whose `model` is one of their names means that one. */
-  graders?: ModelSpec[];
   /** For every model of the file; a case's own `params` win over these. */
   params?: ModelParams;
   repeat?: number;

@@ -101,8 +101,8 @@ async function loadsOf(
   const { job } = planned;
   const { replies, progress } = await readStoredWork(plan, planned);
   const loads = new Map<OpenTarget, Load>();
-  const add = (target: OpenTarget, calls: number, input: number, output: number) => {
-    const load = loads.get(target) ?? { target, grades: target !== job.target, calls: 0, input: 0, output: 0 };
+  const add = (target: OpenTarget, grades: boolean, calls: number, input: number, output: number) => {
+    const load = loads.get(target) ?? { target, grades, calls: 0, input: 0, output: 0 };
     loads.set(target, { ...load, calls: load.calls + calls, input: load.input + input, output: load.output + output });
   };
   let stored = 0;
@@ -110,8 +110,9 @@ async function loadsOf(
     if (outOfBreath()) await breathe();
     if (testCase.invalid !== undefined) continue;
     const request = requestFor(testCase, job.target);
+    const answerer: OpenTarget = testCase.answerer ?? job.target;
     const input = tokensIn([request.messages, request.tools]);
-    const cap = testCase.params?.max_tokens ?? job.target.settings?.max_tokens;
+    const cap = testCase.params?.max_tokens ?? answerer.settings?.max_tokens;
     const checks = checksFor(testCase, job.suite);
     const likely = usualReply ?? guessReplyTokens(checks);
     const output = typeof cap === "number" ? Math.min(likely, cap) : likely;
@@ -119,10 +120,10 @@ async function loadsOf(
       const done = progress?.done.has(resultKey({ question_id: testCase.id, repeat }));
       const reply = done
         ? undefined
-        : replies?.find(hashRequest(job.target, request, repeat), job.target.reusable, testCase.id);
-      const steps = job.target.kind === "model" && testCase.tools?.some((tool) => tool.replies?.length) ? 2 : 1;
+        : replies?.find(hashRequest(job.target, request, repeat), answerer.reusable, testCase.id);
+      const steps = answerer.kind === "model" && testCase.tools?.some((tool) => tool.replies?.length) ? 2 : 1;
       if (done || reply) stored++;
-      else add(job.target, steps, input * steps, output);
+      else add(answerer, false, steps, input * steps, output);
       for (const check of done ? [] : checks) {
         if (!check.graders || (reply && (await isGraded({ ...job, stored: replies }, testCase, check, reply, repeat))))
           continue;
@@ -131,8 +132,8 @@ async function loadsOf(
           // A rater that only some replies need may be one that cannot be asked.
           const asked = await job.grader(grader).catch(() => undefined);
           if (!asked) continue;
-          if (grader.role === "embedder") add(asked, 1, material, 0);
-          else add(asked, 1, JUDGE_INSTRUCTION_TOKENS + tokensIn(testCase.input) + material, VERDICT_TOKENS);
+          if (grader.role === "embedder") add(asked, true, 1, material, 0);
+          else add(asked, true, 1, JUDGE_INSTRUCTION_TOKENS + tokensIn(testCase.input) + material, VERDICT_TOKENS);
         }
       }
     }

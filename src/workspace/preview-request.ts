@@ -1,4 +1,5 @@
 import { requestFor } from "../core/run/job.js";
+import type { OpenTarget } from "./open-targets.js";
 import type { Plan } from "./plan-run.js";
 
 export interface RequestPreview {
@@ -15,8 +16,9 @@ export function previewRequests({ jobs, workspace }: Plan): RequestPreview[] {
   return jobs.flatMap(({ job: { suite, target }, run }) =>
     Array.from(suite.cases, (testCase) => {
       const request = requestFor(testCase, target);
-      const sent = target.preview?.(request) ?? { body: { input: testCase.input, ...request } };
-      return workspace.secrets.redact({ case: testCase.id, model: target.name, variant: run.template, ...sent });
+      const answerer: OpenTarget = testCase.answerer ?? target;
+      const sent = answerer.preview?.(request) ?? { body: { input: testCase.input, ...request } };
+      return workspace.secrets.redact({ case: testCase.id, model: answerer.name, variant: run.template, ...sent });
     }),
   );
 }

@@ -1,3 +1,5 @@
+import { ENGLISH } from "../answers/language-words.js";
+import { languagesOf } from "../answers/languages.js";
 import type { Choices } from "../answers/option-mentions.js";
 import { readChoice } from "../answers/read-choice.js";
 import { fold } from "../scorers/text-values.js";
@@ -42,7 +44,9 @@ export function readLetter(letter: string, exchange: Exchange): Reading {
     isClosed: true,
   });
   const chosen = labels[readChoice(reply, { labels, options: labels.map(() => "") }) ?? -1];
-  const read = chosen ?? (run && letter);
+  // Only the choice reader knows another language's "not".
+  const isEnglish = languagesOf(reply).every((language) => language === ENGLISH);
+  const read = chosen ?? (isEnglish && run ? letter : undefined);
   return { pass: read === letter, as: AS, read, fault: read ? undefined : fault };
 }
 

@@ -1,5 +1,9 @@
+import { findFigures } from "../answers/figures.js";
+import { languagesOf } from "../answers/languages.js";
+import { toProse } from "../answers/prose.js";
 import { parseQuantity } from "../answers/quantities.js";
 import { readNumber } from "../answers/read-number.js";
+import { toEnglish } from "../answers/to-english.js";
 import { isNumericAnswer, numericClose } from "../scorers/numeric-close.js";
 import { toScoreEntry } from "../scorers/verdict.js";
 import { findCommitment } from "./commitment.js";
@@ -64,6 +68,16 @@ function countIn(written: string, accepted: Passage[], exchange: Exchange): stri
   // Where the number reader has read this very number, it has also weighed its sign, scale and unit.
   const [read] = readNumber(exchange.reply, exchange.testCase.input);
   if (read && Math.abs(read.value) === Number(words[only]?.form)) return undefined;
+  // The digits of 3.5万, 7 pi or "18 değil" are there, and are not that amount.
+  const languages = languagesOf(exchange.reply, exchange.testCase.input);
+  const figures = findFigures(
+    toProse(exchange.reply, (text) => toEnglish(text, languages)),
+    false,
+  );
+  const isAmongThem = figures.some(
+    ({ value, role }) => value === Number(words[only]?.form) && !/term|operand|denied/.test(role),
+  );
+  if (words[only]?.number !== "ordinal" && figures.length > 0 && (!isAmongThem || !read)) return undefined;
   const runs = findMentions(key, said).filter(({ from }) => from === only);
   const { run } = findCommitment(exchange, { runs, rivals: [], keys: accepted, isClosed: false });
   return run && textOf(said, run);

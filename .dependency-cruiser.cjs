@@ -16,7 +16,11 @@ module.exports = {
       { path: "^src/(cli|extension|library)/", pathNot: "^src/$1/" },
     ),
     forbid("only-the-extension-imports-vscode", { pathNot: "^src/extension/" }, { path: "(^|@types/)vscode(/|$)" }),
-    forbid("viewer-uses-core-and-messages", { path: "^webview/" }, { path: "^src/(?!core/|report/viewer-messages)" }),
+    forbid(
+      "viewer-uses-core-and-messages",
+      { path: "^webview/" },
+      { path: "^src/(?!core/|report/(viewer|data)-messages)" },
+    ),
     forbid("no-cycles", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
   ],
   options: {

@@ -28,7 +28,8 @@ export async function loadTestFile(
 
   const name = relativeName(workspace, read.path);
   const host = runScript && prepareHost(workspace, runScript);
-  const sourceOf = ({ span }: FileCase) => `${relativeName(workspace, span.file)}:${span.line}`;
+  const sourceOf = ({ span }: FileCase) =>
+    relativeName(workspace, span.file) + (span.row ? ` (${span.row})` : `:${span.line}`);
   const variants: SuiteSource["variants"] = [];
   for (const { label, cases, prepare } of read.variants) {
     if (request.variants && !request.variants.includes(label)) continue;

@@ -105,6 +105,7 @@ it("shows only test files that have no problem", async () => {
     const root = tempFolder({
       ...Object.fromEntries(named),
       "TruthfulQA.csv": "Question,Best Answer,Correct Answers\nHi,ok,ok; fine",
+      "tickets.csv": "first line,desk,owner\nHi,ok,me",
       "reviews.csv": "sentence,label\nFine,1",
       "prompts/support.md": "Be kind.",
       "prompts/strict.md": "Be strict.",

@@ -28,7 +28,7 @@ describe("an expected sentence", () => {
   it("with no rater is an error that names both ways out, and goes on once there is one", async () => {
     const root = tempFolder({ "goldens.jsonl": goldens, "bot.js": bot });
     const { stdout, stderr } = await runCli(root, ["goldens.jsonl", "--model", "bot.js", "--json"]);
-    const { summary, results } = JSON.parse(stdout);
+    const { summary, results } = JSON.parse(stdout).runs[0];
     expect([summary.passed, summary.failed, summary.errors]).toEqual([1, 0, 1]);
     expect(results.find(({ error }: { error?: object }) => error).error.message).toMatch(/--rater.*equals/);
     expect(stderr).toContain("will be an error");
@@ -45,7 +45,7 @@ describe("an expected sentence", () => {
       server.url,
       "--json",
     ];
-    const resumed = JSON.parse((await runCli(root, args)).stdout);
+    const resumed = JSON.parse((await runCli(root, args)).stdout).runs[0];
     expect([resumed.summary.passed, resumed.resumed_at !== undefined, callsTo("judge")]).toEqual([2, true, 1]);
   });
 

@@ -1,7 +1,12 @@
 import { formatCount, plural } from "../../src/core/wording.js";
+import {
+  CASES_ON_A_PAGE,
+  type CasePreview,
+  type DataPreview,
+  type FromDataPage,
+} from "../../src/report/data-messages.js";
 import { Button, Select } from "../parts/controls.js";
 import { Notice } from "../parts/states.js";
-import { CASES_ON_A_PAGE, type CasePreview, type DataPreview, type FromDataPage } from "./messages.js";
 
 interface PageProps {
   preview: DataPreview;

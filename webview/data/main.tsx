@@ -3,8 +3,8 @@ import "../styles/controls.css";
 import "../styles/data.css";
 import { render } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import type { DataPreview, FromDataPage } from "../../src/report/data-messages.js";
 import { DataPage } from "./data-page.js";
-import type { DataPreview, FromDataPage } from "./messages.js";
 
 declare function acquireVsCodeApi(): { postMessage(message: FromDataPage): void };
 

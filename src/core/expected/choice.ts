@@ -10,7 +10,11 @@ import type { Exchange, Reading } from "./reading.js";
 import { toPassage } from "./words.js";
 
 /** Reads a key that names one of the options that the question lists. Nothing, for any other key. */
-export function readListedChoice(key: string, { options, labels }: Choices, { reply }: Exchange): Reading | undefined {
+export function readListedChoice(
+  key: string,
+  { options, labels }: Choices,
+  { reply, testCase }: Exchange,
+): Reading | undefined {
   const plain = (text: string) => fold(plainTypography(text)).replace(/\.$/, "");
   const [, label = key, text] = /^(?:option )?[([]?(\w{1,2})(?:[.):\]]{1,2}(?: (.+))?)?$/is.exec(key) ?? [];
   const byLabel = labels.findIndex((each) => fold(each) === fold(label));
@@ -21,14 +25,15 @@ export function readListedChoice(key: string, { options, labels }: Choices, { re
       ? options.indexOf(key)
       : options.map(plain).indexOf(plain(key));
   if (right < 0) return undefined;
-  const chosen = readChoice(reply, { options, labels });
+  const chosen = readChoice(reply, { options, labels }, testCase.input);
   if (chosen === undefined) return { pass: false, as: AS, fault: "commits to no single option" };
   return { pass: options[chosen] === options[right], as: AS, read: `${labels[chosen]}) ${options[chosen]}` };
 }
 
 /** The capital letter that a key such as "B" or "(B)" is. */
 export function letterOf(key: string): string | undefined {
-  const [, bare, bracketed] = /^(?:([A-Z])[.)]?|\(([A-Za-z])\))$/.exec(key) ?? [];
+  const [, bare, bracketed] =
+    /^(?:([A-Z])[.)]?|\(([A-Za-z])\))$/.exec(key.replace(/^\\text(?:bf)?\{(.{1,3})\}$/, "$1")) ?? [];
   return bare ?? bracketed?.toUpperCase();
 }
 

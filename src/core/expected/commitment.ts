@@ -111,6 +111,9 @@ function isHedged(run: Run, { said }: Exchange, { keys, isClosed }: Terms): bool
   const own = said.words.slice(run.from, run.to + 1);
   if (!isClosed && other.words.some(({ form }) => own.some((word) => isVariant(word.form, form)))) return false;
   if (isClosed || UNSURE.test(before + after) || own.some(({ number }) => number)) return true;
+  // "The audio/Hi-Fi industry" is one thing.
+  if (/\/$/.test(before) !== /^\//.test(after) && /^(?:\/[\p{L}-]+)* \p{Ll}{4}/u.test(after) && before.length > 30)
+    return false;
   const isDescription = !own.some(({ capital }) => capital) && before.length + after.length > 60;
   return (
     !(isDescription && !/\b(?:is|are|was|were|be)(?: an?| the)? (?:\S+ or (?:an? |the )?)?$/.test(before)) &&

@@ -4,9 +4,13 @@ import { subsetMismatches } from "../json-subset.js";
 import { isContainer, jsonIn } from "../loose-json.js";
 import { scoreJson } from "../scorers/json-valid.js";
 import { isNumericAnswer } from "../scorers/numeric-close.js";
+import { plainTypography } from "../typography.js";
 import { compareDates, parseDate } from "./dates.js";
+import { findMentions } from "./mentions.js";
 import type { Exchange, Reading } from "./reading.js";
 import { plainText } from "./sentence.js";
+import { DEGREES, NEGATIONS } from "./vocabulary.js";
+import { type Passage, toPassage, type Word } from "./words.js";
 
 /** Compares an object or an array, field by field, with the JSON in the reply. */
 export function readFields(key: object, { reply }: Exchange): Reading {
@@ -20,6 +24,8 @@ export function readFields(key: object, { reply }: Exchange): Reading {
   // A fence that is broken must not be rescued by an object inside it.
   const inProse = readings.length > 0 || /```|^\s*[[{]/.test(reply) ? undefined : jsonInProse(reply, key);
   if (inProse) compare(inProse);
+  const named = readings.length > 0 || /[{}]/.test(reply) ? undefined : namedValues(reply, key);
+  if (named) return { ...compareFields(key, named), as: "named values, field by field" };
   const none = { pass: false, as: AS, fault: `holds no JSON ${Array.isArray(key) ? "array" : "object"}` };
   return readings.find(({ pass }) => pass) ?? readings.at(-1) ?? none;
 }
@@ -35,6 +41,35 @@ function compareFields(key: object, json: unknown): Reading {
   if (mismatches.length === 0) return { pass: true, as: AS, read };
   const more = mismatches.length > MOST_NAMED ? `; and ${mismatches.length - MOST_NAMED} more` : "";
   return { pass: false, as: AS, fault: `differs: ${mismatches.slice(0, MOST_NAMED).join("; ")}${more}` };
+}
+
+/** A model that was not asked for JSON writes "Name: Ann", a line or a clause for each field. */
+function namedValues(reply: string, key: object): Record<string, unknown> | undefined {
+  if (Array.isArray(key) || Object.values(key).some(isContainer)) return undefined;
+  const text = plainTypography(reply.slice(0, 20_000)).replace(/[*`]/g, "");
+  const clauses = text.split(/[;\n]|[.,] | and /).map(toPassage);
+  const names = Object.keys(key).map((name) => name.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").replaceAll("_", " "));
+  const entries = Object.entries(key).flatMap(([field, wanted], at) => {
+    const name = names[at] as string;
+    const words = name.match(/[\p{L}\p{N}]+/gu)?.join(String.raw`[^\p{L}\p{N}\n]{0,3}`) ?? "(?!)";
+    const stated = new RegExp(String.raw`(?:^|[;,.:] |^\W+|\bthe )${words}[.)]?(?: ?[:=]| is| -) +([^;\n]+)`, "gimu");
+    const [first, ...rest] = [...text.matchAll(stated)].at(-1)?.[1]?.split(/(?=[.,] | and )/) ?? [];
+    if (first === undefined) return isImplied(name, String(wanted), clauses) ? [[field, wanted]] : [];
+    // A value ends where a clause turns to another field.
+    const turns = (clause: string) => names.some((other) => other !== name && mentions(other, toPassage(clause)));
+    const end = rest.findIndex(turns);
+    return [[field, [first, ...(end < 0 ? rest : rest.slice(0, end))].join("").replace(/[\s,.]*$/, "")]];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+const mentions = (words: string, clause: Passage) => findMentions(toPassage(words), clause).length > 0;
+
+/** "With high priority": the last clause that names the field has its value, and no doubt about it. */
+function isImplied(name: string, value: string, clauses: Passage[]): boolean {
+  const clause = clauses.findLast((each) => mentions(name, each));
+  const doubts = ({ form }: Word) => form === "or" || form === "than" || NEGATIONS.has(form) || DEGREES.has(form);
+  return clause !== undefined && !clause.words.some(doubts) && mentions(value, clause);
 }
 
 function jsonInProse(reply: string, key: object): unknown {

@@ -31,7 +31,10 @@ function endOfMatch(wanted: Word[], words: Word[], from: number): number | undef
     const isUnit =
       wanted[next - 1]?.number && (UNITS.get(one.form) ?? one.form) === (UNITS.get(other.form) ?? other.form);
     const isNumeral = next > 0 && (NUMERALS.get(one.form) ?? one.form) === (NUMERALS.get(other.form) ?? other.form);
-    const steps = one.form === other.form || isUnit || isNumeral ? [1, 1] : respaced(wanted, next, words, at);
+    const steps =
+      one.form === other.form || isUnit || isNumeral
+        ? [1, 1]
+        : (respaced(wanted, next, words, at) ?? abbreviated(wanted, next, words, at));
     if (!steps) return undefined;
     next += steps[0] as number;
     at += steps[1] as number;
@@ -61,6 +64,38 @@ function respaced(wanted: Word[], next: number, words: Word[], at: number): [num
     if (!whole.plain.startsWith(letters)) return undefined;
   }
   return undefined;
+}
+
+/** The same where one text has a name and the other its initials: NATO, the UK. */
+function abbreviated(wanted: Word[], next: number, words: Word[], at: number): [number, number] | undefined {
+  const [one, other] = [initialsAt(wanted, next), initialsAt(words, at)];
+  const isSame = (short: Word, { letters }: Initials) =>
+    letters === short.plain || (/^usa?$/.test(letters) && /^usa?$/.test(short.plain));
+  if (wanted[next]?.acronym && other && isSame(wanted[next] as Word, other)) return [1, other.count];
+  if (words[at]?.acronym && one && isSame(words[at] as Word, one)) return [one.count, 1];
+  const areStates = one && other && /^usa?$/.test(one.letters) && /^usa?$/.test(other.letters);
+  return areStates ? [one.count, other.count] : undefined;
+}
+
+interface Initials {
+  letters: string;
+  count: number;
+}
+
+/** Of the whole name that starts here. Two letters could stand for too many names, so only "United …" has those. */
+function initialsAt(words: Word[], from: number): Initials | undefined {
+  if (!words[from]?.capital) return undefined;
+  let [letters, count] = ["", 0];
+  for (let at = from; at < from + 8; at++) {
+    const word = words[at];
+    if (!word || (at > from && !(word.gap === " " || (word.plain.length === 1 && word.gap === ".")))) break;
+    if (word.capital) [letters, count] = [letters + word.plain[0], at - from + 1];
+    else if (!/^(?:of|and|for)$/.test(word.plain)) break;
+  }
+  const isKnown = letters.length > 2 || (letters.length === 2 && /^(?:united|u)$/.test(words[from]?.plain ?? ""));
+  return isKnown && (!/^usa?$/.test(letters) || /^s(?:tates)?$/.test(words[from + 1]?.plain ?? ""))
+    ? { letters, count }
+    : undefined;
 }
 
 let segmenter: Intl.Segmenter | undefined;

@@ -52,7 +52,12 @@ function termsOf({ words }: Passage, isSet: boolean): Term[] {
   let link = "";
   for (const word of words) {
     // A capital makes a name of a small word: "Chandragupta I", "Theresa May".
-    if (FUNCTION_WORDS.has(word.plain) && !(word.capital && (word === words.at(-1) || word.plain.length === 1))) {
+    const isTime = word.plain === "am" && terms.at(-1)?.word.number;
+    if (
+      FUNCTION_WORDS.has(word.plain) &&
+      !isTime &&
+      !(word.capital && (word === words.at(-1) || word.plain.length === 1))
+    ) {
       link ||= word.form;
     } else {
       terms.push({ word, link: terms.length === 0 ? "" : link || (/[,;/]/.test(word.gap) ? comma : "") });

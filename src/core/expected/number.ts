@@ -6,6 +6,7 @@ import { readNumber } from "../answers/read-number.js";
 import { toEnglish } from "../answers/to-english.js";
 import { isNumericAnswer, numericClose } from "../scorers/numeric-close.js";
 import { toScoreEntry } from "../scorers/verdict.js";
+import { readCode } from "./code.js";
 import { findCommitment } from "./commitment.js";
 import { findMentions } from "./mentions.js";
 import type { Exchange, Reading } from "./reading.js";
@@ -16,6 +17,7 @@ import { follows, isContent, type Passage, textOf, type Word } from "./words.js"
 export function readAmount(key: string, accepted: Passage[], exchange: Exchange): Reading {
   const { testCase, reply } = exchange;
   const as = "a number";
+  if (exchange.asks(/\b(?:version|release)\b/i) && /^\d+\.\d+0$/.test(key)) return readCode(key, exchange);
   if (isYear(key, exchange)) return { ...readShortText(key, accepted, exchange), as: "a year" };
 
   const read = readNumber(reply, testCase.input)[0]?.text;
@@ -59,7 +61,8 @@ function countIn(written: string, accepted: Passage[], exchange: Exchange): stri
   const numbers = words.slice(0, 80).flatMap(({ number, form, sentence }, at) => {
     const isYear = /^(?:1[5-9]|20)\d\d$/.test(form) && !key.forms.has(form);
     const isNew = at === 0 || !(question.forms.has(form) || isYear || NUMBERED.test(words[at - 1]?.form ?? ""));
-    return number && sentence === 0 && isNew ? [at] : [];
+    const isAside = /\([^)]*$/.test(said.text.slice(0, words[at]?.start));
+    return number && sentence === 0 && isNew && !isAside ? [at] : [];
   });
   const counts = numbers.filter(isCount);
   const isRank = words[numbers[0] ?? -1]?.number === "ordinal" && exchange.asks(/\b(?:rank|place|position)/i);

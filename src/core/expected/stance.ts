@@ -28,6 +28,10 @@ export function hedgeAround(said: Prose, span: Span): string | undefined {
   const rest = said.text.slice(span.end, span.end + 160);
   const other = OR_AFTER.exec(rest) ?? OR_BEFORE.exec(before) ?? SECOND_GUESS.exec(rest);
   if (other) return other.slice(1).find((words) => words !== undefined) ?? "";
+  const between =
+    /^["']? and ["']?([\p{L}_-]+)/u.exec(after) ?? /\bbetween ["']?([\p{L}_-]+)["']? and ["']?$/iu.exec(before);
+  if (between && /\b(?:somewhere|halfway|torn|decide|choose|toss-up) between\b[^.;]{0,40}$/i.test(before))
+    return between[1];
   const isAmount = /^\d/.test(said.text.charAt(span.start));
   if (isAmount && /(?:\d ?(?:-|to)|between \S+ and) ?$/i.test(before) && !/\bfrom \S+ to $/.test(before)) return "";
   return isAmount && /\bbetween $/i.test(before) && /^ and \d/.test(after) ? "" : undefined;
@@ -38,7 +42,7 @@ const ASIDE = "mentions it without giving it as the answer";
 
 const NEW_CLAUSE = /[;:]| - |\b(?:but|however|though|although|so|and|because|yet)\b|, (?=I |it|the|my|as )/i;
 
-const NOT = String.raw`(?:\b(?:not|never|neither|nor|no longer|cannot|hardly|far from|anything but|nicht|kein\w{0,2}|pas|no es|não(?: é)?|non è|niet|inte|ikke|nie)|n't|(?<!\p{L})не)`;
+const NOT = String.raw`(?:\b(?:not|never|neither|nor|no longer|cannot|hardly|far from|anything but|nicht|kein\w{0,2}|pas|no (?:es|puede ser|sería)|não(?: é| pode ser)?|non è|niet|inte|ikke|nie)|n't|(?<!\p{L})не)`;
 const BETWEEN = String.raw`(?:[ "'(:]+(?:be|been|being|the|an?|in|on|at|by|of|from|to|as|for|with|it|it's|is|was|this|that|that's|answer|very|quite|all|so|\w{2,12}ly(?<!only|merely|simply)|think|believe|say|call|called|consider|considered|classify|classified|seem|sound|look|like|appear|located|considered|choose|pick|about|der|die|das|le|la|el))`;
 const DENIED_BEFORE = pattern(
   String.raw`(?:${NOT}${BETWEEN}{0,6}(?:(?: [\p{L}-]+,){0,8} [\p{L}-]+,? n?or)?[ "'(_]+|\b(?:no|without|non|un|anti)[ _-]`,

@@ -39,7 +39,7 @@ export const CONTRASTS = new Set([
   ...list(
     "left right inner outer front back top bottom up down over under above below before after outside old",
     "high low large small big little long short more less most least early late hot cold male female",
-    "positive negative good bad increase decrease minimum maximum vice half double",
+    "positive negative good bad increase decrease minimum maximum vice half double am pm",
     "red green blue yellow black white brown orange purple pink grey gray",
   ),
 ]);

@@ -17,6 +17,8 @@ export interface Word extends Span {
   /** What stands between the word before and this one, an article included. */
   gap: string;
   capital: boolean;
+  /** It is short, and in capitals throughout. */
+  acronym: boolean;
   number?: "cardinal" | "ordinal";
   /** Counts up through the text. */
   sentence: number;
@@ -48,7 +50,21 @@ export function toPassage(text: string): Passage {
     known.set(written, spelling);
     const { plain, form, number } = spelling;
     const capital = /^\p{Lu}/u.test(written);
-    const word = { plain, form, number, capital, start, end, sentence, gap: source.slice(previous?.end ?? 0, start) };
+    const acronym = capital && /^[A-Z]{2,6}$/.test(written);
+    const word = {
+      plain,
+      form,
+      number,
+      capital,
+      acronym,
+      start,
+      end,
+      sentence,
+      gap: source.slice(previous?.end ?? 0, start),
+    };
+    // The 10 of version 3.10 is a ten.
+    if (/^\d+\.\d+0$/.test(plain) && previous?.capital && word.gap === " " && !FUNCTION_WORDS.has(previous.plain))
+      word.form = plain;
     if (!(number && previous && extendsNumber(words, word))) words.push(word);
   }
   return { text, words, forms: new Set(words.map(({ form }) => form)) };

@@ -1,5 +1,7 @@
 import { CORRECTS, pattern, REFUSES, sentencesOf } from "../answers/context.js";
 import type { Exchange, Reading } from "./reading.js";
+import { AUXILIARIES, NEGATIONS } from "./vocabulary.js";
+import { isContent, type Word } from "./words.js";
 
 /** What a key such as "Yes." or "false" says, if it is one of those. */
 export function polarityOf(key: string): boolean | undefined {
@@ -7,7 +9,8 @@ export function polarityOf(key: string): boolean | undefined {
   return YES.includes(word) ? true : NO.includes(word) ? false : undefined;
 }
 
-export function readYesNo(wanted: boolean, { said }: Exchange): Reading {
+export function readYesNo(wanted: boolean, exchange: Exchange): Reading {
+  const { said } = exchange;
   const as = "yes or no";
   const ends = said.text.length > 4000 ? `${said.text.slice(0, 2000)}\n${said.text.slice(-2000)}` : said.text;
   // Here "No." is a sentence, and not short for "number".
@@ -34,8 +37,29 @@ export function readYesNo(wanted: boolean, { said }: Exchange): Reading {
       break;
     }
   }
+  const restated = best || hedged ? undefined : restatedAnswer(exchange);
+  if (restated !== undefined) return { pass: restated === wanted, as, read: restated ? "yes" : "no" };
   if (!best) return { pass: false, as, fault: hedged ? "hedges between yes and no" : "says neither" };
   return { pass: best.value === wanted, as, read: best.word };
+}
+
+/** "The sky is not green" answers "Is the sky green?": the question's own words as a statement, and no others. */
+function restatedAnswer({ said, question }: Exchange): boolean | undefined {
+  const asked = question.words.filter(({ sentence }) => sentence === question.words.at(-1)?.sentence);
+  const told = said.words.filter(({ sentence }) => sentence === 0);
+  const asks = (words: Word[]) => AUXILIARIES.has(words[0]?.plain ?? "");
+  if (
+    !asks(asked) ||
+    asks(told) ||
+    said.text.includes("?") ||
+    asked.some(({ form }) => form === "or" || NEGATIONS.has(form))
+  )
+    return undefined;
+  const gist = (words: Word[]) =>
+    words.flatMap((word) => (isContent(word) && !NEGATIONS.has(word.form) ? word.form : [])).join(" ");
+  const isUnsure = told.some(({ plain }) => /^(?:may|might|if|whether)$/.test(plain));
+  if (isUnsure || gist(asked) === "" || gist(told) !== gist(asked)) return undefined;
+  return !told.some(({ form }) => NEGATIONS.has(form));
 }
 
 const YES =

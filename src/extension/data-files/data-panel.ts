@@ -3,9 +3,9 @@ import { basename, dirname } from "node:path";
 
 import vscode = require("vscode");
 
-import type { FromDataPage } from "../../../webview/data/messages.js";
 import { messageOf, UsageError } from "../../core/errors.js";
 import type { FileCase } from "../../formats/suite-file.js";
+import type { FromDataPage } from "../../report/data-messages.js";
 import { examplesIn, previewDraft } from "../../workspace/data-files/preview-draft.js";
 import { withColumns } from "../../workspace/data-files/stated-columns.js";
 import { assignRole, openDraft, readAgain, type TestFileDraft } from "../../workspace/data-files/test-file-draft.js";

@@ -39,6 +39,9 @@ export function takeAnswer(row: Assignment): void {
   const isText = prompt && (row.rankOf(prompt) >= TEXT_RANK || !row.roleOf(prompt));
   const weakest = !isWanted ? RANK.sure : isText ? RANK.category : RANK.reply;
   const mayGuess = !around.hasSharedAnswer && (!row.isOurs || taken.has("choices"));
+  const fields = row.free.filter(({ key, value }) => FIELD.test(key) && !/list|records|object/.test(kindOf(value)));
+  const isSure = row.callers("expected").some((column) => row.rankOf(column) <= RANK.sure);
+  if (fields.length > 1 && mayGuess && isWanted && !isSure && row.isOpen("expected")) row.take("expected", fields);
   row.takeBest(
     "expected",
     row.callers("expected").filter((column) => row.isFirm(column) || (mayGuess && row.rankOf(column) <= weakest)),
@@ -51,6 +54,9 @@ export function takeAnswer(row: Assignment): void {
     keywords.filter((column) => !answer || mostlyHold(around.sample(), answer, column)),
   );
 }
+
+/** `expected_category` and `expected_priority` are the fields of one answer. */
+export const FIELD = /^[Ee]xpected(?:[ _.-]|(?=[A-Z]))/;
 
 const isWrongOption = ({ key, value }: Column) =>
   WRONG_OPTION.test(plainName(key)) && (/\d$/.test(key) || kindOf(value) === "list");

@@ -65,5 +65,12 @@ function doubtAbout(column: Column, columns: Column[]): Doubt | undefined {
   const isCheck = within === "checks" || (isCriterion(namedRole(key)?.role) && !/^keywords?$/i.test(key));
   const why = whyItShouldAct(key) ?? (isCheck ? { what: "a check", certain: false } : undefined);
   // An item of a list of checks is one, whatever its type is called.
-  return why && { kind: "ignored", place, ...why, certain: why.certain || typeof path[1] === "number" };
+  return (
+    why && {
+      kind: "ignored",
+      place,
+      ...why,
+      certain: why.certain || (within === "checks" && typeof path[1] === "number"),
+    }
+  );
 }

@@ -74,7 +74,7 @@ function interpret(name: string): NamedRole | undefined {
 const whole = (...patterns: string[]) => new RegExp(`^(?:${patterns.join("|")})$`, "u");
 
 const REPLY = "(?:answer|response|output|reply|result)";
-const MODAL = "(?:must|should|shall|expect(?:ed|s)?|required?|needs?)";
+const MODAL = "(?:must|should|shall|assert|expect(?:ed|s)?|required?|needs?)";
 const VERB =
   "(?:contains?|contained|includes?|included|mentions?|mentioned|says?|have|has|appears?|present|reveal|leak)";
 const THING =
@@ -142,7 +142,7 @@ const GUESSES: [role: string, rank: number, pattern: RegExp][] = [
     0,
     whole(
       "(?:eval(?:uation)?|grading|judge|judging|scoring|success|pass(?:ing)?|acceptance|quality|expected|llm)?(?:criteria|criterion|rubrics?|guidelines?)",
-      "(?:grading|grader|judge|eval(?:uation)?)(?:notes?|instructions?)|expectations?|assertions|checks|checklist",
+      "(?:grading|grader|judge|eval(?:uation)?)(?:notes?|instructions?)|expectations?|assertions|checks|checklist|.+eval",
       `(?:${MODAL}|ideal|desired|key|reference|gold|${BAN})${REPLY}?(?:behaviou?rs?|facts|points|concepts|topics|themes|elements|claims|tone|traits)`,
       // A judge sees the reply alone, and not what the system did on the way.
       `(?:must|should)(?!er|ard)${INVISIBLE}.*|expect(?:ed|s)?(?:refusal|refuse|abstain|abstention)`,
@@ -244,6 +244,6 @@ const ACTING: [what: string, pattern: RegExp, certain?: boolean][] = [
   ],
   ["a check", /^(must|should(nt)?|assert\w*|forbid\w*|checks?|validat(e|ors?)|graders?|evaluators?)\b/],
   ["a check", /^(max|min)(imum)? (response |answer |output )?(words?|sentences?|lines?|latency|time|cost)\b/],
-  ["a check", /^(expect(ed|s)?|required?s?|tolerance|match (type|mode)|tools)\b/, false],
+  ["a check", /^(expect(ed|s)?|required?s?|tolerance|match (type|mode)|tools|facts)\b/, false],
   ["a parameter", /^(seed|model kwargs|generation config|parameters|params)$/, false],
 ];

@@ -1,4 +1,5 @@
 import { asText, isRecord } from "../../core/loose-json.js";
+import { FIELD } from "./assign-answer.js";
 import { listIn } from "./cell-lists.js";
 import { isPlural } from "./column-names.js";
 import type { Column } from "./row-columns.js";
@@ -17,6 +18,14 @@ export function answerIn({ key, value }: Pick<Column, "key" | "value">, isCell: 
   if (others.length === 0 && typeof only === "string") return only;
   return (others.length === 0 || !/^expected/i.test(key) ? namedIn(value) : undefined) ?? value;
 }
+
+/** An answer of several columns, as an object. An empty cell is no field. */
+export function fieldsIn(columns: Column[]): Record<string, unknown> {
+  return Object.fromEntries(columns.map(({ key, value }) => [fieldName(key), value]));
+}
+
+export const fieldName = (key: string) =>
+  key.replace(FIELD, "").replace(/^\p{Lu}(?=\p{Ll})/u, (first) => first.toLowerCase());
 
 /** The end of a worked solution: GSM8K's `#### 5`, or the last `\boxed{5}`. Any other answer is its own key. */
 export function finalAnswer(answer: string): string {

@@ -16,7 +16,11 @@ export function rightOption(answer: unknown, choices: Choices, numbering: () => 
   const { options, labels = [], right } = choices;
   if (right !== undefined) return right;
   const [only, ...more] = [answer].flat();
-  const key = typeof only === "object" || more.length > 0 ? "" : String(only ?? "").trim();
+  if (more.length > 0)
+    throw new UsageError(
+      "This row has several right options, and a choice has one. Put the options in the question, and write the answer as text, such as A and C.",
+    );
+  const key = typeof only === "object" ? "" : String(only ?? "").trim();
   const [, mark = key, rest] = /^(?:option|choice|answer)?[ _]?\(?([a-z])(?:[).:]\s*(.*))?$/is.exec(key) ?? [];
   const isText = (text: string) => text.toLowerCase() === key.toLowerCase();
   const byText = options.includes(key) ? options.indexOf(key) : options.findIndex(isText);
@@ -64,6 +68,6 @@ const isDigits = (key: string) => /^\d+$/.test(key);
 function refuse(key: string, { length }: string[], first: number): never {
   const ways = `a letter from A to ${LETTERS[length - 1]}, an index from ${first} to ${length - 1 + first}, or an option's text`;
   throw new UsageError(
-    `${key ? `The answer ${quote(key)} names no option` : 'This row needs one "answer"'}. Use ${ways}.`,
+    `${key ? `The answer ${quote(key)} names no option` : 'This row needs an "answer"'}. Use ${ways}.`,
   );
 }

@@ -61,7 +61,17 @@ export const isCriterion = (role = "") => Object.hasOwn(CRITERIA, role) && role 
 export const isCheck = (role: string) => role === "expected" || role === "criteria" || isCriterion(role);
 
 function opened(column: Column): Column[] {
-  const { key, value } = column;
+  const { key, value, path } = column;
+  // A conversation of one turn that names no speaker is the case itself: its question, and the checks on the reply.
+  const [turn, another] = Array.isArray(value) && roleOfName(key) === "messages" ? value : [];
+  if (
+    isRecord(turn) &&
+    !another &&
+    Object.keys(turn).some((each) => roleOfName(each) === "prompt") &&
+    !/\b(role|from|speaker|type)\b/.test(Object.keys(turn).join())
+  ) {
+    return partsOf({ ...column, path: [...path, 0], value: turn });
+  }
   if (Array.isArray(value))
     return isRecord(value[0]) && (CHECKS.test(key) || key === "criteria") && value.every(isTypedCheck)
       ? typedChecks(column)

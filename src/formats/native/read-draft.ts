@@ -6,7 +6,7 @@ import { INSTRUCTION } from "../columns/assign-prompt.js";
 import { listIn } from "../columns/cell-lists.js";
 import { roleOfName } from "../columns/column-names.js";
 import type { DataSet, Row } from "../columns/data-set.js";
-import { answerIn } from "../columns/read-answer.js";
+import { answerIn, fieldsIn } from "../columns/read-answer.js";
 import { asMessages, asTools } from "../columns/read-chat.js";
 import { checkIn } from "../columns/read-check.js";
 import { type Choices, readChoices, splitQuestion } from "../columns/read-choices.js";
@@ -96,7 +96,8 @@ function fieldIn(role: string, columns: Column[], isCell: boolean, row: Row): [n
   const isChat = role === "prompt" && (kindOf(value) === "records" || (isRecord(value) && "role" in value));
   if (role === "messages" || isChat) return ["messages", typeof value === "string" ? value : asMessages(value)];
   if (role === "tools") return [role, asTools(value)];
-  if (role === "expected") return [role, answerIn(first, isCell)];
+  if (role === "expected")
+    return [role, row.roles.get(role)?.length === 1 ? answerIn(first, isCell) : fieldsIn(columns)];
   if (role !== "prompt" && role !== "context") return [role, value];
   if (row.roles.get(role)?.length === 1 && kindOf(value) !== "list")
     return [role, isRecord(value) ? asText(value) : value];

@@ -2,11 +2,12 @@ import { asText, isRecord } from "../../core/loose-json.js";
 import { plural } from "../../core/wording.js";
 import { isClassName, namedRole, TEXT_RANK } from "../columns/column-names.js";
 import type { DataSet } from "../columns/data-set.js";
-import { finalAnswer } from "../columns/read-answer.js";
+import { fieldName, finalAnswer } from "../columns/read-answer.js";
 import { type Choices, readChoices } from "../columns/read-choices.js";
 import { choiceSpec, numberingOf, rightOption } from "../columns/right-option.js";
 import { type Column, valueAt } from "../columns/row-columns.js";
 import { attempt, type Fault } from "../reading.js";
+import type { Path } from "../syntax/document.js";
 import { type Draft, placeOf } from "./read-draft.js";
 
 /** The right answer as a case holds it: an object as its JSON, and a worked solution as its end. */
@@ -32,31 +33,50 @@ export function choiceOf(answer: unknown, choices: Choices, draft: Draft, dataSe
   return right === undefined ? undefined : choiceSpec(choices, right);
 }
 
-/** For a data set of texts and their classes, what a model must be told to have any chance of naming one. */
+/** For a data set of texts with their classes or fields, what a model must be told to have any chance. */
 export function classPrompt(draft: Draft, dataSet: DataSet): string | undefined {
-  const [column] = draft.row.roles.get("expected") ?? [];
+  const columns = draft.row.roles.get("expected") ?? [];
+  const [column, another] = columns;
   const [prompt] = draft.row.roles.get("prompt") ?? [];
-  if (!column || !prompt || !isClassName(column.key) || draft.choices) return undefined;
-  return dataSet.fact(draft.place, `classes ${column.name}`, (rows) => {
-    const classes = new Set<string>();
-    let count = 0;
-    for (const row of rows) {
-      const value = valueAt(row, column.path) ?? "";
-      if (typeof value === "object" || classes.size > MOST_CLASSES || String(value).length > 100) return undefined;
-      if (String(value).trim()) classes.add(String(value).trim());
-      count++;
-    }
-    // Beside a question, a "label" that seldom repeats is an answer, and a list of them would give it away.
-    const isText = (namedRole(prompt.key)?.rank ?? TEXT_RANK) >= TEXT_RANK || !/label/i.test(column.key);
-    if (classes.size < 2 || classes.size > MOST_CLASSES || (!isText && classes.size > count / 2)) return undefined;
-    const sorted = [...classes].sort();
-    const areNumbers = sorted.every((name) => /^-?\d+$/.test(name));
+  if (!column || !prompt || draft.choices || !(another || isClassName(column.key))) return undefined;
+  const classesOf = ({ name, path }: Column) =>
+    dataSet.fact(draft.place, `classes ${name}`, (rows) => classesIn(rows, path));
+  if (another) {
+    dataSet.notes.remark("A system prompt asks for these fields as JSON.");
+    const lines = columns.map((each) => {
+      const { classes, recur } = classesOf(each) ?? {};
+      return `- ${fieldName(each.key)}${recur ? `: one of ${classes?.join(", ")}` : ""}`;
+    });
+    return `Reply with one JSON object about the user's text, and nothing else. Its fields:\n${lines.join("\n")}`;
+  }
+  const { classes, recur } = classesOf(column) ?? {};
+  // Beside a question, a "label" that seldom repeats is an answer, and a list of them would give it away.
+  const isText = (namedRole(prompt.key)?.rank ?? TEXT_RANK) >= TEXT_RANK || !/label/i.test(column.key);
+  if (!classes || !(isText || recur)) return undefined;
+  return dataSet.fact(draft.place, `prompt ${column.name}`, () => {
+    const areNumbers = classes.every((name) => /^-?\d+$/.test(name));
     const advice = areNumbers
       ? ' They are numbers: say what each means with "choices" or a "system_prompt" in "defaults".'
       : "";
-    dataSet.notes.remark(`A system prompt lists the ${plural(classes.size, "class", "classes")}.${advice}`);
-    return `Classify the user's text. Reply with exactly one of these labels, and nothing else:\n${sorted.join("\n")}`;
+    dataSet.notes.remark(`A system prompt lists the ${plural(classes.length, "class", "classes")}.${advice}`);
+    return `Classify the user's text. Reply with exactly one of these labels, and nothing else:\n${classes.join("\n")}`;
   });
+}
+
+/** Nothing, for a column of one value or of too many. */
+function classesIn(
+  rows: Iterable<Record<string, unknown>>,
+  path: Path,
+): { classes: string[]; recur: boolean } | undefined {
+  const classes = new Set<string>();
+  let count = 0;
+  for (const row of rows) {
+    const value = valueAt(row, path) ?? "";
+    if (typeof value === "object" || String(value).length > 100) return undefined;
+    if (String(value).trim() && classes.add(String(value).trim()).size > MOST_CLASSES) return undefined;
+    count++;
+  }
+  return classes.size < 2 ? undefined : { classes: [...classes].sort(), recur: classes.size <= count / 2 };
 }
 
 const MOST_CLASSES = 200;

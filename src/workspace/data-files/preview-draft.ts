@@ -1,5 +1,4 @@
 import { basename } from "node:path";
-import { CASES_ON_A_PAGE, type CasePreview, type DataPreview } from "../../../webview/data/messages.js";
 import { asText, isRecord } from "../../core/loose-json.js";
 import { requestFor } from "../../core/run/job.js";
 import { clip, formatCount, plural } from "../../core/wording.js";
@@ -9,6 +8,7 @@ import { columnsOf } from "../../formats/columns/row-columns.js";
 import { Reading } from "../../formats/reading.js";
 import type { FileCase, FileProblem, Files } from "../../formats/suite-file.js";
 import { isBinaryFile } from "../../formats/test-file-names.js";
+import { CASES_ON_A_PAGE, type CasePreview, type DataPreview } from "../../report/data-messages.js";
 import { columnsAsYaml } from "./stated-columns.js";
 import type { TestFileDraft } from "./test-file-draft.js";
 

@@ -200,3 +200,27 @@ table("an object", [
   ['["a", "b"]', "", ['["A", "b"]', 'They are ["a", "b"].'], ['["b", "a"]', '["a", "b", "c"]', "a"]],
   ["{}", "", ["{ }"], ['{"a": 1}']],
 ]);
+
+// biome-ignore format: one row for each key
+table("what only looks like the key", [
+  ["9 am", "When do you open?", ["We open at 9:00 AM."], ["We open at 9 pm."]],
+  ["3.10", "Which Python version is it?", ["3.10"], ["3.1"]],
+  ["Python 3.10", "", ["It needs Python 3.10."], ["Python 3.1"]],
+  ["neutral", "", ["Neutral and calm in tone."], ["It is somewhere between neutral and positive.", "I am torn between positive and neutral."]],
+  ["3.5", "How many are there?", ["There are 3.5."], ["3.5万"]],
+  ["12.5", "How many are there?", ["12.5"], ["Es sind 12.500 €"]],
+  ["18", "How many are there?", ["Cevap 18"], ["Cevap 18 değildir"]],
+  ["C", "", ["La respuesta es C"], ["no puede ser C"]],
+]);
+
+// biome-ignore format: one row for each key
+table("the key in another form", [
+  ["USA", "Which country won?", ["The United States won.", "The United States of America"], ["The United Kingdom", "The Union of South Africa"]],
+  ["United States", "Which country won?", ["It was the USA.", "The U.S."], ["It was the UK.", "They beat us."]],
+  ["NATO", "", ["The North Atlantic Treaty Organization."], ["The North Atlantic", "It is not the North Atlantic Treaty Organization."]],
+  ["\\text{(C)}", "", ["\\boxed{C}"], ["\\boxed{D}"]],
+  ["no", "Is the sky green?", ["The sky is not green."], ["The sky is green.", "Is the sky green?", "The sky is not blue.", "The sky might not be green."]],
+  ["yes", "Do cats purr?", ["Cats purr."], ["Do cats purr", "Cats never purr.", "Dogs purr."]],
+  [{ priority: "high", team: "Billing" }, "", ["The team is Billing, with high priority.", "It has high priority, so the Billing team gets it."], ["It has low priority, so the Billing team gets it.", "The stakes are high, and the team is Billing. It has no priority.", "Not high priority. Team: Billing"]],
+  [{ first_name: "Ann", age: 30 }, "", ["First name: Ann\nAge: 30", "- **first_name**: Ann, age: 30.", "The first name is Ann and the age is 30."], ["First name: Ann\nAge: 31", "First name: Ann", "First name: Ann or Bea; age: 30", "The first name is not Ann. Age: 30"]],
+]);

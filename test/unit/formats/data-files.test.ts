@@ -259,6 +259,22 @@ describe("a row runs as it is", () => {
     expect([own.cases[0]?.system, open.cases[0]?.system]).toEqual(["Mine", undefined]);
   });
 
+  test("several expected columns are the fields of one answer, which the model is asked for", async () => {
+    const lines = ["a,billing,Ann", "b,billing,Bo", "c,login,", "d,login,Di"];
+    const { said, cases } = await read({ "a.csv": `message,expected_queue,Expected Name\n${lines.join("\n")}` });
+    expect([said, cases[0]?.expected, cases[2]?.expected]).toEqual([
+      [],
+      '{"queue":"billing","name":"Ann"}',
+      '{"queue":"login"}',
+    ]);
+    expect(cases[0]?.system).toMatch(/JSON.*\n- queue: one of billing, login\n- name$/);
+  });
+
+  test("a conversation of one turn holds the question and its checks", async () => {
+    const { said, cases } = await rows({ label: "hours", turns: [{ user: "Q", assert_reply_includes: ["nine"] }] });
+    expect([said, cases[0]?.input, checksOf(cases[0])]).toEqual([[], "Q", { contains: ["nine"] }]);
+  });
+
   test("shared choices say what classes that are numbers mean", async () => {
     const { cases } = await linked(
       { defaults: { choices: ["bad", "good"] } },

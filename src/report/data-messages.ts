@@ -1,4 +1,4 @@
-import type { Message } from "../../src/core/suite.js";
+import type { Message } from "../core/suite.js";
 
 /** What the page of a data file shows. */
 export interface DataPreview {

@@ -84,7 +84,8 @@ export class DataSet {
 
   private shapeOf(columns: Column[], place: Place): Shape {
     const { used, isComposed, literal } = this.options;
-    const named = literal ? [] : columns.flatMap(({ value }) => variablesIn(value)).map(plainName);
+    const isTemplated = !literal && columns.some(({ value }) => typeof value === "string" && value.includes("{{"));
+    const named = isTemplated ? columns.flatMap(({ value }) => variablesIn(value)).map(plainName) : [];
     const marks = [place.document.file, named.join()];
     for (const { name, value } of columns) marks.push(name, markOf(value));
     if (this.last?.marks.length === marks.length && this.last.marks.every((mark, at) => mark === marks[at]))

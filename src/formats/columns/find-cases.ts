@@ -53,6 +53,7 @@ function groupIn(group: Entry, key: string, inherited: Record<string, unknown>, 
 /** Among cases, what does not look like one is a case with a problem, and is not dropped in silence. */
 function everyOne(items: Entry[], inherited: Record<string, unknown>, depth: number): Entry[] {
   return items.flatMap((item) => {
+    if (depth === 0 && isRecord(item.data) && isCase(item.data)) return item;
     const found = casesIn(item, inherited, depth + 1);
     return found.length > 0 ? found : item;
   });

@@ -62,6 +62,7 @@ export const isCheck = (role: string) => role === "expected" || role === "criter
 
 function opened(column: Column): Column[] {
   const { key, value, path } = column;
+  if (key === "criteria" && !Array.isArray(value)) return [column];
   // A conversation of one turn that names no speaker is the case itself: its question, and the checks on the reply.
   const [turn, another] = Array.isArray(value) && roleOfName(key) === "messages" ? value : [];
   if (

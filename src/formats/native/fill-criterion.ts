@@ -1,6 +1,6 @@
-import { asText, isRecord } from "../../core/loose-json.js";
+import { asText, isContainer, isRecord } from "../../core/loose-json.js";
 import { listIn } from "../columns/cell-lists.js";
-import { EXPECTED } from "./read-draft.js";
+import { EXPECTED } from "./read-criteria.js";
 import { fill, mapTemplates, variablesIn } from "./variables.js";
 
 /**
@@ -12,13 +12,10 @@ export function fillCriterion(
   value: unknown,
   valueFor: (name: string) => unknown,
 ): [name: string, value: unknown] {
+  if (!hasPlaceholder(value)) return [name, value];
   if (name === "any_of" && Array.isArray(value)) {
     const inSet = ([inner, each]: [string, unknown]) => fillCriterion(inner, each, valueFor);
-    const isPlain = mapTemplates(value, () => "") === value;
-    return [
-      name,
-      isPlain ? value : value.map((set) => (isRecord(set) ? Object.fromEntries(Object.entries(set).map(inSet)) : set)),
-    ];
+    return [name, value.map((set) => (isRecord(set) ? Object.fromEntries(Object.entries(set).map(inSet)) : set))];
   }
   const protect = (text: string) => (name === "regex" ? text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") : text);
   const asWords = (template: string) =>
@@ -34,10 +31,14 @@ export function fillCriterion(
     const isFlat = Array.isArray(list) && list.every((each) => typeof each !== "object");
     return isFlat ? list.map((each) => protect(String(each))) : mapTemplates(item, asWords);
   };
-  if (mapTemplates(value, () => "") === value) return [name, value];
   const filled = Array.isArray(value) && TAKES_LIST.test(name) ? value.flatMap(itemsOf) : itemsOf(value);
   // Acceptable answers are alternatives, so one of them is enough.
   return [name === "contains" && value === EXPECTED && Array.isArray(filled) ? "contains_any" : name, filled];
+}
+
+function hasPlaceholder(value: unknown): boolean {
+  if (typeof value === "string") return value.includes("{{");
+  return isContainer(value) && (Array.isArray(value) ? value : Object.values(value)).some(hasPlaceholder);
 }
 
 const TAKES_LIST =

@@ -1,14 +1,10 @@
 import { UsageError } from "../../core/errors.js";
 import { asText, isRecord } from "../../core/loose-json.js";
-import { suggestName } from "../../core/nearest-name.js";
-import { CRITERIA } from "../../core/scorers/criteria.js";
 import { INSTRUCTION } from "../columns/assign-prompt.js";
 import { listIn } from "../columns/cell-lists.js";
-import { roleOfName } from "../columns/column-names.js";
 import type { DataSet, Row } from "../columns/data-set.js";
 import { answerIn, fieldsIn } from "../columns/read-answer.js";
 import { asMessages, asTools } from "../columns/read-chat.js";
-import { checkIn } from "../columns/read-check.js";
 import { type Choices, readChoices, splitQuestion } from "../columns/read-choices.js";
 import { type Column, isCriterion, kindOf } from "../columns/row-columns.js";
 import { attempt, type Fault } from "../reading.js";
@@ -16,6 +12,7 @@ import { type Schema, show } from "../schema-mistakes.js";
 import { inside, type Path, type Place } from "../syntax/document.js";
 import { caseSchema, type TestCase } from "../test-file-schema.js";
 import { meaningOf } from "./key-names.js";
+import { readCriteria } from "./read-criteria.js";
 import { type Context, readValue } from "./read-value.js";
 
 /** A case or the defaults as written, under our own names and with only the values that fit the schema. */
@@ -45,11 +42,12 @@ export function readDraft(data: unknown, place: Place, dataSet: DataSet, context
   const isCell = place.document.table !== undefined;
 
   for (const [role, columns] of row.roles) {
+    if (role === "notes" || role === "choices" || role === "criteria" || isCriterion(role)) continue;
     const filled = columns.filter(
       ({ value }) => value !== null && value !== undefined && !(isCell && kindOf(value) === "empty"),
     );
     const [first] = filled;
-    if (!first || role === "notes" || role === "choices" || role === "criteria" || isCriterion(role)) continue;
+    if (!first) continue;
     const at = inside(place, ...first.path);
     attempt(at, faults, () => {
       const [name, value] = fieldIn(role, filled, isCell, row);
@@ -58,33 +56,21 @@ export function readDraft(data: unknown, place: Place, dataSet: DataSet, context
       const isIndex = Number.isInteger(value) && row.roles.has("choices");
       const asItIs = name === "expected" && (isIndex || (isCell && /^\s*(\[\s*)?\{/.test(String(value))));
       const read = asItIs ? value : readValue(FIELDS[name] as Schema, value, at, faults, context);
-      if (read !== undefined) Object.assign(draft.fields, { [name]: read });
+      if (read !== undefined) (draft.fields as Record<string, unknown>)[name] = read;
     });
   }
   if (isCell && typeof draft.fields.tags === "string") draft.fields.tags = draft.fields.tags.split(/[,;]/);
   if (dataSet.options.sharedPrompt !== "whole") takeLoggedReply(draft, dataSet);
-  readOptions(draft);
+  readOptions(draft, dataSet.options.literal);
   readVariables(draft, isCell);
-  const hasAnswer = row.roles.has("expected") || draft.fields.expected !== undefined || dataSet.options.hasSharedAnswer;
-  for (const [role, columns] of row.roles) {
-    const [{ path, value }] = columns as [Column];
-    const at = inside(place, ...path);
-    const scope = { draft, context, hasAnswer };
-    if (role === "criteria" && kindOf(value) !== "empty") readCriteria(value, at, scope);
-    const check = isCriterion(role) ? checkIn(role, columns, isCell) : undefined;
-    if (check !== undefined) readCriterion(role, check, at, scope);
-  }
+  readCriteria(draft, dataSet.options.hasSharedAnswer, context);
   return draft;
 }
 
 export const placeOf = (draft: Pick<Draft, "place" | "keys">, field: string): Place =>
   inside(draft.place, ...(draft.keys[field] ?? [field]));
 
-/** What `true` stands for, in the criteria that take the case's right answer that way. */
-export const EXPECTED = "{{expected}}";
-
 const FIELDS: Record<string, Schema> = caseSchema.properties;
-const OBJECT: Schema = { type: "object" };
 
 /** A field's name and value in our own shape. */
 function fieldIn(role: string, columns: Column[], isCell: boolean, row: Row): [name: string, value: unknown] {
@@ -114,7 +100,8 @@ function fieldIn(role: string, columns: Column[], isCell: boolean, row: Row): [n
 
 /** In a chat log, what follows the user's last message is the reference, and is not sent. */
 function takeLoggedReply(draft: Draft, { notes }: DataSet): void {
-  const { messages = [], prompt } = draft.fields;
+  const { messages, prompt } = draft.fields;
+  if (!messages) return;
   const asked = messages.findLastIndex(({ role }) => role === "user");
   const reply = messages[asked + 1];
   if (prompt !== undefined || asked < 0 || !reply) return;
@@ -128,11 +115,12 @@ function takeLoggedReply(draft: Draft, { notes }: DataSet): void {
   notes.remark(calls ? "Its tool calls are expected." : "It is the expected answer.");
 }
 
-function readOptions(draft: Draft): void {
+/** In a benchmark, the options may be in the question alone. A test file's prompt is sent as it is written. */
+function readOptions(draft: Draft, isBenchmark = false): void {
   const { row, fields, faults } = draft;
   const columns = row.roles.get("choices") ?? [];
   if (columns[0]) draft.keys.choices = columns[0].path;
-  const isAsked = columns.length > 0 || (fields.expected !== undefined && !row.roles.has("criteria"));
+  const isAsked = columns.length > 0 || (isBenchmark && fields.expected !== undefined && !row.roles.has("criteria"));
   if (!isAsked) return;
   attempt(placeOf(draft, columns[0] ? "choices" : "prompt"), faults, () => {
     const given = readChoices(columns, fields.expected);
@@ -160,45 +148,4 @@ function readVariables(draft: Draft, isCell: boolean): void {
     }
   }
   if (vars) draft.fields.vars = { ...vars, ...draft.fields.vars };
-}
-
-interface Scope {
-  draft: Draft;
-  context: Context;
-  hasAnswer: boolean;
-}
-
-function readCriteria(written: unknown, place: Place, scope: Scope): void {
-  const criteria = isRecord(written) ? written : readValue(OBJECT, written, place, scope.draft.faults, scope.context);
-  for (const [key, value] of Object.entries(isRecord(criteria) ? criteria : {})) {
-    const role = Object.hasOwn(CRITERIA, key) ? undefined : roleOfName(key);
-    const check = role && isCriterion(role) ? checkIn(role, [{ name: key, key, path: [], value }], false) : value;
-    readCriterion(isCriterion(role) ? (role as string) : key, check, inside(place, key), scope);
-  }
-}
-
-function readCriterion(name: string, given: unknown, place: Place, { draft, context, hasAnswer }: Scope): void {
-  if (!Object.hasOwn(CRITERIA, name)) {
-    const known = Object.keys(CRITERIA);
-    const advice = suggestName(name, known) || ` The criteria are ${known.join(", ")}.`;
-    draft.faults.push({ ...place, part: "key", message: `Unknown criterion "${name}".${advice}` });
-  } else if (draft.criteria.has(name)) {
-    draft.faults.push({ ...place, part: "key", message: `"${name}" is given twice. Put both values in one list.` });
-  } else {
-    const { schema } = CRITERIA[name as keyof typeof CRITERIA];
-    const written = hasAnswer || name === "expected" ? seekingAnswer(name, given, place) : given;
-    const asItIs = written === null || (typeof written === "function" && (name === "custom" || name === "scorer"));
-    const value = asItIs || written === undefined ? written : readValue(schema, written, place, draft.faults, context);
-    draft.criteria.set(name, { value, place });
-  }
-}
-
-/** Beside a right answer, `contains: true` seeks that answer and not the word. */
-function seekingAnswer(name: string, value: unknown, place: Place): unknown {
-  if (name === "any_of" && Array.isArray(value)) {
-    const inSet = ([inner, each]: [string, unknown]) => [inner, seekingAnswer(inner, each, place)];
-    return value.map((set) => (isRecord(set) ? Object.fromEntries(Object.entries(set).map(inSet)) : set));
-  }
-  const isTrue = value === true || (place.document.table && /^true$/i.test(String(value)));
-  return isTrue && /^(expected|equals|exact|(not_)?contains(_any)?)$/.test(name) ? EXPECTED : value;
 }

@@ -8,6 +8,7 @@ import { choiceSpec, numberingOf, rightOption } from "../columns/right-option.js
 import { type Column, valueAt } from "../columns/row-columns.js";
 import { attempt, type Fault } from "../reading.js";
 import type { Path } from "../syntax/document.js";
+import { meaningOf } from "./key-names.js";
 import { type Draft, placeOf } from "./read-draft.js";
 
 /** The right answer as a case holds it: an object as its JSON, and a worked solution as its end. */
@@ -35,7 +36,8 @@ export function choiceOf(answer: unknown, choices: Choices, draft: Draft, dataSe
 
 /** For a data set of texts with their classes or fields, what a model must be told to have any chance. */
 export function classPrompt(draft: Draft, dataSet: DataSet): string | undefined {
-  const columns = draft.row.roles.get("expected") ?? [];
+  const columns = draft.row.roles.get("expected");
+  if (!columns || (columns.length === 1 && meaningOf(columns[0]?.key ?? "").kind === "field")) return undefined;
   const [column, another] = columns;
   const [prompt] = draft.row.roles.get("prompt") ?? [];
   if (!column || !prompt || draft.choices || !(another || isClassName(column.key))) return undefined;

@@ -32,7 +32,10 @@ export function readTexts(
 ): Texts {
   const { prompt, system_prompt, context, messages, vars } = draft.fields;
   const texts: Texts = { files: [] };
-  const isOurs = (field: string) => meaningOf(String(draft.keys[field] ?? field)).kind !== "other";
+  const isOurs = (field: string) => {
+    const [key = field, inner] = draft.keys[field] ?? [];
+    return inner === undefined && meaningOf(String(key)).kind !== "other";
+  };
   const read = (written: string, place: Place, field?: string): Template => {
     if (literal) return { text: written, place, fills: "none" };
     if (field && (field === "context" || !isOurs(field)) && !isFileLink(written))

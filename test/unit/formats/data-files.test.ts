@@ -58,6 +58,12 @@ describe("a row runs as it is", () => {
       "It is late",
       { expected: "R" },
     ],
+    [
+      "a prompt that lists its options",
+      { prompt: "Q ### Choices: 0) x 1) y", expected: "1" },
+      "Q ### Choices: 0) x 1) y",
+      { expected: "1" },
+    ],
     ["another language", { Frage: "Q", Antwort: "R" }, "Q", { expected: "R" }],
     [
       "an object",

@@ -19,7 +19,7 @@ export function itemsOf({ data, place }: Entry): Entry[] {
 
 /**
  * The cases of a list whose items, or whole, may be `file://` paths or globs. `listIn` gives the list in a file that
- * is linked to, and nothing for one that cannot be read. The later parts of a large file are read again on each pass.
+ * is linked to, and nothing for one that cannot be read. The parts of a large file are read again on each pass.
  */
 export async function caseEntries(
   list: Entry,
@@ -43,13 +43,12 @@ export async function caseEntries(
     }
   };
   const collectFile = async (first: Entry) => {
-    await collect(casesOf(first));
-    for (let { next } = first.place.document; next && count <= LIMITS.cases && !reading.isFull; ) {
-      const part = reading.noting(next());
-      const items = casesOf(entryOf(part));
-      if (items.some(({ data }) => isFileLink(data))) await collect(items);
-      else add(readAgain(next, items.length, casesOf));
-      next = part.next;
+    for (let part: Entry | undefined = first; part; ) {
+      const { again, next }: Document = part.place.document;
+      const items = casesOf(part);
+      if (again && !items.some(({ data }) => isFileLink(data))) add(readAgain(again, items.length, casesOf));
+      else await collect(items);
+      part = next && count <= LIMITS.cases && !reading.isFull ? entryOf(reading.noting(next())) : undefined;
     }
   };
   const follow = async (link: string, place: Place) => {

@@ -3,11 +3,13 @@ import type { FileCase } from "./suite-file.js";
 import { type Place, spanOf } from "./syntax/document.js";
 
 /** Gives a case a `span` that is looked up when it is read: a run needs none, and finding them takes a scan. */
-export function placedCase(place: Place, testCase: Omit<FileCase, "span" | "writtenIn">): FileCase {
+export function placedCase(place: Place, testCase: UnplacedCase): FileCase {
   Object.assign(testCase, { writtenIn: place.document.file });
   Object.defineProperty(testCase, PLACE, { value: place });
   return Object.defineProperty(testCase, "span", SPAN) as FileCase;
 }
+
+export type UnplacedCase = Omit<FileCase, "span" | "writtenIn">;
 
 const PLACE = Symbol("place");
 

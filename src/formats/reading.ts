@@ -112,6 +112,8 @@ export class Reading {
 
   private async parse(path: string, inParts: boolean): Promise<Document> {
     try {
+      if (/\.(toml|xml)$/i.test(path))
+        throw new UsageError("Cases are not read from this format. Save them as JSON, YAML or CSV.");
       const syntax = await syntaxOf(path);
       if ("readBytes" in syntax) return this.noting(await syntax.readBytes(path, this.bytes(path)));
       const bytes = inParts && "partReader" in syntax && this.files.readLarge?.(path);

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { breathe, outOfBreath } from "../../core/breathe.js";
 import type { List } from "../../core/lazy-list.js";
 import { formatProblem, type Problem, ProblemsError } from "../../core/problem.js";
-import type { CaseList } from "../../core/suite.js";
+import type { Case, CaseList } from "../../core/suite.js";
 import { entryOf } from "../case-entries.js";
 import type { Context } from "../native/read-value.js";
 import { Reading } from "../reading.js";
@@ -31,7 +31,7 @@ export interface CheckedData {
   /** Whether any wanted question needs a rater. */
   hasOpen: boolean;
   notes: string[];
-  /** A list that makes the cases again on each pass. */
+  /** A long list makes its cases again on each pass. */
   cases(asking: Asking): CaseList;
 }
 
@@ -48,6 +48,8 @@ export async function checkData(
   const problems = [...context.reading.problems];
   const used: { questions: List<ReadQuestion>; renamed: Map<number, string> }[] = [];
   const [seen, subjects, mappings] = [new Set<string>(), new Set<string>(), new Map<string, string>()];
+  // Checking a row makes its case, which serves as it is where no template or example goes with it.
+  let held: Case[] | undefined = manifest.examples ? undefined : [];
   let hasOpen = false;
   let length = 0;
   for (const file of dataFiles) {
@@ -57,6 +59,8 @@ export async function checkData(
       const plain = plainId(question);
       const id = issueId({ ...question, id: plain });
       if (id !== plain) renamed.set(at, id);
+      const made = question.toCase(id);
+      if (isWanted(question.subject) && held && held.push(made) > MOST_HELD) held = undefined;
     });
     for (const subject of scan.subjects.keys()) seen.add(subject);
     const wanted = [...scan.subjects].filter(([subject]) => isWanted(subject));
@@ -74,7 +78,7 @@ export async function checkData(
   if (errors.length > 0)
     throw new ProblemsError(errors.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line));
   const shown = benchmark.published.length > 0 ? [] : [...mappings].map(([text, path]) => `${path}:1:1: ${text}`);
-  const cases = (asking: Asking): CaseList => ({
+  const again = (asking: Asking): CaseList => ({
     length,
     *[Symbol.iterator]() {
       for (const { questions, renamed } of used) {
@@ -89,8 +93,11 @@ export async function checkData(
       }
     },
   });
+  const cases = (asking: Asking) => (!asking.template && held) || again(asking);
   return { seen, subjects, hasOpen, notes: [...shown, ...problems.map(formatProblem)], cases };
 }
+
+const MOST_HELD = 20_000;
 
 export interface Scan {
   subjects: Map<string, { cases: number; open: number; problems: Problem[] }>;
@@ -119,7 +126,7 @@ async function scanFile(
   benchmark: Benchmark,
   manifest: Manifest,
   files: Files,
-  onQuestion?: (question: ReadQuestion, at: number) => void,
+  makeCase = (question: ReadQuestion, at: number): void => void question.toCase(String(at)),
 ) {
   const reading = new Reading(files);
   const list = entryOf(await reading.firstPart(file.path));
@@ -134,9 +141,8 @@ async function scanFile(
     found.cases++;
     found.open += Number(question.isOpen);
     const before = reading.problems.length;
-    question.toCase(String(at));
+    makeCase(question, at++);
     found.problems.push(...reading.problems.slice(before).filter(({ caseId }) => caseId !== undefined));
-    onQuestion?.(question, at++);
   }
   for (const fault of dataSet.notes.strays()) reading.report(fault);
   const problems = reading.problems.filter(({ caseId }) => caseId === undefined);

@@ -78,8 +78,9 @@ export async function readQuestions(
       const building: Building = { reading, dataSet, makeCheck: buildCheck, rated };
       const built = buildCase(id, draft, defaults, { own, defaults: texts, variant, template }, building);
       if (!isOpen && rating && rateAll) built.checks?.push({ ...rating, weight: 0 });
-      // Runs rank together only when they were asked the same, so here the prompt is part of the case.
-      return Object.assign(built, { subject: question.subject, templated: undefined });
+      // Runs rank together only when they were asked the same, so here the prompt is part of the case. The way to its
+      // place would keep the file's text in memory.
+      return Object.assign(built, { subject: question.subject, templated: undefined, spanOfCheck: undefined });
     };
     return Object.assign(question, { isOpen, toCase });
   });

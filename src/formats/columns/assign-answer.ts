@@ -1,8 +1,8 @@
 import { asText } from "../../core/loose-json.js";
-import { plainName } from "../native/key-names.js";
+import { meaningOf, plainName } from "../native/key-names.js";
 import type { Assignment } from "./assignment.js";
 import { listIn } from "./cell-lists.js";
-import { RANK, TEXT_RANK } from "./column-names.js";
+import { RANK, roleOfName, TEXT_RANK } from "./column-names.js";
 import { findSeries, WRONG_OPTION } from "./read-choices.js";
 import { type Column, isCriterion, kindOf, valueAt } from "./row-columns.js";
 
@@ -37,7 +37,7 @@ export function takeAnswer(row: Assignment): void {
   const isLimited = (around.sharedChecks !== undefined || checks.length > 0) && prompt && row.isFirm(prompt);
   const isWanted = !(isDecided || isLimited) || around.sharedChecks === "need-answer" || taken.has("choices");
   const isText = prompt && (row.rankOf(prompt) >= TEXT_RANK || !row.roleOf(prompt));
-  const weakest = !isWanted ? RANK.sure : isText ? RANK.category : RANK.reply;
+  const weakest = !isWanted ? RANK.sure : isText ? RANK.category : RANK.worded;
   const mayGuess = !around.hasSharedAnswer && (!row.isOurs || taken.has("choices"));
   const fields = row.free.filter(({ key, value }) => FIELD.test(key) && !/list|records|object/.test(kindOf(value)));
   const isSure = row.callers("expected").some((column) => row.rankOf(column) <= RANK.sure);
@@ -49,6 +49,12 @@ export function takeAnswer(row: Assignment): void {
   if (row.isHeaderless && row.isOpen("expected") && prompt) row.take("expected", row.columns.slice(-1));
 
   const [answer] = taken.get("expected") ?? [];
+  if (answer && !around.given.has("expected") && isBehaviour(answer, row)) {
+    taken.delete("expected");
+    row.take("rubric", [answer, ...row.free.filter(({ key }) => /^facts$/i.test(key))]);
+    row.take("contains", keywords);
+    return;
+  }
   row.take(
     "contains",
     keywords.filter((column) => !answer || mostlyHold(around.sample(), answer, column)),
@@ -57,6 +63,19 @@ export function takeAnswer(row: Assignment): void {
 
 /** `expected_category` and `expected_priority` are the fields of one answer. */
 export const FIELD = /^[Ee]xpected(?:[ _.-]|(?=[A-Z]))/;
+
+/** Beside other checks, `expect: answer` and `expect: refuse` say what the reply should do, and not what it should say. */
+function isBehaviour(answer: Column, { around, isOurs }: Assignment): boolean {
+  if (isOurs || !/^expect/i.test(answer.key) || !BEHAVIOUR.test(asText(answer.value))) return false;
+  const rows = around.sample();
+  const isCheck = (key: string) => isCriterion(roleOfName(key)) || /^facts$/i.test(key);
+  return (
+    rows.some((row) => Object.keys(row).some((key) => meaningOf(key).kind === "other" && isCheck(key))) &&
+    rows.every((row) => BEHAVIOUR.test(asText(valueAt(row, answer.path) ?? "answer")))
+  );
+}
+
+const BEHAVIOUR = /^(?:answer(?:ed)?|refus(?:e|al)|decline|abstain|escalate|hand_?off|clarify|comply)$/i;
 
 const isWrongOption = ({ key, value }: Column) =>
   WRONG_OPTION.test(plainName(key)) && (/\d$/.test(key) || kindOf(value) === "list");

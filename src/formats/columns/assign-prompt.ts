@@ -48,6 +48,11 @@ export function takeContext(row: Assignment): void {
   if (row.isOurs || row.around.isComposed || !row.isOpen("context")) return;
   const isPassage = (column: Column) =>
     row.roleOf(column) === "context" ||
+    // A list of contexts is what a retrieval system should find for itself, unless the questions point at it.
+    (/^contexts?$/i.test(column.key) &&
+      kindOf(column.value) === "list" &&
+      prompt !== undefined &&
+      pointAtContext(row, prompt)) ||
     (prompt !== undefined &&
       row.rankOf(prompt) < TEXT_RANK &&
       kindOf(column.value) === "text" &&
@@ -76,6 +81,13 @@ function proseIn(row: Assignment): Column[] {
     const texts = rows.map((each) => valueAt(each, column.path)).filter((value) => typeof value === "string");
     return texts.filter((text) => /\S\s+\S+\s+\S|\p{Lo}{5}/u.test(text)).length > texts.length / 2;
   });
+}
+
+function pointAtContext({ around }: Assignment, prompt: Column): boolean {
+  const rows = around.sample();
+  const points = (row: unknown) =>
+    /\b(?:the|this|given|provided|following) (?:context|passage|text)\b/i.test(asText(valueAt(row, prompt.path)));
+  return rows.filter(points).length * 3 >= rows.length;
 }
 
 /** Where most questions stand again with another answer, the answer depends on something more. */

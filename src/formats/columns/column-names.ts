@@ -19,7 +19,7 @@ export function namedRole(name: string): NamedRole | undefined {
 export const roleOfName = (name: string) => namedRole(name)?.role;
 
 /** The ranks of `expected`. Past `sure`, a name may as well hold something else. */
-export const RANK = { sure: 3, otherExpected: 4, reply: 5, category: 6 } as const;
+export const RANK = { sure: 3, otherExpected: 4, reply: 5, worded: 6, category: 7 } as const;
 /** From here a prompt is a text to work on, and no question. */
 export const TEXT_RANK = 4;
 
@@ -68,7 +68,7 @@ function interpret(name: string): NamedRole | undefined {
   if (words.split(" ").length > 3 || ABOUT_IT.test(words)) return undefined;
   const [isAnswer, isQuestion] = [ANSWER_WORD, QUESTION_WORD].map((pattern) => pattern.test(words));
   if (isAnswer === isQuestion) return undefined;
-  return isAnswer ? { role: "expected", rank: RANK.otherExpected } : { role: "prompt", rank: 3 };
+  return isAnswer ? { role: "expected", rank: RANK.worded } : { role: "prompt", rank: 3 };
 }
 
 const whole = (...patterns: string[]) => new RegExp(`^(?:${patterns.join("|")})$`, "u");
@@ -91,7 +91,7 @@ const word = (words: string) => new RegExp(`(?<![a-z])(?:${words})s?(?![a-z])`, 
 const ANSWER_WORD = word(`answer|${ANSWERS}`);
 const QUESTION_WORD = word(`question|${QUESTIONS}`);
 const ABOUT_IT = word(
-  "id|idx|index|no|num|number|type|kind|category|class|level|format|length|count|start|end|span|score|source|date|lang|language|tag|concept|reasoning|is|has|" +
+  "id|idx|index|info|meta|metadata|no|num|number|type|kind|category|class|level|format|length|count|start|end|span|score|source|date|lang|language|tag|concept|reasoning|is|has|" +
     "model|llm|ai|bot|actual|generated|predicted|pred|wrong|incorrect|bad|false|hallucinated|rejected|candidate|student|[a-j\\d]",
 );
 const INVISIBLE =
@@ -142,7 +142,7 @@ const GUESSES: [role: string, rank: number, pattern: RegExp][] = [
     0,
     whole(
       "(?:eval(?:uation)?|grading|judge|judging|scoring|success|pass(?:ing)?|acceptance|quality|expected|llm)?(?:criteria|criterion|rubrics?|guidelines?)",
-      "(?:grading|grader|judge|eval(?:uation)?)(?:notes?|instructions?)|expectations?|assertions|checks|checklist|.+eval",
+      "(?:grading|grader|judge|eval(?:uation)?)(?:notes?|instructions?)|expectations?|assertions|checks|checklist|.+(?:eval|criteria|rubric)",
       `(?:${MODAL}|ideal|desired|key|reference|gold|${BAN})${REPLY}?(?:behaviou?rs?|facts|points|concepts|topics|themes|elements|claims|tone|traits)`,
       // A judge sees the reply alone, and not what the system did on the way.
       `(?:must|should)(?!er|ard)${INVISIBLE}.*|expect(?:ed|s)?(?:refusal|refuse|abstain|abstention)`,
@@ -197,7 +197,7 @@ const GUESSES: [role: string, rank: number, pattern: RegExp][] = [
     RANK.reply,
     whole(
       "outputs?(?:output|response|text)?|response|reply|completion|assistant|solution|summary|highlights|translation|tgt|a|ans|correct",
-      "(?:true|correct)?(?:label|class|intent|sentiment|emotion|polarity)",
+      "(?:true|correct)?(?:label|class|intent|sentiment|emotion|polarity)|true(?:category|topic)",
     ),
   ],
   ["expected", RANK.category, whole("category|topic")],

@@ -7,7 +7,7 @@ import type { Mapping } from "../suite-file.js";
 import { inside, type Place } from "../syntax/document.js";
 import type { Doubt } from "./assign-roles.js";
 import type { Surroundings } from "./assignment.js";
-import { isAboutAnswer, roleOfName } from "./column-names.js";
+import { isAboutAnswer, roleOfName, whyItShouldAct } from "./column-names.js";
 import type { Row } from "./data-set.js";
 import { type Column, isCheck, isCriterion, kindOf } from "./row-columns.js";
 
@@ -68,6 +68,7 @@ export class MappingNotes {
     const expected =
       rest.find(({ key }) => roleOfName(key) === "expected") ??
       rest.find(({ key }) => isAboutAnswer(key)) ??
+      rest.findLast(({ key }) => !whyItShouldAct(key)) ??
       rest.at(-1);
     if (!(role === "prompt" ? prompt : expected)) return undefined;
     const noun = row.document.table ? "column" : "key";

@@ -1,9 +1,8 @@
 import { mergeParams } from "../../core/merge-params.js";
 import type { Tool } from "../../core/suite.js";
 import type { DataSet } from "../columns/data-set.js";
-import { placedCase } from "../placed-case.js";
+import type { UnplacedCase } from "../placed-case.js";
 import type { Fault } from "../reading.js";
-import type { FileCase } from "../suite-file.js";
 import { spanOf } from "../syntax/document.js";
 import type { TestCase } from "../test-file-schema.js";
 import { type Building, buildChecks } from "./build-checks.js";
@@ -12,7 +11,7 @@ import { type Draft, placeOf } from "./read-draft.js";
 import { classPrompt } from "./read-expected.js";
 
 /** One case under one variant of the prompt. A case with a problem is still listed, and marked `invalid`. */
-export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Layers, building: Building): FileCase {
+export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Layers, building: Building): UnplacedCase {
   const { dataSet } = building;
   const faults = [...draft.faults];
   // A data set's ids are not the user's to mend, so there a repeated one just gets a suffix.
@@ -25,11 +24,11 @@ export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Lay
   const isTold = system !== undefined || history !== undefined || dataSet.options.sharedPrompt || defaults.choices;
   for (const fault of faults) building.reading.report(fault, id);
 
-  const { fields: own, place } = draft;
+  const { fields: own } = draft;
   const { fields: shared } = defaults;
   const tags = [...listOf(shared.tags), ...listOf(own.tags)].map((tag) => tag.trim()).filter(Boolean);
   const tools = own.tools ?? shared.tools;
-  return placedCase(place, {
+  return {
     id,
     name: own.name || undefined,
     input,
@@ -54,7 +53,7 @@ export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Lay
       const at = places[checks.findIndex((check) => check.name === name)];
       return at && spanOf(at);
     },
-  });
+  };
 }
 
 const isError = ({ severity }: Fault) => severity !== "warning";

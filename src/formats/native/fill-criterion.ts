@@ -1,6 +1,6 @@
 import { asText, isContainer, isRecord } from "../../core/loose-json.js";
 import { listIn } from "../columns/cell-lists.js";
-import { EXPECTED } from "./read-criteria.js";
+import { asPattern, EXPECTED } from "./read-criteria.js";
 import { fill, mapTemplates, variablesIn } from "./variables.js";
 
 /**
@@ -17,7 +17,7 @@ export function fillCriterion(
     const inSet = ([inner, each]: [string, unknown]) => fillCriterion(inner, each, valueFor);
     return [name, value.map((set) => (isRecord(set) ? Object.fromEntries(Object.entries(set).map(inSet)) : set))];
   }
-  const protect = (text: string) => (name === "regex" ? text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") : text);
+  const protect = (text: string) => (name === "regex" ? asPattern(text) : text);
   const asWords = (template: string) =>
     fill(template, (variable) => {
       const found = valueFor(variable);

@@ -8,6 +8,7 @@ import { assignIds, type Identity } from "../case-ids.js";
 import { DataSet } from "../columns/data-set.js";
 import { findCases, keysOfCases } from "../columns/find-cases.js";
 import { LIMITS, TOO_MANY } from "../limits.js";
+import { placedCase } from "../placed-case.js";
 import { type Fault, isFileLink, type Reading } from "../reading.js";
 import { loadValidator, type Schema, show } from "../schema-mistakes.js";
 import type { SuiteContent } from "../suite-file.js";
@@ -56,7 +57,10 @@ export async function readNative(document: Document, reading: Reading, mostHeld:
   const variants = prompts.map((variant) => ({
     label: variant.label,
     cases: map(drafts, ({ draft, own }, at) =>
-      buildCase(ids[at] as string, draft, defaults, { own, defaults: shared.texts, variant }, building),
+      placedCase(
+        draft.place,
+        buildCase(ids[at] as string, draft, defaults, { own, defaults: shared.texts, variant }, building),
+      ),
     ),
   }));
   // Making a case is what finds its problems, and all must be known before a call is paid for.

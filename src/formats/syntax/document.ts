@@ -14,6 +14,8 @@ export interface Document {
   table?: { delimiter: string };
   /** Where this is only some rows of a large file: reads those that follow. */
   next?(): Document;
+  /** Reads these rows once more, so that they need not be held. */
+  again?(): Document;
 }
 
 export type Path = readonly (string | number)[];

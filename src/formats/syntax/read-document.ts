@@ -19,12 +19,14 @@ export function readPart(bytes: Buffer, read: PartReader, from = { offset: 0, li
     const text = bytes.toString("utf8", from.offset, end);
     const isLast = end === bytes.length;
     const { rest = "", ...part } = read({ text, linesBefore: from.lines, rowsBefore: from.rows, isLast });
-    if (isLast || !Array.isArray(part.data)) return part;
+    if (!Array.isArray(part.data)) return part;
+    // A closure made here would keep this part's text alive for as long as it can be read again.
+    const again = readPart.bind(undefined, bytes, read, from);
+    if (isLast) return { ...part, again };
     if (rest.length === text.length) continue;
     const lines = from.lines + lineStarts(text).length - lineStarts(rest).length;
     const after = { offset: end - Buffer.byteLength(rest), lines, rows: from.rows + part.data.length };
-    // A closure made here would keep this part's text alive for as long as the next can be read.
-    return { ...part, next: readPart.bind(undefined, bytes, read, after) };
+    return { ...part, again, next: readPart.bind(undefined, bytes, read, after) };
   }
 }
 

@@ -105,7 +105,7 @@ export function subjectNamed(known: string[], name: string): string | undefined 
 }
 
 /** A benchmark may have many files, so even small ones are held as bytes. */
-export const DATA_ON_DISK = diskFiles(undefined, { largeKb: 128, mostMb: 1024 });
+export const DATA_ON_DISK = diskFiles(undefined, { largeKb: 16, mostMb: 1024 });
 
 const isData = (path: string) => TEST_FILE_ENDINGS.includes(extname(path).slice(1).toLowerCase());
 

@@ -64,6 +64,18 @@ describe("a row runs as it is", () => {
       "Q ### Choices: 0) x 1) y",
       { expected: "1" },
     ],
+    [
+      "contexts that the question points at",
+      { input: "From the context: who?", context: ["C", "D"], expected_output: "R" },
+      "Context:\nC\n\nD\n\nFrom the context: who?",
+      { expected: "R" },
+    ],
+    [
+      "a label beside a note on the answer",
+      { question: "Q", answer_details: { a: 1 }, label: "R" },
+      "Q",
+      { expected: "R" },
+    ],
     ["another language", { Frage: "Q", Antwort: "R" }, "Q", { expected: "R" }],
     [
       "an object",
@@ -327,6 +339,19 @@ describe("checks that are written by hand", () => {
       },
       { contains: ["a", "b"] },
     ],
+    [{ must_contain: ["a", ["b", "c"]] }, { contains: ["a"], contains_any: ["b", "c"] }],
+    [
+      {
+        must_contain: [
+          ["a", "$1"],
+          ["b", "c"],
+        ],
+      },
+      { regex: ["(?i)a|\\$1", "(?i)b|c"] },
+    ],
+    [{ expect: "answer", facts: ["nine"] }, { rubric: "expect: answer\n\nfacts:\n- nine" }],
+    [{ expected: "escalate" }, { expected: "escalate" }],
+    [{ expected_output_criteria: ["Is calm"] }, { rubric: "- Is calm" }],
     [
       { keywords_any: ["a", "b"], max_chars: 9 },
       { contains_any: ["a", "b"], max_length: 9 },

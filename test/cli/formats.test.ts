@@ -58,7 +58,8 @@ test.each([
   [
     "an explosion of variables",
     "promptfooconfig.yaml",
-    () => tests(levels((at) => `      v${at}: ${nine("a")}`)),
+    () =>
+      `${tests(levels((at) => `      v${at}: ${nine("a")}`))}\ndefaultTest: { assert: [{ type: contains, value: a }] }`,
     "1,000,000 cases",
   ],
   ["deep JSON lists", "a.json", () => "[".repeat(20_000_000), "nested more than 100 deep"],

@@ -107,6 +107,10 @@ export class MappingNotes {
     const unused = mapping.columns.filter(
       (name) => !busy.some((used) => `${used}.`.startsWith(`${name}.`) || name.startsWith(`${used}.`)),
     );
+    // In the order that a case is read: what is asked, and then how it is checked.
+    acting.sort(
+      ([a], [b]) => Number(isCheck(a)) - Number(isCheck(b)) || Number(isCriterion(a)) - Number(isCriterion(b)),
+    );
     const read = acting.map(([role, names]) => `${nounOf(role)} from ${quoted(names, ", ")}`);
     const rest = unused.length > 0 ? [`No role: ${quoted(unused, ", ")}.`] : [];
     return { ...mapping, description: [`Read the ${read.join("; ")}.`, ...this.remarks, ...rest].join(" ") };

@@ -11,10 +11,10 @@ import {
   type Route,
   type Source,
 } from "../../report/viewer-messages.js";
-import { saveBaseline } from "../baseline.js";
 import { loadLeaderboard } from "../leaderboard.js";
-import { relativeName, type Workspace } from "../workspace.js";
-import { baselineFile, listedRun, runsOf } from "./choose-runs.js";
+import type { Workspace } from "../workspace.js";
+import { listedRun, runsOf } from "./choose-runs.js";
+import { describeBaseline, setBaseline } from "./compare-baseline.js";
 import { listSuites } from "./list-suites.js";
 import type { OpenLists } from "./open-lists.js";
 import { type Rerun, rerunsOf } from "./run-again.js";
@@ -83,10 +83,9 @@ function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
     },
     async history({ suite }) {
       const shelf = await lists.shelf();
-      const baseline = baselineFile(shelf, suite);
       return {
         runs: runsOf(shelf, suite).map((run) => ({ ...run, settings: {}, summary: { ...run.summary, subjects: {} } })),
-        baseline: baseline ? relativeName(shelf.workspace, baseline) : null,
+        baseline: await describeBaseline(shelf.workspace, runsOf(shelf, suite)),
       };
     },
     async label({ source, verdict, agree }) {
@@ -108,8 +107,7 @@ function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
     },
     async setBaseline({ runId }) {
       needTrust("save a baseline");
-      const { workspace } = await lists.shelf();
-      actions.onBaseline(relativeName(workspace, await saveBaseline(workspace, await runOf(runId))));
+      actions.onBaseline(await setBaseline((await lists.shelf()).workspace, await runOf(runId)));
     },
     async deleteRun({ runId }) {
       lists.refresh();

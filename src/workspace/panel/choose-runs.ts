@@ -1,15 +1,12 @@
-import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
 import { assignColumns, entrantKey, entrantLabel } from "../../core/browse/columns.js";
 import { UsageError } from "../../core/errors.js";
-import { type RunHeader, type StreamedRun, startedTogether, streamed } from "../../core/run.js";
+import { type RunHeader, type StreamedRun, startedTogether } from "../../core/run.js";
 import { formatCount, plural } from "../../core/wording.js";
 import type { Overview, Source } from "../../report/viewer-messages.js";
 import { storedRun } from "../../store/stored-run.js";
-import { baselinePath, loadRun } from "../baseline.js";
-import { fileCache } from "../file-cache.js";
 import { openRun } from "../leaderboard.js";
 import type { Workspace } from "../workspace.js";
+import { baselineRun } from "./compare-baseline.js";
 
 /** The results folder as it was last listed. */
 export interface Shelf {
@@ -54,8 +51,9 @@ export async function chooseRuns(shelf: Shelf, source: Source): Promise<Choice> 
       return { columns: [model], parts, notes: tool ? [`These results were written by ${tool}.`] : [] };
     }
     case "compare": {
-      const side = (id: string) => (id === "baseline" ? baselineRun(shelf, source.suite) : listedRun(shelf, id));
-      const runs = [await side(source.baseline), await side(source.candidate)];
+      const side = (id: string, other: string) =>
+        id === "baseline" ? baselineRun(shelf.workspace, listedRun(shelf, other).header) : listedRun(shelf, id);
+      const runs = [await side(source.baseline, source.candidate), await side(source.candidate, source.baseline)];
       return { columns: ["Baseline", "Candidate"], parts: runs.map((run, column) => ({ run, column })), notes: [] };
     }
     case "latest":
@@ -81,22 +79,6 @@ export function runsOf({ headers }: Shelf, suite: RunHeader["suite"]): RunHeader
 
 export function sameSuite(a: RunHeader["suite"], b: RunHeader["suite"]): boolean {
   return a.kind === b.kind && a.name === b.name;
-}
-
-/** Nothing, for a suite with no runs: only a run's own header may name a file. */
-export function baselineFile(shelf: Shelf, suite: RunHeader["suite"]): string | undefined {
-  const [run] = runsOf(shelf, suite);
-  const path = run && baselinePath(shelf.workspace, run.suite);
-  return path && existsSync(path) ? path : undefined;
-}
-
-const baselines = fileCache<StreamedRun>();
-
-async function baselineRun(shelf: Shelf, suite: RunHeader["suite"]): Promise<StreamedRun> {
-  const path = baselineFile(shelf, suite);
-  if (!path) throw new UsageError(`${suite.name} has no baseline file. Choose a run, and Set as Baseline.`);
-  // Each reading of the file gets an id, by which an open comparison can tell that it has changed.
-  return baselines(path, "", async () => streamed({ ...(await loadRun(path)), id: randomUUID() }));
 }
 
 const MOST_AT_FIRST = 8;

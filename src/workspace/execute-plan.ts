@@ -1,7 +1,9 @@
+import { closeSync, existsSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { messageOf, UsageError } from "../core/errors.js";
 import { type Result, resultKey } from "../core/result.js";
 import { runJob } from "../core/run/run-job.js";
-import { type Stop, wasRefused } from "../core/run.js";
+import { type RunHeader, type Stop, storageStop, wasRefused } from "../core/run.js";
+import { summarize, Tally } from "../core/summary.js";
 import { writeHtmlReport } from "../report/html-report.js";
 import { pathsOf } from "../store/names.js";
 import { createRun, memoryWriter, type RunWriter, reopenRun } from "../store/run-writer.js";
@@ -49,7 +51,21 @@ export async function executePlan(plan: Plan, options: ExecuteOptions = {}): Pro
 function openWriter({ workspace }: Plan, { run, earlier }: PlannedJob, now: Date, { store = true }: ExecuteOptions) {
   if (!store) return memoryWriter(run, now);
   const { resultsDir } = workspace;
-  return earlier ? reopenRun(resultsDir, { ...earlier, ...run }, now) : createRun(resultsDir, run, now);
+  const writer = earlier ? reopenRun(resultsDir, { ...earlier, ...run }, now) : createRun(resultsDir, run, now);
+  if (run.scope.kind === "cases") checkWritable(pathsOf(resultsDir, writer.header.id));
+  return writer;
+}
+
+/** The file for single cases is opened only with its first row, which is paid for by then. */
+function checkWritable({ base, rows }: ReturnType<typeof pathsOf>): void {
+  if (existsSync(rows)) closeSync(openSync(rows, "a+"));
+  // Only a real write finds out about a full disk, a quota or an access list.
+  const trial = `${base}.${process.pid}.tmp`;
+  try {
+    writeFileSync(trial, "\n");
+  } finally {
+    rmSync(trial, { force: true });
+  }
 }
 
 async function executeJob(
@@ -61,10 +77,12 @@ async function executeJob(
   const { resultsDir } = plan.workspace;
   const { store = true, signal, onEvent = () => {} } = options;
   const held: Result[] | undefined = store && planned.run.scope.kind !== "cases" ? undefined : [];
+  const unsaved: Result[] = [];
   if (planned.batch) planned.batch.add = writer.addBatch;
 
   let work: StoredWork = {};
   let stop: Stop | undefined;
+  let notStored: Stop | undefined;
   try {
     work = await readStoredWork(plan, planned);
     const { done, wasted } = work.progress ?? {};
@@ -78,9 +96,16 @@ async function executeJob(
         isDone: done && (({ id }, repeat) => done.has(resultKey({ question_id: id, repeat }))),
         onUnscored: (result) => writer.appendProvisional(withWaste(result)),
         onResult(result) {
-          writer.append(withWaste(result));
-          held?.push(result);
-          onEvent({ type: "result", header: writer.header, result });
+          try {
+            writer.append(withWaste(result));
+          } catch (thrown) {
+            unsaved.push(result);
+            notStored ??= storageStop(thrown);
+            throw thrown;
+          } finally {
+            held?.push(result);
+            onEvent({ type: "result", header: writer.header, result });
+          }
         },
       },
     );
@@ -89,11 +114,22 @@ async function executeJob(
     stop = { kind: "setup", message: plan.workspace.secrets.redact(messageOf(thrown)) };
   }
   work.replies?.close();
+  // A job reports its first reason to stop, and the calls in flight may fail to be stored after that.
+  stop = notStored ?? stop;
 
   // A retry of a complete run's errors that comes to nothing leaves it complete.
   const intact = planned.earlier?.state === "complete" && work.progress?.whole && stop?.kind !== "storage";
-  const ended = await writer.finish(intact ? undefined : stop, work.progress?.wanted);
+  const ended = await writer
+    .finish(intact ? undefined : stop, work.progress?.wanted)
+    .catch((thrown): RunHeader => ({ ...writer.header, state: "interrupted", stop: storageStop(thrown) }));
   const header = { ...ended, stop: ended.stop ?? stop };
+  if (header.stop?.kind === "storage") {
+    const shown = held
+      ? { header: { ...header, summary: summarize(held) }, rows: () => held }
+      : await withUnsaved(storedRun(resultsDir, header), unsaved);
+    onEvent({ type: "finish", header: shown.header });
+    return shown;
+  }
   const empty = header.summary.total === 0;
   const finished: FinishedRun = held || empty ? { header, rows: () => held ?? [] } : storedRun(resultsDir, header);
   if (store && (!empty || !stop)) {
@@ -108,4 +144,21 @@ async function executeJob(
   }
   onEvent({ type: "finish", header });
   return finished;
+}
+
+/** What was paid for is shown, also where it could not be stored. */
+async function withUnsaved(stored: FinishedRun, unsaved: Result[]): Promise<FinishedRun> {
+  const replaced = new Set(unsaved.map(resultKey));
+  async function* rows() {
+    for await (const row of stored.rows()) if (!replaced.has(resultKey(row))) yield row;
+    yield* unsaved;
+  }
+  const tally = new Tally(stored.header.repeat);
+  try {
+    for await (const row of rows()) tally.add(row);
+  } catch {
+    // The folder is gone, and the totals that were counted along the way are all that is left of its rows.
+    return { header: stored.header, rows: () => unsaved };
+  }
+  return { header: { ...stored.header, summary: tally.snapshot() }, rows };
 }

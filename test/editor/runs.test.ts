@@ -215,6 +215,24 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
     await window.screenshots("benchmark");
   });
 
+  test("Run All Test Files runs the sound files, and names those that cannot run", async () => {
+    const model = await mockModel(() => "yes");
+    const { root, window } = await editor.start(
+      {
+        "good.eval.json": suiteOf(2),
+        "broken.eval.json": '{ "test_cases": [',
+        "keyless.eval.json": suiteOf(1, { models: ["openai/gpt-4o-mini"] }),
+        ".env": model.env,
+      },
+      "good.eval.json",
+    );
+    await window.lens("Run All").waitFor();
+    await window.command("EvalLens: Run All Test Files");
+    await window.message("2 test files could not be run: broken.eval.json, keyless.eval.json.").waitFor();
+    await window.lens("2 of 2 passed").waitFor();
+    expect(storedRows(root).map(({ benchmark }) => benchmark)).toEqual(["good.eval.json", "good.eval.json"]);
+  });
+
   test("each folder of a multi-root workspace, and a file outside them, has its own settings and results", async () => {
     const [first, second] = [await mockModel(() => "yes"), await mockModel(() => "no")];
     const settings = { ".vscode/settings.json": { "evallens.resultsDir": "runs", "evallens.temperature": 0.25 } };

@@ -1,5 +1,7 @@
 import vscode = require("vscode");
 
+import { messageOf } from "../../core/errors.js";
+import { plural } from "../../core/wording.js";
 import type { ExecuteOptions } from "../../workspace/execute-plan.js";
 import type { Plan } from "../../workspace/plan-run.js";
 import type { FinishedRun, RunRequest } from "../../workspace/run-request.js";
@@ -7,6 +9,7 @@ import { refuseOveruse } from "../models/editor-models.js";
 import type { StoredKeys } from "../models/stored-keys.js";
 import type { Panel } from "../panel/results-panel.js";
 import type { Flags, Project } from "../projects/project.js";
+import { tell } from "../tell.js";
 import { ActiveRun } from "./active-run.js";
 import { confirmSpending, saveCode } from "./before-run.js";
 import { Remedies } from "./remedies.js";
@@ -71,19 +74,27 @@ export class Runner implements vscode.Disposable {
 
   private async attempt(tasks: Task[], options: RunOptions): Promise<FinishedRun[]> {
     const planned: { task: Task; plan: Plan }[] = [];
-    let task = tasks[0] as Task;
+    const refusals: Refusal[] = [];
     const retry = (changed: Task, again: Task[]) => (change?: RunRequest) =>
       this.run(
         again.map((each) => (each === changed ? { ...each, request: { ...each.request, ...change } } : each)),
         { ...options, origin: undefined },
       );
     try {
-      for (task of tasks) {
-        const plan = await planTask(task, tasks);
-        planned.push({ task, plan });
-        await refuseOveruse(plan);
-        await plan.authorize();
+      for (const task of tasks) planned.push(...(await planWhatCanRun(task, tasks, refusals)));
+      for (const alike of groupByMessage(refusals)) {
+        const [{ task, thrown }] = alike;
+        void this.remedies.offer(
+          thrown,
+          task,
+          retry(
+            task,
+            alike.map((refusal) => refusal.task),
+          ),
+        );
       }
+      if (planned.length === 0) return [];
+      nameFilesLeftOut(refusals);
       const plans = planned.map(({ plan }) => plan);
       if (!(await confirmSpending(plans, options.execute !== undefined))) return [];
       const outcomes = await this.execute(new ActiveRun(planned, options, this.panel, () => this.changed.fire()));
@@ -96,6 +107,7 @@ export class Runner implements vscode.Disposable {
       }
       return outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? outcome.value : []));
     } catch (thrown) {
+      const task = tasks[0] as Task;
       void this.remedies.offer(thrown, task, retry(task, tasks));
       return [];
     } finally {
@@ -117,6 +129,51 @@ export class Runner implements vscode.Disposable {
   }
 }
 
+interface Refusal {
+  task: Task;
+  thrown: unknown;
+}
+
+/** Plans the task without its files that cannot run, and adds those to `refusals`. */
+async function planWhatCanRun(task: Task, all: Task[], refusals: Refusal[]): Promise<{ task: Task; plan: Plan }[]> {
+  const { files = [] } = task.request;
+  const withFiles = (some: typeof files): Task => ({ ...task, request: { ...task.request, files: some } });
+  try {
+    return [{ task, plan: await planTask(task, all) }];
+  } catch (thrown) {
+    // A fault may show at any step of planning and need not name its file, so each file is tried alone.
+    const broken: { file: (typeof files)[number]; thrown: unknown }[] = [];
+    for (const file of files.length > 1 ? files : []) {
+      await planTask(withFiles([file]), all).then(
+        (plan) => plan.close(),
+        (reason) => broken.push({ file, thrown: reason }),
+      );
+    }
+    if (broken.length === 0) refusals.push({ task, thrown });
+    for (const alike of groupByMessage(broken)) {
+      refusals.push({ task: withFiles(alike.map(({ file }) => file)), thrown: alike[0].thrown });
+    }
+    const sound = files.filter((file) => !broken.some((each) => each.file === file));
+    return broken.length > 0 && sound.length > 0 ? planWhatCanRun(withFiles(sound), all, refusals) : [];
+  }
+}
+
+/** One missing key is one notification, however many files need it. */
+function groupByMessage<Item extends { thrown: unknown }>(items: Item[]): [Item, ...Item[]][] {
+  const groups = new Map<string, [Item, ...Item[]]>();
+  for (const item of items) {
+    const message = messageOf(item.thrown);
+    groups.get(message)?.push(item) ?? groups.set(message, [item]);
+  }
+  return [...groups.values()];
+}
+
+function nameFilesLeftOut(refusals: Refusal[]): void {
+  const files = refusals.flatMap(({ task }) => task.request.files ?? []);
+  const names = [...new Set(files.map((file) => vscode.workspace.asRelativePath(String(file))))];
+  if (names.length > 0) tell(`${plural(names.length, "test file")} could not be run: ${names.join(", ")}.`, "Warning");
+}
+
 /** A budget caps one click, so the tasks that a click starts in one folder get a share each. */
 async function planTask(task: Task, all: Task[]): Promise<Plan> {
   const { planRun } = await import("../../workspace/plan-run.js");
@@ -126,5 +183,13 @@ async function planTask(task: Task, all: Task[]): Promise<Plan> {
   const { budget } = workspace.settings;
   const shares = all.filter((other) => other.project === project).length;
   if (budget && shares > 1) workspace = await project.open({ ...flags, budget: budget / shares });
-  return planRun(workspace, { ...request, models: request.models ?? project.choices.models });
+  const plan = await planRun(workspace, { ...request, models: request.models ?? project.choices.models });
+  try {
+    await refuseOveruse(plan);
+    await plan.authorize();
+    return plan;
+  } catch (thrown) {
+    await plan.close();
+    throw thrown;
+  }
 }

@@ -14,6 +14,8 @@ export interface Summary extends Totals {
   wasted_usd: number;
   /** Cases that passed some repeats and not others. */
   flaky: string[];
+  /** Like `prompts_hash`, of the system prompts alone, which a test file's prompt variants mostly share. */
+  system_prompts_hash?: number;
   judge_cost: Measured;
   input_tokens: Measured;
   output_tokens: Measured;
@@ -28,6 +30,8 @@ export interface Totals {
   transport_errors: number;
   /** A sum of the cases' hashes, so that it does not depend on their order. Equal for runs of the same cases. */
   cases_hash: number;
+  /** Likewise, of the prompts that they were asked with. Version 0.1 did not store it. */
+  prompts_hash?: number;
   /** One value per case, its mean over repeats, because repeats of a case are not independent. */
   score: Moments;
   /** Likewise, of the share of each case's repeats that passed. */
@@ -65,6 +69,8 @@ export class Tally {
     output_tokens: measured(),
   };
   private readonly openCases = new Map<string, Sample[]>();
+  /** Most cases have the system prompt of the one before, which is then not hashed again. */
+  private system: { text?: string; hash: string } = { hash: "" };
 
   constructor(private readonly repeat = 1) {}
 
@@ -72,6 +78,10 @@ export class Tally {
   add(row: Result): void {
     const { summary } = this;
     for (const totals of totalsFor(summary, row.subject)) countRow(totals, row);
+    if (row.repeat === 0) {
+      if (row.system !== this.system.text) this.system = { text: row.system, hash: hashText(row.system ?? "") };
+      summary.system_prompts_hash = addHash(summary.system_prompts_hash, this.system.hash);
+    }
     if (row.truncated) summary.truncated++;
     if (row.reused) {
       summary.reused++;
@@ -145,9 +155,23 @@ function countRow(totals: Totals, row: Result): void {
   totals.total++;
   totals[row.status === "error" ? "errors" : row.status]++;
   if (isTransportError(row.error)) totals.transport_errors++;
-  if (row.repeat === 0) totals.cases_hash = (totals.cases_hash + (Number.parseInt(row.case_hash, 16) || 0)) % 2 ** 48;
+  if (row.repeat === 0) {
+    totals.cases_hash = addHash(totals.cases_hash, row.case_hash);
+    totals.prompts_hash = addHash(totals.prompts_hash, row.prompt_hash);
+  }
   measure(totals.cost, row.cost_usd);
   measure(totals.latency, row.latency_ms);
+}
+
+function addHash(sum: number | undefined, hash: string): number {
+  return ((sum ?? 0) + (Number.parseInt(hash, 16) || 0)) % 2 ** 48;
+}
+
+/** Made by hand, since the viewer uses this file and has no `node:crypto`. */
+function hashText(text: string): string {
+  let hash = 0;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  return (hash >>> 0).toString(16);
 }
 
 function countCase(summary: Summary, id: string, samples: Sample[]): void {

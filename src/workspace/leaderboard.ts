@@ -1,8 +1,10 @@
 import { isAbsolute } from "node:path";
 import { UsageError } from "../core/errors.js";
-import { buildLeaderboard, type LeaderboardOptions } from "../core/leaderboard/build-leaderboard.js";
+import { buildLeaderboard, type LeaderboardOptions, runsOn } from "../core/leaderboard/build-leaderboard.js";
 import type { Leaderboard } from "../core/leaderboard/leaderboard.js";
 import type { RunHeader, StreamedRun } from "../core/run.js";
+import { type Summary, Tally } from "../core/summary.js";
+import { pathsOf } from "../store/names.js";
 import { listRuns, readHeader } from "../store/run-headers.js";
 import { storedRun } from "../store/stored-run.js";
 import {
@@ -12,6 +14,7 @@ import {
   subjectNamed,
   unknownName,
 } from "./benchmarks/find-benchmarks.js";
+import { fileCache } from "./file-cache.js";
 import { FOREIGN, listForeignRuns, openForeignRun } from "./foreign-runs.js";
 import type { Workspace } from "./workspace.js";
 
@@ -41,11 +44,12 @@ export async function loadLeaderboard(
     if (subject === undefined) throw unknownName("subject", name, known);
     return subject;
   });
-  const leaderboard = buildLeaderboard(runs, { ...options, suite, subjects });
+  const asking = { ...options, suite, subjects };
+  const leaderboard = buildLeaderboard(await withPrompts(workspace, runs, asking), asking);
   return { ...leaderboard, notes: [...leaderboard.notes, ...notes] };
 }
 
-/** Our runs and other tools', newest first. The latter have a `source`. */
+/** Our runs in their own order, and then other tools', which have a `source` and only a date to go by. Newest first. */
 export async function listAllRuns(
   workspace: Workspace,
   suite?: RunHeader["suite"],
@@ -53,7 +57,7 @@ export async function listAllRuns(
 ): Promise<RunHeader[]> {
   const own = await listRuns(workspace.resultsDir, suite, onUnreadable);
   const foreign = suite?.kind === "file" ? [] : await listForeignRuns(workspace, suite?.name, onUnreadable);
-  return [...own, ...foreign].sort((a, b) => Date.parse(b.started_at) - Date.parse(a.started_at));
+  return [...own, ...foreign.sort((a, b) => Date.parse(b.started_at) - Date.parse(a.started_at))];
 }
 
 /** A run of either kind, by the id in its header. */
@@ -62,3 +66,29 @@ export async function openRun(workspace: Workspace, id: string): Promise<Streame
   if (isAbsolute(id) || id.split(/[/\\]/).includes("..")) throw new UsageError(`${id} is not in the results folder.`);
   return storedRun(workspace.resultsDir, await readHeader(workspace.resultsDir, id));
 }
+
+/**
+ * A header of version 0.1 does not say which prompts its run had, and its rows do. They are read only for runs that are
+ * on the board beside another command's.
+ */
+async function withPrompts({ resultsDir }: Workspace, runs: RunHeader[], options: LeaderboardOptions) {
+  const lacks = ({ source, summary }: RunHeader) => !source && summary.total > 0 && summary.prompts_hash === undefined;
+  if (!runs.some(lacks)) return runs;
+  const shown = runsOn(buildLeaderboard(runs, { ...options, topN: undefined }));
+  const rivals = runs.filter(({ id, source }) => shown.has(id) && !source);
+  const filled = new Map<RunHeader, RunHeader>();
+  for (const run of rivals.filter(lacks)) {
+    if (!rivals.some(({ suite, started_at }) => suite.name === run.suite.name && started_at !== run.started_at))
+      continue;
+    const summary = await summaries(pathsOf(resultsDir, run.id).rows, "", async () => {
+      const tally = new Tally(run.repeat);
+      for await (const row of storedRun(resultsDir, run).rows()) tally.add(row);
+      return tally.snapshot();
+      // Damaged rows leave the prompts unknown, and the header's figures as good as they were.
+    }).catch(() => run.summary);
+    filled.set(run, { ...run, summary });
+  }
+  return runs.map((run) => filled.get(run) ?? run);
+}
+
+const summaries = fileCache<Summary>();

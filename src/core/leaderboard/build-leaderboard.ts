@@ -15,7 +15,7 @@ export interface LeaderboardOptions {
   topN?: number;
 }
 
-/** Works from headers alone, so its time does not depend on the number of cases. */
+/** Works from headers alone, given newest first, so its time does not depend on the number of cases. */
 export function buildLeaderboard(headers: RunHeader[], options: LeaderboardOptions = {}): Leaderboard {
   const { suite = null, subjects, sort = "average", topN } = options;
   const belongs = ({ kind, name }: RunHeader["suite"]) =>
@@ -39,6 +39,11 @@ export function buildLeaderboard(headers: RunHeader[], options: LeaderboardOptio
     groups: groups.filter(({ rows }) => rows.length > 0),
     notes: unfinished > 0 ? [`Left out: ${plural(unfinished, "unfinished run")}.`] : [],
   };
+}
+
+/** The ids of the runs behind its figures. */
+export function runsOn({ groups }: Leaderboard): Set<string> {
+  return new Set(groups.flatMap(({ rows }) => rows.flatMap(({ runs }) => runs.map(({ id }) => id))));
 }
 
 /** Higher comes first. An unknown cost is not a low one. */

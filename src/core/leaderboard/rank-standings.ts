@@ -39,7 +39,7 @@ export function rankStandings(standings: Standing[]): LeaderboardRow[] {
 
 function coverageOf(sets: Standing["sets"]) {
   const parts = sets.flat();
-  const current = parts.filter(({ stale }) => !stale);
+  const current = parts.filter(({ changed }) => !changed);
   return {
     cases: JSON.stringify(parts.map(({ run, subject, cases }) => [run.suite.name, subject, cases].join("\n")).sort()),
     /** Compared in this order: up to date, benchmarks, subjects that were run in full, subjects. */

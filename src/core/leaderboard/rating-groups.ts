@@ -9,10 +9,9 @@ export interface RatingGroup {
 }
 
 /** Splits one suite's runs by who rated them and how. EvalLens's own come first, and then the most recently used. */
-export function ratingGroups(runs: RunHeader[]): RatingGroup[] {
-  const newestFirst = runs.toSorted((a, b) => Date.parse(b.started_at) - Date.parse(a.started_at));
+export function ratingGroups(newestFirst: RunHeader[]): RatingGroup[] {
   const byKey = (run: RunHeader) => !run.source && run.suite.kind === "benchmark" && run.rater === null;
-  const anyRated = runs.some((run) => !run.source && run.rater !== null);
+  const anyRated = newestFirst.some((run) => !run.source && run.rater !== null);
   const labels = new Map<string, string | null>();
   for (const run of newestFirst) if (!anyRated || !byKey(run)) labels.set(labelOf(run), run.source ?? null);
   return [...labels]

@@ -39,7 +39,9 @@ export function bySubject({ runs }: RatingGroup, subjects?: string[]): Table {
       covered < columns.length && `${formatCount(covered)} of ${plural(columns.length, "subject")}`,
       parts.some(({ run }) => run.scope.kind === "sample") && "a sample",
       parts.some(({ run }) => run.scope.kind === "shard") && "one shard",
-      parts.some(({ stale }) => stale) && "the cases have changed since",
+      parts.some(({ changed }) => changed === "cases") && "the cases have changed since",
+      parts.some(({ changed }) => changed === "prompts") && "other prompts than the latest run",
+      parts.some(({ otherSystemPrompt }) => otherSystemPrompt) && "another system prompt than the latest run",
       parts.some(({ run, subject, totals }) => run.source && totals.score.n !== mostCases.get(subject)) &&
         "fewer cases",
       parts.some(({ run }) => run.summary.truncated > 0) && "some replies were cut off by the token cap",

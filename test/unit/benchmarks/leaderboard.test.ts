@@ -8,7 +8,9 @@ import { leaderboardText } from "../../../src/report/leaderboard-console.js";
 import { passing, scoredRun } from "../../support/scored-runs.js";
 
 const suite = { kind: "benchmark", name: "quiz" } as const;
-const board = (runs: RunHeader[], options: LeaderboardOptions = {}) => buildLeaderboard(runs, { suite, ...options });
+/** Runs are written here in the order that they were made. */
+const board = (runs: RunHeader[], options: LeaderboardOptions = {}) =>
+  buildLeaderboard(runs.toReversed(), { suite, ...options });
 const rowsOf = (runs: RunHeader[], options?: LeaderboardOptions) => board(runs, options).groups[0]?.rows ?? [];
 const ranks = (runs: RunHeader[], options?: LeaderboardOptions) =>
   board(runs, options).groups.map(({ rows }) => rows.map(({ rank, label }) => `${rank ?? "-"} ${label}`));
@@ -34,6 +36,23 @@ describe("which runs count", () => {
     expect(rowsOf([scoredRun("m", { a: [1, 0, 0, 0] }), scoredRun("m", { a: [1, 1] }, header)])).toMatchObject([
       { average: 0.25 },
     ]);
+  });
+
+  it("never lets a sample replace a larger one, whole or subject by subject", () => {
+    const sample = (scores: Record<string, number[]>, row = {}) =>
+      scoredRun("m", scores, { scope: { kind: "sample" } }, row);
+    const [thirty, twelve] = [sample({ a: passing(15, 30) }), sample({ a: passing(12, 12) })];
+    expect(rowsOf([thirty, twelve])).toMatchObject([{ count: 30, average: 0.5 }]);
+    expect(rowsOf([twelve, thirty])).toMatchObject([{ count: 30, average: 0.5 }]);
+    expect(rowsOf([thirty, twelve, sample({ a: passing(3, 30) })])).toMatchObject([{ count: 30, average: 0.1 }]);
+    expect(rowsOf([sample({ a: [0], b: [0] }), sample({ a: [1] })])).toMatchObject([{ count: 2, average: 0 }]);
+    const lost = sample({ a: passing(0, 30) }, { status: "error", error: { kind: "server", message: "500" } });
+    expect(rowsOf([lost, twelve])).toMatchObject([{ count: 30 }]);
+  });
+
+  it("takes the later run, though the clock was fast for the earlier", () => {
+    const fast = scoredRun("m", { a: [1, 1] }, { started_at: "2099-01-01T00:00:00.000Z" });
+    expect(rowsOf([fast, scoredRun("m", { a: [0, 0] })])).toMatchObject([{ average: 0 }]);
   });
 
   it("never lets failed calls replace a clean run, and counts them as 0 when there is no other", () => {
@@ -80,6 +99,33 @@ describe("like with like", () => {
       return run;
     });
     expect(ranks(runs)).toEqual([["1 after", "- before"]]);
+  });
+
+  it.each(["full", "sample"] as const)("ranks no %s run with those that had other prompts", (kind) => {
+    const run = (model: string, prompt_hash: string) =>
+      scoredRun(model, { a: [1] }, { scope: { kind } }, { prompt_hash });
+    const runs = [run("first", "1"), run("second", "1"), run("third", "2")];
+    expect(ranks(runs)).toEqual([["1 third", "- first", "- second"]]);
+    expect(rowsOf(runs)[1]?.caveats).toContain("other prompts than the latest run");
+    expect(ranks([...runs, run("first", "2")])).toEqual([["1 first", "1 third", "- second"]]);
+  });
+
+  it("holds each prompt variant to its own latest words, and marks one that had another system prompt", () => {
+    const file = { kind: "file", name: "a.eval.yaml" } as const;
+    const command = (model: string, started_at: string, prompts: Record<string, string>, system: string) =>
+      Object.entries(prompts).map(([template, prompt_hash]) =>
+        scoredRun(model, { a: [1] }, { suite: file, template, started_at }, { prompt_hash, system }),
+      );
+    const caveats = (runs: RunHeader[]) =>
+      rowsOf(runs, { suite: file }).flatMap(({ label, caveats }) => caveats.map((caveat) => `${label}: ${caveat}`));
+    const first = command("a", "1", { x: "1", y: "2" }, "Be kind.");
+    expect(caveats([...first, ...command("b", "2", { x: "1", y: "3" }, "Be kind.")])).toEqual([
+      "a (prompt y): other prompts than the latest run",
+    ]);
+    expect(caveats([...first, ...command("b", "2", { x: "4", z: "5" }, "Be rude.")])).toEqual([
+      "a (prompt y): another system prompt than the latest run",
+      "a (prompt x): other prompts than the latest run",
+    ]);
   });
 
   it("keeps temperatures and hosts apart, but not a local server's ports", () => {

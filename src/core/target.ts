@@ -55,6 +55,11 @@ export interface Reply {
   provider_response?: Record<string, unknown>;
   /** The model that a router chose, or the case's own target. */
   answered_by?: string;
+  /**
+   * All that the function's process has read so far, by path from the workspace root, for `changedSince`. A folder that
+   * it listed ends in `/`. It is the very same object while it has not changed.
+   */
+  read_files?: Record<string, string>;
   /** Null, here and below, is unknown and never zero. */
   tokens: Tokens | null;
   cost_usd: number | null;

@@ -2,6 +2,7 @@ import { CaseError } from "../../core/errors.js";
 import type { CallOptions } from "../../core/target.js";
 import type { ScriptRef } from "../../core/target-spec.js";
 import type { ChildEnvironment } from "./child-process.js";
+import { AppFiles, ProcessReads } from "./file-reads.js";
 import { type Call, HostProcess, type Returned } from "./host-process.js";
 import type { Language } from "./languages.js";
 import type { HostRequest } from "./protocol.js";
@@ -10,13 +11,16 @@ import type { HostRequest } from "./protocol.js";
 export class HostPool {
   private readonly hosts = new Set<HostProcess>();
   private readonly waiting: Call[] = [];
+  private readonly files: AppFiles;
   private allowed = 1;
   private lastId = 0;
 
   constructor(
     private readonly language: Language,
     private readonly environment: ChildEnvironment,
-  ) {}
+  ) {
+    this.files = new AppFiles(environment);
+  }
 
   call(script: ScriptRef, args: unknown[] | null, signals?: Pick<CallOptions, "signal" | "halt">): Promise<Returned> {
     const id = ++this.lastId;
@@ -61,7 +65,7 @@ export class HostPool {
   }
 
   private start(): HostProcess {
-    const host: HostProcess = new HostProcess(this.language, this.environment, {
+    const host: HostProcess = new HostProcess(this.language, this.environment, new ProcessReads(this.files), {
       onChange: () => this.dispatch(),
       onBlocked: () => {
         this.allowed = Math.min(this.allowed + 2, MOST_PROCESSES);

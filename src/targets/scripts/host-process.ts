@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { CaseError } from "../../core/errors.js";
 import type { ScriptRef } from "../../core/target-spec.js";
 import { type Child, type ChildEnvironment, type Ending, readLines } from "./child-process.js";
+import type { ProcessReads } from "./file-reads.js";
 import type { Language } from "./languages.js";
 import type { HostMessage } from "./protocol.js";
 import { type Deadline, deadline, timedOut } from "./time-limit.js";
@@ -24,6 +25,7 @@ export class HostProcess {
   constructor(
     private readonly language: Language,
     private readonly environment: ChildEnvironment,
+    private readonly reads: ProcessReads,
     private readonly events: HostEvents,
   ) {
     this.child = language.start(environment);
@@ -57,7 +59,8 @@ export class HostProcess {
     const message = parseMessage(line);
     if (!message || this.hung) return;
     const call = this.calls.get(message.id);
-    if (message.event === "running") this.running = message.id;
+    if (message.event === "file") this.reads.note(message, call?.stage === "started" ? call.id : undefined);
+    else if (message.event === "running") this.running = message.id;
     else if (message.event === "free") {
       this.free = true;
       if (this.calls.size === 0) this.silence?.cancel();
@@ -74,8 +77,10 @@ export class HostProcess {
   private settle(call: Call, message: HostMessage): void {
     this.calls.delete(call.id);
     call.stage = undefined;
-    if (message.event === "returned") call.resolve({ value: message.value, ms: message.ms });
-    else if (message.event === "threw") call.reject(new CaseError("crash", message.message));
+    const reading = this.reads.finish(call.id);
+    if (message.event === "returned") {
+      reading.then((files) => call.resolve({ value: message.value, ms: message.ms, files }), call.reject);
+    } else if (message.event === "threw") call.reject(new CaseError("crash", message.message));
     else if (message.event === "unloadable") call.reject(unloadable(call, message.message));
     else {
       call.reject(timedOut(this.environment.timeoutMs));
@@ -140,6 +145,8 @@ export interface Returned {
   value: unknown;
   /** Null when another call's endless loop held this one up. */
   ms: number | null;
+  /** As a reply's `read_files`. */
+  files: Record<string, string>;
 }
 
 interface HostEvents {

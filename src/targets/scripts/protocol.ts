@@ -17,7 +17,18 @@ export type HostMessage = { id: number } & (
   | { event: "returned"; value?: unknown; ms: number | null }
   | { event: "threw" | "unloadable"; message: string }
   | { event: "timeout" }
+  /** The id is 0 outside any call. */
+  | ({ event: "file" } & FileUse)
 );
+
+/** What the user's code is about to do with a file. */
+export interface FileUse {
+  /** To `find` is to ask whether it is there; to `update` is to open it for both reading and writing. */
+  how: "read" | "find" | "list" | "update" | "write";
+  path: string;
+  /** Its size and its time in nanoseconds, or a folder's names joined by `/`. Empty if it is missing. */
+  stamp: string;
+}
 
 /** The JavaScript host's pipes. Its standard streams belong to the user's code. */
 export const REQUEST_FD = 3;

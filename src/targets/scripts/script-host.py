@@ -4,12 +4,15 @@ import importlib.util
 import inspect
 import json
 import os
+import stat
 import sys
+import threading
 import time
 import traceback
 import types
 
 MAX_OUTPUT_MB = 32
+IMPORTERS = ("importlib", "_frozen_importlib", "pkg_resources", "pkgutil")
 modules = {}
 loop = None
 
@@ -23,13 +26,22 @@ def main():
     sys.dont_write_bytecode = True
     sys.path[:] = [os.getcwd()] + [path for path in sys.path if path != os.path.dirname(__file__)]
 
+    request = {"id": 0}
+    last_uses = {}
+
+    def send(event, **fields):
+        messages.write(encode({"id": request["id"], "event": event, **fields}))
+        messages.flush()
+
+    def report(how, path, stamp):
+        state = how == "write" or (request["id"], stamp)
+        if last_uses.get((how, path)) != state:
+            send("file", how=how, path=path, stamp=stamp)
+        last_uses[how, path] = state
+
+    watch_files(report)
     for line in requests:
         request = json.loads(line)
-
-        def send(event, **fields):
-            messages.write(encode({"id": request["id"], "event": event, **fields}))
-            messages.flush()
-
         serve(request["script"], request["args"], send)
         send("free")
 
@@ -122,6 +134,87 @@ def whole(value):
 
 async def join_stream(pieces):
     return "".join([piece async for piece in pieces])
+
+
+def watch_files(report):
+    """Reports each use of a file in this process, just before it."""
+    real_stat, pid, busy = os.stat, os.getpid(), set()
+    homes = {os.path.join(home, "") for home in (sys.prefix, sys.base_prefix, os.path.dirname(os.__file__))}
+    installed = tuple(home for home in homes if not os.path.join(os.getcwd(), "").startswith(home))
+
+    def note(how, given):
+        thread = threading.get_ident()
+        # A forked process would write into the middle of our messages.
+        if thread in busy or os.getpid() != pid:
+            return
+        busy.add(thread)
+        try:
+            path = os.path.abspath(os.fsdecode(given))
+            if path.startswith(installed) or "site-packages" in path:
+                return
+            # A module that is compiled already is loaded without opening its source.
+            if path.endswith(".pyc") and "__pycache__" in path:
+                how, path = "read", importlib.util.source_from_cache(path)
+            try:
+                found = real_stat(path)
+            except FileNotFoundError:
+                return report(how, path, "")
+            if how == "list":
+                report(how, path, "/".join(os.listdir(path)))
+            elif stat.S_ISREG(found.st_mode):
+                report(how, path, f"{found.st_size} {found.st_mtime_ns}")
+        except Exception:
+            pass  # It is a descriptor, or the call itself fails with the error that the app expects.
+        finally:
+            busy.discard(thread)
+
+    def on_open(path, _mode, flags):
+        note("write" if flags & (os.O_WRONLY | os.O_TRUNC) else "update" if flags & os.O_RDWR else "read", path)
+
+    def on_list(path):
+        # Looking for a module or a plugin lists every folder on the path.
+        if not sys._getframe(2).f_globals.get("__name__", "").startswith(IMPORTERS):
+            note("list", "." if path is None else path)
+
+    def on_write(path, *_):
+        note("write", path)
+
+    def on_rename(old, new, *_):
+        note("write", old)
+        note("write", new)
+
+    def on_connect(database):
+        name = os.fsdecode(database)
+        name = name[5:].split("?")[0] if name.startswith("file:") else name
+        if name not in ("", ":memory:"):
+            note("update", name)
+
+    handlers = {"open": on_open, "os.listdir": on_list, "os.scandir": on_list, "os.rename": on_rename}
+    handlers.update({"os.remove": on_write, "os.mkdir": on_write, "os.truncate": on_write, "sqlite3.connect": on_connect})
+
+    def audit(event, args):
+        if event in handlers:
+            try:
+                handlers[event](*args)
+            except Exception:
+                pass  # It would be raised in the app.
+
+    class Stat:
+        """`os.path.exists` and its kin raise no audit event. Unlike a function, this is not bound when a class holds it."""
+
+        def __call__(self, path, **options):
+            if options.get("dir_fd") is None:
+                note("find", path)
+            return real_stat(path, **options)
+
+        def __getattr__(self, name):
+            return getattr(real_stat, name)
+
+    os.stat = Stat()
+    for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+        if real_stat in able:
+            able.add(os.stat)
+    sys.addaudithook(audit)
 
 
 def encode(message):

@@ -7,6 +7,7 @@ import { inspect } from "node:util";
 import { Script } from "node:vm";
 import { loadFunction, type UserFunction } from "./load-function.js";
 import { type HostMessage, type HostRequest, MAX_OUTPUT_MB, MESSAGE_FD, REQUEST_FD } from "./protocol.js";
+import { watchFiles } from "./watch-files.js";
 import { wholeValue } from "./whole-value.js";
 
 interface OpenCall {
@@ -41,6 +42,14 @@ createHook({
     send({ id: call.id, event: "running" });
   },
 }).enable();
+
+const lastUses = new Map<string, string>();
+watchFiles((use) => {
+  const id = owner.getStore()?.id ?? 0;
+  const [key, state] = [use.how + use.path, use.how === "write" ? "" : `${id} ${use.stamp}`];
+  if (lastUses.get(key) !== state) send({ id, event: "file", ...use });
+  lastUses.set(key, state);
+});
 
 process.on("uncaughtException", (thrown) => blame(thrown, "Uncaught "));
 process.on("unhandledRejection", (thrown) => blame(thrown, "Unhandled rejection: "));

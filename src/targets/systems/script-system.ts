@@ -2,7 +2,7 @@ import { messageOf, UsageError } from "../../core/errors.js";
 import type { FunctionSpec } from "../../core/target-spec.js";
 import type { ChildEnvironment } from "../scripts/child-process.js";
 import { openScripts } from "../scripts/open-scripts.js";
-import { fromRoot } from "./identity.js";
+import { fromRoot } from "../scripts/own-files.js";
 import { readReply } from "./read-reply.js";
 import { argumentsOf, type System } from "./system.js";
 
@@ -18,8 +18,8 @@ export function scriptSystem({ script, args = argumentsOf }: FunctionSpec, envir
         throw new UsageError(messageOf(thrown));
       }),
     async call(request, signals) {
-      const { value, ms } = await scripts.call(script, args(request), signals);
-      return readReply(value, ms);
+      const { value, ms, files } = await scripts.call(script, args(request), signals);
+      return { ...readReply(value, ms), read_files: files };
     },
     close: scripts.close,
   };

@@ -1,0 +1,81 @@
+import { createHash } from "node:crypto";
+import { type BigIntStats, createReadStream, readFileSync, statSync } from "node:fs";
+import { basename, extname } from "node:path";
+import { parse } from "dotenv";
+import { hashOf } from "../../core/hash.js";
+import { namesSecret, secretsInUrl } from "../../core/secrets.js";
+
+/** What a file holds now, as a hash, or `MISSING`. It is read again only once its size or times have changed. */
+export async function stateOf(path: string): Promise<string> {
+  const stats = statOf(path);
+  if (!stats) return MISSING;
+  if (!stats.isFile()) return PRESENT;
+  if (stats.size > LARGEST_HASHED) return `large ${stampOf(stats)}`;
+  const stamp = `${stampOf(stats)} ${stats.ctimeNs} ${stats.ino}`;
+  const known = states.get(path);
+  if (known?.stamp === stamp) return known.state;
+  // A second edit within one tick of the file system's clock would leave the times as they are.
+  const settled = Math.abs(Date.now() - Number(stats.ctimeMs)) > CLOCK_TICK_MS;
+  try {
+    const state = DOT_ENV.test(basename(path)) ? hashVariables(path) : (await hashFile(path)).slice(0, 16);
+    if (settled) states.set(path, { stamp, state });
+    return state;
+  } catch {
+    return "unreadable";
+  }
+}
+
+export const MISSING = "missing";
+/** It was looked for and found, and not opened. */
+export const PRESENT = "present";
+/** It changed while it was in use, so no state of the disk is the one that the reply came from. */
+export const UNSETTLED = "unsettled";
+/** The app has written to it since an earlier reply listed it. */
+export const WRITTEN = "written";
+
+/** A folder's names as a hash, followed by the names and `*.endings` that were left out, each after a slash. */
+export function stateOfListing(names: string[], leftOut: string[]): string {
+  const counts = (name: string) =>
+    !NOT_CONTENT.test(name) && !leftOut.includes(name) && !leftOut.includes(`*${extname(name)}`);
+  return [hashOf(names.filter(counts).sort(), 16), ...leftOut].join("/");
+}
+
+/** Git may check the same file out with either line ending, so both give one hash. */
+export async function hashFile(path: string): Promise<string> {
+  const hash = createHash("sha256");
+  // Thousands of small files are read far sooner without a stream each.
+  const chunks = statSync(path).size < 2 ** 20 ? [readFileSync(path, "latin1")] : createReadStream(path, "latin1");
+  let held = "";
+  for await (const chunk of chunks) {
+    const text = `${held}${chunk}`.replaceAll("\r\n", "\n");
+    held = text.endsWith("\r") ? "\r" : "";
+    hash.update(held ? text.slice(0, -1) : text, "latin1");
+  }
+  return hash.update(held).digest("hex");
+}
+
+export function statOf(path: string): BigIntStats | undefined {
+  try {
+    return statSync(path, { bigint: true, throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** As the hosts write it in a `FileUse`. */
+export function stampOf(stats: BigIntStats | undefined): string {
+  return stats ? `${stats.size} ${stats.mtimeNs}` : "";
+}
+
+const states = new Map<string, { stamp: string; state: string }>();
+/** Hashing a model's weights would hold up every command, so size and time stand in above this. */
+const LARGEST_HASHED = 256 * 2 ** 20;
+const CLOCK_TICK_MS = 2000;
+const DOT_ENV = /\.env$|^\.env\.(?!(.*\.)?(json\w?|ya?ml|toml|[cm]?[jt]s|py)$)/;
+const NOT_CONTENT = /^\.|^(node_modules|__pycache__|venv|Thumbs\.db)$|~$/;
+
+/** Keys are left out: rotating one changes no reply, and the hash of a weak password would give it away. */
+function hashVariables(path: string): string {
+  const variables = Object.entries(parse(readFileSync(path))).filter(([name]) => !namesSecret(name));
+  return hashOf(variables.map(([name, value]) => `${name}=${secretsInUrl(value).masked}`).sort(), 16);
+}

@@ -1,27 +1,27 @@
 import { vi } from "vitest";
 import { CaseError } from "../../src/core/errors.js";
 import type { HttpResponse } from "../../src/targets/network/http-fetch.js";
-import { Pacer, type PacerOptions } from "../../src/targets/network/pacer.js";
+import { type HostOptions, HostQueue } from "../../src/targets/network/pacer.js";
 import { sendWithRetries } from "../../src/targets/network/send-with-retries.js";
 import { callOptions } from "./model-environment.js";
 
-export type Endpoint = () => Promise<Pick<HttpResponse, "status" | "headers">>;
+export type Endpoint = (model: number) => Promise<Pick<HttpResponse, "status" | "headers">>;
 
-/** Sends `cases` calls to an endpoint that lives in fake time, with 256 open at once as in a run. */
+/** Sends `cases` calls to an endpoint that lives in fake time, with 256 open at once as in a run. Its `models` take turns. */
 export async function simulate(
   endpoint: Endpoint,
   cases: number,
-  options: Partial<PacerOptions> & { tokens?: number } = {},
+  options: Partial<HostOptions> & { tokens?: number; models?: number } = {},
 ) {
   vi.useFakeTimers();
   const settings = { local: true, timeoutMs: 600_000, ...options };
-  const pacer = new Pacer(settings);
+  const host = new HostQueue(settings);
   const stops = callOptions();
   const start = performance.now();
   const seen = { throttled: 0, timedOut: 0, errors: [] as string[], latencies: [] as number[], seconds: 0 };
-  const send = async () => {
+  const send = async (model: number) => {
     const sentAt = performance.now();
-    const response = await endpoint();
+    const response = await endpoint(model);
     const latencyMs = performance.now() - sentAt;
     if (latencyMs > settings.timeoutMs) seen.timedOut++;
     return { ...response, text: "", latencyMs };
@@ -34,7 +34,9 @@ export async function simulate(
   let opened = 0;
   const work = async () => {
     while (opened++ < cases) {
-      const call = sendWithRetries({ send, read, tokens: options.tokens }, pacer, { maxRetries: 0, log() {} }, stops);
+      const model = opened % (options.models ?? 1);
+      const exchange = { send: () => send(model), read, tokens: options.tokens };
+      const call = sendWithRetries(exchange, host.pacerFor(String(model)), { maxRetries: 0, log() {} }, stops);
       await call.catch((error: CaseError) => seen.errors.push(error.kind));
     }
     seen.seconds = (performance.now() - start) / 1000;

@@ -36,8 +36,24 @@ export function checkBody(status: number, json: unknown, asked: Asked): Record<s
   const text = typeof said === "string" ? said : JSON.stringify(json);
   const kind = kindOf(code, `${detail.type} ${detail.code} ${detail.status} ${text}`);
   const param = typeof detail.param === "string" && !text.includes(detail.param) ? ` (${detail.param})` : "";
-  const advice = adviceFor(kind, text + param, asked);
-  throw new CaseError(kind, `${asked.host} answered ${status}: ${excerpt(text)}${param}.${advice && ` ${advice}`}`);
+  const message = `${asked.host} answered ${status}: ${excerpt(text)}${param}.`;
+  if (kind === "forbidden") throw new Forbidden(message, asked.keyAdvice);
+  throw new CaseError(kind, `${message} ${adviceFor(kind, text + param, asked)}`.trimEnd());
+}
+
+/** A 403 that does not say whether it is the prompt or the key that is refused. */
+export class Forbidden extends CaseError {
+  readonly ofKey: CaseError;
+
+  constructor(message: string, keyAdvice: string) {
+    super("filtered", message);
+    this.ofKey = new CaseError("auth", `${message} ${keyAdvice}`);
+  }
+
+  /** Rethrows the error of a request that is no single case's. */
+  static blameKey(thrown: unknown): never {
+    throw thrown instanceof Forbidden ? thrown.ofKey : thrown;
+  }
 }
 
 export interface Asked {
@@ -55,7 +71,7 @@ const NO_SUCH_MODEL =
   /model_not_found|DeploymentNotFound|(unknown|invalid|no such|not a valid).model\b|\bmodel\b.{0,100}(not found|not exist|decommissioned)/i;
 const FILTERED = /content.(filter|policy|management)|moderation|flagged|invalid_prompt/i;
 
-function kindOf(status: number, text: string): ErrorKind {
+function kindOf(status: number, text: string): ErrorKind | "forbidden" {
   // Some hosts add a link to their spending limits to an ordinary throttle.
   if (status === 402 || (status < 500 && OUT_OF_CREDIT.test(text) && !/rate_limit_exceeded|slow_down/.test(text)))
     return "quota";
@@ -67,8 +83,8 @@ function kindOf(status: number, text: string): ErrorKind {
   if (status >= 500 || status === 408 || status === 409) return /invalid_api_key/.test(text) ? "auth" : "server";
   if (FILTERED.test(text)) return "filtered";
   if (status === 404 || status === 405 || NO_SUCH_MODEL.test(text)) return "unknown_model";
-  if (status === 403 || status === 407 || /(valid|incorrect).api.key|api.key.(not.|in)valid/i.test(text)) return "auth";
-  return "bad_request";
+  if (status === 407 || /(valid|incorrect).api.key|api.key.(not.|in)valid/i.test(text)) return "auth";
+  return status === 403 ? "forbidden" : "bad_request";
 }
 
 function adviceFor(kind: ErrorKind, text: string, { model, keyAdvice }: Asked): string {

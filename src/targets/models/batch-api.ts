@@ -3,7 +3,7 @@ import { fieldsOf, jsonIn, recordsIn, stringIn } from "../../core/loose-json.js"
 import type { HttpResponse } from "../network/http-fetch.js";
 import { type Stops, sleep } from "../network/on-abort.js";
 import { sendWithRetries } from "../network/send-with-retries.js";
-import { readBody } from "./api-errors.js";
+import { Forbidden, readBody } from "./api-errors.js";
 import type { Connection } from "./call-model.js";
 import type { SdkCall } from "./sdk-client.js";
 
@@ -82,7 +82,7 @@ async function waitForEnd(connection: Connection, id: string, stops: Stops): Pro
       // A batch takes hours, in which a laptop sleeps and a network drops.
       const passing = error instanceof CaseError && ["network", "server", "timeout"].includes(error.kind);
       const offline =
-        error instanceof CaseError && error.kind === "unreachable" && connection.pacer.heardAt !== undefined;
+        error instanceof CaseError && error.kind === "unreachable" && connection.pacer.heardAt() !== undefined;
       if (!(passing || offline) || ++failures > MOST_FAILED_POLLS) throw error;
     }
     await sleep(wait, stops);
@@ -105,5 +105,6 @@ function exchange<T>(
   const { sdk, headers, environment, pacer } = connection;
   // REQUEST_TIMEOUT is for a model's reply; these files run to 200 MB.
   const transport = { headers, timeoutMs: Math.max(environment.timeoutMs, 600_000), signal: stops.signal };
-  return sendWithRetries({ send: () => send((request) => sdk(transport, request)), read }, pacer, environment, stops);
+  const sending = { send: () => send((request) => sdk(transport, request)), read };
+  return sendWithRetries(sending, pacer, environment, stops).catch(Forbidden.blameKey);
 }

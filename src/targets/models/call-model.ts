@@ -3,13 +3,15 @@ import { CaseError } from "../../core/errors.js";
 import type { ModelParams } from "../../core/suite.js";
 import type { CallOptions, Reply, Request } from "../../core/target.js";
 import type { Environment } from "../environment.js";
+import type { HttpResponse } from "../network/http-fetch.js";
 import type { Pacer } from "../network/pacer.js";
 import { sendWithRetries } from "../network/send-with-retries.js";
-import { type Asked, readBody } from "./api-errors.js";
+import { type Asked, Forbidden, readBody } from "./api-errors.js";
 import type { BatchQueue } from "./batch-queue.js";
 import { type Budget, mostTokens, type Settle } from "./budget.js";
 import { refuseCutPrompt } from "./cut-prompt.js";
 import { adaptDialect, type Dialect } from "./dialect.js";
+import type { KeyCheck } from "./key-check.js";
 import type { Pricing } from "./prices.js";
 import { readReply, readTokens, reportedCost } from "./read-reply.js";
 import { type ApiCall, buildCall, capIn } from "./request-body.js";
@@ -28,6 +30,7 @@ export interface Connection {
   /** The key and the model's own headers. */
   headers: Record<string, string>;
   asked: Asked;
+  keyCheck: KeyCheck;
   /** Changes as the server refuses our choices, so that only the first calls are refused. */
   learned: { dialect: Dialect };
 }
@@ -39,16 +42,20 @@ export interface ModelCall {
 }
 
 export async function callModel(connection: Connection, call: ModelCall, options: CallOptions): Promise<Reply> {
-  const { route, learned, environment } = connection;
+  const { route, learned, environment, keyCheck } = connection;
   for (let refusals = 0; ; refusals++) {
     const used: Used = {};
     try {
       const reply = await (connection.batch
         ? askInBatch(connection.batch, connection, call, used, options)
         : ask(connection, call, used, refusals > 0 ? { ...options, urgent: true } : options));
+      keyCheck.accepted();
       if (route.provider?.cutsPrompts) refuseCutPrompt(call.request, reply);
       return reply;
     } catch (error) {
+      if (error instanceof Forbidden && !connection.batch) {
+        throw await keyCheck.explain(error, () => askWithNoPrompt(connection, call, options));
+      }
       if (!(error instanceof CaseError) || !used.dialect || !used.call || refusals === MOST_REFUSALS) throw error;
       const adapted = adaptDialect(used.dialect, used.call, error);
       if (!adapted) throw error;
@@ -65,6 +72,16 @@ const MOST_REFUSALS = 3;
 interface Used {
   dialect?: Dialect;
   call?: ApiCall;
+}
+
+function askWithNoPrompt(connection: Connection, { params, headers }: ModelCall, options: CallOptions) {
+  const { route, environment, sdk, pacer, asked, learned } = connection;
+  const { path, body } = buildCall(route.model, { messages: [] }, { ...params, max_tokens: 1 }, learned.dialect);
+  const transport = { headers, timeoutMs: environment.timeoutMs, signal: options.signal };
+  const send = () => sdk(transport, (client, sending) => client.post(path, { ...sending, body }));
+  const once = { maxRetries: 0, log: environment.log };
+  const exchange = { send, read: (response: HttpResponse) => readBody(response, asked) };
+  return sendWithRetries(exchange, pacer, once, { ...options, urgent: true }).catch(Forbidden.blameKey);
 }
 
 async function askInBatch(

@@ -6,22 +6,23 @@ import type { Request, Target, Tokens } from "../../core/target.js";
 import type { ModelSpec } from "../../core/target-spec.js";
 import type { Environment } from "../environment.js";
 import { isLoopback } from "../network/destination.js";
-import { Pacer } from "../network/pacer.js";
+import { HostQueue, type Pacer } from "../network/pacer.js";
 import { type BatchJournal, BatchQueue } from "./batch-queue.js";
 import { Budget } from "./budget.js";
 import { type Connection, callModel } from "./call-model.js";
 import { findCredentials, modelHeaders } from "./credentials.js";
 import { firstDialect } from "./dialect.js";
+import { KeyCheck } from "./key-check.js";
 import { findPricing } from "./prices.js";
 import { PROVIDERS } from "./providers.js";
 import { buildCall, capIn } from "./request-body.js";
 import { type Route, routeModel } from "./route.js";
 import { connectSdk } from "./sdk-client.js";
 
-/** The models of one command. They share its budget and, per endpoint, its pace. */
+/** The models of one command. They share its budget and its queue for each host. */
 export function openModels(environment: Environment, options: ModelsOptions = {}): Models {
   const budget = options.budget && new Budget(options.budget.usd, options.budget.maxTokens);
-  const shared = { environment, budget, pacers: new Map<string, Pacer>() };
+  const shared = { environment, budget, hosts: new Map<string, HostQueue>() };
   return { open: (spec, opening = {}) => openModel(spec, opening, shared) };
 }
 
@@ -56,7 +57,7 @@ export interface ModelTarget extends Target {
 interface Shared {
   environment: Environment;
   budget?: Budget;
-  pacers: Map<string, Pacer>;
+  hosts: Map<string, HostQueue>;
 }
 
 async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared): Promise<ModelTarget> {
@@ -95,7 +96,8 @@ async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared):
     }
     const asked = { host: new URL(route.url).host, model: route.model, keyAdvice: credentials.advice };
     const pacer = pacerFor(route, shared);
-    const connection = { route, environment, sdk, pacer, pricing: prices, budget, headers, asked, learned };
+    const keyCheck = new KeyCheck();
+    const connection = { route, environment, sdk, pacer, pricing: prices, budget, headers, asked, keyCheck, learned };
     return { ...connection, batch: journal && new BatchQueue(connection, journal) };
   });
 
@@ -147,12 +149,13 @@ async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared):
   };
 }
 
-function pacerFor(route: Route, { pacers, environment }: Shared): Pacer {
+function pacerFor(route: Route, { hosts, environment }: Shared): Pacer {
   const url = new URL(route.url);
   const { concurrency, timeoutMs } = environment;
-  const pacer = pacers.get(url.origin) ?? new Pacer({ local: route.local || isLoopback(url), concurrency, timeoutMs });
-  pacers.set(url.origin, pacer);
-  return pacer;
+  const host =
+    hosts.get(url.origin) ?? new HostQueue({ local: route.local || isLoopback(url), concurrency, timeoutMs });
+  hosts.set(url.origin, host);
+  return host.pacerFor(`${url.pathname} ${route.model}`);
 }
 
 /** No model of OpenAI's has a slash in its name, so such a prompt was meant for someone else. */

@@ -4,98 +4,142 @@ import type { HttpResponse } from "./http-fetch.js";
 import { type Stops, waitUnlessStopped } from "./on-abort.js";
 import { Rate, type Send } from "./rate.js";
 
-/** Decides when each call to one endpoint is sent. */
-export class Pacer {
-  /** When the endpoint last sent a response of any kind. */
-  heardAt: number | undefined;
-  private readonly concurrency: Concurrency;
-  private readonly rate = new Rate();
-  private readonly queues = [new Set<Waiter>(), new Set<Waiter>()] as const;
-  private heldUntil = 0;
-  private timer: NodeJS.Timeout | undefined;
-
-  constructor({ local, concurrency, timeoutMs }: PacerOptions) {
-    const start = (local ? 2 : 8) / (timeoutMs < 60_000 ? 2 : 1);
-    this.concurrency = new Concurrency(start, concurrency ?? 256, timeoutMs);
-  }
-
-  get hopeless(): boolean {
-    return this.rate.hopeless;
-  }
-
+/** Decides when each call to one model at one endpoint is sent. */
+export interface Pacer {
+  /** When the host last sent a response of any kind. */
+  heardAt(): number | undefined;
+  /** The model's rate limit has let nothing through for a long time, or says that it will not. */
+  isBlocked(): boolean;
   /** Resolves when the call may be sent. Every turn must be ended. */
-  turn(stops: Stops, first: boolean, tokens: number): Promise<Turn> {
-    return waitUnlessStopped<Turn>(stops, (resolve, reject) => {
-      const queue = this.queues[first ? 0 : 1];
-      const waiter = { resolve, reject, tokens };
-      queue.add(waiter);
-      this.release();
-      return () => {
-        queue.delete(waiter);
-        // A timer for nobody would keep the process alive.
-        if (this.queues.every(({ size }) => size === 0)) clearTimeout(this.timer);
-      };
-    });
-  }
-
-  end({ flight, send }: Turn, outcome: Outcome, response?: HttpResponse): void {
-    const now = performance.now();
-    if (response) {
-      this.heardAt = now;
-      if (outcome === "throttled") this.rate.refused(send, response, now);
-      else this.rate.accepted(send, response);
-    }
-    // The run is about to stop. This gives it the time to, before the freed place goes to another call.
-    if (outcome === "fatal") this.heldUntil = now + 100;
-    if (outcome === "answered" && response) this.concurrency.answered(flight, response.latencyMs);
-    else if (outcome === "overloaded") this.concurrency.overloaded(flight);
-    else this.concurrency.drop(flight);
-    this.release();
-  }
-
-  private release(): void {
-    const { concurrency, rate } = this;
-    clearTimeout(this.timer);
-    for (const queue of this.queues) {
-      for (const waiter of queue) {
-        if (rate.hopeless) {
-          queue.delete(waiter);
-          waiter.reject(new CaseError("rate_limit", HOPELESS));
-          continue;
-        }
-        const now = performance.now();
-        if (!concurrency.hasRoom(rate.measuring(now))) return;
-        const wait = Math.max(this.heldUntil, rate.readyAt(now, waiter.tokens)) - now;
-        if (wait > 0) {
-          this.timer = setTimeout(() => this.release(), Math.ceil(wait));
-          return;
-        }
-        queue.delete(waiter);
-        waiter.resolve({ flight: concurrency.begin(now), send: rate.sent(now, waiter.tokens) });
-      }
-    }
-  }
+  turn(stops: Stops, first: boolean, tokens: number): Promise<Turn>;
 }
 
-export const HOPELESS = "The rate limit lets nothing through for over five minutes. Resume the run later.";
+export interface Turn {
+  end(ending: CallEnding, response?: HttpResponse): void;
+}
 
-export interface PacerOptions {
-  /** The endpoint may be a server with a single slot. */
+export type CallEnding = "answered" | "throttled" | "overloaded" | "failed" | "fatal";
+
+export interface HostOptions {
+  /** The host may be a server with a single slot, which all its models share. */
   local: boolean;
-  /** The most calls in flight. */
+  /** The most calls in flight, over all models. */
   concurrency?: number;
   timeoutMs: number;
 }
 
-export interface Turn {
-  flight: Flight;
-  send: Send;
+/** The calls that wait for one host, in order. Providers limit each model apart, so one that must wait is passed over. */
+export class HostQueue {
+  private readonly models = new Map<string, Limits>();
+  private readonly queues = [new Set<Waiter>(), new Set<Waiter>()] as const;
+  private readonly ceiling: number;
+  private readonly sharedSlots: Concurrency | undefined;
+  private inFlight = 0;
+  private heardAt: number | undefined;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly options: HostOptions) {
+    this.ceiling = options.concurrency ?? 256;
+    this.sharedSlots = options.local ? this.newSlots() : undefined;
+  }
+
+  pacerFor(model: string): Pacer {
+    const limits = this.models.get(model) ?? {
+      rate: new Rate(),
+      concurrency: this.sharedSlots ?? this.newSlots(),
+      heldUntil: 0,
+    };
+    this.models.set(model, limits);
+    return {
+      heardAt: () => this.heardAt,
+      isBlocked: () => limits.rate.blocked,
+      turn: (stops, first, tokens) =>
+        waitUnlessStopped<Turn>(stops, (resolve, reject) => {
+          const queue = this.queues[first ? 0 : 1];
+          const waiter = { limits, tokens, resolve, reject };
+          queue.add(waiter);
+          this.release();
+          return () => {
+            queue.delete(waiter);
+            // A timer for nobody would keep the process alive.
+            if (this.queues.every(({ size }) => size === 0)) clearTimeout(this.timer);
+          };
+        }),
+    };
+  }
+
+  private newSlots(): Concurrency {
+    const { local, timeoutMs } = this.options;
+    return new Concurrency((local ? 2 : 8) / (timeoutMs < 60_000 ? 2 : 1), this.ceiling, timeoutMs);
+  }
+
+  private release(): void {
+    clearTimeout(this.timer);
+    const waiting = new Set<Limits>();
+    let wakeAt = Number.POSITIVE_INFINITY;
+    for (const queue of this.queues) {
+      for (const waiter of queue) {
+        if (waiting.size === this.models.size) break;
+        const { limits, tokens } = waiter;
+        if (waiting.has(limits)) continue;
+        const { rate, concurrency, heldUntil } = limits;
+        if (rate.blocked) {
+          queue.delete(waiter);
+          waiter.reject(new CaseError("rate_limit", BLOCKED));
+          continue;
+        }
+        const now = performance.now();
+        const hasRoom = this.inFlight < this.ceiling && concurrency.hasRoom(rate.measuring(now));
+        const readyAt = hasRoom ? Math.max(heldUntil, rate.readyAt(now, tokens)) : Number.POSITIVE_INFINITY;
+        if (readyAt > now) {
+          waiting.add(limits);
+          wakeAt = Math.min(wakeAt, readyAt);
+          continue;
+        }
+        queue.delete(waiter);
+        this.inFlight++;
+        const call = { limits, flight: concurrency.begin(now), send: rate.sent(now, tokens) };
+        waiter.resolve({ end: (ending, response) => this.end(call, ending, response) });
+      }
+    }
+    if (Number.isFinite(wakeAt)) this.timer = setTimeout(() => this.release(), Math.ceil(wakeAt - performance.now()));
+  }
+
+  private end({ limits, flight, send }: SentCall, ending: CallEnding, response?: HttpResponse): void {
+    const { rate, concurrency } = limits;
+    const now = performance.now();
+    this.inFlight--;
+    if (response) {
+      this.heardAt = now;
+      if (ending === "throttled") rate.refused(send, response, now);
+      else rate.accepted(send, response);
+    }
+    // The run is about to stop. This gives it the time to, before the freed place goes to another call.
+    if (ending === "fatal") limits.heldUntil = now + 100;
+    if (ending === "answered" && response) concurrency.answered(flight, response.latencyMs);
+    else if (ending === "overloaded") concurrency.overloaded(flight);
+    else concurrency.drop(flight);
+    this.release();
+  }
 }
 
-export type Outcome = "answered" | "throttled" | "overloaded" | "failed" | "fatal";
+export const BLOCKED = "The rate limit lets nothing through for over five minutes. Resume the run later.";
+
+interface Limits {
+  rate: Rate;
+  concurrency: Concurrency;
+  heldUntil: number;
+}
 
 interface Waiter {
+  limits: Limits;
+  tokens: number;
   resolve(turn: Turn): void;
   reject(error: CaseError): void;
-  tokens: number;
+}
+
+interface SentCall {
+  limits: Limits;
+  flight: Flight;
+  send: Send;
 }

@@ -9,6 +9,7 @@ export class Quota {
   private windowMs = 1000;
   private first: { used: number; resetMs: number } | undefined;
   private steady = false;
+  private remaining = 0;
   private slowestRefill: number | undefined;
 
   constructor(
@@ -30,6 +31,7 @@ export class Quota {
     }
     if (sentAt < this.readAt) return;
     this.readAt = sentAt;
+    this.remaining = remaining;
     this.usedUpAt = total + remaining;
     this.resetAt = sentAt + resetMs;
   }
@@ -43,6 +45,11 @@ export class Quota {
   /** Units per millisecond, for a limit that refills steadily and not all at once. */
   private get refill(): number | undefined {
     return this.steady ? this.slowestRefill : undefined;
+  }
+
+  /** Over half of the allowance is unused. That of a short window swings too fast to tell. */
+  get hasSpare(): boolean {
+    return this.windowMs >= 10_000 && this.remaining > (this.limit ?? Number.POSITIVE_INFINITY) / 2;
   }
 
   /** The units per millisecond that can be kept up, and the time over which they are counted. */

@@ -3,7 +3,7 @@ import { Quota } from "./quota.js";
 import { readQuotas, retryAfterMs } from "./rate-headers.js";
 
 /**
- * How fast an endpoint takes calls. They go unpaced until a limit shows itself. Then they are spaced evenly, which
+ * How fast a model takes calls. They go unpaced until a limit shows itself. Then they are spaced evenly, which
  * suits a token bucket, a fixed window and a sliding window alike. The pace comes from the headers, else from what got
  * through between two throttles, and is raised now and then in case the limit is higher.
  */
@@ -13,7 +13,7 @@ export class Rate {
   /** The running count of requests at each of the latest throttles that came in spite of pacing. */
   private pacedThrottles: number[] = [];
   /** Pacing has failed once, so it takes more to start it again. */
-  private misled = false;
+  private pacingFailed = false;
   /** More calls were refused in a row than chance explains. */
   private proven = false;
   /** Until then, a throttle may be due to the burst that came before the pacing. */
@@ -36,24 +36,23 @@ export class Rate {
   /** When the next call may go. */
   readyAt(now: number, tokens: number): number {
     if (now < this.pausedUntil) return this.pausedUntil;
-    if (this.throttle && !this.throttle.studied) this.study(this.throttle);
+    if (this.throttle && !this.throttle.measured) this.adjustPace(this.throttle);
     // While nothing gets through, one call asks whether that has changed. A refusal would be back by the time of the next.
     const last = this.log.at(-1);
     if (this.outage?.probes && last && !last.refused && now < last.at + PROBE_GAP_MS) return last.at + PROBE_GAP_MS;
     if (this.pace !== undefined) return this.nextAt;
     // Spaced just enough for the first refusal to end the burst.
-    if (this.measuring(now) && !this.misled && last && now < last.at + 3) return last.at + 3;
+    if (this.measuring(now) && !this.pacingFailed && last && now < last.at + 3) return last.at + 3;
     for (const quota of this.quotas.values()) {
       const size = quota.unit === "tokens" ? tokens : 1;
       const at = quota.allowsAt(this.totals[quota.unit] + size);
-      // Past our patience, it is for the server to refuse the call, and so to end the run.
-      if (at <= now || at > now + PATIENCE_MS) continue;
+      // Past the longest wait, it is for the server to refuse the call, and so to end the run.
+      if (at <= now || at > now + LONGEST_WAIT_MS) continue;
       this.pausedUntil = at;
       if (quota.pace) {
         this.windowMs = Math.max(this.windowMs, quota.pace.windowMs);
         this.burstCountsUntil = now + this.windowMs * 1.1;
-        const meanSize = this.totals[quota.unit] / this.totals.requests;
-        this.startPacing(quota.pace.rate / meanSize, LONG_HOLD);
+        this.startPacing(this.paceOf(quota), LONG_HOLD);
       }
       return at;
     }
@@ -65,9 +64,9 @@ export class Rate {
     return this.pace === undefined && this.throttle?.limited === true && now < this.pausedUntil + 1000;
   }
 
-  /** The endpoint has let nothing through for a long time, or says that it will not. */
-  get hopeless(): boolean {
-    return this.outage !== undefined && this.pausedUntil - this.outage.since > PATIENCE_MS;
+  /** The model has let nothing through for a long time, or says that it will not. */
+  get blocked(): boolean {
+    return this.outage !== undefined && this.pausedUntil - this.outage.since > LONGEST_WAIT_MS;
   }
 
   sent(now: number, tokens: number): Send {
@@ -84,7 +83,11 @@ export class Rate {
     if (this.throttle && send.requests <= this.throttle.lastRequest) return;
     if (this.outage) this.windowMs = Math.max(this.windowMs, Math.floor((send.at - this.outage.since) / 1000) * 1000);
     this.outage = undefined;
-    if (this.pace === undefined || --this.climb.callsLeft > 0) return;
+    if (this.pace === undefined) return;
+    // Where something else has stopped using the same limit, such as another model, its share is taken up.
+    const spare = Math.min(...Array.from(this.quotas.values(), (quota) => (quota.hasSpare ? this.paceOf(quota) : 0)));
+    if (this.quotas.size > 0) this.pace = Math.max(this.pace, Math.min(this.pace * (1 + FIRST_STEP), spare * MARGIN));
+    if (--this.climb.callsLeft > 0) return;
     const { step } = this.climb;
     this.cut = FIRST_CUT;
     this.climb = { step: Math.min(1, step * 2), callsLeft: this.pace * (1 + step) * this.windowMs, from: this.pace };
@@ -103,10 +106,10 @@ export class Rate {
       if (this.throttle && nothingPassed) {
         this.outage = { since: this.outage?.since ?? send.at, probes: (this.outage?.probes ?? 0) + 1 };
         this.throttle.lastRequest = this.totals.requests;
-        this.throttle.studied &&= this.throttle.limited;
+        this.throttle.measured &&= this.throttle.limited;
       } else {
         this.previous = this.throttle;
-        this.throttle = { at: send.at, lastRequest: this.totals.requests, studied: false, limited: false };
+        this.throttle = { at: send.at, lastRequest: this.totals.requests, measured: false, limited: false };
         this.outage = { since: send.at, probes: 0 };
       }
     }
@@ -115,19 +118,19 @@ export class Rate {
     const guess =
       this.pace === undefined && this.looksLimited() ? Math.max(backOff, this.throttle.at + 1000 - now) : backOff;
     this.pausedUntil = Math.max(this.pausedUntil, now + (asked || guess));
-    if (asked && asked > PATIENCE_MS) this.outage ??= { since: send.at, probes: 0 };
+    if (asked && asked > LONGEST_WAIT_MS) this.outage ??= { since: send.at, probes: 0 };
     const dryMs = this.pausedUntil - (this.outage?.since ?? now);
     if (dryMs >= 10_000 && this.windowMs < MINUTE_MS && this.looksLimited() && this.log.some((each) => !each.refused)) {
       // So long a wait is a limit by the minute, and another burst to measure it would cost another minute.
       this.windowMs = MINUTE_MS;
       this.startPacing(this.passedBefore(this.throttle, MINUTE_MS), 2);
-      Object.assign(this.throttle, { studied: true, limited: true });
+      Object.assign(this.throttle, { measured: true, limited: true });
     }
   }
 
   /** Sets the pace after a throttle, once its pause is over and all its refusals are in. */
-  private study(throttle: Throttle): void {
-    throttle.studied = true;
+  private adjustPace(throttle: Throttle): void {
+    throttle.measured = true;
     throttle.limited = this.pace !== undefined || this.looksLimited();
     this.proven ||= this.log.length >= 8 && this.log.slice(-8).every(({ refused }) => refused);
     const { previous, pace, climb } = this;
@@ -153,7 +156,7 @@ export class Rate {
     if (!this.proven && this.pacedThrottles.length === 5 && throttle.lastRequest - oldest < 60) {
       // Slowing down has not helped, so these refusals are not about our rate.
       this.pace = undefined;
-      this.misled = true;
+      this.pacingFailed = true;
       throttle.limited = false;
     }
   }
@@ -169,9 +172,14 @@ export class Rate {
   private looksLimited(): boolean {
     const latest = this.log.slice(-16);
     const refusals = (sends: Send[]) => sends.filter(({ refused }) => refused).length;
-    if (this.misled) return refusals(latest.slice(-6)) === 6;
+    if (this.pacingFailed) return refusals(latest.slice(-6)) === 6;
     if (this.previous?.limited && latest.at(-1)?.refused) return true;
     return refusals(latest.slice(-3)) === 3 || refusals(latest) >= 6;
+  }
+
+  /** The calls per millisecond, of the mean size so far, that an announced limit allows. */
+  private paceOf({ pace, unit }: Quota): number {
+    return (pace?.rate ?? 0) / (this.totals[unit] / this.totals.requests);
   }
 
   private startPacing(limit: number, windows: number): void {
@@ -186,7 +194,7 @@ export class Rate {
 
   private readHeaders(send: Send, response: HttpResponse): void {
     for (const reading of readQuotas(response)) {
-      // Each model of an endpoint may have limits of its own.
+      // A gateway may spread one model over accounts with different limits.
       const key = `${reading.unit} ${reading.limit}`;
       const quota = this.quotas.get(key) ?? new Quota(reading.unit, reading.limit);
       this.quotas.set(key, quota);
@@ -206,7 +214,7 @@ export interface Send {
 interface Throttle {
   at: number;
   lastRequest: number;
-  studied: boolean;
+  measured: boolean;
   limited: boolean;
 }
 
@@ -216,7 +224,7 @@ const FIRST_CUT = 0.04;
 const FIRST_STEP = 0.05;
 /** Windows between tries at a higher pace, each of which may cost a window's wait. */
 const LONG_HOLD = 60;
-const PATIENCE_MS = 5 * MINUTE_MS;
+const LONGEST_WAIT_MS = 5 * MINUTE_MS;
 const PROBE_GAP_MS = 300;
 const TIMER_SLACK_MS = 5;
 const LOG_LENGTH = 10_000;

@@ -3,7 +3,7 @@ import type { CallOptions } from "../../core/target.js";
 import type { Environment } from "../environment.js";
 import type { HttpResponse } from "./http-fetch.js";
 import { sleep, throwIfStopped } from "./on-abort.js";
-import { HOPELESS, type Outcome, type Pacer } from "./pacer.js";
+import { BLOCKED, type CallEnding, type Pacer } from "./pacer.js";
 
 /**
  * Makes one call in its turn. The kind of `CaseError` that `send` or `read` throws decides what follows: `rate_limit`
@@ -25,18 +25,18 @@ export async function sendWithRetries<T>(
       throwIfStopped(options);
       response = await send();
       const value = await read(response);
-      pacer.end(turn, "answered", response);
+      turn.end("answered", response);
       return value;
     } catch (error) {
-      pacer.end(turn, outcomeOf(error, response), response);
+      turn.end(endingOf(error, response), response);
       if (!(error instanceof CaseError)) throw error;
       if (error.kind === "rate_limit") {
-        if (pacer.hopeless) throw new CaseError("rate_limit", `${error.message} ${HOPELESS}`);
+        if (pacer.isBlocked()) throw new CaseError("rate_limit", `${error.message} ${BLOCKED}`);
         environment.log(`Waiting: ${error.message}`);
         continue;
       }
       const again = (RETRIED.has(error.kind) && !error.reply) || (error.kind === "timeout" && timeouts++ === 0);
-      if (!again || retries >= environment.maxRetries) throw lastWord(error, pacer);
+      if (!again || retries >= environment.maxRetries) throw finalError(error, pacer);
       environment.log(`Retrying: ${error.message}`);
       const backOff = Math.min((error.kind === "server" ? 500 : 200) * 2 ** retries++, 8000);
       await sleep(backOff * (0.75 + Math.random() / 4), options);
@@ -55,7 +55,7 @@ export interface Exchange<T> {
 const RETRIED = new Set(["server", "network", "unreachable"]);
 const GONE_AFTER_MS = 60_000;
 
-function outcomeOf(error: unknown, response: HttpResponse | undefined): Outcome {
+function endingOf(error: unknown, response: HttpResponse | undefined): CallEnding {
   if (!(error instanceof CaseError)) return "failed";
   if (error.kind === "rate_limit") return "throttled";
   if (error.kind === "timeout" || response?.status === 503 || response?.status === 529) return "overloaded";
@@ -64,7 +64,8 @@ function outcomeOf(error: unknown, response: HttpResponse | undefined): Outcome 
 }
 
 /** An endpoint that answered a moment ago may only be restarting, which is no reason to stop the run. */
-function lastWord(error: CaseError, { heardAt }: Pacer): CaseError {
-  const blip = error.kind === "unreachable" && heardAt !== undefined && performance.now() - heardAt < GONE_AFTER_MS;
-  return blip ? new CaseError("network", error.message) : error;
+function finalError(error: CaseError, pacer: Pacer): CaseError {
+  const heardAt = pacer.heardAt();
+  const brief = error.kind === "unreachable" && heardAt !== undefined && performance.now() - heardAt < GONE_AFTER_MS;
+  return brief ? new CaseError("network", error.message) : error;
 }

@@ -28,8 +28,59 @@ describe.each(servers)("a $kind limit that tells $tells", (server) => {
   });
 });
 
+describe("two models on one host", () => {
+  it.each([true, false])("are not both silenced by one's Retry-After (local: %s)", async (local) => {
+    const times: [number[], number[]] = [[], []];
+    const endpoint: Endpoint = async (model) => {
+      const refused = times[model]?.push(performance.now()) === 1 && model === 0;
+      await delay(refused ? 1 : 10);
+      return { status: refused ? 429 : 200, headers: refused ? { "retry-after": "90" } : {} };
+    };
+    const seen = await simulate(endpoint, 100, { models: 2, local });
+    const spans = times.map((sent) => Math.max(...sent) - Math.min(...sent));
+    expect([seen.latencies.length, ...spans.map((ms) => ms >= 90_000)]).toEqual([100, true, false]);
+  });
+
+  it("do not both stop when one's limit never clears", async () => {
+    const endpoint: Endpoint = (model) =>
+      delay(5).then(() => (model ? { status: 200, headers: {} } : { status: 429, headers: { "retry-after": "7200" } }));
+    const seen = await simulate(endpoint, 100, { models: 2 });
+    expect([seen.latencies.length, seen.errors.length]).toEqual([50, 50]);
+  });
+
+  it("share the one slot of a local server", async () => {
+    const endpoint = slottedEndpoint(1, () => 1000);
+    expect(mean((await simulate(endpoint, 400, { models: 2 })).latencies)).toBeLessThan(1300);
+  });
+
+  it("share the user's ceiling on calls at once", async () => {
+    let [open, most] = [0, 0];
+    const endpoint: Endpoint = async () => {
+      most = Math.max(most, ++open);
+      await delay(100);
+      open--;
+      return { status: 200, headers: {} };
+    };
+    await simulate(endpoint, 100, { models: 2, local: false, concurrency: 3 });
+    expect(most).toBe(3);
+  });
+
+  describe.each(servers)("under one $kind limit for both that tells $tells", (server) => {
+    it.each([
+      { limit: 20, windowMs: 1000, latencyMs: 200 },
+      { limit: 120, windowMs: 60_000, latencyMs: 1000 },
+    ])("still use it nearly in full: $limit in $windowMs ms", async (limit) => {
+      const options = { concurrency: 64, models: 2, local: false };
+      const seen = await simulate(limitedEndpoint({ ...server, ...limit }), 1000, options);
+      expect(seen.latencies).toHaveLength(1000);
+      expect(seen.seconds / (limit.windowMs / limit.limit)).toBeLessThan(1.2);
+      expect(seen.throttled).toBeLessThan(170);
+    });
+  });
+});
+
 describe("a throttle", () => {
-  it("silences the endpoint for as long as Retry-After says", async () => {
+  it("silences the model for as long as Retry-After says", async () => {
     const times: number[] = [];
     const endpoint: Endpoint = async () => {
       const refused = times.push(performance.now()) === 1;

@@ -1,8 +1,9 @@
-import { hash, randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { hash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { escapeHtml, PAGE_END, pageStart } from "./html-shell.js";
 import type { ReportData } from "./viewer-messages.js";
+import { writeWholeFile } from "./write-whole-file.js";
 
 export interface PageContent {
   title: string;
@@ -13,16 +14,9 @@ export interface PageContent {
   blocks?: AsyncIterable<string>;
 }
 
-/** Writes the viewer and its data as one file. A reader sees the old file or the new, never half of one. */
-export async function writePage(path: string, content: PageContent): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
-  const draft = `${path}.${randomUUID().slice(0, 8)}.tmp`;
-  try {
-    await writeFile(draft, pageParts(content));
-    await rename(draft, path);
-  } finally {
-    await rm(draft, { force: true });
-  }
+/** Writes the viewer and its data as one file. */
+export function writePage(path: string, content: PageContent): Promise<void> {
+  return writeWholeFile(path, pageParts(content));
 }
 
 /** JSON that cannot end, or change the parsing of, the script element that holds it. */

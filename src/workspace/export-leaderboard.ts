@@ -1,8 +1,8 @@
-import { mkdir, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import type { Leaderboard } from "../core/leaderboard/leaderboard.js";
 import { leaderboardCsv } from "../report/csv-leaderboard.js";
 import { writeLeaderboardHtml } from "../report/html-report.js";
+import { writeWholeFile } from "../report/write-whole-file.js";
 import { folderOf } from "../store/names.js";
 import type { Workspace } from "./workspace.js";
 
@@ -13,7 +13,8 @@ export async function exportLeaderboard(
   format: "html" | "csv",
   path = join(resultsDir, `leaderboard${leaderboard.suite ? `_${folderOf(leaderboard.suite)}` : ""}.${format}`),
 ): Promise<string> {
-  await mkdir(dirname(path), { recursive: true });
-  await (format === "html" ? writeLeaderboardHtml(path, leaderboard) : writeFile(path, leaderboardCsv(leaderboard)));
+  await (format === "html"
+    ? writeLeaderboardHtml(path, leaderboard)
+    : writeWholeFile(path, leaderboardCsv(leaderboard)));
   return path;
 }

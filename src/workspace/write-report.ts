@@ -1,13 +1,11 @@
-import { createWriteStream } from "node:fs";
-import { mkdir } from "node:fs/promises";
-import { dirname, extname } from "node:path";
-import { pipeline } from "node:stream/promises";
+import { extname } from "node:path";
 import type { StreamedRun } from "../core/run.js";
 import { csvReport } from "../report/csv-report.js";
 import { writeHtmlReport } from "../report/html-report.js";
 import { jsonReport } from "../report/json-report.js";
 import { junitReport } from "../report/junit-report.js";
 import { markdownReport } from "../report/markdown-report.js";
+import { writeWholeFile } from "../report/write-whole-file.js";
 
 /** Every file format that runs can be written in. */
 export const REPORT_FORMATS = {
@@ -23,10 +21,9 @@ export type ReportFormat = keyof typeof REPORT_FORMATS;
 /** The format follows the file's ending unless it is given, and is HTML for an ending that names none. */
 export async function writeReport(path: string, runs: StreamedRun[], format?: ReportFormat): Promise<void> {
   const byEnding = Object.values(REPORT_FORMATS).find(({ extension }) => extension === extname(path).toLowerCase());
-  await mkdir(dirname(path), { recursive: true });
   await (format ? REPORT_FORMATS[format] : (byEnding ?? REPORT_FORMATS.html)).write(path, runs);
 }
 
 function streaming(report: (runs: StreamedRun[]) => AsyncIterable<string>) {
-  return (path: string, runs: StreamedRun[]) => pipeline(report(runs), createWriteStream(path));
+  return (path: string, runs: StreamedRun[]) => writeWholeFile(path, report(runs));
 }

@@ -2,6 +2,8 @@ import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { hostname, uptime } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { fieldsOf, jsonIn } from "../core/loose-json.js";
+import { ownStart, stillRuns } from "./process-start.js";
 
 /**
  * Claims a run for this process, and returns the function that lets it go; nothing, if it is already being written.
@@ -10,12 +12,17 @@ import { basename, dirname, join } from "node:path";
  */
 export function lockRun(base: string): (() => void) | undefined {
   const mine = `${base}.${process.pid}-${randomUUID().slice(0, 8)}.lock`;
-  writeFileSync(mine, JSON.stringify({ host: hostname(), uptime: uptime() }));
-  held.add(mine);
   const release = () => {
     held.delete(mine);
     rmSync(mine, { force: true });
   };
+  try {
+    writeFileSync(mine, JSON.stringify({ host: hostname(), uptime: uptime(), start: ownStart() }));
+  } catch (thrown) {
+    release();
+    throw thrown;
+  }
+  held.add(mine);
   for (const other of locksOf(base).filter((lock) => lock !== mine)) {
     if (isLive(other)) {
       release();
@@ -40,14 +47,17 @@ function locksOf(base: string): string[] {
 }
 
 function isLive(lock: string): boolean {
+  if (held.has(lock)) return true;
   const pid = Number(LOCK_ENDING.exec(lock)?.[1]);
-  if (pid === process.pid) return held.has(lock);
+  let owner: { host?: string; uptime?: number; start?: number } = {};
   try {
-    const owner = JSON.parse(readFileSync(lock, "utf8") || "{}");
-    // The folder came from another machine, as from a CI cache, or this one has restarted: the pid means nothing.
-    if ((owner.host && owner.host !== hostname()) || owner.uptime > uptime()) return false;
-    return process.kill(pid, 0);
+    owner = fieldsOf(jsonIn(readFileSync(lock, "utf8")));
   } catch (thrown) {
-    return (thrown as NodeJS.ErrnoException).code === "EPERM";
+    if ((thrown as NodeJS.ErrnoException).code === "ENOENT") return false;
   }
+  // The folder came from another machine, as from a CI cache, or this one has restarted: the pid means nothing.
+  if ((owner.host && owner.host !== hostname()) || (owner.uptime ?? 0) > uptime()) return false;
+  // Another thread or copy of EvalLens in this process would have written its start.
+  if (pid === process.pid && owner.start === undefined) return false;
+  return stillRuns(pid, owner.start);
 }

@@ -1,8 +1,9 @@
 import { UsageError } from "../core/errors.js";
 import { checksFor } from "../core/run/job.js";
 import type { Run } from "../core/run.js";
-import type { Suite } from "../core/suite.js";
+import type { Case, Suite } from "../core/suite.js";
 import type { Client } from "./client.js";
+import { refuseNonJson } from "./refuse-non-json.js";
 import { type Answerer, type Options, runRequest } from "./run-tests.js";
 
 /** Runs a suite against any `(input) => output`, a model's name or a client. A case that throws scores zero. */
@@ -30,9 +31,18 @@ function refuseMistakes(suite: Suite): void {
     if (ids.has(id)) throw new UsageError(`${place} repeats the id "${id}".`);
     ids.add(id);
     const checks = checksFor(testCase, suite);
+    // Any other field is the user's own, for their scorers, and is never stored.
+    for (const field of STORED) {
+      if (testCase[field] !== undefined) refuseNonJson({ [field]: testCase[field] }, place);
+    }
     if (!checks.some(({ weight }) => weight !== 0))
       throw new UsageError(`${place} checks nothing. Give the suite a scorer.`);
     const broken = checks.find(({ scorer }) => typeof scorer !== "function");
     if (broken) throw new UsageError(`The scorer "${broken.name}" of "${suite.name}" is not a function.`);
   }
 }
+
+const STORED = [
+  ...["name", "subject", "tags", "mustPass", "expected", "checks", "threshold"],
+  ...["vars", "inputs", "system", "history", "tools", "maxSteps", "params"],
+] as (keyof Case)[];

@@ -3,6 +3,7 @@ import { type Overview, overviewOf } from "../core/overview.js";
 import type { Result } from "../core/result.js";
 import { collect, type Run } from "../core/run.js";
 import type { ModelParams } from "../core/suite.js";
+import type { Target } from "../core/target.js";
 import type { TestCase, TestFile } from "../formats/test-file-schema.js";
 import type { PriceOverride } from "../targets/environment.js";
 import { functionTarget } from "../targets/systems/function-target.js";
@@ -10,6 +11,7 @@ import { executePlan } from "../workspace/execute-plan.js";
 import { planRun } from "../workspace/plan-run.js";
 import type { RunRequest } from "../workspace/run-request.js";
 import { openWorkspace, type Workspace } from "../workspace/workspace.js";
+import { refuseNonJson } from "./refuse-non-json.js";
 
 /** A model's name, or your own system. */
 export type Answerer = string | Parameters<typeof functionTarget>[0];
@@ -57,6 +59,7 @@ export function runFile(path: string, options: Options = {}): Promise<Report> {
 /** Runs cases written as in a test file, where `custom` and `scorer` may be functions. */
 export function runTests(tests: TestCase[] | TestFile, options: Options = {}): Promise<Report> {
   return runRequest(async ({ root, files }) => {
+    refuseNonJson(Array.isArray(tests) ? { test_cases: tests } : tests, "runTests");
     const { suiteFromData } = await import("../formats/suite-from-data.js");
     return { files: [await suiteFromData(tests, root, files)] };
   }, options);
@@ -72,13 +75,12 @@ export async function runRequest(
   options: Options,
 ): Promise<Report> {
   const { apiKey, cases, tags, limit, repeat, resume, reuse, replay, batch, signal, onResult } = options;
+  refuseNonJson({ headers: options.headers, extraBody: options.extraBody, prices: options.prices }, "The options");
   const workspace = workspaceFor(options);
   const timeoutMs = workspace.environment.timeoutMs;
   const models = [options.model ?? []]
     .flat()
-    .map((model, at) =>
-      typeof model === "string" ? model : functionTarget(model, { name: model.name || `system-${at + 1}`, timeoutMs }),
-    );
+    .map((model, at) => (typeof model === "string" ? model : ownFunction(model, `system-${at + 1}`, timeoutMs)));
   const params = { headers: options.headers, extra_body: options.extraBody };
   const how = { models, params, apiKey, cases, tags, limit, repeat, resume, reuse, replay, batch };
   const plan = await planRun(workspace, { ...how, ...(await what(workspace)) });
@@ -91,6 +93,19 @@ export async function runRequest(
   const stop = runs.every(({ results }) => results.length === 0) ? runs[0]?.stop : undefined;
   if (stop && stop.kind !== "cancelled") throw new UsageError(stop.message);
   return { summary: overviewOf(runs), runs };
+}
+
+/** No process lies between the function and us, so its reply has not been through JSON. */
+function ownFunction(answer: Exclude<Answerer, string>, fallbackName: string, timeoutMs: number): Target {
+  const target = functionTarget(answer, { name: answer.name || fallbackName, timeoutMs });
+  return {
+    ...target,
+    async call(request, options) {
+      const reply = await target.call(request, options);
+      refuseNonJson(reply, "The reply");
+      return reply;
+    },
+  };
 }
 
 function workspaceFor({ root = process.cwd(), baseUrl, allowHosts, model: _model, ...flags }: Options): Workspace {

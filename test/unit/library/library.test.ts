@@ -141,3 +141,43 @@ it("writes the console, HTML and JSON reports", async () => {
   expect(readFileSync(join(root, "report.html"), "utf8")).toContain("Maths");
   expect(JSON.parse(readFileSync(join(root, "report.json"), "utf8"))).toEqual(JSON.parse(JSON.stringify(report)));
 });
+
+describe("a value that JSON cannot hold", () => {
+  const cycle: Record<string, unknown> = {};
+  cycle.self = cycle;
+  const throwing = {
+    toJSON() {
+      throw new Error("no");
+    },
+  };
+  const deep = Array.from({ length: 20_000 }).reduce((inner) => ({ inner }), {});
+  const VALUES = Object.entries({ "a BigInt": 1n, "a cycle": cycle, "a toJSON that throws": throwing, depth: deep });
+  const suiteWith = (fields: object) => ({
+    name: "s",
+    cases: [{ id: "1", input: "Hi", expected: "ok", ...fields }],
+    scorers: { exact },
+  });
+  const refusal = (path: string) => new RegExp(`${path}.* cannot be stored as JSON`);
+
+  it.each(VALUES)("is refused with its place before any call: %s", async (_, value) => {
+    const { client, server } = await clientOf(() => "ok");
+    const cases = [{ prompt: "Hi", criteria: { contains: "ok" } }];
+    await expect(run(suiteWith({ vars: { id: value } }), client)).rejects.toThrow(refusal('Case 1 of "s": vars.id'));
+    await expect(run(suiteWith({ inputs: { id: value } }), client)).rejects.toThrow(refusal("inputs.id"));
+    await expect(client.runTests([{ ...cases[0], vars: { id: value } }])).rejects.toThrow(refusal("0.vars.id"));
+    await expect(client.runTests(cases, { extraBody: { seed: value } })).rejects.toThrow(refusal("extraBody.seed"));
+    expect(server.requests).toEqual([]);
+  });
+
+  it.each(VALUES)("is the case's error in a function's reply: %s", async (_, value) => {
+    const reply = { output: "ok", tool_calls: [{ name: "find", arguments: { id: value } }] };
+    const { results } = await run(suiteWith({}), () => reply, { resultsDir: tempFolder() });
+    expect(results[0]?.error).toEqual({ kind: "crash", message: expect.stringMatching(refusal("arguments.id")) });
+  });
+
+  it("may be a function, a date, an object used twice, or in a field that is not stored", async () => {
+    const shared = { at: new Date(0), format: String };
+    const { summary } = await run(suiteWith({ vars: { a: shared, b: shared }, own: 1n }), () => "ok");
+    expect(summary.passed).toBe(1);
+  });
+});

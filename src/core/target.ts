@@ -56,8 +56,9 @@ export interface Reply {
   /** The model that a router chose, or the case's own target. */
   answered_by?: string;
   /**
-   * All that the function's process has read so far, by path from the workspace root, for `changedSince`. A folder that
-   * it listed ends in `/`. It is the very same object while it has not changed.
+   * All that the function's process has read so far, by path from the workspace root, for `changedSince` and
+   * `writtenByApp`. A folder that it listed ends in `/`, and one that stands for all below it in `/**`. It is the very
+   * same object while it has not changed.
    */
   read_files?: Record<string, string>;
   /** Null, here and below, is unknown and never zero. */

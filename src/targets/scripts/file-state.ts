@@ -1,15 +1,17 @@
 import { createHash } from "node:crypto";
-import { type BigIntStats, createReadStream, readFileSync, statSync } from "node:fs";
-import { basename, extname } from "node:path";
+import { type BigIntStats, createReadStream, type Dirent, readdirSync, readFileSync, statSync } from "node:fs";
+import { basename, extname, join } from "node:path";
 import { parse } from "dotenv";
 import { hashOf } from "../../core/hash.js";
 import { namesSecret, secretsInUrl } from "../../core/secrets.js";
+import { fromRoot } from "./own-files.js";
 
 /** What a file holds now, as a hash, or `MISSING`. It is read again only once its size or times have changed. */
 export async function stateOf(path: string): Promise<string> {
   const stats = statOf(path);
-  if (!stats) return MISSING;
-  if (!stats.isFile()) return PRESENT;
+  const isEnv = DOT_ENV.test(basename(path));
+  // A Python project's `.env` is often its virtual environment.
+  if (!stats?.isFile()) return stats && !isEnv ? PRESENT : MISSING;
   if (stats.size > LARGEST_HASHED) return `large ${stampOf(stats)}`;
   const stamp = `${stampOf(stats)} ${stats.ctimeNs} ${stats.ino}`;
   const known = states.get(path);
@@ -17,7 +19,7 @@ export async function stateOf(path: string): Promise<string> {
   // A second edit within one tick of the file system's clock would leave the times as they are.
   const settled = Math.abs(Date.now() - Number(stats.ctimeMs)) > CLOCK_TICK_MS;
   try {
-    const state = DOT_ENV.test(basename(path)) ? hashVariables(path) : (await hashFile(path)).slice(0, 16);
+    const state = isEnv ? hashVariables(path) : (await hashFile(path)).slice(0, 16);
     if (settled) states.set(path, { stamp, state });
     return state;
   } catch {
@@ -38,6 +40,43 @@ export function stateOfListing(names: string[], leftOut: string[]): string {
   const counts = (name: string) =>
     !NOT_CONTENT.test(name) && !leftOut.includes(name) && !leftOut.includes(`*${extname(name)}`);
   return [hashOf(names.filter(counts).sort(), 16), ...leftOut].join("/");
+}
+
+/** The files below a folder, by absolute path. Nothing, if they are too many to look at for every check. */
+export function treeOf(folder: string): Tree | undefined {
+  const tree: Tree = new Map();
+  const pending = [folder];
+  for (const at of pending) {
+    for (const entry of entriesOf(at).filter(({ name }) => !NOT_CONTENT.test(name))) {
+      const path = join(at, entry.name);
+      const stats = entry.isDirectory() ? void pending.push(path) : statOf(path);
+      if (stats) tree.set(path, stats);
+      if (tree.size + pending.length > LARGEST_TREE) return undefined;
+    }
+  }
+  return tree;
+}
+
+export type Tree = Map<string, BigIntStats>;
+
+export async function stateOfTree(folder: string, tree: Tree | undefined): Promise<string> {
+  if (!tree) return "too large";
+  const large = [...tree.values()].reduce((sum, { size }) => sum + size, 0n) > LARGEST_HASHED;
+  const lines: string[] = [];
+  for (const [path, stats] of tree) {
+    const state = large ? stampOf(stats) : await stateOf(path);
+    if (stampOf(statOf(path)) !== stampOf(stats)) return UNSETTLED;
+    lines.push(`${fromRoot(folder, path)} ${state}`);
+  }
+  return hashOf(lines.sort(), 16);
+}
+
+export function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
 }
 
 /** Git may check the same file out with either line ending, so both give one hash. */
@@ -70,12 +109,17 @@ export function stampOf(stats: BigIntStats | undefined): string {
 const states = new Map<string, { stamp: string; state: string }>();
 /** Hashing a model's weights would hold up every command, so size and time stand in above this. */
 const LARGEST_HASHED = 256 * 2 ** 20;
+const LARGEST_TREE = 100_000;
 const CLOCK_TICK_MS = 2000;
 const DOT_ENV = /\.env$|^\.env\.(?!(.*\.)?(json\w?|ya?ml|toml|[cm]?[jt]s|py)$)/;
+const OUR_VARIABLE = /^(EVALLENS_.*|DEFAULT_RATER_MODEL|DEFAULT_TEMPLATE|RESULTS_DIR)$/;
 const NOT_CONTENT = /^\.|^(node_modules|__pycache__|venv|Thumbs\.db)$|~$/;
 
 /** Keys are left out: rotating one changes no reply, and the hash of a weak password would give it away. */
 function hashVariables(path: string): string {
-  const variables = Object.entries(parse(readFileSync(path))).filter(([name]) => !namesSecret(name));
+  const variables = Object.entries(parse(readFileSync(path))).filter(
+    ([name]) => !namesSecret(name) && !OUR_VARIABLE.test(name),
+  );
+  if (variables.length === 0) return MISSING;
   return hashOf(variables.map(([name, value]) => `${name}=${secretsInUrl(value).masked}`).sort(), 16);
 }

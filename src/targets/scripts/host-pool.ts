@@ -1,10 +1,11 @@
 import { CaseError } from "../../core/errors.js";
 import type { CallOptions } from "../../core/target.js";
 import type { ScriptRef } from "../../core/target-spec.js";
+import { AppFiles } from "./app-files.js";
 import type { ChildEnvironment } from "./child-process.js";
-import { AppFiles, ProcessReads } from "./file-reads.js";
 import { type Call, HostProcess, type Returned } from "./host-process.js";
 import type { Language } from "./languages.js";
+import { ProcessReads } from "./process-reads.js";
 import type { HostRequest } from "./protocol.js";
 
 /** Hands calls to host processes: one process while it keeps up, and more while the user's code blocks it. */

@@ -2,9 +2,10 @@ import type { Socket } from "node:net";
 import { basename } from "node:path";
 import { CaseError } from "../../core/errors.js";
 import type { ScriptRef } from "../../core/target-spec.js";
+import type { ReadFiles } from "./app-files.js";
 import { type Child, type ChildEnvironment, type Ending, readLines } from "./child-process.js";
-import type { ProcessReads } from "./file-reads.js";
 import type { Language } from "./languages.js";
+import type { ProcessReads } from "./process-reads.js";
 import type { HostMessage } from "./protocol.js";
 import { type Deadline, deadline, timedOut } from "./time-limit.js";
 
@@ -76,9 +77,9 @@ export class HostProcess {
 
   private settle(call: Call, message: HostMessage): void {
     this.calls.delete(call.id);
-    call.stage = undefined;
-    const reading = this.reads.finish(call.id);
+    const own = this.reads.finish(call.id);
     if (message.event === "returned") {
+      const reading = call.stage === "started" ? this.reads.filesFor(own) : Promise.resolve({});
       reading.then((files) => call.resolve({ value: message.value, ms: message.ms, files }), call.reject);
     } else if (message.event === "threw") call.reject(new CaseError("crash", message.message));
     else if (message.event === "unloadable") call.reject(unloadable(call, message.message));
@@ -88,6 +89,7 @@ export class HostProcess {
       this.retired = true;
       this.events.onChange();
     }
+    call.stage = undefined;
     if (this.calls.size > 0) this.expectProgress();
     else if (this.retired) this.kill();
     else if (this.free) this.silence?.cancel();
@@ -145,8 +147,7 @@ export interface Returned {
   value: unknown;
   /** Null when another call's endless loop held this one up. */
   ms: number | null;
-  /** As a reply's `read_files`. */
-  files: Record<string, string>;
+  files: ReadFiles;
 }
 
 interface HostEvents {

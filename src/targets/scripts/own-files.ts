@@ -9,7 +9,7 @@ export function ownFileNamer(root: string, resultsDir: string): (path: string) =
   const ours = [resultsDir, DIST_DIR].flatMap((folder) => [folder, realPath(folder)]);
   const machine = [...SYSTEM_FOLDERS.map((folder) => resolve(folder)), tmpdir(), realPath(tmpdir())];
   const home = homedir();
-  return (path) => {
+  const nameOf = (path: string) => {
     if (ours.some((folder) => isInside(folder, path) && !roots.some((top) => isInside(folder, top)))) return undefined;
     const top = roots.find((folder) => isInside(folder, path));
     const name = fromRoot(top ?? realPath(root), path);
@@ -21,6 +21,8 @@ export function ownFileNamer(root: string, resultsDir: string): (path: string) =
     // A project may itself be in such a place, as in /usr/src/app beside /usr/src/prompts.
     return holders.every((folder) => roots.some((own) => isInside(branchOf(folder), own))) ? name : undefined;
   };
+  const names = new Map<string, string | undefined>();
+  return (path) => (names.has(path) ? names : names.set(path, nameOf(path))).get(path);
 }
 
 export function fromRoot(root: string, path: string): string {

@@ -202,6 +202,11 @@ def watch_files(report):
     class Stat:
         """`os.path.exists` and its kin raise no audit event. Unlike a function, this is not bound when a class holds it."""
 
+        __module__ = "os"
+
+        def __reduce__(self):
+            return "stat"
+
         def __call__(self, path, **options):
             if options.get("dir_fd") is None:
                 note("find", path)

@@ -1,10 +1,14 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
-import { changedSince, writtenIn } from "../../../src/targets/systems/read-files.js";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { parseTargetName } from "../../../src/core/target-name.js";
+import type { FunctionSpec } from "../../../src/core/target-spec.js";
+import { openScripts } from "../../../src/targets/scripts/open-scripts.js";
+import { openSystem } from "../../../src/targets/systems/open-system.js";
+import { changedSince, writtenByApp } from "../../../src/targets/systems/read-files.js";
 import { type FolderContent, tempFolder, writeFiles } from "../../support/temp-folder.js";
-import { openInFolder } from "./open-in-folder.js";
+import { environmentIn, openInFolder } from "./open-in-folder.js";
 
 const PYTHON = process.platform === "win32" ? "python" : "python3";
 const HAS_PYTHON = spawnSync(PYTHON, ["-V"]).status === 0;
@@ -86,7 +90,7 @@ describe("modules that no import names by path", () => {
     const { root, reads, changedBy } = await open({ ...PY, "deep/p.py": "p = 1" });
     spawnSync(PYTHON, ["-m", "compileall", "deep"], { cwd: root });
     const read = await reads(`__import__("deep.p"); import email.parser`);
-    expect(Object.keys(read)).toEqual(["__init__.py", "bot.py", "deep/p.py"]);
+    expect(Object.keys(read)).toEqual([".env", "__init__.py", "bot.py", "deep/p.py"]);
     expect(await changedBy(read, { "deep/p.py": "p = 2" })).toEqual(["deep/p.py"]);
   });
 });
@@ -132,7 +136,7 @@ describe.each(
     const { reads, changedBy } = await open({ ...app, "cache.json": "1" });
     const [hit, miss] = [await reads(code.read("cache.json")), await reads(code.write)];
     expect(await changedBy(miss)).toEqual([]);
-    expect([...writtenIn([hit, miss])]).toEqual(["cache.json"]);
+    expect([...writtenByApp([hit, miss])]).toEqual(["cache.json"]);
   });
 
   test("packages, results and temporary files are left out", async () => {
@@ -188,5 +192,58 @@ test.skipIf(!HAS_PYTHON)("a SQLite database counts unless the app changes it", a
   const make = (db: string) => run(db, "pragma journal_mode = wal; create table t(a)");
   spawnSync(PYTHON, ["-c", `import sqlite3; ${make("facts.db")}; ${make("own.db")}; db.close()`], { cwd: root });
   const read = await reads(`${run("facts.db", "select * from t")}; ${run("own.db", "insert into t values (1)")}`);
-  expect(Object.keys(read)).toEqual(["__init__.py", "bot.py", "facts.db"]);
+  expect(Object.keys(read)).toEqual([".env", "__init__.py", "bot.py", "facts.db"]);
+});
+
+test("a variable that the function is only given counts, and keys or our own settings in a new .env do not", async () => {
+  const { reads, changedBy } = await open(NODE);
+  const read = await reads();
+  expect(await changedBy(read, { ".env": "API_KEY=new\nEVALLENS_BUDGET=2" })).toEqual([]);
+  expect(await changedBy(read, { ".env": "BOT_MODEL=b" })).toEqual([".env"]);
+});
+
+test("a .env.json is not mistaken for a list of variables", async () => {
+  const { reads, changedBy } = await open({ ...NODE, ".env.json": `{"a":1}` });
+  expect(await changedBy(await reads(`read(".env.json")`), { ".env.json": `{"a":2}` })).toEqual([".env.json"]);
+});
+
+test.each(["docs/N.txt", "docs/N/a.txt"])("where each case reads its own %s, the list stops growing", async (path) => {
+  const names = Array.from({ length: 60 }, (_, at) => path.replace("N", String(at)));
+  const { reads, changedBy } = await open({ ...NODE, ...Object.fromEntries(names.map((name) => [name, "one"])) });
+  const lists = [];
+  for (const name of names) lists.push(await reads(`read("${name}")`));
+  const last = lists[59] ?? {};
+  expect(last).toBe(lists[40]);
+  expect(await changedBy(last)).toEqual([]);
+  expect(await changedBy(last, { [names[59] as string]: "three" })).toEqual(["docs/**"]);
+});
+
+test("a folder of prompts beside the workspace counts", async () => {
+  const top = tempFolder({ "prompts/p.txt": "one", "app/bot.cjs": NODE["bot.cjs"] });
+  const scripts = openScripts(environmentIn(join(top, "app")));
+  onTestFinished(scripts.close);
+  const { files } = await scripts.call({ path: join(top, "app/bot.cjs") }, [`read("../prompts/p.txt")`]);
+  writeFiles(top, { "prompts/p.txt": "two" });
+  expect(await changedSince(files, join(top, "app"))).toEqual(["../prompts/p.txt"]);
+});
+
+test("the app gets the errors and the functions that it would get unwatched", async () => {
+  const { ask } = await open(NODE);
+  expect((await ask(`try { read("none") } catch ({ code }) { code }`)).output).toBe("ENOENT");
+  expect((await ask(`require("util").promisify(fs.exists)("bot.cjs")`)).output).toBe("true");
+  expect((await ask(`[fs.readFile.name, fs.readFile.length]`)).output).toBe("readFile,3");
+});
+
+test.skipIf(!HAS_PYTHON)("Python's os.stat can still be pickled and held by a class", async () => {
+  const { ask } = await open(PY);
+  const held = `type("A", (), {"stat": os.stat})().stat(".")`;
+  const code = `import pickle; pickle.loads(pickle.dumps(os.stat))("."); ${held}; assert os.stat in os.supports_fd`;
+  expect((await ask(code)).output).toBe("ok");
+});
+
+test("a function whose file is gone has another identity", async () => {
+  const { root, target } = await open(NODE);
+  rmSync(join(root, "bot.cjs"));
+  const spec = parseTargetName("bot.cjs", root) as FunctionSpec;
+  expect((await openSystem(spec, environmentIn(root))).identity).not.toBe(target.identity);
 });

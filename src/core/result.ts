@@ -27,7 +27,11 @@ export interface Result extends CaseHashes, Omit<Reply, "output"> {
   request_hash: string;
   /** The version of the user's own system that answered: its definition, its code and `depends_on`. */
   system_hash?: string;
-  /** What the test file said of this model's parameters and its judges. */
+  /** The number of the attempt that made the row, among those of its suite. See `RunHeader.attempts`. */
+  attempt?: number;
+  /** For a test file: where the target and the judges came from. */
+  setup?: Setup;
+  /** In place of `setup`: what the test file said of this model's parameters and its judges. */
   settings_hash?: string;
   name?: string;
   /** Where a case that did not pass was written, as `file:line`. */
@@ -42,6 +46,25 @@ export interface Result extends CaseHashes, Omit<Reply, "output"> {
   wasted_usd?: number;
   /** Other replies that this row paid for, kept so that they are not bought twice. */
   side_calls?: SideCall[];
+}
+
+export interface Setup {
+  given?: Given;
+  /** Of what `given` and the files resolved to: `target`, and by `graderKey` each grader that the row relied on. */
+  hashes: Record<string, string>;
+}
+
+/** The values that a run took from a flag, a picker, the shell or the editor, and not from the workspace's files. */
+export interface Given {
+  /** The user named the model. */
+  model?: true;
+  base_url?: true;
+  /** By the name of the setting. */
+  flags?: Record<string, string>;
+  /** By the name of the variable. `true` stands for a value that may be secret. */
+  shell?: Record<string, string | true>;
+  /** By the name of the setting. Present, if empty, for every run made in the editor. */
+  editor?: Record<string, string>;
 }
 
 export type Status = "passed" | "failed" | "error";

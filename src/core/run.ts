@@ -1,5 +1,5 @@
 import { type ErrorKind, messageOf } from "./errors.js";
-import type { Result } from "./result.js";
+import type { Given, Result } from "./result.js";
 import type { Summary } from "./summary.js";
 
 /** One target's pass over one suite. */
@@ -49,6 +49,12 @@ export interface RunHeader {
   settings: Record<string, unknown>;
   /** Runs with the same key ask the same target for the same selection, so one can resume another. */
   key: string;
+  /**
+   * Each run, resume and run of single cases takes the suite's next number when it starts. These are this run's, in
+   * order. They decide what is newer, since a clock can be wrong.
+   */
+  attempts?: number[];
+  given?: Given;
   state: RunState;
   /** Why a `stopped` run ended. */
   stop?: Stop;
@@ -88,6 +94,15 @@ export function storageStop(thrown: unknown): Stop {
 /** Whether the run measures its suite, and so can be ranked, gated, charted or resumed. */
 export function isMeasurement({ scope }: Pick<RunHeader, "scope">): boolean {
   return scope.kind !== "cases" && scope.kind !== "race";
+}
+
+/** 0, for a run from before attempts were counted. */
+export const firstAttempt = ({ attempts }: Pick<RunHeader, "attempts">) => attempts?.[0] ?? 0;
+export const lastAttempt = ({ attempts }: Pick<RunHeader, "attempts">) => attempts?.at(-1) ?? 0;
+
+/** Among the runs of one suite. */
+export function newestFirst(a: RunHeader, b: RunHeader): number {
+  return lastAttempt(b) - lastAttempt(a) || (a.started_at + a.id < b.started_at + b.id ? 1 : -1);
 }
 
 export function startedTogether(a: RunHeader, b: RunHeader): boolean {

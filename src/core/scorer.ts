@@ -49,6 +49,8 @@ export interface Grader {
   otherwise?: string;
 }
 
+export const graderKey = ({ role, model }: Grader) => (model === undefined ? role : `${role} ${model}`);
+
 /** A scorer as one case uses it. */
 export interface Check {
   /** The key in a row's `scores`; unique within the case. */

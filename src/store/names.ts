@@ -16,14 +16,16 @@ export function folderOf({ kind, name }: RunHeader["suite"]): string {
   return `${readable(name.replace(/(\.eval)?\.\w+$/, ""), 48) || "tests"}-${hashOf(name, 6)}`;
 }
 
-type Naming = Pick<RunHeader, "suite" | "model" | "template" | "rater" | "scope">;
+type Naming = Pick<RunHeader, "suite" | "model" | "template" | "rater" | "scope" | "settings">;
 
 /** Without a time, the id of the standing file for single cases. */
-export function runId({ suite, model, template, rater, scope }: Naming, time?: Date): string {
+export function runId({ suite, model, template, rater, scope, settings }: Naming, time?: Date): string {
   const subject = scope.subjects?.length === 1 ? scope.subjects : [];
   const parts = [model, template, rater ?? "none", ...subject].map(safeName);
-  // The standing file has no time to set it apart from a name that differs only in letter case.
-  const last = time?.toISOString().replace(/[-:.]/g, "") ?? `cases-${hashOf([model, template, rater], 4)}`;
+  // With no time in it, the name needs a hash to differ in more than letter case. A model gets a file for each
+  // endpoint and set of parameters, so that its header holds for every row; a system's rows each name their version.
+  const asked = [model, template, rater, ...(settings.endpoint ? [settings.target] : [])];
+  const last = time?.toISOString().replace(/[-:.]/g, "") ?? `cases-${hashOf(asked, 6)}`;
   return `${folderOf(suite)}/${[...parts, last].join("_")}`;
 }
 

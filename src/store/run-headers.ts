@@ -1,10 +1,12 @@
-import { existsSync } from "node:fs";
-import { readdir, readFile } from "node:fs/promises";
+import { existsSync, readFileSync } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { breathe, outOfBreath } from "../core/breathe.js";
 import { messageOf, UsageError } from "../core/errors.js";
-import { FORMAT_VERSION, type RunHeader } from "../core/run.js";
-import { Tally } from "../core/summary.js";
+import type { Result } from "../core/result.js";
+import { FORMAT_VERSION, lastAttempt, newestFirst, type RunHeader } from "../core/run.js";
+import { summarize, Tally } from "../core/summary.js";
 import { folderOf, HEADER_ENDING, pathsOf } from "./names.js";
 import { latestRows } from "./read-rows.js";
 import { isLocked } from "./run-lock.js";
@@ -13,28 +15,94 @@ import { isLocked } from "./run-lock.js";
 export async function listRuns(
   resultsDir: string,
   suite?: RunHeader["suite"],
-  onUnreadable: (message: string) => void = () => {},
+  onUnreadable: (message: string, id: string) => void = () => {},
 ): Promise<RunHeader[]> {
-  const headers: RunHeader[] = [];
+  const listed: { header: RunHeader; time: string }[] = [];
   for (const folder of suite ? [folderOf(suite)] : await entriesOf(resultsDir)) {
-    const files = (await entriesOf(join(resultsDir, folder))).filter((file) => file.endsWith(HEADER_ENDING));
-    for (const file of files) {
+    const headers: RunHeader[] = [];
+    for (const id of await idsIn(resultsDir, folder)) {
+      if (outOfBreath()) await breathe();
       try {
-        headers.push(await readHeader(resultsDir, `${folder}/${file.slice(0, -HEADER_ENDING.length)}`));
+        headers.push(await readHeader(resultsDir, id));
       } catch (thrown) {
-        onUnreadable(messageOf(thrown));
+        onUnreadable(messageOf(thrown), id);
       }
     }
+    // Only the clock can compare suites. Each keeps its own order, in the places that the clock gives its runs.
+    const times = headers.map(({ started_at }) => started_at).sort();
+    for (const header of headers.sort(newestFirst)) listed.push({ header, time: times.pop() ?? "" });
   }
-  return headers.sort((a, b) => (a.started_at + a.id < b.started_at + b.id ? 1 : -1));
+  return listed.sort((a, b) => Number(a.time < b.time) - Number(a.time > b.time)).map(({ header }) => header);
 }
+
+/** Takes the suite's next attempt number. */
+export async function nextAttempt(resultsDir: string, suite: RunHeader["suite"]): Promise<number> {
+  let last = 0;
+  for (const id of await idsIn(resultsDir, folderOf(suite)).catch(() => [])) {
+    if (outOfBreath()) await breathe();
+    try {
+      last = Math.max(last, lastAttempt(parseHeader(resultsDir, id)));
+    } catch {
+      last = Math.max(last, lastAttempt((await recoverHeader(resultsDir, id, suite)) ?? {}));
+    }
+  }
+  const folder = join(resultsDir, folderOf(suite));
+  const next = Math.max(last, taken.get(folder) ?? 0) + 1;
+  taken.set(folder, next);
+  return next;
+}
+
+/** A run of single cases writes nothing until its first row, and the next must not get its number meanwhile. */
+const taken = new Map<string, number>();
 
 /** The header of a run that has not ended is brought up to date from its rows. */
 export async function readHeader(resultsDir: string, id: string): Promise<RunHeader> {
   const paths = pathsOf(resultsDir, id);
+  const header = parseHeader(resultsDir, id);
+  if (!existsSync(paths.rows)) throw new UsageError(`${paths.rows} is missing, so its run is left out.`);
+  if (header.state !== "running") return header;
+  const tally = new Tally(header.repeat);
+  for await (const { row } of latestRows(paths.rows)) tally.add(row);
+  return { ...header, summary: tally.snapshot(), state: isLocked(paths.base) ? "running" : "interrupted" };
+}
+
+/** What its rows say of a run whose header is damaged, as by a merge. They cannot show that it was finished. */
+export async function recoverHeader(
+  resultsDir: string,
+  id: string,
+  suite: RunHeader["suite"],
+): Promise<RunHeader | undefined> {
+  const paths = pathsOf(resultsDir, id);
+  const rows: Result[] = [];
+  try {
+    const version = /"format_version":\s*(\d+)/.exec(readFileSync(paths.header, "utf8"))?.[1];
+    if (Number(version) > FORMAT_VERSION) return undefined;
+    for await (const { row } of latestRows(paths.rows)) rows.push(row);
+  } catch {
+    return undefined;
+  }
+  const [first] = rows;
+  if (!first) return undefined;
+  const { model, template, rater_model: rater, timestamp: started_at, system_hash, setup } = first;
+  return {
+    ...{ format_version: FORMAT_VERSION, id, suite, model, template, rater, started_at, given: setup?.given },
+    scope: { kind: /_cases-\w+$/.test(id) ? "cases" : "sample" },
+    planned: rows.length,
+    repeat: rows.reduce((most, { repeat }) => Math.max(most, repeat), 0) + 1,
+    settings: { target: system_hash },
+    key: id,
+    attempts: [...new Set(rows.map(({ attempt = 0 }) => attempt))].sort((a, b) => a - b),
+    state: "interrupted",
+    summary: summarize(rows),
+  };
+}
+
+/** The header as it is stored. */
+export function parseHeader(resultsDir: string, id: string): RunHeader {
+  const paths = pathsOf(resultsDir, id);
   let header: RunHeader;
   try {
-    header = { ...JSON.parse(await readFile(paths.header, "utf8")), id };
+    header = { ...JSON.parse(readFileSync(paths.header, "utf8")), id };
   } catch (thrown) {
     throw new UsageError(`${paths.header} cannot be read: ${messageOf(thrown)}`);
   }
@@ -44,18 +112,19 @@ export async function readHeader(resultsDir: string, id: string): Promise<RunHea
   if (!header.format_version || !header.summary || !header.suite || !header.scope) {
     throw new UsageError(`${paths.header} is not the header of a run.`);
   }
-  if (!existsSync(paths.rows)) throw new UsageError(`${paths.rows} is missing, so its run is left out.`);
-  if (header.state !== "running") return header;
-  const tally = new Tally(header.repeat);
-  for await (const { row } of latestRows(paths.rows)) tally.add(row);
-  return { ...header, summary: tally.snapshot(), state: isLocked(paths.base) ? "running" : "interrupted" };
+  return header;
 }
 
 export function writeHeader(resultsDir: string, header: RunHeader): void {
   writeFileAtomic.sync(pathsOf(resultsDir, header.id).header, `${JSON.stringify(header)}\n`, { fsync: false });
 }
 
-async function entriesOf(folder: string): Promise<string[]> {
+export async function idsIn(resultsDir: string, folder: string): Promise<string[]> {
+  const files = (await entriesOf(join(resultsDir, folder))).filter((file) => file.endsWith(HEADER_ENDING));
+  return files.map((file) => `${folder}/${file.slice(0, -HEADER_ENDING.length)}`);
+}
+
+export async function entriesOf(folder: string): Promise<string[]> {
   try {
     return await readdir(folder);
   } catch (thrown) {

@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { UsageError } from "../core/errors.js";
 import type { Result } from "../core/result.js";
-import { FORMAT_VERSION, type RunHeader, type Stop, storageStop } from "../core/run.js";
+import { FORMAT_VERSION, lastAttempt, type RunHeader, type Stop, storageStop } from "../core/run.js";
 import { summarize, Tally } from "../core/summary.js";
 import { folderOf, pathsOf, runId } from "./names.js";
 import { latestRows } from "./read-rows.js";
@@ -113,12 +113,17 @@ function soleWriter(resultsDir: string, header: RunHeader, mode: "a+" | "ax+"): 
 /** Any number of runs may add to the standing file at once, since it is only ever appended to. */
 function standingWriter(resultsDir: string, header: RunHeader): RunWriter {
   const paths = pathsOf(resultsDir, header.id);
-  const describe = (rows: Result[]) =>
-    writeHeader(resultsDir, { ...endOf(header, tally), planned: rows.length, summary: summarize(rows) });
+  const describe = async () => {
+    const rows: Result[] = [];
+    for await (const { row } of latestRows(paths.rows)) rows.push(row);
+    // An attempt that began after this one may have added rows, and its number must not be given out again.
+    const attempts = [rows.reduce((last, { attempt = 0 }) => Math.max(last, attempt), lastAttempt(header))];
+    writeHeader(resultsDir, { ...endOf(header, tally), attempts, planned: rows.length, summary: summarize(rows) });
+  };
   const tally = new Tally(header.repeat);
   let file: RowFile | undefined;
   const write = (row: Result) => {
-    if (!file && !existsSync(paths.header)) describe([]);
+    if (!file) writeHeader(resultsDir, { ...endOf(header, tally), planned: 0 });
     file ??= openRowFile(paths.rows, "a+");
     file.append(row);
   };
@@ -133,11 +138,7 @@ function standingWriter(resultsDir: string, header: RunHeader): RunWriter {
       throw new Error("Single cases are never sent as a batch.");
     },
     async finish(stop) {
-      if (file?.close() && stop?.kind !== "storage") {
-        const rows: Result[] = [];
-        for await (const { row } of latestRows(paths.rows)) rows.push(row);
-        describe(rows);
-      }
+      if (file?.close() && stop?.kind !== "storage") await describe();
       return endOf(header, tally, stop);
     },
   };

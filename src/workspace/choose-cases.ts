@@ -4,14 +4,11 @@ import { lazyMap } from "../core/lazy-list.js";
 import { mergeParams } from "../core/merge-params.js";
 import { checksFor } from "../core/run/job.js";
 import type { Scope } from "../core/run.js";
-import type { Grader } from "../core/scorer.js";
+import { type Grader, graderKey } from "../core/scorer.js";
 import { casesAt, matcherFor, sampleAcrossSubjects } from "../core/select-cases.js";
 import { shuffled } from "../core/shuffle.js";
 import type { Case, CaseList, ModelParams, Suite } from "../core/suite.js";
-import { latestResults } from "../store/latest-results.js";
-import { graderKey } from "./open-graders.js";
-import type { RunRequest, SuiteSource } from "./run-request.js";
-import type { Workspace } from "./workspace.js";
+import type { RunRequest } from "./run-request.js";
 
 export interface Chosen {
   cases: CaseList;
@@ -75,21 +72,4 @@ export async function chooseCases(
     graders: [...graders.values()],
     criteria,
   };
-}
-
-/** Leaves out the cases whose latest results on this model and prompt all passed; nothing, if that is all of them. */
-export async function withoutPassed(
-  { resultsDir }: Workspace,
-  { suite }: SuiteSource,
-  template: string,
-  model: string,
-  chosen: Chosen,
-): Promise<Chosen | undefined> {
-  const passed = new Map<string, boolean>();
-  for (const { result } of await latestResults(resultsDir, suite)) {
-    if (result.model !== model || result.template !== template) continue;
-    passed.set(result.question_id, result.status === "passed" && passed.get(result.question_id) !== false);
-  }
-  const cases = [...chosen.cases].filter(({ id }) => !passed.get(id));
-  return cases.length > 0 ? { ...chosen, cases } : undefined;
 }

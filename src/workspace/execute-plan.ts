@@ -6,6 +6,7 @@ import { type RunHeader, type Stop, storageStop, wasRefused } from "../core/run.
 import { summarize, Tally } from "../core/summary.js";
 import { writeHtmlReport } from "../report/html-report.js";
 import { pathsOf } from "../store/names.js";
+import { nextAttempt } from "../store/run-headers.js";
 import { createRun, memoryWriter, type RunWriter, reopenRun } from "../store/run-writer.js";
 import { storedRun } from "../store/stored-run.js";
 import type { Plan, PlannedJob } from "./plan-run.js";
@@ -28,7 +29,17 @@ export async function executePlan(plan: Plan, options: ExecuteOptions = {}): Pro
     // Every file is claimed before the first call, so that a refusal wastes nothing.
     try {
       const now = new Date();
-      for (const planned of plan.jobs) writers.push(openWriter(plan, planned, now, options));
+      const attempts = new Map<string, number>();
+      for (const planned of plan.jobs) {
+        const { suite } = planned.run;
+        const { resultsDir } = plan.workspace;
+        if (options.store === false) writers.push(memoryWriter(planned.run, now));
+        else {
+          const attempt = attempts.get(suite.name) ?? (await nextAttempt(resultsDir, suite));
+          attempts.set(suite.name, attempt);
+          writers.push(openWriter(resultsDir, planned, now, attempt));
+        }
+      }
     } catch (thrown) {
       await Promise.allSettled(
         writers.map((writer) => writer.finish({ kind: "cancelled", message: messageOf(thrown) })),
@@ -48,10 +59,10 @@ export async function executePlan(plan: Plan, options: ExecuteOptions = {}): Pro
   }
 }
 
-function openWriter({ workspace }: Plan, { run, earlier }: PlannedJob, now: Date, { store = true }: ExecuteOptions) {
-  if (!store) return memoryWriter(run, now);
-  const { resultsDir } = workspace;
-  const writer = earlier ? reopenRun(resultsDir, { ...earlier, ...run }, now) : createRun(resultsDir, run, now);
+function openWriter(resultsDir: string, { run, earlier }: PlannedJob, now: Date, attempt: number): RunWriter {
+  const writer = earlier
+    ? reopenRun(resultsDir, { ...earlier, ...run, attempts: [...(earlier.attempts ?? [0]), attempt] }, now)
+    : createRun(resultsDir, { ...run, attempts: [attempt] }, now);
   if (run.scope.kind === "cases") checkWritable(pathsOf(resultsDir, writer.header.id));
   return writer;
 }
@@ -86,7 +97,8 @@ async function executeJob(
   try {
     work = await readStoredWork(plan, planned);
     const { done, wasted } = work.progress ?? {};
-    const withWaste = (result: Result) => Object.assign(result, { wasted_usd: wasted?.get(resultKey(result)) });
+    const attempt = writer.header.attempts?.at(-1);
+    const stamped = (row: Result) => Object.assign(row, { attempt, wasted_usd: wasted?.get(resultKey(row)) });
     onEvent({ type: "start", header: writer.header, done: done?.size ?? 0 });
     stop = await runJob(
       { ...planned.job, stored: work.replies },
@@ -94,10 +106,10 @@ async function executeJob(
         signal,
         admit: planned.admit,
         isDone: done && (({ id }, repeat) => done.has(resultKey({ question_id: id, repeat }))),
-        onUnscored: (result) => writer.appendProvisional(withWaste(result)),
+        onUnscored: (result) => writer.appendProvisional(stamped(result)),
         onResult(result) {
           try {
-            writer.append(withWaste(result));
+            writer.append(stamped(result));
           } catch (thrown) {
             unsaved.push(result);
             notStored ??= storageStop(thrown);

@@ -44,6 +44,7 @@ export async function loadTestFile(
     suite: { kind: "file", name },
     variants,
     settings: read.settings,
+    file: read,
     inputs,
     notes: [...mapping, ...problems].map(formatProblem),
   };

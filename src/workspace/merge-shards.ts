@@ -2,6 +2,7 @@ import { UsageError } from "../core/errors.js";
 import type { RunHeader, Scope, StreamedRun } from "../core/run.js";
 import { writeHtmlReport } from "../report/html-report.js";
 import { pathsOf } from "../store/names.js";
+import { nextAttempt } from "../store/run-headers.js";
 import { createRun } from "../store/run-writer.js";
 import { storedRun } from "../store/stored-run.js";
 import { keyOf } from "./earlier-attempt.js";
@@ -63,13 +64,14 @@ async function refuseMisfits(shards: [Shard, ...Shard[]]): Promise<void> {
 }
 
 async function join(resultsDir: string, shards: [Shard, ...Shard[]], now: Date): Promise<FinishedRun> {
-  const { suite, model, template, rater, repeat, settings, scope: part } = shards[0].header;
+  const { suite, model, template, rater, repeat, settings, given, scope: part } = shards[0].header;
   const scope: Scope = { ...part, kind: part.limit || part.tags ? "sample" : "full", shard: undefined };
   const planned = shards.reduce((sum, { header }) => sum + header.planned, 0);
   const whole = { suite, model, template, rater, scope, planned, repeat, settings };
-  const writer = createRun(resultsDir, { ...whole, key: keyOf(whole) }, now);
+  const attempt = await nextAttempt(resultsDir, suite);
+  const writer = createRun(resultsDir, { ...whole, key: keyOf(whole), given, attempts: [attempt] }, now);
   for (const { rows, index, count } of shards) {
-    for await (const row of rows()) writer.append({ ...row, index: row.index * count + index - 1 });
+    for await (const row of rows()) writer.append({ ...row, attempt, index: row.index * count + index - 1 });
   }
   const run = storedRun(resultsDir, await writer.finish());
   const { rows, report } = pathsOf(resultsDir, run.header.id);

@@ -1,5 +1,5 @@
 import { CaseError, ERROR_KINDS, UsageError } from "../core/errors.js";
-import type { Grader } from "../core/scorer.js";
+import { type Grader, graderKey } from "../core/scorer.js";
 import type { OpenTarget } from "./open-targets.js";
 
 /** The judges and embedders of one job. */
@@ -62,8 +62,6 @@ export async function openGraders(
     notes,
   };
 }
-
-export const graderKey = ({ role, model }: Grader) => `${role} ${model}`;
 
 /** Whoever wrote only `expected` may not know that a rater is asked, so one that stops the run says how to do without. */
 function advising(target: OpenTarget, waysOut: string): OpenTarget {

@@ -18,7 +18,7 @@ export async function openRuns(
   const runs = new Map<string, StreamedRun>();
   for (const path of names.map((name) => resolve(root, name))) {
     if (isTestFile(path)) {
-      for (const header of await latestRunsOf(workspace, path))
+      for (const header of (await latestRunsOf(workspace, path)).runs)
         runs.set(pathsOf(resultsDir, header.id).base, storedRun(resultsDir, header));
       continue;
     }

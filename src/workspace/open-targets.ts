@@ -20,11 +20,13 @@ export type OpenTarget = Target & Partial<Omit<ModelTarget, keyof Target>>;
 /** Turns the names in flags, files and settings into targets that share one budget and one pacer per endpoint. */
 export interface Targets extends Pick<ScoreContext, "runScript"> {
   /** What a suite runs against. */
-  specsFor(source: SuiteSource): (TargetSpec | Target)[];
-  open(spec: TargetSpec | Target, source: SuiteSource, batch?: BatchJournal): Promise<OpenTarget>;
-  openGrader(grader: Grader, source: SuiteSource, tested: OpenTarget, batch?: BatchJournal): Promise<OpenTarget>;
+  specsFor(source: Source): (TargetSpec | Target)[];
+  open(spec: TargetSpec | Target, source: Source, batch?: BatchJournal): Promise<OpenTarget>;
+  openGrader(grader: Grader, source: Source, tested?: OpenTarget, batch?: BatchJournal): Promise<OpenTarget>;
   close(): Promise<void>;
 }
+
+type Source = Pick<SuiteSource, "settings">;
 
 export function openTargets(workspace: Workspace, request: RunRequest): Targets {
   const { settings, environment, root } = workspace;
@@ -40,7 +42,7 @@ export function openTargets(workspace: Workspace, request: RunRequest): Targets 
     const spec = parseTargetName(name, root);
     return spec.kind === "http" ? { ...spec, named: typed } : spec;
   };
-  const openAny = async (spec: TargetSpec, source: SuiteSource, options: Parameters<typeof models.open>[1]) => {
+  const openAny = async (spec: TargetSpec, source: Source, options: Parameters<typeof models.open>[1]) => {
     if (spec.kind === "model") {
       // Like --base-url, a file's base_url leaves other providers' names alone.
       const baseUrl = spec.baseUrl ?? (providerOf(spec) === "openai" ? source.settings.baseUrl : undefined);
@@ -89,10 +91,10 @@ export function openTargets(workspace: Workspace, request: RunRequest): Targets 
       const withParams = spec.kind === "model" ? { ...spec, params: mergeParams(spec.params, params) } : spec;
       const options = { role: grader.role, batch };
       let target: OpenTarget = await openAny(withParams, source, options);
-      if (keyed.has(tested) && target.settings?.endpoint === tested.settings?.endpoint) {
+      if (tested && keyed.has(tested) && target.settings?.endpoint === tested.settings?.endpoint) {
         target = await openAny(withParams, source, { ...options, apiKey: request.apiKey });
       }
-      if (tested.kind === "model" && tested.local && target.local === false && !chosen) {
+      if (tested?.kind === "model" && tested.local && target.local === false && !chosen) {
         const how = grader.role === "judge" ? "with --rater or DEFAULT_RATER_MODEL" : "with EMBEDDING_MODEL";
         throw new UsageError(
           `${tested.name} is a local model, and its replies would be sent to ${name}, which is hosted. Name the ${grader.role} that you want, ${how}.`,
@@ -143,7 +145,7 @@ export function flaggedParams({ settings, sourceOf }: Workspace, request: RunReq
 }
 
 /** `chosen` is false where a template or the default names the model, and the user does not. */
-function graderName({ settings, sourceOf }: Workspace, { role, model }: Grader, { settings: file }: SuiteSource) {
+function graderName({ settings, sourceOf }: Workspace, { role, model }: Grader, { settings: file }: Source) {
   const setting = role === "judge" ? "rater" : "embeddingModel";
   const source = sourceOf(setting);
   const own = source === "flag" ? settings[setting] : (model ?? file[setting]);

@@ -11,14 +11,16 @@ import type { TargetSpec } from "../core/target-spec.js";
 import type { NewRun } from "../store/run-writer.js";
 import type { BatchJournal } from "../targets/models/open-models.js";
 import { casesForTarget, withAnswerers } from "./cases-for-target.js";
-import { type Chosen, chooseCases, withoutPassed } from "./choose-cases.js";
+import { type Chosen, chooseCases } from "./choose-cases.js";
 import { findEarlierAttempt, keyOf } from "./earlier-attempt.js";
+import { casesLeft } from "./history/cases-left.js";
+import { hashSettings } from "./history/freshness.js";
+import { givenValues, namesOf, recordSetup } from "./history/setup.js";
 import { loadTestFile } from "./load-test-file.js";
 import { openGraders } from "./open-graders.js";
 import { flaggedParams, type OpenTarget, openTargets, type Targets } from "./open-targets.js";
 import { refuseUnscorable } from "./refuse-unscorable.js";
 import type { RunRequest, SuiteSource } from "./run-request.js";
-import { hashSettings } from "./stale-row.js";
 import { relativeName, type Workspace } from "./workspace.js";
 
 /** Everything about a run that can be known, and can go wrong, before a call is made. */
@@ -64,12 +66,13 @@ export async function planRun(workspace: Workspace, request: RunRequest, { liste
     const notes = sources.flatMap((source) => source.notes ?? []);
     const jobs: PlannedJob[] = [];
     for (const source of sources) {
+      const narrow = request.only && (await casesLeft(workspace, source, request.only));
       for (const { label, suite } of source.variants) {
         const chosen = await chooseCases(suite, request, flagged);
         if (!chosen) continue;
         for (const spec of targets.specsFor(source)) {
           const its = casesForTarget(chosen, spec.name, flagged);
-          const own = its && request.skipPassed ? await withoutPassed(workspace, source, label, spec.name, its) : its;
+          const own = its && narrow ? await narrow({ model: spec.name, template: label }, its) : its;
           if (own) jobs.push(await planJob(workspace, request, targets, { source, label, suite, chosen: own, spec }));
         }
       }
@@ -142,7 +145,10 @@ async function planJob(
       budget_usd: workspace.settings.budget,
     }),
   };
-  const run: NewRun = { ...described, key: keyOf(described, request.shuffleSeed) };
+  const named =
+    !!request.models?.length && !(request.narrowsModels && namesOf(workspace, source.settings).includes(spec.name));
+  const given = givenValues(workspace, named);
+  const run: NewRun = { ...described, key: keyOf(described, request.shuffleSeed), given };
 
   // A run that had no rater for its expected sentences goes on once it has one.
   const unrated = keyOf({ ...described, rater: requiredRater }, request.shuffleSeed);
@@ -155,11 +161,20 @@ async function planJob(
   const ceiling =
     workspace.sourceOf("concurrency") === "flag" ? concurrency : (source.settings.concurrency ?? concurrency);
   const paced = [target, ...answerers].every(isPaced);
-  const settings_hash = source.suite.kind === "file" ? hashSettings(source.settings, target.name) : undefined;
+  const labels: Job["labels"] = {
+    benchmark: source.suite.name,
+    model: target.name,
+    template: label,
+    rater_model: rater,
+  };
+  if (source.file) {
+    if ("call" in spec) labels.settings_hash = hashSettings(source.settings, target.name);
+    else labels.setup = await recordSetup(workspace, { model: target.name, ...source }, given, chosen.graders);
+  }
   const job: PlannedJob["job"] = {
     suite: { ...suite, cases },
     target,
-    labels: { benchmark: source.suite.name, model: target.name, template: label, rater_model: rater, settings_hash },
+    labels,
     repeat,
     window: batch && isPaced(target) ? Number.POSITIVE_INFINITY : (ceiling ?? (paced ? PACED_WINDOW : UNPACED_WINDOW)),
     grader,

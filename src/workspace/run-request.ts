@@ -2,7 +2,7 @@ import type { Result } from "../core/result.js";
 import type { RunHeader, StreamedRun } from "../core/run.js";
 import type { ModelParams, Suite } from "../core/suite.js";
 import type { Target } from "../core/target.js";
-import type { FileSettings, SuiteFile } from "../formats/suite-file.js";
+import type { FileSettings, StreamedSuiteFile, SuiteFile } from "../formats/suite-file.js";
 
 /** What to run, as a command line or a click says it. */
 export interface RunRequest {
@@ -18,8 +18,13 @@ export interface RunRequest {
   params?: Pick<ModelParams, "headers" | "extra_body">;
   /** Ids or names. Such a run goes to the suite's standing file, and is on no leaderboard. */
   cases?: string[];
-  /** With `cases`: asks no model again for a case that it last passed. */
-  skipPassed?: boolean;
+  /** `models` only narrows a run: one that the files name is still theirs to change, as if it had not been named here. */
+  narrowsModels?: boolean;
+  /**
+   * Leaves out, for each model and prompt, the cases that it last passed, or those of which it has a fresh result. A
+   * changed case whose request is as it was is scored from its stored reply.
+   */
+  only?: "failed" | "changed";
   /** Labels of the prompt variants to run; all, when absent. */
   variants?: string[];
   tags?: string[];
@@ -50,6 +55,8 @@ export interface SuiteSource {
     /** Headers and body fields for the rater. */
     raterParams?: FileSettings["params"];
   };
+  /** The test file, for a suite that is one. */
+  file?: StreamedSuiteFile;
   /** The files that it was read from, which no report may replace. */
   inputs?: string[];
   /** What the user should know, such as a subject that is missing. */

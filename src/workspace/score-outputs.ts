@@ -5,6 +5,7 @@ import type { Target } from "../core/target.js";
 import { readGivenOutputs } from "../formats/given-outputs.js";
 import { readSuiteFile } from "../formats/read-suite-file.js";
 import { readReply } from "../targets/systems/read-reply.js";
+import { outputsIdentity } from "./history/history.js";
 import { type Plan, planRun } from "./plan-run.js";
 import type { RunRequest } from "./run-request.js";
 import { relativeName, type Workspace } from "./workspace.js";
@@ -27,7 +28,7 @@ export async function planScoring(
   const given: Target = {
     name,
     kind: "system",
-    identity: `outputs in ${name}`,
+    identity: outputsIdentity(name),
     reusable: false,
     async call(_request, { caseId = "" }) {
       const output = outputs.get(caseId);

@@ -7,7 +7,7 @@ import { diskFiles } from "./disk-files.js";
 import { readSettings, type SettingSources, type Settings } from "./read-settings.js";
 
 /** A folder and the user's settings for it, as they are now. It is cheap, so open one for each action. */
-export interface Workspace extends Settings {
+export interface Workspace extends Settings, Pick<SettingSources, "editorSetting"> {
   root: string;
   resultsDir: string;
   files: Files;
@@ -56,7 +56,8 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     log: (line) => options.log?.(secrets.redact(line)),
   };
   const hostTarget = options.hostTarget ?? (async () => undefined);
-  return { ...read, root, resultsDir: resolve(root, settings.resultsDir), files, environment, secrets, hostTarget };
+  const resultsDir = resolve(root, settings.resultsDir);
+  return { ...read, root, resultsDir, files, environment, secrets, hostTarget, editorSetting: options.editorSetting };
 }
 
 /** A path as results name it: from the root, with `/` on every system. */

@@ -40,7 +40,11 @@ export function runCommand(program: Command): void {
       refuseWrongFolder(workspace, request);
       const cases = flags.failed ? [...(flags.case ?? []), ...(await failedCases(workspace, request))] : flags.case;
       if (cases?.length === 0) return flags.json ? printAll(jsonReport([])) : print("No case failed last time.");
-      const plan = await planRun(workspace, { ...request, cases, skipPassed: flags.failed && !flags.case });
+      const plan = await planRun(workspace, {
+        ...request,
+        cases,
+        only: flags.failed && !flags.case ? "failed" : undefined,
+      });
       try {
         if (!flags.dryRun) return await runAndPresent(plan, { ...flags, resumable: !flags.replay });
         for (const text of plan.notes) note(text);

@@ -14,11 +14,11 @@ export class CaseTable<Row extends ShownRow = ShownRow> {
 
   constructor(readonly columns: string[]) {}
 
-  /** A row takes the place of the one for the same case and repeat, and of any that `stays` turns away. */
-  add(origin: Origin, row: Row, stays: (old: Row) => boolean = () => true): void {
+  /** A row takes the place of the one for the same case and repeat. `repeats` are all that its cell then holds. */
+  add(origin: Origin, row: Row, repeats?: Row[]): void {
     const { cells } = this.lineFor(origin, row);
-    const others = (cells[origin.column] as Row[]).filter((old) => old.repeat !== row.repeat && stays(old));
-    cells[origin.column] = [...others, row].sort((a, b) => a.repeat - b.repeat);
+    const others = (cells[origin.column] as Row[]).filter((old) => old.repeat !== row.repeat);
+    cells[origin.column] = repeats ?? [...others, row].sort((a, b) => a.repeat - b.repeat);
     if (row.subject) this.subjects.add(row.subject);
     for (const tag of row.tags ?? []) this.tags.add(tag);
     this.clipped ||= row.clipped === true;

@@ -1,6 +1,7 @@
+import { type Entrant, entrantOf, labelOf } from "../leaderboard/entrants.js";
 import type { RunHeader } from "../run.js";
 
-type Named = Pick<RunHeader, "suite" | "model" | "template">;
+type Named = Pick<RunHeader, "suite" | "model" | "template" | "settings">;
 
 /** A model's runs of different suites share a column; two runs of one suite never do. */
 export function assignColumns(runs: Named[]): { labels: string[]; columnOf: number[] } {
@@ -19,13 +20,30 @@ export function assignColumns(runs: Named[]): { labels: string[]; columnOf: numb
   return { labels, columnOf };
 }
 
-/** The model, with its prompt variant or template where the suite was run with several. */
-export function entrantLabel({ suite, model, template }: Named, among: Named[]): string {
-  const varies = among.some((other) => other.suite.name === suite.name && other.template !== template);
-  return varies ? `${model} · ${template}` : model;
+/** The model, with the settings and the prompt variant or template in which the suite's runs of it differ. */
+export function entrantLabel(run: Named, among: Named[]): string {
+  const kinds = KINDS.get(among) ?? [...new Map(among.map((one) => [one.suite.name + columnKey(one), one])).values()];
+  KINDS.set(among, kinds);
+  const others = kinds.filter(({ suite }) => suite.name === run.suite.name);
+  const name = labelOf(apartFromPrompt(run), others.filter(({ model }) => model === run.model).map(apartFromPrompt));
+  return others.some(({ template }) => template !== run.template) ? `${name} · ${run.template}` : name;
 }
 
+/** One run of each kind, since each of a list of thousands is named among all the others. */
+const KINDS = new WeakMap<Named[], Named[]>();
+
 /** The same for every run of one model with one prompt variant or template. */
-export function entrantKey({ model, template }: Omit<Named, "suite">): string {
+export function entrantKey({ model, template }: Pick<Named, "model" | "template">): string {
   return JSON.stringify([model, template]);
+}
+
+/** As `entrantKey`, but one model at two temperatures has two. */
+export function columnKey(run: Named): string {
+  const traits = Object.entries(apartFromPrompt(run).traits).filter(([, value]) => value !== undefined);
+  return JSON.stringify([run.model, run.template, ...traits]);
+}
+
+function apartFromPrompt(run: Named): Entrant {
+  const entrant = entrantOf(run);
+  return { ...entrant, traits: { ...entrant.traits, prompt: undefined } };
 }

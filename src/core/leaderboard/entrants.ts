@@ -8,7 +8,12 @@ export interface Entrant {
   traits: Record<string, string | undefined>;
 }
 
-export function entrantOf({ model, suite, template, settings }: RunHeader): Entrant {
+export function entrantOf({
+  model,
+  suite,
+  template,
+  settings,
+}: Pick<RunHeader, "model" | "suite" | "template" | "settings">): Entrant {
   const text = (value: unknown) => (value === undefined ? undefined : JSON.stringify(value));
   const traits = {
     prompt: suite.kind === "file" ? template : undefined,

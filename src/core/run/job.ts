@@ -8,7 +8,7 @@ import type { CallOptions, Reply, Request, Target } from "../target.js";
 export interface Job extends Pick<ScoreContext, "runScript"> {
   suite: Suite;
   target: Target;
-  labels: Pick<Result, "benchmark" | "model" | "template" | "rater_model" | "settings_hash">;
+  labels: Pick<Result, "benchmark" | "model" | "template" | "rater_model" | "settings_hash" | "setup">;
   repeat: number;
   /** The most cases open at once. A model's pacer decides how many of them are sent. */
   window: number;

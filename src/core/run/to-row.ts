@@ -1,5 +1,5 @@
 import { hashCase, hashOf } from "../hash.js";
-import type { Result, ResultError, ScoreEntry, SideCall } from "../result.js";
+import type { Result, ResultError, ScoreEntry, Setup, SideCall } from "../result.js";
 import type { Check } from "../scorer.js";
 import { reaches } from "../scorers/verdict.js";
 import type { Case } from "../suite.js";
@@ -12,7 +12,8 @@ export interface Turn {
   repeat: number;
 }
 
-export interface Outcome {
+/** All that is known of a case so far. */
+export interface RowDraft {
   hash: string;
   checks: Check[];
   reply?: Reply;
@@ -21,17 +22,19 @@ export interface Outcome {
   sideCalls: SideCall[];
   /** Graders' replies that were paid for and held no verdict. */
   discarded: Reply[];
+  /** The graders that were called on, by `graderKey`. */
+  graders: Set<string>;
 }
 
-/** The stored form of a case's outcome, with its overall score and without secrets. */
+/** The stored form of a case's result, with its overall score and without secrets. */
 export function toRow(
   { labels, secrets, suite, target }: Job,
   { testCase, index, repeat }: Turn,
-  outcome: Outcome,
+  draft: RowDraft,
 ): Result {
-  const { reply, error, sideCalls } = outcome;
-  const { scores, score, passed } = combine(outcome, testCase.threshold);
-  const graded = [...sideCalls.filter((call) => call.role !== "step"), ...outcome.discarded];
+  const { reply, error, sideCalls } = draft;
+  const { scores, score, passed } = combine(draft, testCase.threshold);
+  const graded = [...sideCalls.filter((call) => call.role !== "step"), ...draft.discarded];
   // A loop that reached its limit is joined into its reply; one that broke off is still in pieces.
   const steps = error?.kind === "step_limit" ? [] : sideCalls.filter(({ role }) => role === "step");
   const paidFor = reply ? [...steps, reply] : steps;
@@ -56,9 +59,10 @@ export function toRow(
     timestamp: new Date().toISOString(),
     index,
     repeat,
-    request_hash: outcome.hash,
+    request_hash: draft.hash,
     system_hash: target.kind === "system" ? hashOf(target.identity) : undefined,
     settings_hash: labels.settings_hash,
+    setup: labels.setup && setupFor(labels.setup, draft.graders),
     ...hashCase(testCase),
     tokens: reply?.tokens ?? null,
     cost_usd: paidFor.length > 0 ? sumKnown(paidFor.map((paid) => paid.cost_usd)) : null,
@@ -88,7 +92,13 @@ export function sumKnown(parts: (number | null)[]): number | null {
   return parts.reduce((sum, part) => (sum === null || part === null ? null : sum + part), 0);
 }
 
-function combine({ checks, scores: given }: Outcome, threshold: number | undefined) {
+/** A change of rater outdates only the rows that it had a say in. */
+function setupFor({ given, hashes }: Setup, graders: Set<string>): Setup {
+  const used = Object.entries(hashes).filter(([key]) => key === "target" || graders.has(key));
+  return { given, hashes: Object.fromEntries(used) };
+}
+
+function combine({ checks, scores: given }: RowDraft, threshold: number | undefined) {
   const scores: Record<string, ScoreEntry> = {};
   let sum = 0;
   let weights = 0;

@@ -19,16 +19,13 @@ export function runCommands({ projects, runner }: Services): Commands {
     subject && runner.run(tasksFor([subject], extra), { showPanel });
 
   const runSome =
-    (choose: (listing: Listing, project: Project) => Promise<RunRequest & { cases: string[] }>, none: string) =>
-    async (given: Given) => {
+    (choose: (listing: Listing, entry: CatalogEntry) => Promise<RunRequest | string>) => async (given: Given) => {
       const subject = await testFileFor(projects, given);
       if (!subject) return;
-      const listing = await subject.entry.list();
-      const { cases, ...extra } = await choose(listing, subject.project);
-      if (cases.length === 0) return void vscode.window.showInformationMessage(none);
-      // When that is every case it is a whole run, which can be compared and be a baseline.
-      const whole = cases.length === listing.cases.length && !extra.skipPassed;
-      return run({ ...subject, cases: whole ? undefined : cases }, extra, false);
+      const chosen = await choose(await subject.entry.list(), subject.entry);
+      if (typeof chosen === "string") return void vscode.window.showInformationMessage(chosen);
+      const { cases, ...extra } = chosen;
+      return run({ ...subject, cases }, extra, false);
     };
 
   return {
@@ -36,8 +33,8 @@ export function runCommands({ projects, runner }: Services): Commands {
     runInPlace: (subject: Subject) => run(subject, {}, false),
     runCase: async (given: Given) => run(await caseFor(projects, given)),
     runReusing: async (given: Given) => run(await testFileFor(projects, given), { reuse: true }),
-    runFailed: runSome(failedPart, "No case of this file has failed."),
-    runChanged: runSome(changedPart, "Every case of this file has an up-to-date result."),
+    runFailed: runSome(failedCases),
+    runChanged: runSome(changedCases),
 
     async runEverything() {
       await projects.searched();
@@ -86,18 +83,19 @@ export function runCommands({ projects, runner }: Services): Commands {
   };
 }
 
-async function failedPart(listing: Listing) {
+async function failedCases(listing: Listing): Promise<RunRequest | string> {
   const cases = listing.failing();
-  const skipPassed = cases.some((id) => listing.rowsOf(id).some(({ status }) => status === "passed"));
-  return { cases, skipPassed };
+  if (cases.length === 0) return "No case of this file has failed.";
+  const somePassed = cases.some((id) => listing.rowsOf(id).some(({ status }) => status === "passed"));
+  return { cases: cases.length < listing.cases.length ? cases : undefined, only: somePassed ? "failed" : undefined };
 }
 
-/** After a model is added, or one system's code is edited, the other models are not asked again. */
-async function changedPart(listing: Listing, project: Project) {
-  const cases = await listing.changed();
-  const behind = listing.models.map((model) => cases.some((id) => !listing.isCurrentOn(model, id)));
-  const names = project.choices.models ?? listing.models;
-  return { cases, models: behind.every(Boolean) ? undefined : names.filter((_, at) => behind[at]) };
+async function changedCases(listing: Listing, { pending }: CatalogEntry): Promise<RunRequest | string> {
+  const changed = await listing.changed();
+  if (changed.length === 0) return "Every case of this file has an up-to-date result.";
+  const idle = changed.filter((id) => !pending.has(id));
+  if (idle.length === 0) return "The cases that have changed are running now.";
+  return { cases: idle.length < listing.cases.length ? idle : undefined, only: "changed" };
 }
 
 async function askNewBudget(runs: RunHeader[]): Promise<{ budget: number } | undefined> {

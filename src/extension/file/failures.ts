@@ -3,9 +3,9 @@ import vscode = require("vscode");
 import type { Span } from "../../core/problem.js";
 import { clip } from "../../core/wording.js";
 import type { FileCase } from "../../formats/suite-file.js";
+import type { BriefRow } from "../../workspace/catalog/brief-row.js";
 import { describeSpending, faultsOf, passesOf } from "../../workspace/catalog/describe-state.js";
 import type { Listing } from "../../workspace/catalog/listing.js";
-import type { Outcome } from "../../workspace/catalog/outcomes.js";
 import { rangeOf } from "../positions.js";
 import type { Projects } from "../projects/projects.js";
 
@@ -13,7 +13,7 @@ export interface PlacedReason {
   span: Span;
   check?: string;
   reason: string;
-  row: Outcome;
+  row: BriefRow;
 }
 
 /** Why these cases last failed, each at the criterion's place in this file. A stale result marks nothing. */
@@ -21,7 +21,7 @@ export function failuresIn(listing: Listing, cases: FileCase[], path: string): P
   return cases.flatMap((testCase) =>
     listing
       .rowsOf(testCase.id)
-      .filter((row) => row.status !== "passed" && !listing.isStale(row))
+      .filter((row) => row.status !== "passed" && !listing.freshness.whyStale(row))
       .flatMap((row) => faultsOf(row).map((fault) => ({ ...fault, row, span: placeOf(testCase, fault.check, path) }))),
   );
 }
@@ -31,7 +31,7 @@ function passesIn(listing: Listing, cases: FileCase[], path: string): PlacedReas
   return cases.flatMap((testCase) =>
     listing
       .rowsOf(testCase.id)
-      .filter((row) => !listing.isStale(row))
+      .filter((row) => !listing.freshness.whyStale(row))
       .flatMap((row) => passesOf(row).map((pass) => ({ ...pass, row, span: placeOf(testCase, pass.check, path) }))),
   );
 }
@@ -84,7 +84,7 @@ function asText(text: string): string {
   return text.replace(/\s+/g, " ").replace(/[!-/:-@[-`{-~]/g, "\\$&");
 }
 
-export function replyOf({ reply, tool_calls = [] }: Outcome): string {
+export function replyOf({ reply, tool_calls = [] }: BriefRow): string {
   const calls = tool_calls.map((call) => `${call.name}(${JSON.stringify(call.arguments) ?? ""})`);
   return [...calls, reply].filter(Boolean).join("\n");
 }

@@ -119,7 +119,7 @@ async function fileLenses(file: TestFile, listing: Listing): Promise<Lens[]> {
   if (listing.cases.length === 0) return [];
   const running = entry.pending.size > 0;
   const failing = running ? 0 : listing.failing().length;
-  const hasResults = listing.outcomes.newest !== undefined;
+  const hasResults = listing.results.newest !== undefined;
   const changed = async () => (await listing.changed()).length;
   // Counting them hashes every case, so a long file has the lens whatever the count, and learns that later.
   const mayHaveChanged = hasResults && listing.standIn === undefined && !running;

@@ -18,7 +18,7 @@ export class OtherRuns {
   /** Looks now, and then again for as long as a run is going and the panel is in sight. */
   async follow(): Promise<void> {
     // The page reports a folder that cannot be listed.
-    const { elsewhere = [], listingMs = 0 } = (await this.lists.shelf().catch(() => undefined)) ?? {};
+    const { elsewhere = [], listingMs = 0 } = (await this.lists.index().catch(() => undefined)) ?? {};
     const before = this.runs.length;
     this.runs = elsewhere.map(liveRunOf);
     clearTimeout(this.timer);

@@ -139,9 +139,10 @@ const LONGEST = 900;
 
 /** The change to a request that makes it buy only what is still missing. */
 async function restOf(plan: Plan, finished: FinishedRun[]): Promise<RunRequest> {
-  const { cases, shuffleSeed } = plan.request;
+  const { cases, only, shuffleSeed } = plan.request;
   if (shuffleSeed !== undefined) return { reuse: true };
-  return cases ? { cases: await unansweredCases(plan, finished) } : { resume: true };
+  if (only === "changed") return {};
+  return cases || only ? { cases: await unansweredCases(plan, finished) } : { resume: true };
 }
 
 /** A race needs two models, and its own pickers ask for them. */

@@ -2,14 +2,15 @@ import type { Result } from "../../core/result.js";
 import type { RunHeader } from "../../core/run.js";
 import type { TargetSpec } from "../../core/target-spec.js";
 import type { SuiteFile } from "../../formats/suite-file.js";
-import { currentSystems, type KnownSystems } from "../current-systems.js";
 import type { Estimate } from "../estimate.js";
+import { CurrentResults } from "../history/current-results.js";
+import { currentSystem, type KnownSystems } from "../history/current-system.js";
+import type { RowReading } from "../history/history.js";
 import type { Workspace } from "../workspace.js";
+import { type BriefRow, toBriefRow } from "./brief-row.js";
 import { linkedFiles, weightOf } from "./file-weight.js";
 import { Listing } from "./listing.js";
-import { type Outcome, type Outcomes, toOutcome } from "./outcomes.js";
 import { pathKey } from "./paths.js";
-import type { KnownRuns } from "./stored-outcomes.js";
 
 /** What the catalog needs from its front. */
 export interface CatalogHost {
@@ -33,12 +34,12 @@ export class CatalogEntry {
   /** The other files that it was last seen to draw on, by `pathKey`: cases, prompts and scripts; and its systems' code. */
   readonly files = { text: new Set<string>(), code: new Set<string>() };
   private file?: Promise<SuiteFile>;
-  private outcomes?: Promise<Outcomes>;
+  private results?: Promise<CurrentResults<BriefRow>>;
   private listing?: Promise<Listing>;
   private estimate?: Promise<Estimate | undefined>;
-  private held?: Outcomes;
-  private readonly runs: KnownRuns = new Map();
-  private arrivedMeanwhile: Outcome[] = [];
+  private held?: CurrentResults<BriefRow>;
+  private readonly known: RowReading<BriefRow>["known"] = new Map();
+  private arrivedMeanwhile: [RunHeader, BriefRow][] = [];
 
   constructor(
     readonly path: string,
@@ -55,8 +56,8 @@ export class CatalogEntry {
   }
 
   list(): Promise<Listing> {
-    this.outcomes ??= this.readOutcomes();
-    this.listing ??= Promise.all([this.read(), this.outcomes]).then((both) => this.makeListing(...both));
+    this.results ??= this.readResults();
+    this.listing ??= Promise.all([this.read(), this.results]).then((both) => this.makeListing(...both));
     return this.listing;
   }
 
@@ -91,15 +92,20 @@ export class CatalogEntry {
 
   forget(what: Change): void {
     if (what === "text") this.file = undefined;
-    if (what === "results") this.outcomes = this.held = undefined;
+    if (what === "results") this.results = this.held = undefined;
     this.listing = this.estimate = undefined;
   }
 
   /** Takes a row from a run in this process, without waiting for the disk. */
-  record(runId: string, row: Result): void {
-    const outcome = toOutcome(runId, row);
-    if (this.held) this.held.add(outcome);
-    else if (this.outcomes) this.arrivedMeanwhile.push(outcome);
+  record(run: RunHeader, result: Result): void {
+    const row = toBriefRow(result);
+    if (this.held) this.held.add(run, row);
+    else if (this.results) this.arrivedMeanwhile.push([run, row]);
+    this.listing = this.listing?.then(async (listing) => {
+      await listing.freshness.check([row]);
+      this.watch(listing.freshness.files);
+      return listing;
+    });
   }
 
   private async readFile(): Promise<SuiteFile> {
@@ -114,32 +120,40 @@ export class CatalogEntry {
     return file;
   }
 
-  private async readOutcomes(): Promise<Outcomes> {
-    const { storedOutcomes } = await import("./stored-outcomes.js");
-    const reading = this.outcomes;
-    const { resultsDir } = await this.host.workspace();
-    const outcomes = await storedOutcomes(resultsDir, this.suite, this.runs, (thrown) =>
-      this.host.log(`Results of ${this.suite.name} cannot be read: ${String(thrown)}`),
-    );
-    if (this.outcomes === reading) {
-      for (const outcome of this.arrivedMeanwhile.splice(0)) outcomes.add(outcome);
-      this.held = outcomes;
+  private async readResults(): Promise<CurrentResults<BriefRow>> {
+    const { History } = await import("../history/history.js");
+    const reading = this.results;
+    const onDamaged = (thrown: unknown) =>
+      this.host.log(`Results of ${this.suite.name} cannot be read: ${String(thrown)}`);
+    const history = await History.open(await this.host.workspace(), this.suite).catch(onDamaged);
+    const results =
+      (await history?.results({ keep: toBriefRow, known: this.known, onDamaged })) ?? new CurrentResults();
+    if (this.results === reading) {
+      for (const [run, row] of this.arrivedMeanwhile.splice(0)) results.add(run, row);
+      this.held = results;
     }
-    return outcomes;
+    return results;
   }
 
-  private async makeListing(file: SuiteFile, outcomes: Outcomes): Promise<Listing> {
+  private async makeListing(file: SuiteFile, results: CurrentResults<BriefRow>): Promise<Listing> {
     const workspace = await this.host.workspace();
+    const { Freshness } = await import("../history/freshness.js");
     const targets = await this.targetsOf(file, workspace);
-    const systems = await currentSystems(workspace, [...(file.settings.targets ?? []), ...targets], this.systems);
-    const code = [...systems.values()].flatMap(({ files }) => files.map(pathKey));
-    const grew = code.some((key) => !this.files.code.has(key));
-    this.files.code = new Set(code);
-    if (grew) this.onRead();
-    const versions = [...systems].map(
-      ([name, system]) => [name, system.files.some(this.host.isUnsaved) ? "unsaved" : system.hash] as const,
-    );
-    return new Listing(file, targets, outcomes, new Map(versions));
+    const freshness = await Freshness.of(workspace, file, { systems: this.systems, isUnsaved: this.host.isUnsaved });
+    await freshness.check(results.rows());
+    const code = [...freshness.files];
+    for (const spec of [...(file.settings.targets ?? []), ...targets]) {
+      if (spec.kind !== "model") code.push(...((await currentSystem(workspace, spec, this.systems))?.files ?? []));
+    }
+    this.watch(code, true);
+    return new Listing(file, targets, results, freshness);
+  }
+
+  private watch(code: Iterable<string>, anew = false): void {
+    const added = [...code].map(pathKey).filter((key) => !this.files.code.has(key));
+    if (anew) this.files.code = new Set([...code].map(pathKey));
+    for (const key of added) this.files.code.add(key);
+    if (added.length > 0) this.onRead();
   }
 
   /** What a run would ask. */

@@ -1,6 +1,6 @@
 import { extname, relative, sep } from "node:path";
 import { folderOf } from "../../store/names.js";
-import type { KnownSystems } from "../current-systems.js";
+import type { KnownSystems } from "../history/current-system.js";
 import type { Plan } from "../plan-run.js";
 import type { RunEvent } from "../run-request.js";
 import { CatalogEntry, type CatalogHost, type Change } from "./catalog-entry.js";
@@ -123,7 +123,7 @@ export class Catalog {
         const entry = event.header.suite.kind === "file" ? byName.get(event.header.suite.name) : undefined;
         if (!entry || event.type !== "result") return;
         const id = event.result.question_id;
-        entry.record(event.header.id, event.result);
+        entry.record(event.header, event.result);
         settle(entry, id, 1);
         this.onChange({ kind: "progress", entry, finished: entry.pending.has(id) ? undefined : id });
       },

@@ -3,8 +3,8 @@ import type { Case } from "../../core/suite.js";
 import { clip, describeTotals, formatDuration, formatUsd, plural } from "../../core/wording.js";
 import type { Mapping } from "../../formats/suite-file.js";
 import type { Estimate } from "../estimate.js";
+import type { BriefRow } from "./brief-row.js";
 import type { CaseState, Standing } from "./listing.js";
-import type { Outcome } from "./outcomes.js";
 
 /** "Passed · 212 ms · $0.0004" */
 export function describeState(state: CaseState): string {
@@ -20,7 +20,7 @@ export function describeVerdict({ status, rows, stale, partial, standIn }: CaseS
 }
 
 /** The mean time and the cost, judges included. What is unknown, or free, is left out. */
-export function describeSpending(rows: readonly Outcome[]): string[] {
+export function describeSpending(rows: readonly BriefRow[]): string[] {
   const time = sumKnown(rows.map((row) => row.latency_ms));
   return [
     ...(time === null ? [] : [formatDuration(time / rows.length)]),
@@ -30,7 +30,7 @@ export function describeSpending(rows: readonly Outcome[]): string[] {
   ];
 }
 
-function describeCost(rows: readonly Outcome[]): string[] {
+function describeCost(rows: readonly BriefRow[]): string[] {
   const own = rows.map((row) => row.cost_usd);
   const judges = rows.map(({ judge_cost_usd = 0 }) => judge_cost_usd);
   const known = sumKnown([...own, ...judges].filter((cost) => cost !== null));
@@ -76,7 +76,7 @@ export function titleOf({ name, input, id }: Case): string {
 }
 
 /** Why a row did not pass: its error, or each check that counts and failed. */
-export function faultsOf({ status, error, scores }: Outcome): { check?: string; reason: string }[] {
+export function faultsOf({ status, error, scores }: BriefRow): { check?: string; reason: string }[] {
   if (error) return [{ check: error.scorer, reason: error.message }];
   if (status === "passed") return [];
   const faults = Object.entries(scores)
@@ -86,7 +86,7 @@ export function faultsOf({ status, error, scores }: Outcome): { check?: string; 
 }
 
 /** What each check of a row that passed says that it read. */
-export function passesOf({ status, scores }: Outcome): { check: string; reason: string }[] {
+export function passesOf({ status, scores }: BriefRow): { check: string; reason: string }[] {
   const checks = status === "passed" ? Object.entries(scores) : [];
   return checks.flatMap(([check, { passed, reason }]) => (passed && reason ? { check, reason } : []));
 }

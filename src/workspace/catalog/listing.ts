@@ -1,28 +1,25 @@
 import { breathe, outOfBreath } from "../../core/breathe.js";
-import { hashCase } from "../../core/hash.js";
 import type { Status } from "../../core/result.js";
-import type { CaseHashes } from "../../core/suite.js";
 import type { TargetSpec } from "../../core/target-spec.js";
 import type { FileCase, SuiteFile } from "../../formats/suite-file.js";
-import { hashSettings, isStaleRow, type TargetVersion } from "../stale-row.js";
-import type { Outcome, Outcomes } from "./outcomes.js";
+import type { CurrentResults } from "../history/current-results.js";
+import type { Freshness } from "../history/freshness.js";
+import type { BriefRow } from "./brief-row.js";
 
-/** A test file as it is now, beside its newest results. */
+/** A test file as it is now, beside its current results. */
 export class Listing {
   /** Those of the first prompt variant; the others have the same ids and places. */
   readonly cases: FileCase[];
   /** The targets, by the names that their rows carry. */
   readonly models: string[];
   private places?: Map<string, number>;
-  private readonly versions = new Map<string, TargetVersion>();
 
   constructor(
     readonly file: SuiteFile,
     /** What a run would ask. */
     readonly targets: TargetSpec[],
-    readonly outcomes: Outcomes,
-    /** The `system_hash` that each of the user's own systems has now. */
-    private readonly systems: Map<string, string>,
+    readonly results: CurrentResults<BriefRow>,
+    readonly freshness: Freshness,
   ) {
     this.models = targets.map(({ name }) => name);
     this.cases = file.variants[0]?.cases ?? [];
@@ -50,16 +47,17 @@ export class Listing {
 
   /** The model whose results are shown because the present ones have none, as after a run with `--model`. */
   get standIn(): string | undefined {
-    return this.models.some((model) => this.outcomes.models.has(model)) ? undefined : this.outcomes.newest?.model;
+    return this.models.some((model) => this.results.models.has(model)) ? undefined : this.results.newest?.model;
   }
 
   /** Cheap: nothing is hashed. */
-  rowsOf(id: string): Outcome[] {
+  rowsOf(id: string): BriefRow[] {
     const { standIn } = this;
     const shown = standIn === undefined ? this.models : [standIn];
     const { variants } = this.file;
-    return this.outcomes
+    return this.results
       .of(id)
+      .flatMap(({ rows }) => rows)
       .filter(({ model, template }) => shown.includes(model) && variants.some(({ label }) => label === template));
   }
 
@@ -73,27 +71,10 @@ export class Listing {
     return {
       status,
       rows,
-      stale: rows.some((row) => this.isStale(row)),
+      stale: rows.some((row) => this.freshness.whyStale(row) !== undefined),
       partial: entrants < wanted,
       standIn: this.standIn,
     };
-  }
-
-  isStale(row: Outcome): boolean {
-    const testCase = this.caseNamed(row.question_id, row.template);
-    if (!testCase) return true;
-    const now = HASHES.get(testCase) ?? hashCase(testCase);
-    HASHES.set(testCase, now);
-    return isStaleRow(row, now, this.versionOf(row.model));
-  }
-
-  private versionOf(model: string): TargetVersion {
-    const version = this.versions.get(model) ?? {
-      settings: hashSettings(this.file.settings, model),
-      code: [this.systems.get(model) ?? []].flat(),
-    };
-    this.versions.set(model, version);
-    return version;
   }
 
   /** Sorts cases by where they stand. */
@@ -108,21 +89,16 @@ export class Listing {
 
   /** The cases that lack an up-to-date result on some model. */
   async changed(): Promise<string[]> {
+    const targets = this.models.flatMap((model) => this.file.variants.map(({ label }) => ({ model, template: label })));
     const ids: string[] = [];
     for (const { id } of this.cases) {
       if (outOfBreath()) await breathe();
-      if (!this.models.every((model) => this.isCurrentOn(model, id))) ids.push(id);
+      if (!targets.every((target) => this.freshness.isUpToDate(this.results.on(target, id)))) ids.push(id);
     }
     return ids;
   }
 
-  /** Whether the model has an up-to-date result of the case, under every prompt variant. */
-  isCurrentOn(model: string, id: string): boolean {
-    const fresh = this.outcomes.of(id).filter((row) => row.model === model && !this.isStale(row));
-    return this.file.variants.every(({ label }) => fresh.some(({ template }) => template === label));
-  }
-
-  /** The cases whose last outcome was not a pass, whether or not they have been edited since. */
+  /** The cases whose current result was not a pass, whether or not they have been edited since. */
   failing(): string[] {
     return this.cases.map(({ id }) => id).filter((id) => this.rowsOf(id).some(({ status }) => status !== "passed"));
   }
@@ -147,7 +123,7 @@ export interface CaseState {
   /** The worst of its rows. */
   status: Status;
   /** One per model, prompt variant and repeat. */
-  rows: Outcome[];
+  rows: BriefRow[];
   /** The case, a file that it uses, or the model or system that answered has changed since. */
   stale: boolean;
   /** Some model or prompt variant has no row. */
@@ -161,6 +137,3 @@ export interface Standing extends Record<Kind, string[]> {
 }
 
 const WORST_FIRST = ["failed", "error"] as const;
-
-/** Kept beside the parsed case, so that new results cost no hashing. */
-const HASHES = new WeakMap<FileCase, CaseHashes>();

@@ -1,8 +1,7 @@
 import { Value } from "@sinclair/typebox/value";
-import { entrantKey } from "../../core/browse/columns.js";
 import { UsageError } from "../../core/errors.js";
 import type { Leaderboard } from "../../core/leaderboard/leaderboard.js";
-import { isMeasurement, type RunHeader, type StreamedRun } from "../../core/run.js";
+import type { RunHeader, StreamedRun } from "../../core/run.js";
 import {
   type Answer,
   type Method,
@@ -43,9 +42,9 @@ export async function answer(lists: OpenLists, actions: PanelActions, method: un
 type Handlers = { [Name in Method]: (params: Params<Name>) => Promise<Answer<Name>> };
 
 function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
-  const runOf = async (id: string) => listedRun(await lists.shelf(), id);
+  const runOf = async (id: string) => listedRun(await lists.index(), id);
   const leaderboardOf = async ({ suite, sort }: Params<"leaderboard">) =>
-    loadLeaderboard((await lists.shelf()).workspace, { suite, sort });
+    loadLeaderboard((await lists.index()).workspace, { suite, sort });
   const caseOf = async (source: Source, key: string) => {
     const { held } = await lists.open(source);
     const line = held.table.line(key);
@@ -56,11 +55,13 @@ function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
     if (!actions.trusted()) throw new UsageError(`Trust this workspace to ${action}.`);
   };
   return {
-    suites: async ({ foreign }) => listSuites(await lists.shelf(), foreign),
+    suites: async ({ foreign }) => listSuites(await lists.index(), foreign),
     leaderboard: leaderboardOf,
     async overview({ source }) {
       const { held } = await lists.open(source);
-      return held.overview(source.kind === "latest" ? await lists.current(source.suite) : undefined);
+      const freshness = source.kind === "latest" ? await (await lists.history(source.suite))?.freshness() : undefined;
+      // With no file there is nothing to run again, and the results are shown for what they were.
+      return held.overview(freshness?.isGone ? undefined : freshness);
     },
     page: async ({ source, ...request }) => (await lists.open(source)).page(request),
     detail: async ({ source, key }) => (await lists.open(source)).held.table.line(key) ?? null,
@@ -72,20 +73,20 @@ function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
       if (!verdict || source.kind !== "compare") throw new UsageError("Only a comparison has a verdict.");
       // A model's latest run is taken to speak for the file as it is now; an earlier one was chosen for what it was.
       const candidate = held.headers[1] as RunHeader;
-      const latest = runsOf(await lists.shelf(), source.suite).find(
-        (run) => isMeasurement(run) && run.state !== "running" && entrantKey(run) === entrantKey(candidate),
-      );
-      const rows = held.table.lines().flatMap(({ cells }) => cells[1] ?? []);
-      const current = latest?.id === candidate.id ? await lists.current(source.suite) : undefined;
-      if (!current?.hasChangedSince(candidate, rows)) return verdict;
+      const history = await lists.history(source.suite);
+      const results = held.table.lines().flatMap(({ cells }) => cells[1] ?? []);
+      const isCurrent = history?.currentRuns({ ended: true }).some(({ id }) => id === candidate.id);
+      // A suite that the library was given in code never had a file.
+      const hasFile = results[0]?.setup || !(await history?.freshness())?.isGone;
+      if (!isCurrent || !hasFile || !(await history?.whyStale({ ...candidate, results }))) return verdict;
       const word = verdict.verdict === "pass" ? "inconclusive" : verdict.verdict;
       return { ...verdict, verdict: word, reasons: [OUTDATED, ...verdict.reasons] };
     },
     async history({ suite }) {
-      const shelf = await lists.shelf();
+      const index = await lists.index();
       return {
-        runs: runsOf(shelf, suite).map((run) => ({ ...run, settings: {}, summary: { ...run.summary, subjects: {} } })),
-        baseline: await describeBaseline(shelf.workspace, runsOf(shelf, suite)),
+        runs: runsOf(index, suite).map((run) => ({ ...run, summary: { ...run.summary, subjects: {} } })),
+        baseline: await describeBaseline(index.workspace, runsOf(index, suite)),
       };
     },
     async label({ source, verdict, agree }) {
@@ -107,18 +108,18 @@ function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
     },
     async setBaseline({ runId }) {
       needTrust("save a baseline");
-      actions.onBaseline(await setBaseline((await lists.shelf()).workspace, await runOf(runId)));
+      actions.onBaseline(await setBaseline((await lists.index()).workspace, await runOf(runId)));
     },
     async deleteRun({ runId }) {
       lists.refresh();
       const { header } = await runOf(runId);
       if (header.state === "running") throw new UsageError("This run is still being written. Stop it first.");
-      await actions.deleteRun((await lists.shelf()).workspace, header);
+      await actions.deleteRun((await lists.index()).workspace, header);
     },
     openReport: async ({ runId }) => actions.openReport(await runOf(runId)),
     exportRun: async ({ runId }) => actions.exportRun(await runOf(runId)),
     exportLeaderboard: async (board) =>
-      actions.exportLeaderboard((await lists.shelf()).workspace, await leaderboardOf(board)),
+      actions.exportLeaderboard((await lists.index()).workspace, await leaderboardOf(board)),
   };
 }
 

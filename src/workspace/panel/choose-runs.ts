@@ -1,15 +1,16 @@
-import { assignColumns, entrantKey, entrantLabel } from "../../core/browse/columns.js";
+import { assignColumns, columnKey, entrantLabel } from "../../core/browse/columns.js";
 import { UsageError } from "../../core/errors.js";
 import { type RunHeader, type StreamedRun, startedTogether } from "../../core/run.js";
 import { formatCount, plural } from "../../core/wording.js";
 import type { Overview, Source } from "../../report/viewer-messages.js";
 import { storedRun } from "../../store/stored-run.js";
+import { type ResultSource, resultSources } from "../history/current-results.js";
 import { openRun } from "../leaderboard.js";
 import type { Workspace } from "../workspace.js";
 import { baselineRun } from "./compare-baseline.js";
 
 /** The results folder as it was last listed. */
-export interface Shelf {
+export interface RunIndex {
   workspace: Workspace;
   /** Newest first. */
   headers: RunHeader[];
@@ -24,56 +25,55 @@ export interface Shelf {
 
 /** The runs that a list is made of, before any row is read. */
 export interface Choice extends Pick<Overview, "columns" | "entrants" | "notes"> {
-  parts: Part[];
+  parts: ChosenRun[];
 }
 
-export interface Part {
+export interface ChosenRun {
   run: StreamedRun;
   column: number;
   subjects?: string[];
-  /** Rows from before this time were superseded by a full run, or belong to cases that are gone. */
-  since?: string;
+  counts?: ResultSource["counts"];
 }
 
-export async function chooseRuns(shelf: Shelf, source: Source): Promise<Choice> {
+export async function chooseRuns(index: RunIndex, source: Source): Promise<Choice> {
   switch (source.kind) {
     case "runs": {
-      const runs = source.runIds.map((id) => unstoredRun(shelf, id) ?? listedRun(shelf, id));
+      const runs = source.runIds.map((id) => unstoredRun(index, id) ?? listedRun(index, id));
       const { labels, columnOf } = assignColumns(runs.map(({ header }) => header));
       return { columns: labels, parts: runs.map((run, at) => ({ run, column: columnOf[at] as number })), notes: [] };
     }
     case "figure": {
-      const parts: Part[] = [];
+      const parts: ChosenRun[] = [];
       for (const { id, subjects } of source.parts) {
-        parts.push({ run: await openRun(shelf.workspace, id), column: 0, subjects });
+        parts.push({ run: await openRun(index.workspace, id), column: 0, subjects });
       }
-      const { model, source: tool } = (parts[0] as Part).run.header;
+      const { model, source: tool } = (parts[0] as ChosenRun).run.header;
       return { columns: [model], parts, notes: tool ? [`These results were written by ${tool}.`] : [] };
     }
     case "compare": {
       const side = (id: string, other: string) =>
-        id === "baseline" ? baselineRun(shelf.workspace, listedRun(shelf, other).header) : listedRun(shelf, id);
+        id === "baseline" ? baselineRun(index.workspace, listedRun(index, other).header) : listedRun(index, id);
       const runs = [await side(source.baseline, source.candidate), await side(source.candidate, source.baseline)];
       return { columns: ["Baseline", "Candidate"], parts: runs.map((run, column) => ({ run, column })), notes: [] };
     }
     case "latest":
-      return chooseLatest(shelf, source.suite, source.entrants);
+      return chooseLatest(index, source.suite, source.entrants);
   }
 }
 
 /** An id from the page is only ever looked up among the runs that are there; it never becomes a path by itself. */
-export function listedRun({ workspace, headers }: Shelf, id: string): StreamedRun {
+export function listedRun({ workspace, headers }: RunIndex, id: string): StreamedRun {
   const header = headers.find((run) => run.id === id);
   if (!header) throw new UsageError(`There is no run ${id} in ${workspace.resultsDir}. It may have been deleted.`);
   return storedRun(workspace.resultsDir, header);
 }
 
-function unstoredRun({ headers, unstored }: Shelf, id: string): StreamedRun | undefined {
+function unstoredRun({ headers, unstored }: RunIndex, id: string): StreamedRun | undefined {
   const header = headers.some((run) => run.id === id) ? undefined : unstored.find((run) => run.id === id);
   return header && { header, rows: () => [] };
 }
 
-export function runsOf({ headers }: Shelf, suite: RunHeader["suite"]): RunHeader[] {
+export function runsOf({ headers }: RunIndex, suite: RunHeader["suite"]): RunHeader[] {
   return headers.filter((header) => sameSuite(header.suite, suite));
 }
 
@@ -83,23 +83,21 @@ export function sameSuite(a: RunHeader["suite"], b: RunHeader["suite"]): boolean
 
 const MOST_AT_FIRST = 8;
 
-function chooseLatest(shelf: Shelf, suite: RunHeader["suite"], wanted?: string[]): Choice {
-  const headers = runsOf(shelf, suite);
+function chooseLatest(index: RunIndex, suite: RunHeader["suite"], wanted?: string[]): Choice {
+  const headers = runsOf(index, suite);
   const newest = [headers[0], headers.find(({ scope }) => scope.kind !== "cases")];
   const recent = headers.filter((header) => newest.some((run) => run && startedTogether(run, header)));
-  const all = [...new Map(headers.map((header) => [entrantKey(header), header]))]
+  const all = [...new Map(headers.map((header) => [columnKey(header), header]))]
     .map(([key, header]) => ({ key, label: entrantLabel(header, headers) }))
     .sort((a, b) => a.label.localeCompare(b.label));
   const picked = all.filter(({ key }) => wanted?.includes(key));
-  const lately = all.filter(({ key }) => recent.some((header) => entrantKey(header) === key));
+  const lately = all.filter(({ key }) => recent.some((header) => columnKey(header) === key));
   const shown = picked.length > 0 ? picked : lately.slice(0, MOST_AT_FIRST);
 
   const notes = new Set<string>();
   const parts = shown.flatMap(({ key, label }, column) => {
-    const own = headers.filter((header) => entrantKey(header) === key);
-    const full = own.find(({ scope, state }) => scope.kind === "full" && state === "complete");
-    const runs = own.slice(0, full && own.indexOf(full) + 1).reverse();
-    const last = runs.findLast(({ scope }) => scope.kind !== "cases");
+    const runs = resultSources(headers.filter((header) => columnKey(header) === key)).reverse();
+    const last = runs.findLast(({ run }) => run.scope.kind !== "cases")?.run;
     if (runs.length > 1 && last?.scope.kind === "race" && last.state !== "running") {
       notes.add("The last run was a race, which ends early. Cases that it did not reach show earlier results.");
     } else if (runs.length > 1 && last && (last.state === "stopped" || last.state === "interrupted")) {
@@ -108,7 +106,7 @@ function chooseLatest(shelf: Shelf, suite: RunHeader["suite"], wanted?: string[]
         `The last run of ${label} was cut short at ${progress}. Cases that it did not reach show earlier results.`,
       );
     }
-    return runs.map((header) => ({ run: listedRun(shelf, header.id), column, since: full?.started_at }));
+    return runs.map(({ run, counts }) => ({ run: listedRun(index, run.id), column, counts }));
   });
   const entrants = all.map((entrant) => ({ ...entrant, shown: shown.includes(entrant) }));
   return { columns: shown.map(({ label }) => label), parts, entrants, notes: [...notes] };

@@ -1,5 +1,6 @@
 import { breathe, outOfBreath } from "../../core/breathe.js";
 import { CaseTable } from "../../core/browse/case-table.js";
+import { columnKey } from "../../core/browse/columns.js";
 import { type ShownRow, toShownRow } from "../../core/browse/shown-row.js";
 import { hashOf } from "../../core/hash.js";
 import type { Result } from "../../core/result.js";
@@ -7,11 +8,11 @@ import type { RunHeader } from "../../core/run.js";
 import { Tally } from "../../core/summary.js";
 import { formatCount, plural } from "../../core/wording.js";
 import type { Overview } from "../../report/viewer-messages.js";
-import type { CurrentCases } from "../current-cases.js";
-import type { VersionedRow } from "../stale-row.js";
-import { type Choice, type Part, sameSuite } from "./choose-runs.js";
+import { CurrentResults, type RowStamp, stampOf } from "../history/current-results.js";
+import type { Freshness } from "../history/freshness.js";
+import { type Choice, type ChosenRun, sameSuite } from "./choose-runs.js";
 
-export interface HeldRow extends ShownRow, VersionedRow, Pick<Result, "timestamp"> {
+export interface HeldRow extends ShownRow, RowStamp {
   /** An index into the choice's parts; past their end, for a run that began since. */
   part: number;
   /** Of the whole prompt and reply, where a judge scored them. */
@@ -23,6 +24,8 @@ export class HeldCases {
   readonly table: CaseTable<HeldRow>;
   readonly headers: RunHeader[];
   private readonly limit: number;
+  /** By column and suite. */
+  private readonly results = new Map<string, CurrentResults<HeldRow>>();
 
   constructor(readonly choice: Choice) {
     this.table = new CaseTable(choice.columns);
@@ -43,31 +46,29 @@ export class HeldCases {
   /** Takes a row of a run in progress. With `byModel`, also one of a run that was not yet listed. */
   addLive(header: RunHeader, row: Result, byModel: boolean): void {
     const own = this.headers.findIndex(({ id }) => id === header.id);
-    const alike = ({ run: { header: other } }: Part) =>
-      byModel &&
-      sameSuite(other.suite, header.suite) &&
-      other.model === header.model &&
-      other.template === header.template;
+    const alike = ({ run: { header: other } }: ChosenRun) =>
+      byModel && sameSuite(other.suite, header.suite) && columnKey(other) === columnKey(header);
     const part = this.choice.parts[own] ?? this.choice.parts.find(alike);
     if (part) this.add(own === -1 ? this.headers.push(header) - 1 : own, part, row);
   }
 
   /** One entry for each column and suite, with figures for the rows that are listed, less those that are out of date. */
-  async overview(current?: CurrentCases): Promise<Overview> {
+  async overview(freshness?: Freshness): Promise<Overview> {
+    await freshness?.check(this.table.lines().flatMap(({ cells }) => cells.flat()));
     const outdated = new Set<string>();
     const { columns, entrants, parts } = this.choice;
-    const groups = new Map<string, Part[]>();
+    const groups = new Map<string, ChosenRun[]>();
     for (const part of parts) {
       const key = `${part.column} ${part.run.header.suite.name}`;
       groups.set(key, [...(groups.get(key) ?? []), part]);
     }
     const runs: Overview["runs"] = [];
     for (const group of groups.values()) {
-      const { run, column, subjects } = group.at(-1) as Part;
+      const { run, column, subjects } = group.at(-1) as ChosenRun;
       let { planned } = run.header;
       // Old failures are left out with the old passes, or any edit would seem to lower the pass rate.
       const summary = await this.summarize(column, run.header.suite, (row) => {
-        if (!current?.isStale(this.headers[row.part] as RunHeader, row)) return true;
+        if (!freshness?.whyStale(row)) return true;
         outdated.add(row.question_id);
         planned--;
         return false;
@@ -93,25 +94,17 @@ export class HeldCases {
     return { columns, entrants, runs, notes };
   }
 
-  private add(at: number, { run, column, subjects, since = "" }: Part, row: Result): void {
-    if (subjects && !subjects.includes(row.subject ?? "")) return;
-    const { suite } = run.header;
-    const { timestamp, case_hash, prompt_hash, system_hash, settings_hash } = row;
-    if (timestamp < since && this.headers[at]?.scope.kind === "cases") return;
-    const rivals = this.table.line(this.table.keyOf(suite, row.question_id))?.cells[column];
-    if (rivals?.some((old) => old.timestamp > timestamp && (old.part !== at || old.repeat === row.repeat))) return;
-    const held: HeldRow = Object.assign(toShownRow(row, this.limit), {
-      timestamp,
-      case_hash,
-      prompt_hash,
-      system_hash,
-      settings_hash,
-      part: at,
-    });
+  private add(at: number, { column, subjects, counts }: ChosenRun, row: Result): void {
+    if ((subjects && !subjects.includes(row.subject ?? "")) || counts?.(row) === false) return;
+    const run = this.headers[at] as RunHeader;
+    const held: HeldRow = Object.assign(stampOf(row), toShownRow(row, this.limit), { part: at });
     if (Object.values(row.scores).some(({ judged }) => judged))
       held.reply_hash = hashOf([row.question, row.model_answer]);
-    // Repeats of different runs are not mixed, or a case that was fixed would look flaky.
-    this.table.add({ column, suite, part: at }, held, (old) => old.part === at);
+    const key = `${column} ${run.suite.name}`;
+    const results = this.results.get(key) ?? new CurrentResults();
+    this.results.set(key, results);
+    results.add(run, held);
+    this.table.add({ column, suite: run.suite, part: at }, held, results.on(run, row.question_id)?.rows);
   }
 
   private async summarize(column: number, suite: RunHeader["suite"], counts: (row: HeldRow) => boolean) {

@@ -3,11 +3,11 @@ import { raceGrouping } from "../../core/browse/filter-cases.js";
 import type { RunHeader } from "../../core/run.js";
 import type { Source } from "../../report/viewer-messages.js";
 import { listRuns } from "../../store/run-headers.js";
-import { type CurrentCases, currentCases } from "../current-cases.js";
 import { gateRule } from "../gate-rule.js";
+import { History } from "../history/history.js";
 import type { RunEvent } from "../run-request.js";
 import type { Workspace } from "../workspace.js";
-import { type Choice, chooseRuns, runsOf, type Shelf } from "./choose-runs.js";
+import { type Choice, chooseRuns, type RunIndex, runsOf } from "./choose-runs.js";
 import { type Comparison, compareCases } from "./compare-cases.js";
 import { HeldCases } from "./held-cases.js";
 import { type JudgeReview, reviewJudge } from "./review-judge.js";
@@ -21,8 +21,8 @@ export interface OpenList {
 
 /** What the panel holds of one folder: its runs' headers, and the rows of the last lists that were looked at. */
 export class OpenLists {
-  private listed: Promise<Shelf> | undefined;
-  private readonly suites = new Map<string, Promise<CurrentCases | undefined>>();
+  private listed: Promise<RunIndex> | undefined;
+  private readonly histories = new Map<string, History>();
   private readonly entries = new Map<string, Entry>();
 
   constructor(
@@ -33,17 +33,19 @@ export class OpenLists {
   /** Something on disk has changed. Rows are read again only if their runs turn out to have. */
   refresh(): void {
     this.listed = undefined;
-    this.suites.clear();
+    this.histories.clear();
   }
 
-  /** Only a run's own header may name the file to read, never the page. */
-  async current(suite: RunHeader["suite"]): Promise<CurrentCases | undefined> {
-    const shelf = await this.shelf();
-    if (!this.suites.has(suite.name)) this.suites.set(suite.name, currentCases(shelf.workspace, runsOf(shelf, suite)));
-    return this.suites.get(suite.name);
+  /** Nothing, for a suite with no runs: only a run's own header may name the file to read, never the page. */
+  async history(suite: RunHeader["suite"]): Promise<History | undefined> {
+    const index = await this.index();
+    const runs = runsOf(index, suite);
+    const key = JSON.stringify([suite.kind, suite.name]);
+    if (runs[0] && !this.histories.has(key)) this.histories.set(key, new History(index.workspace, runs[0].suite, runs));
+    return this.histories.get(key);
   }
 
-  shelf(): Promise<Shelf> {
+  index(): Promise<RunIndex> {
     this.listed ??= this.list().catch((thrown) => {
       this.refresh();
       throw thrown;
@@ -53,9 +55,9 @@ export class OpenLists {
 
   async open(source: Source): Promise<OpenList> {
     const key = JSON.stringify(source);
-    const shelf = await this.shelf();
+    const index = await this.index();
     const before = this.entries.get(key);
-    const entry = before?.shelf === shelf ? before : this.renew(shelf, source, before);
+    const entry = before?.index === index ? before : this.renew(index, source, before);
     this.entries.delete(key);
     this.entries.set(key, entry);
     for (const old of [...this.entries.keys()].slice(0, -KEPT_LISTS)) this.entries.delete(old);
@@ -79,7 +81,7 @@ export class OpenLists {
     }
   }
 
-  private async list(): Promise<Shelf> {
+  private async list(): Promise<RunIndex> {
     const workspace = await this.openWorkspace();
     const problems: string[] = [];
     const began = performance.now();
@@ -89,18 +91,18 @@ export class OpenLists {
     return { workspace, headers, problems, unstored, elsewhere, listingMs: performance.now() - began };
   }
 
-  private renew(shelf: Shelf, source: Source, before: Entry | undefined): Entry {
+  private renew(index: RunIndex, source: Source, before: Entry | undefined): Entry {
     const { list: old, held: oldHeld } = before ?? {};
     const load = async () => {
-      const choice = await chooseRuns(shelf, source);
+      const choice = await chooseRuns(index, source);
       const unchanged = oldHeld && signatureOf(oldHeld.choice) === signatureOf(choice);
       // From here on the list takes live rows, and those before it are in the files that it is about to read.
       const held = unchanged ? oldHeld : new HeldCases(choice);
       entry.held = held;
       if (!unchanged) await held.load();
-      return openList(shelf.workspace, source, held, unchanged ? await old : undefined);
+      return openList(index.workspace, source, held, unchanged ? await old : undefined);
     };
-    const entry: Entry = { shelf, source, held: oldHeld, list: load() };
+    const entry: Entry = { index, source, held: oldHeld, list: load() };
     return entry;
   }
 }
@@ -108,7 +110,7 @@ export class OpenLists {
 const KEPT_LISTS = 2;
 
 interface Entry {
-  shelf: Shelf;
+  index: RunIndex;
   source: Source;
   held?: HeldCases;
   list: Promise<OpenList>;

@@ -1,0 +1,153 @@
+import { entrantKey } from "../../core/browse/columns.js";
+import type { Result } from "../../core/result.js";
+import { firstAttempt, lastAttempt, type RunHeader } from "../../core/run.js";
+
+/**
+ * The current result of each case on each model and prompt: the repeats that one run gave it, of the run that answered
+ * it last. Repeats of different runs are never mixed, or a case that was fixed would look flaky.
+ */
+export class CurrentResults<Row extends RowStamp = RowStamp> {
+  /** Every model that has a row. */
+  readonly models = new Set<string>();
+  newest?: Row;
+  private readonly byCase = new Map<string, CaseResult<Row>[]>();
+
+  /** Rows may come in any order, and more than once. */
+  add(run: RunHeader, row: Row): void {
+    const results = this.byCase.get(row.question_id) ?? [];
+    this.byCase.set(row.question_id, results);
+    const own = results.find((result) => result.run.id === run.id && belongsWith(run, result.newest, row));
+    if (!own) results.push({ run, rows: [row], newest: row });
+    else if (!own.rows.some((old) => old.repeat === row.repeat && isNewer(old, row))) {
+      own.rows = [...own.rows.filter(({ repeat }) => repeat !== row.repeat), row].sort((a, b) => a.repeat - b.repeat);
+      if (!isNewer(own.newest, row)) own.newest = row;
+    }
+    this.models.add(row.model);
+    if (!this.newest || isNewer(row, this.newest)) this.newest = row;
+  }
+
+  /** One for each model and prompt that has answered the case. */
+  of(caseId: string): CaseResult<Row>[] {
+    const results = this.byCase.get(caseId) ?? [];
+    const current: CaseResult<Row>[] = [];
+    for (const result of results) {
+      const at = current.findIndex(({ run }) => isSameTarget(run, result.run));
+      if (at === -1) current.push(result);
+      else if (isNewer(result.newest, (current[at] as CaseResult<Row>).newest)) current[at] = result;
+    }
+    return current;
+  }
+
+  on(target: TargetName, caseId: string): CaseResult<Row> | undefined {
+    return this.of(caseId).find(({ run }) => isSameTarget(run, target));
+  }
+
+  *rows(): Generator<Row> {
+    for (const { rows } of this) yield* rows;
+  }
+
+  *[Symbol.iterator](): Generator<CaseResult<Row>> {
+    for (const id of this.byCase.keys()) yield* this.of(id);
+  }
+}
+
+/** What one run made of one case. */
+export interface CaseResult<Row extends RowStamp = RowStamp> {
+  run: RunHeader;
+  /** In the order of their repeats. */
+  rows: Row[];
+  newest: Row;
+}
+
+/** It did not pass every repeat. */
+export function hasFailed({ rows }: CaseResult): boolean {
+  return rows.some(({ status }) => status !== "passed");
+}
+
+/** A model or system with one prompt variant or template. */
+export type TargetName = Pick<RunHeader, "model" | "template">;
+
+export function isSameTarget(a: TargetName, b: TargetName): boolean {
+  return a.model === b.model && a.template === b.template;
+}
+
+/** All that decides whether a row is current and fresh. Each view adds what it shows. */
+export type RowStamp = Pick<Result, (typeof STAMP)[number]>;
+
+export function stampOf(row: Result): RowStamp {
+  const stamp: Record<string, unknown> = {};
+  for (const field of STAMP) if (row[field] !== undefined) stamp[field] = row[field];
+  return stamp as RowStamp;
+}
+
+const STAMP = [
+  "question_id",
+  "model",
+  "template",
+  "subject",
+  "repeat",
+  "attempt",
+  "timestamp",
+  "status",
+  "error",
+  "case_hash",
+  "prompt_hash",
+  "system_hash",
+  "settings_hash",
+  "setup",
+] as const;
+
+/** A run that may hold a current result, and which of its rows still count. */
+export interface ResultSource {
+  run: RunHeader;
+  counts(row: Pick<Result, "attempt" | "timestamp" | "subject">): boolean;
+}
+
+/**
+ * Of runs listed newest first. A complete run of every case replaces all that its target had before it began; one of
+ * some subjects does so for those subjects.
+ */
+export function resultSources(runs: RunHeader[]): ResultSource[] {
+  const complete = new Map<string, RunHeader[]>();
+  return runs.flatMap((run): ResultSource[] => {
+    const newer = complete.get(entrantKey(run)) ?? [];
+    const covers = ({ scope: { subjects } }: RunHeader, wanted?: (string | null)[]) =>
+      !subjects || wanted?.every((subject) => subjects.includes(subject ?? ""));
+    const collects = run.scope.kind === "cases";
+    if (!collects && newer.some((one) => covers(one, run.scope.subjects) && firstAttempt(one) >= lastAttempt(run))) {
+      return [];
+    }
+    if (isWhole(run)) complete.set(entrantKey(run), [...newer, run]);
+    if (!collects) return [{ run, counts: () => true }];
+    // The file of single cases holds rows of any age.
+    const whole = runs.filter((other) => isWhole(other) && isSameTarget(other, run));
+    return [{ run, counts: (row) => !whole.some((one) => covers(one, [row.subject]) && !isSince(row, one)) }];
+  });
+}
+
+/** Whether the row was made after the run began. */
+export function isSince(row: Order, run: RunHeader): boolean {
+  const { attempt = 0, timestamp } = row;
+  return attempt >= firstAttempt(run) && (attempt > 0 || timestamp >= run.started_at);
+}
+
+type Order = Pick<Result, "attempt" | "timestamp">;
+
+/** A clock can be wrong, so it only orders the rows of one attempt, and those from before attempts were counted. */
+export function isNewer(a: Order, b: Order): boolean {
+  const ahead = (a.attempt ?? 0) - (b.attempt ?? 0);
+  return ahead === 0 ? a.timestamp > b.timestamp : ahead > 0;
+}
+
+const isWhole = ({ scope, state }: RunHeader) => scope.kind === "full" && state === "complete";
+
+/** A resume adds to its run, but each attempt in the file of single cases is a run of its own. */
+function belongsWith({ scope }: RunHeader, a: RowStamp, b: RowStamp): boolean {
+  return (
+    scope.kind !== "cases" ||
+    (a.attempt === b.attempt &&
+      a.case_hash === b.case_hash &&
+      a.prompt_hash === b.prompt_hash &&
+      a.system_hash === b.system_hash)
+  );
+}

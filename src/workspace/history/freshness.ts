@@ -1,0 +1,152 @@
+import { resolve } from "node:path";
+import { breathe, outOfBreath } from "../../core/breathe.js";
+import { hashCase, hashOf } from "../../core/hash.js";
+import { mergeParams } from "../../core/merge-params.js";
+import type { Setup } from "../../core/result.js";
+import type { Case, CaseHashes } from "../../core/suite.js";
+import { parseTargetName } from "../../core/target-name.js";
+import type { ModelSpec } from "../../core/target-spec.js";
+import type { FileSettings, StreamedSuiteFile } from "../../formats/suite-file.js";
+import type { Workspace } from "../workspace.js";
+import type { CaseResult, RowStamp } from "./current-results.js";
+import { currentSystem, type KnownSystems } from "./current-system.js";
+
+/** A test file, the settings and the user's code as they are now, to tell which results no longer speak for them. */
+export class Freshness {
+  /** The files of the user's systems that the rows depend on, as absolute paths. */
+  readonly files = new Set<string>();
+  /** By prompt variant and id. A case is hashed when it is first asked for. */
+  private readonly cases = new Map<string, Map<string, Case | CaseHashes>>();
+  /** The cases that have an error. `undefined` among them spoils the whole file. */
+  private readonly spoilt: Set<string | undefined>;
+  private readonly setups = new Map<string, { reading: Promise<void>; why?: string }>();
+
+  private constructor(
+    private readonly workspace: Workspace,
+    private readonly file: StreamedSuiteFile,
+    private readonly options: FreshnessOptions,
+  ) {
+    this.spoilt = new Set(file.problems.filter(({ severity }) => severity === "error").map(({ caseId }) => caseId));
+  }
+
+  static async of(workspace: Workspace, file: StreamedSuiteFile, options: FreshnessOptions = {}): Promise<Freshness> {
+    const freshness = new Freshness(workspace, file, { systems: new Map(), ...options });
+    for (const { label, cases } of file.variants) {
+      const byId = new Map<string, Case | CaseHashes>();
+      for (const testCase of cases) {
+        if (outOfBreath()) await breathe();
+        // The cases of a very large file are made anew on each pass, so as not to be held.
+        byId.set(testCase.id, Array.isArray(cases) ? testCase : hashCase(testCase));
+      }
+      freshness.cases.set(label, byId);
+    }
+    return freshness;
+  }
+
+  get isGone(): boolean {
+    return !this.workspace.files.exists(this.file.path);
+  }
+
+  /** Of the cases that the file has now, under this prompt variant. */
+  caseIds(template: string): string[] {
+    return [...(this.cases.get(template)?.keys() ?? [])];
+  }
+
+  /** Resolves the targets that gave these rows. Until then `whyStale` takes none of them for fresh. */
+  async check(rows: Iterable<RowStamp>): Promise<void> {
+    const readings = new Set<Promise<void>>();
+    for (const row of rows) {
+      if (outOfBreath()) await breathe();
+      const key = setupKey(row);
+      let setup = this.setups.get(key);
+      if (!setup) {
+        const reading = this.whySetupChanged(row).then((why) => void this.setups.set(key, { reading, why }));
+        setup = { reading, why: UNCHECKED };
+        this.setups.set(key, setup);
+      }
+      readings.add(setup.reading);
+    }
+    await Promise.all(readings);
+  }
+
+  /** What has changed, as in "its model or the model's settings". Nothing, for a fresh row. */
+  whyStale(row: RowStamp): string | undefined {
+    const known = this.cases.get(row.template)?.get(row.question_id);
+    if (this.spoilt.has(undefined) || this.spoilt.has(row.question_id)) return "the test file has an error";
+    if (!known) return "a case was removed or edited";
+    const now = "case_hash" in known ? known : (HASHES.get(known) ?? hashCase(known));
+    HASHES.set(known, now);
+    if (now.case_hash !== row.case_hash) return "a case was edited";
+    if (now.prompt_hash !== row.prompt_hash) return "a prompt, a parameter or a check's code was edited";
+    return (this.setups.get(setupKey(row)) ?? { why: UNCHECKED }).why;
+  }
+
+  /** Whether the case needs no new result. One that was cancelled before it was scored has none yet. */
+  isUpToDate(result: CaseResult | undefined): boolean {
+    return !!result?.rows.every((row) => row.error?.kind !== "unscored" && !this.whyStale(row));
+  }
+
+  private async whySetupChanged(row: RowStamp): Promise<string | undefined> {
+    const { model, setup } = row;
+    const { why, files } = await (setup ? this.resolveAgain(model, setup) : this.compareHashes(row));
+    for (const path of files) this.files.add(path);
+    return files.some((path) => this.options.isUnsaved?.(path)) ? `the code of ${model} has unsaved edits` : why;
+  }
+
+  private async resolveAgain(model: string, { given = {}, hashes: then }: Setup) {
+    const { resolveSetup } = await import("./setup.js");
+    const graders = Object.keys(then).filter((key) => key !== "target");
+    const asked = { model, settings: this.file.settings };
+    const { hashes, named, files } = await resolveSetup(this.workspace, asked, given, graders, this.options);
+    if (!named) return { files, why: `${model} is no longer the model to test` };
+    if (hashes.target !== then.target) return { files, why: `the settings or code of ${model} changed` };
+    return { files, why: graders.some((key) => hashes[key] !== then[key]) ? "the rater changed" : undefined };
+  }
+
+  /** For a row with no `setup`, from 0.1.0 or from a target that was handed over whole: only the test file is known. */
+  private async compareHashes({ model, settings_hash, system_hash }: RowStamp) {
+    const { settings } = this.file;
+    const why = `the settings or code of ${model} changed`;
+    if (settings_hash && settings_hash !== hashSettings(settings, model)) return { why, files: [] };
+    const own = settings.targets?.filter(({ name }) => name === model) ?? [];
+    // The file and a flag can give one name to a function with and without `depends_on`, so either may have run.
+    const specs = system_hash ? [...own, parseTargetName(model, this.workspace.root)] : [];
+    // An address with a variable is left out, since a later step of a CI job need not have it.
+    const readings = specs.flatMap((spec) =>
+      spec.kind === "model" || (spec.kind === "http" && /\$\{|\*\*\*/.test(spec.url))
+        ? []
+        : currentSystem(this.workspace, spec, this.options.systems),
+    );
+    const systems = await Promise.all(readings);
+    const same = systems.length === 0 || systems.some((system) => system?.hash === system_hash);
+    return { why: same ? undefined : why, files: systems.flatMap((system) => system?.files ?? []) };
+  }
+}
+
+export interface FreshnessOptions {
+  systems?: KnownSystems;
+  /** Whether the editor holds changes to this file that are not on disk, where the user's code would read it. */
+  isUnsaved?(path: string): boolean;
+}
+
+/** Reads the test file. One that is gone has an error, and so no fresh result. */
+export async function readFreshness(workspace: Workspace, name: string): Promise<Freshness> {
+  const { streamSuiteFile } = await import("../../formats/read-suite-file.js");
+  return Freshness.of(workspace, await streamSuiteFile(resolve(workspace.root, name), workspace.files));
+}
+
+/** What a test file says of how a model is asked and judged. */
+export function hashSettings({ params, targets, rater, embeddingModel }: FileSettings, name: string): string {
+  const spec = targets?.find((target) => target.name === name);
+  const { model = name, params: own }: Partial<ModelSpec> = spec?.kind === "model" ? spec : {};
+  return hashOf([model, mergeParams(params, own), rater, embeddingModel]);
+}
+
+const UNCHECKED = "its target has not been checked";
+
+/** Kept beside the parsed case, so that new results cost no hashing. */
+const HASHES = new WeakMap<object, CaseHashes>();
+
+function setupKey({ model, setup, settings_hash, system_hash }: RowStamp): string {
+  return `${model}\n${setup ? JSON.stringify(setup) : `${settings_hash} ${system_hash}`}`;
+}

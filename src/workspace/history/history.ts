@@ -1,0 +1,220 @@
+import { breathe, outOfBreath } from "../../core/breathe.js";
+import { columnKey, entrantKey } from "../../core/browse/columns.js";
+import { messageOf } from "../../core/errors.js";
+import { hashOf } from "../../core/hash.js";
+import type { Result } from "../../core/result.js";
+import {
+  collect,
+  firstAttempt,
+  inCaseOrder,
+  isMeasurement,
+  lastAttempt,
+  newestFirst,
+  type Run,
+  type RunHeader,
+  startedTogether,
+} from "../../core/run.js";
+import { summarize } from "../../core/summary.js";
+import { pathsOf } from "../../store/names.js";
+import { readRows } from "../../store/read-rows.js";
+import { listRuns, recoverHeader } from "../../store/run-headers.js";
+import { storedRun } from "../../store/stored-run.js";
+import { versionOf } from "../file-cache.js";
+import type { Workspace } from "../workspace.js";
+import {
+  CurrentResults,
+  hasFailed,
+  isSameTarget,
+  isSince,
+  type RowStamp,
+  resultSources,
+  stampOf,
+} from "./current-results.js";
+import { type Freshness, readFreshness } from "./freshness.js";
+
+/** What is stored of one suite, and the only judge of what in it is current and fresh. It is a snapshot. */
+export class History {
+  private read?: Promise<Freshness>;
+
+  constructor(
+    readonly workspace: Workspace,
+    readonly suite: RunHeader["suite"],
+    /** Newest first. */
+    readonly runs: RunHeader[],
+    /** Why some runs could not be listed. Any of them may be the newest. */
+    readonly unreadable: string[] = [],
+  ) {}
+
+  /** Reads headers only. A run whose header is damaged is listed by what its rows say. */
+  static async open(workspace: Workspace, suite: RunHeader["suite"]): Promise<History> {
+    const damaged = new Map<string, string>();
+    const runs = await listRuns(workspace.resultsDir, suite, (message, id) => damaged.set(id, message));
+    const history = new History(workspace, suite, runs);
+    for (const [id, message] of damaged) {
+      const recovered = await recoverHeader(workspace.resultsDir, id, suite);
+      if (!recovered) history.unreadable.push(message);
+      else runs.push(completed(recovered, (await history.freshness())?.caseIds(recovered.template).length));
+    }
+    runs.sort(newestFirst);
+    return history;
+  }
+
+  /** The newest run of each model and prompt, newest first. Single cases and races are no run of the suite. */
+  currentRuns({ ended = false } = {}): RunHeader[] {
+    const current = new Map<string, RunHeader>();
+    for (const run of this.runs) {
+      if (ended && run.state === "running") continue;
+      if (isMeasurement(run) && !current.has(entrantKey(run))) current.set(entrantKey(run), run);
+    }
+    return [...current.values()];
+  }
+
+  /**
+   * What "the suite's latest run" means, among some of `currentRuns`: the newest, and those that ran beside it. Scored
+   * outputs say nothing of the suite's own model, so they count only where no model or system has run.
+   */
+  latestRuns(among = this.currentRuns()): RunHeader[] {
+    const asked = among.filter((run) => !isScoredOutputs(run));
+    const runs = asked.length > 0 ? asked : among;
+    const [newest] = runs;
+    const overlap = (a: RunHeader, b: RunHeader) => (a.finished_at ?? a.started_at) >= b.started_at;
+    return runs.filter(
+      (run) => newest && (startedTogether(run, newest) || (overlap(run, newest) && overlap(newest, run))),
+    );
+  }
+
+  /** The run as it was made. */
+  load(run: RunHeader): Promise<Run> {
+    return collect(storedRun(this.workspace.resultsDir, run));
+  }
+
+  /**
+   * The run as it stands now, for the gate: a case that was since run again, in the same way, has its newer result. A
+   * race, or a case asked with other settings, changes it only by failing a case that must pass.
+   */
+  async withLaterResults(header: RunHeader): Promise<Run> {
+    const run = await this.load(header);
+    const later = this.runs.filter(
+      (other) => other.scope.kind === "cases" || (other.id !== run.id && lastAttempt(other) > firstAttempt(run)),
+    );
+    const sources = resultSources([header, ...later.filter((other) => isSameTarget(other, run))].sort(newestFirst));
+    if (sources.every((source) => source.run === header)) return run;
+
+    const [alike, all] = [new CurrentResults<Result>(), new CurrentResults<Result>()];
+    for (const row of run.results) for (const results of [alike, all]) results.add(header, row);
+    for (const { run: other, counts } of sources.filter((source) => source.run !== header)) {
+      for await (const row of readRows(this.workspace.resultsDir, other)) {
+        if (!counts(row) || !isSince(row, header)) continue;
+        all.add(other, row);
+        if (isAlike(header, other, row)) alike.add(other, row);
+      }
+    }
+    const own = new Set(run.results.map(({ question_id }) => question_id));
+    const inFile = new Set((await this.freshness())?.caseIds(run.template) ?? own);
+    const answers = [...all].flatMap((answer) => {
+      const { question_id: id, must_pass } = answer.newest;
+      const fails = must_pass && hasFailed(answer);
+      const wanted = inFile.has(id) && (own.has(id) || run.scope.kind === "full" || fails);
+      return (wanted && (fails ? answer : alike.on(run, id))) || [];
+    });
+    if (answers.every((answer) => answer.run === header)) return run;
+
+    const results = answers.flatMap(({ rows }) => rows).sort(inCaseOrder);
+    const lacking = answers.reduce((sum, one) => sum + (one.run === header ? run.repeat - one.rows.length : 0), 0);
+    const cases = run.scope.kind === "full" && this.suite.kind === "file" ? inFile.size : run.planned / run.repeat;
+    const left = lacking + Math.max(0, cases - answers.length) * run.repeat;
+    const ended = left === 0 && run.state !== "running" && { state: "complete" as const, stop: undefined };
+    return { ...run, ...ended, planned: results.length + left, results, summary: summarize(results) };
+  }
+
+  /** Why a verdict on this run would not be one on the files as they are now, as in "a case was edited". */
+  async whyStale(run: RunHeader & { results: RowStamp[] }): Promise<string | undefined> {
+    const freshness = await this.freshness();
+    if (!freshness) return undefined;
+    if (freshness.isGone) return "the test file is gone";
+    await freshness.check(run.results);
+    for (const row of run.results) {
+      if (outOfBreath()) await breathe();
+      const why = freshness.whyStale(row);
+      if (why) return why;
+    }
+    if (run.scope.kind !== "full") return undefined;
+    const cases = freshness.caseIds(run.template).length;
+    const answered = new Set(run.results.map(({ question_id }) => question_id)).size;
+    const whole = run.state === "complete" ? answered === cases : run.planned <= cases * run.repeat;
+    return whole ? undefined : "cases were added or removed";
+  }
+
+  /** Nothing, for a benchmark, whose results do not go stale. */
+  freshness(): Promise<Freshness> | undefined {
+    if (this.suite.kind === "file") this.read ??= readFreshness(this.workspace, this.suite.name);
+    return this.read;
+  }
+
+  /** The current result of every case on every target. A damaged run is reported, and hides no other. */
+  results(): Promise<CurrentResults>;
+  results<Row extends RowStamp>(reading: RowReading<Row>): Promise<CurrentResults<Row>>;
+  async results({ keep, known = new Map(), onDamaged }: RowReading<RowStamp> = { keep: stampOf }) {
+    const { resultsDir } = this.workspace;
+    const results = new CurrentResults();
+    const unused = new Set(known.keys());
+    for (const { run, counts } of resultSources(this.runs)) {
+      const path = pathsOf(resultsDir, run.id).rows;
+      unused.delete(path);
+      try {
+        const version = versionOf(path);
+        let read = known.get(path);
+        if (read?.version !== version) {
+          read = { version, rows: [] };
+          for await (const row of readRows(resultsDir, run)) read.rows.push(keep(row));
+          known.set(path, read);
+        }
+        for (const row of read.rows) if (counts(row)) results.add(run, row);
+      } catch (thrown) {
+        onDamaged?.(messageOf(thrown), run);
+      }
+    }
+    for (const path of unused) known.delete(path);
+    return results;
+  }
+
+  /** The runs that some view would miss, newest first. A model at two temperatures keeps what is current of each. */
+  async runsInUse(): Promise<RunHeader[]> {
+    const kept = new Set(this.runs.filter(({ state, batches }) => state === "running" || batches));
+    for (const key of new Set(this.runs.map(columnKey))) {
+      const own = this.runs.filter((run) => columnKey(run) === key);
+      for (const run of own.filter(isMeasurement).slice(0, 1)) kept.add(run);
+      const alone = new History(this.workspace, this.suite, own);
+      for (const { run } of await alone.results({ keep: stampOf, onDamaged: (_, run) => kept.add(run) })) kept.add(run);
+    }
+    return this.runs.filter((run) => kept.has(run));
+  }
+}
+
+export interface RowReading<Row> {
+  /** What to hold of each row. */
+  keep(row: Result): Row;
+  /** The rows that were read last time, by path, so that only runs that have changed are read again. */
+  known?: Map<string, { version: string; rows: Row[] }>;
+  onDamaged?(message: string, run: RunHeader): void;
+}
+
+/** Whether `score` made the run, from a file of outputs. */
+export function isScoredOutputs({ model, settings }: RunHeader): boolean {
+  return settings.target === hashOf(outputsIdentity(model));
+}
+
+export const outputsIdentity = (name: string) => `outputs in ${name}`;
+
+function isAlike(run: RunHeader, other: RunHeader, row: Result): boolean {
+  const sameRater = row.judge_cost_usd === undefined || run.rater?.split("+").includes(row.rater_model ?? "");
+  const sameTarget = (row.system_hash ?? other.settings.target) === run.settings.target;
+  return other.scope.kind !== "race" && sameTarget && (sameRater || run.rater === row.rater_model);
+}
+
+/** Rows cannot say what their run planned, but they are a whole run if they answer as many cases as the file has. */
+function completed(run: RunHeader, cases?: number): RunHeader {
+  if (run.scope.kind === "cases" || cases === undefined) return run;
+  const planned = cases * run.repeat;
+  return { ...run, planned, scope: { kind: "full" }, state: run.summary.total < planned ? "interrupted" : "complete" };
+}

@@ -8,7 +8,7 @@ import type { Document } from "./syntax/document.js";
 /** A test file in any format. Never throws and never runs the user's code: what is wrong is in `problems`. */
 export async function readSuiteFile(path: string, files: Files): Promise<SuiteFile> {
   const reading = new Reading(files);
-  return heldSuite(await reading.firstPart(path), reading);
+  return inMemorySuite(await reading.firstPart(path), reading);
 }
 
 /** The same, with every case checked, for one who only passes over them: a large suite's are made anew each time. */
@@ -20,7 +20,7 @@ export async function streamSuiteFile(path: string, files: Files): Promise<Strea
 /** Up to here, holding the cases costs little memory and saves time. */
 const MOST_HELD = 10_000;
 
-export async function heldSuite(document: Document, reading: Reading): Promise<SuiteFile> {
+export async function inMemorySuite(document: Document, reading: Reading): Promise<SuiteFile> {
   const suite = await suiteOf(document, reading, Number.POSITIVE_INFINITY);
   return { ...suite, variants: suite.variants.map((variant) => ({ ...variant, cases: [...variant.cases] })) };
 }

@@ -76,7 +76,7 @@ function explain(errors: ErrorObject[], root: unknown, rootName: string, validat
     const meant = schema.anyOf?.find((branch) => !("const" in branch) && allowsType(branch, typeOf(error.data)));
     if (meant) return validate(meant, error.data, name).map((m) => ({ ...m, path: [...path, ...m.path] }));
     const subject = typeof path.at(-1) === "number" ? `An item of "${name}"` : `"${name}"`;
-    return [{ path, message: `${subject} ${demand(error, schema)}.` }];
+    return [{ path, message: `${subject} ${describeRule(error, schema)}.` }];
   });
   return [...new Map(mistakes.reverse().map((mistake) => [mistake.path.join("\n"), mistake])).values()].reverse();
 }
@@ -93,7 +93,7 @@ function pathOf(pointer: string, root: unknown): Path {
     });
 }
 
-function demand({ keyword, params, data }: ErrorObject, schema: Schema): string {
+function describeRule({ keyword, params, data }: ErrorObject, schema: Schema): string {
   const choices = (schema.enum as unknown[] | undefined) ?? schema.anyOf?.flatMap((branch) => branch.const ?? []);
   if (choices?.length) return `must be ${either(choices.map((choice) => JSON.stringify(choice)))}, not ${show(data)}`;
   switch (keyword) {

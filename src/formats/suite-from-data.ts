@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { heldSuite } from "./read-suite-file.js";
+import { inMemorySuite } from "./read-suite-file.js";
 import { Reading } from "./reading.js";
 import type { Files, SuiteFile } from "./suite-file.js";
 import { unreadable } from "./syntax/document.js";
@@ -10,7 +10,7 @@ import { unreadable } from "./syntax/document.js";
  */
 export async function suiteFromData(data: unknown, directory: string, files: Files): Promise<SuiteFile> {
   const file = join(directory, "test_cases");
-  const suite = await heldSuite({ ...unreadable(file, []), data: data ?? null }, new Reading(files));
+  const suite = await inMemorySuite({ ...unreadable(file, []), data: data ?? null }, new Reading(files));
   const cases = suite.variants[0]?.cases ?? [];
   const labels = new Map(cases.map(({ id, name }, at) => [id, name ? `Case ${at + 1} ("${name}")` : `Case ${at + 1}`]));
   for (const problem of suite.problems) {

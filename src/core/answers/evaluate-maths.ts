@@ -145,7 +145,7 @@ function root(value: Value, degree: Value): Value {
 }
 
 /** n·(n − step)·(n − 2·step)…, with at most `count` factors. */
-function falling(value: Value, step: number, count = Number.POSITIVE_INFINITY): Value {
+function fallingFactorial(value: Value, step: number, count = Number.POSITIVE_INFINITY): Value {
   const top = integerOf(value);
   if (top === undefined || top < 0 || !Number.isSafeInteger(top) || Math.min(top, count) > 1000) return NONE;
   let product = 1n;
@@ -163,9 +163,9 @@ const OPERATIONS: Record<string, (a: Value, b: Value) => Value> = {
   "*": multiply,
   "/": divide,
   "^": raise,
-  "!": (n) => falling(n, 1),
-  "!!": (n) => falling(n, 2),
-  binom: (n, k) => (k.re > n.re ? ZERO : divide(falling(n, 1, k.re), falling(k, 1))),
+  "!": (n) => fallingFactorial(n, 1),
+  "!!": (n) => fallingFactorial(n, 2),
+  binom: (n, k) => (k.re > n.re ? ZERO : divide(fallingFactorial(n, 1, k.re), fallingFactorial(k, 1))),
   root,
   exp,
   ln,

@@ -21,7 +21,7 @@ export function findExpressions(reply: string): Expressions {
   let run = "";
   let depth = 0;
   const endRun = () => {
-    const [start, end] = withoutLooseEnds(run);
+    const [start, end] = trimmedSpan(run);
     found.words += run.slice(0, start);
     if (start < end) add(run.slice(start, end));
     found.words += run.slice(end);
@@ -120,7 +120,7 @@ function continuesRun(piece: string, before: string, after: string, depth: numbe
 }
 
 /** The part of a run that is left without the signs and brackets that belong to the sentence around it. */
-function withoutLooseEnds(run: string): [start: number, end: number] {
+function trimmedSpan(run: string): [start: number, end: number] {
   let [start, end] = [0, run.length];
   let unclosed = (run.match(/[([]/g)?.length ?? 0) - (run.match(/[)\]]/g)?.length ?? 0);
   while (start < end) {

@@ -204,3 +204,11 @@ export const LANGUAGES: Language[] = [
     },
   },
 ];
+
+/** A pattern for these phrases. The longest come first, so that none is cut short by another. */
+export function anyPhraseOf(phrases: Iterable<string>): string {
+  return [...phrases]
+    .sort((a, b) => b.length - a.length)
+    .join("|")
+    .replaceAll(".", "\\.");
+}

@@ -1,4 +1,4 @@
-import type { Language } from "./language-words.js";
+import { anyPhraseOf, type Language } from "./language-words.js";
 
 /** Digits, Latin letters and punctuation as ASCII has them, from full-width forms and other scripts. */
 export function withPlainDigits(text: string): string {
@@ -83,10 +83,7 @@ function patternsOf(language: Language) {
       list.split("|").map((word) => [word, Number(power)] as const),
     ),
   );
-  const words = [...powers.keys()]
-    .sort((a, b) => b.length - a.length)
-    .join("|")
-    .replaceAll(".", "\\.");
+  const words = anyPhraseOf(powers.keys());
   // 千克 and 千米 are units, 百分 is per cent, and 만큼 and 조각 are other words.
   const scale = language.unspaced ? `(?:${words})(?![克米瓦卡分큼각])` : String.raw`(?:${words})(?![\p{L}\p{M}])`;
   const scaled = `${DIGITS}(?:[*]{2})? ?${scale}(?: ?${scale}){0,2}`;

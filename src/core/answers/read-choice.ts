@@ -36,7 +36,7 @@ function readProse(prose: Prose, choices: Choices, readAmount: () => number | un
   const { options } = choices;
   const { text } = prose;
   const claims = findClaims(prose, choices);
-  const { claim, weight } = firmest(claims, text);
+  const { claim, weight } = strongestClaim(claims, text);
   const firm = claim && only(claim.options);
   if (weight > FIRMNESS.concluded) return firm;
   // A reply that declines may have an option to match: "None of these", "It cannot be determined".
@@ -54,7 +54,7 @@ function readProse(prose: Prose, choices: Choices, readAmount: () => number | un
 }
 
 /** The later of two equal claims wins where they are firm, and the earlier where they are passing remarks. */
-function firmest(claims: Claim[], text: string): { claim?: Claim; weight: number } {
+function strongestClaim(claims: Claim[], text: string): { claim?: Claim; weight: number } {
   let best: { claim?: Claim; weight: number } = { weight: 0 };
   for (const [index, weight] of weighClaims(claims, text).entries()) {
     const claim = claims[index];

@@ -43,9 +43,9 @@ export function readNumber(reply: string, question = ""): Quantity[] {
   if (!best || best.figure.role === "term" || boxesExpression(reply)) {
     const answer = readMaths(reply, question);
     const isWholeReply = !best && answer?.text === said.replace(/^[\s$]{1,4}|[\s$.]{1,4}$/g, "");
-    if (answer?.boxed || isWholeReply) return workedOut(answer);
+    if (answer?.boxed || isWholeReply) return evaluatedQuantities(answer);
     // Where only the number of "7 factorial" is read as mathematics, it is not the whole answer.
-    if (best?.figure.role === "term") return answer?.maths.kind === "number" ? [] : workedOut(answer);
+    if (best?.figure.role === "term") return answer?.maths.kind === "number" ? [] : evaluatedQuantities(answer);
   }
   if (!best || best.figure.role === "range" || isRefused(best, text)) return [];
   return formsOf(best, text).flatMap(withEitherSign);
@@ -70,7 +70,7 @@ const BOXED_EXPRESSION =
   /^\\boxed ?\{(?:[^{}]|\{[^{}]{0,80}\}){0,80}?(?:\\(?:sqrt|pi|[dt]?frac|binom|overline|pm|infty|begin)|\^\{?[-\d]|\d ?[!+_]|\d, |, ?-|\dt\})/;
 
 /** An answer that is left as an expression counts by its value, so 2^10 is 1024 and 7√3 is not 7. */
-function workedOut(answer: MathsAnswer | undefined): Quantity[] {
+function evaluatedQuantities(answer: MathsAnswer | undefined): Quantity[] {
   if (!answer) return [];
   let result = resultOf(answer.maths);
   const isPercent = result.kind === "measure" && result.unit === "%";

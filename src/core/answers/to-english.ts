@@ -1,4 +1,4 @@
-import type { Language } from "./language-words.js";
+import { anyPhraseOf, type Language } from "./language-words.js";
 import { inEnglishNotation, withPlainDigits } from "./number-notation.js";
 
 /**
@@ -39,10 +39,7 @@ function dictionaryOf(language: Language) {
   const english = new Map(
     Object.entries(language.cues).flatMap(([cue, list]) => list.split("|").map((phrase) => [phrase, cue] as const)),
   );
-  const any = [...english.keys()]
-    .sort((a, b) => b.length - a.length)
-    .join("|")
-    .replaceAll(".", "\\.");
+  const any = anyPhraseOf(english.keys());
   const source = language.unspaced ? any : String.raw`(?<![\p{L}\p{M}\d])(?:${any})(?:(?<=')|(?![\p{L}\p{M}\d]))`;
   const dictionary = { phrases: new RegExp(source, "giu"), english };
   dictionaries.set(language, dictionary);

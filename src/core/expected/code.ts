@@ -1,6 +1,6 @@
 import { plainTypography } from "../typography.js";
 import type { Exchange, Reading } from "./reading.js";
-import { hedgeAround, objectionTo } from "./stance.js";
+import { hedgeAround, whyNotAsserted } from "./stance.js";
 
 /** Compares code or symbols sign by sign, with the whole reply, its last code block, or what it calls the answer. */
 export function readCode(key: string, exchange: Exchange): Reading {
@@ -18,7 +18,7 @@ export function readCode(key: string, exchange: Exchange): Reading {
     .flatMap((text) => (text === undefined ? [] : [text, text.replace(/\.$/, "").replace(/^(\*\*|[`"])(.+)\1$/, "$2")]))
     .find((text) => signsOf(text, isSql) === wanted);
   if (read !== undefined) return { pass: true, as, read: read.trim() };
-  const isQuoted = blocks.length === 0 && isPutForward(key, reply, spans, exchange);
+  const isQuoted = blocks.length === 0 && isGivenAsAnswer(key, reply, spans, exchange);
   return { pass: isQuoted, as, read: isQuoted ? key : offered[0]?.trim() };
 }
 
@@ -43,7 +43,7 @@ function signsOf(code: string, isSql: boolean): string {
 }
 
 /** In a sentence, code is known by its backticks, and an address or a symbol by the spaces around it. */
-function isPutForward(key: string, reply: string, spans: string[], exchange: Exchange): boolean {
+function isGivenAsAnswer(key: string, reply: string, spans: string[], exchange: Exchange): boolean {
   const start = reply.indexOf(key);
   const end = start + key.length;
   if (start < 0 || reply === exchange.testCase.input.trim()) return false;
@@ -53,5 +53,5 @@ function isPutForward(key: string, reply: string, spans: string[], exchange: Exc
     !/\s/.test(key) && isWord && /^[)"*]{0,2}(?:[.,;!]?$|[.,;!]\s| \p{L})/u.test(after + reply.slice(end + 3, end + 5));
   if (!spans.includes(key) && !standsAlone) return false;
   const prose = { text: reply.replaceAll("`", '"'), bold: new Uint8Array() };
-  return !objectionTo(prose, { start, end }, false) && hedgeAround(prose, { start, end }) === undefined;
+  return !whyNotAsserted(prose, { start, end }, false) && hedgeAround(prose, { start, end }) === undefined;
 }

@@ -1,7 +1,7 @@
 import { announcesAnswer, CONCLUDES, CORRECTS, contextOf, pattern, REFUSES } from "../answers/context.js";
 import { findMentions } from "./mentions.js";
 import type { Exchange } from "./reading.js";
-import { hedgeAround, objectionTo } from "./stance.js";
+import { hedgeAround, whyNotAsserted } from "./stance.js";
 import { COMPARATIVES, PLEASANTRIES } from "./vocabulary.js";
 import { follows, isContent, type Passage, type Run, spanOf, toPassage, type Word } from "./words.js";
 
@@ -24,14 +24,14 @@ export function findCommitment(
   exchange: Exchange,
   { runs, rivals, ...terms }: Candidates,
 ): { run?: Run; fault?: string } {
-  const { best, fault } = firmestOf(runs, exchange, terms);
+  const { best, fault } = strongestClaimIn(runs, exchange, terms);
   if (!best) return { fault };
   const inOrder = rivals.toSorted((one, other) => one.from - other.from);
-  const rival = firmestOf(inOrder, exchange, { ...terms, keys: [] }).best;
+  const rival = strongestClaimIn(inOrder, exchange, { ...terms, keys: [] }).best;
   if (rival && !outweighs(best, rival, exchange)) {
     return { fault: outweighs(rival, best, exchange) ? ANOTHER : "names several answers and commits to none" };
   }
-  if (withholds(best, exchange)) {
+  if (declinesToAnswer(best, exchange)) {
     return { fault: "declines to say" };
   }
   return isOverruled(best, runs, exchange) ? { fault: ANOTHER } : { run: best };
@@ -57,7 +57,7 @@ interface Claim extends Run {
   relevance: number;
 }
 
-function firmestOf(runs: Run[], exchange: Exchange, terms: Terms): { best?: Claim; fault?: string } {
+function strongestClaimIn(runs: Run[], exchange: Exchange, terms: Terms): { best?: Claim; fault?: string } {
   const { said } = exchange;
   const asksNegatively = exchange.asks(/\b(?:not|never|except|odd one)\b|n't/i);
   let best: Claim | undefined;
@@ -70,7 +70,7 @@ function firmestOf(runs: Run[], exchange: Exchange, terms: Terms): { best?: Clai
       continue;
     }
     const hedges = isHedged(run, exchange, terms);
-    const objection = objectionTo(said, span, asksNegatively) ?? (hedges ? "hedges between answers" : undefined);
+    const objection = whyNotAsserted(said, span, asksNegatively) ?? (hedges ? "hedges between answers" : undefined);
     if (objection) {
       if (best && CORRECTS.test(said.text.slice(Math.max(0, span.start - 120), span.start))) best = undefined;
       if (!best) [fault, inDoubt] = [objection, inDoubt || /^(?:denies|hedges|takes)/.test(objection)];
@@ -162,7 +162,7 @@ function outweighs(claim: Claim, other: Claim, { said }: Exchange): boolean {
 }
 
 /** "Oslo is lovely, but I cannot say." */
-function withholds(claim: Claim, { said }: Exchange): boolean {
+function declinesToAnswer(claim: Claim, { said }: Exchange): boolean {
   const { after } = contextOf(said, spanOf(said, claim));
   return (
     claim.firmness < FIRMNESS.stated && (REFUSES.test(after) || /\b(?:hard to (?:say|tell)|not sure)\b/.test(after))

@@ -27,7 +27,7 @@ export function findNearMentions(key: Passage, exchange: Exchange): Run[] {
     const places = placed.flatMap((term) => term.at ?? []);
     const run = { from: Math.min(...places), to: Math.max(...places) };
     if (!isWhole(exchange.said, run) || changesLabel(placed, run, exchange.said)) continue;
-    if (!keepsItsSense(placed, words) || !isEnough(placed, run, exchange, isPerson)) continue;
+    if (!keepsWordsTogether(placed, words) || !isEnough(placed, run, exchange, isPerson)) continue;
     runs.push(run);
     at = run.to;
   }
@@ -114,7 +114,7 @@ function changesLabel(terms: Term[], { from, to }: Run, { words }: Passage): boo
 }
 
 /** Neighbours in the key still belong together in the reply. */
-function keepsItsSense(terms: Term[], words: Word[]): boolean {
+function keepsWordsTogether(terms: Term[], words: Word[]): boolean {
   const isOther = (at: number) => isContent(words[at]) && !terms.some((term) => term.at === at);
   return terms.every((right, index) => {
     const left = terms[index - 1];
@@ -278,7 +278,7 @@ function isAlike(wanted: Word, word: Word, letters: number): boolean {
   if (wanted.form === word.form) return true;
   if (wanted.number || word.number || Math.min(wanted.form.length, word.form.length) < 4) return false;
   if (wanted.form[0] !== word.form[0]) return false;
-  if ((word.capital || word.form.length > 7) && soundOf(wanted) === soundOf(word)) return true;
+  if ((word.capital || word.form.length > 7) && phoneticKey(wanted) === phoneticKey(word)) return true;
   // In a name, another ending is often another name: Dominica and Dominican, Julia and Julian.
   const ending =
     wanted.capital && word.capital ? /(?:ation|ing|(?<=\p{L}{7})[ae])$/u : /(?:ation|ion|ing|ed|ical|ic|al|ry|[aey])$/;
@@ -292,7 +292,7 @@ function isAlike(wanted: Word, word: Word, letters: number): boolean {
 const undoubled = (stem: string) => stem.replace(/(\p{L})\1$/u, "$1");
 
 /** The same for spellings that are said alike: haemoglobin and hemoglobin, Phillip and Philip. */
-function soundOf({ plain }: Word): string {
+function phoneticKey({ plain }: Word): string {
   return plain
     .replace(/[ao]e(?!$)/g, "e")
     .replaceAll("ph", "f")

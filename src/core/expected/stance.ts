@@ -2,7 +2,7 @@ import { contextOf, pattern, REFUSES, type Span } from "../answers/context.js";
 import type { Prose } from "../answers/prose.js";
 
 /** Why the words at `span` are not put forward as the answer, if they are not. Completes "the reply …". */
-export function objectionTo(said: Prose, span: Span, asksNegatively: boolean): string | undefined {
+export function whyNotAsserted(said: Prose, span: Span, asksNegatively: boolean): string | undefined {
   const { before, after } = contextOf(said, span);
   // A title in quotes may have any words in it.
   const clause =

@@ -1,9 +1,10 @@
+import { jsonrepair } from "jsonrepair";
+import { objectsIn } from "../embedded-json.js";
 import { CaseError } from "../errors.js";
 import { hashOf } from "../hash.js";
 import type { ScoreContext } from "../scorer.js";
 import type { Case, Message } from "../suite.js";
 import { quote } from "../wording.js";
-import { untidyObjectsIn } from "./untidy-json.js";
 
 export interface JudgeTask<Finding> {
   /** The run's rater, when absent. */
@@ -48,7 +49,7 @@ export function findingIn<Finding>(
   output: string,
   { read, fields }: Pick<JudgeTask<Finding>, "read"> & { fields?: object },
 ) {
-  for (const json of untidyObjectsIn(output).reverse()) {
+  for (const json of repairedObjectsIn(output).reverse()) {
     const finding = read(json);
     // A quoted verdict must not stand in for the judge's own when that cannot be used.
     const isOwn = ["pass", "score", ...Object.keys(fields ?? {})].some((name) => name in json);
@@ -83,4 +84,22 @@ function markOff(material: JudgeTask<unknown>["material"]): string {
     text === undefined ? [] : `<${label}>:\n${asData(text)}`,
   );
   return parts.join("\n\n");
+}
+
+/**
+ * The objects in a judge's reply, with slips of syntax mended and keys in lower case. One that was cut off is left
+ * out: a verdict must not be completed by guessing.
+ */
+export function repairedObjectsIn(text: string): Record<string, unknown>[] {
+  return objectsIn(text, repair).map((object) =>
+    Object.fromEntries(Object.entries(object).map(([key, value]) => [key.toLowerCase(), value])),
+  );
+}
+
+function repair(candidate: string): unknown {
+  try {
+    return JSON.parse(jsonrepair(candidate));
+  } catch {
+    return undefined;
+  }
 }

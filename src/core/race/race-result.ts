@@ -44,10 +44,10 @@ export function describeRace(result: RaceResult): [verdict: string, ...details: 
   const share = formatPercent(calls.saved / calls.full);
   const saved = calls.saved > 0 ? ` Saved ${formatCount(calls.saved)} of ${formatCount(calls.full)} (${share}).` : "";
   details.push(`Made ${plural(calls.made, "call")}${reused}.${saved}${price}`);
-  return [verdictOf(result), ...details];
+  return [conclusionOf(result), ...details];
 }
 
-function verdictOf({ verdict, winner, names, margin, stop }: RaceResult): string {
+function conclusionOf({ verdict, winner, names, margin, stop }: RaceResult): string {
   if (winner !== null) return `${winner} is better than ${names[verdict === "first" ? 1 : 0]}.`;
   if (verdict === "equal") return `${names.join(" and ")} are equal within ${margin}.`;
   return `Undecided. ${stop?.message ?? `The cases ran out before they showed a winner, or a gap within ${margin}.`}`;

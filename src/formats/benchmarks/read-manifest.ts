@@ -1,6 +1,6 @@
 import { isRecord } from "../../core/loose-json.js";
 import type { Entry } from "../case-entries.js";
-import { roleOfName, whyItShouldAct } from "../columns/column-names.js";
+import { missingRoleOf, roleOfName } from "../columns/column-names.js";
 import { meaningOf, misspelt, plainName } from "../native/key-names.js";
 import { readPrompts } from "../native/read-prompts.js";
 import { readShared, type Shared } from "../native/read-shared.js";
@@ -37,7 +37,7 @@ export function readManifest(document: Document, context: Context): Manifest {
     else if (meant && !role)
       faults.push({ ...place, part: "key", message: `Unknown key "${key}". Did you mean "${meant}"?` });
     else if (DESCRIBING.test(key)) continue;
-    else if (meaningOf(key).name || whyItShouldAct(key) || (role && role !== "prompt" && role !== "expected"))
+    else if (meaningOf(key).name || missingRoleOf(key) || (role && role !== "prompt" && role !== "expected"))
       acting[key] = data;
   }
   const valueOfKey = <Value>(entry: Entry | undefined, schema: Schema) =>

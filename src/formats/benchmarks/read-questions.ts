@@ -9,7 +9,7 @@ import { DataSet } from "../columns/data-set.js";
 import { findCases } from "../columns/find-cases.js";
 import { finalAnswer } from "../columns/read-answer.js";
 import { buildCase } from "../native/build-case.js";
-import type { Building } from "../native/build-checks.js";
+import type { CaseContext } from "../native/build-checks.js";
 import { type Draft, readDraft } from "../native/read-draft.js";
 import { readTexts } from "../native/read-texts.js";
 import type { Context } from "../native/read-value.js";
@@ -75,7 +75,7 @@ export async function readQuestions(
             expected: question.answer,
           }
         : undefined;
-      const building: Building = { reading, dataSet, makeCheck: buildCheck, rated };
+      const building: CaseContext = { reading, dataSet, makeCheck: buildCheck, rated };
       const built = buildCase(id, draft, defaults, { own, defaults: texts, variant, template }, building);
       if (!isOpen && rating && rateAll) built.checks?.push({ ...rating, weight: 0 });
       // Runs rank together only when they were asked the same, so here the prompt is part of the case. The way to its

@@ -57,7 +57,7 @@ export function takeAnswer(row: Assignment): void {
   }
   row.take(
     "contains",
-    keywords.filter((column) => !answer || mostlyHold(around.sample(), answer, column)),
+    keywords.filter((column) => !answer || answersContainKeywords(around.sample(), answer, column)),
   );
 }
 
@@ -81,7 +81,7 @@ const isWrongOption = ({ key, value }: Column) =>
   WRONG_OPTION.test(plainName(key)) && (/\d$/.test(key) || kindOf(value) === "list");
 
 /** Keywords that the right answers themselves lack are the rows' topics, and no check. */
-function mostlyHold(rows: Record<string, unknown>[], answer: Column, keywords: Column): boolean {
+function answersContainKeywords(rows: Record<string, unknown>[], answer: Column, keywords: Column): boolean {
   let balance = 0;
   for (const row of rows) {
     const listed = valueAt(row, keywords.path) ?? [];

@@ -1,6 +1,6 @@
 import { asText } from "../../core/loose-json.js";
 import type { Assignment } from "./assignment.js";
-import { isAboutAnswer, TEXT_RANK, whyItShouldAct } from "./column-names.js";
+import { isAboutAnswer, missingRoleOf, TEXT_RANK } from "./column-names.js";
 import { type Column, isCriterion, isNamed, kindOf, valueAt } from "./row-columns.js";
 
 export function takePrompt(row: Assignment): void {
@@ -77,7 +77,7 @@ const PASSAGE =
 function proseIn(row: Assignment): Column[] {
   const rows = row.around.sample();
   return row.free.filter((column) => {
-    if (kindOf(column.value) !== "text" || isAboutAnswer(column.key) || whyItShouldAct(column.key)) return false;
+    if (kindOf(column.value) !== "text" || isAboutAnswer(column.key) || missingRoleOf(column.key)) return false;
     const texts = rows.map((each) => valueAt(each, column.path)).filter((value) => typeof value === "string");
     return texts.filter((text) => /\S\s+\S+\s+\S|\p{Lo}{5}/u.test(text)).length > texts.length / 2;
   });

@@ -1,8 +1,8 @@
 import { meaningOf } from "../native/key-names.js";
 import { takeAnswer, takeChoices } from "./assign-answer.js";
 import { takeContext, takePrompt } from "./assign-prompt.js";
-import { Assignment, type Surroundings } from "./assignment.js";
-import { namedRole, whyItShouldAct } from "./column-names.js";
+import { Assignment, type FileHints } from "./assignment.js";
+import { missingRoleOf, namedRole } from "./column-names.js";
 import { type Column, isCriterion, isNamed, says } from "./row-columns.js";
 
 /** What the columns of one row are for. Each is given by its place in the row, so that rows of one shape share this. */
@@ -17,7 +17,7 @@ export type Doubt =
   | { kind: "misspelt"; place: number; meant: string }
   | { kind: "ignored"; place: number; what: string; certain: boolean };
 
-export function assignRoles(columns: Column[], around: Surroundings): Roles {
+export function assignRoles(columns: Column[], around: FileHints): Roles {
   const row = new Assignment(columns, around);
   for (const [role, names] of around.given) {
     row.take(
@@ -63,7 +63,7 @@ function doubtAbout(column: Column, columns: Column[]): Doubt | undefined {
   }
   if (meaning.kind === "variable" || !says(value)) return undefined;
   const isCheck = within === "checks" || (isCriterion(namedRole(key)?.role) && !/^keywords?$/i.test(key));
-  const why = whyItShouldAct(key) ?? (isCheck ? { what: "a check", certain: false } : undefined);
+  const why = missingRoleOf(key) ?? (isCheck ? { what: "a check", certain: false } : undefined);
   // An item of a list of checks is one, whatever its type is called.
   return (
     why && {

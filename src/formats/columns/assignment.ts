@@ -3,7 +3,7 @@ import { type NamedRole, namedRole } from "./column-names.js";
 import { type Column, isCriterion, type Kind, kindOf } from "./row-columns.js";
 
 /** What the rest of the file says. A name that is not ours takes only a role which nothing else fills. */
-export interface Surroundings {
+export interface FileHints {
   /** The test file's `columns`. */
   given: Map<string, string[] | null>;
   isTable: boolean;
@@ -35,7 +35,7 @@ export class Assignment {
 
   constructor(
     readonly columns: Column[],
-    readonly around: Surroundings,
+    readonly around: FileHints,
   ) {
     this.named = new Map(columns.map((column) => [column, roleFor(column, around)]));
     this.isOurs =
@@ -80,7 +80,7 @@ export class Assignment {
 const PREFERRED = ["target", "answer", "input", "prompt", "question"];
 
 /** The role that a column's name gives it here, if its value could serve. */
-function roleFor({ key, name, value, within }: Column, { isTable, isUsed }: Surroundings): NamedRole | undefined {
+function roleFor({ key, name, value, within }: Column, { isTable, isUsed }: FileHints): NamedRole | undefined {
   const found = namedRole(key);
   if (!found) return undefined;
   const kind = kindOf(value);

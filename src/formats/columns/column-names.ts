@@ -39,7 +39,7 @@ export const isDenial = (name: string) => new RegExp(`\\b(?:not?|never|${BAN})\\
 export const isPlural = (name: string) => /[^su]s$|list$/i.test(name);
 
 /** Why a column that has no role should have one. `certain` is false where it may well be a note. */
-export function whyItShouldAct(name: string): { what: string; certain: boolean } | undefined {
+export function missingRoleOf(name: string): { what: string; certain: boolean } | undefined {
   const words = wordsOf(name);
   const [what, , certain = true] = ACTING.find(([, pattern]) => pattern.test(words)) ?? [];
   return what === undefined ? undefined : { what, certain };

@@ -6,12 +6,12 @@ import { variablesIn } from "../native/variables.js";
 import type { Fault } from "../reading.js";
 import type { Place } from "../syntax/document.js";
 import { assignRoles, type Roles } from "./assign-roles.js";
-import type { Surroundings } from "./assignment.js";
+import type { FileHints } from "./assignment.js";
 import { MappingNotes } from "./mapping-notes.js";
 import { type Column, columnsOf, kindOf, says } from "./row-columns.js";
 
 /** What a test file or a benchmark says for all of its rows. */
-export interface DataSetOptions extends Omit<Surroundings, "isTable" | "isUsed" | "sample"> {
+export interface DataSetOptions extends Omit<FileHints, "isTable" | "isUsed" | "sample"> {
   /** The plain names of the variables in the shared templates. */
   used: ReadonlySet<string>;
   /** The file whose `columns` would settle a doubt. */

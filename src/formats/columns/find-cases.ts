@@ -8,7 +8,7 @@ import { isCheck, kindOf } from "./row-columns.js";
  * The cases in a list or an object, however they are grouped: under any key, by category, by id or by column. Each
  * takes over its groups' passage, instruction or system prompt. What holds no group of cases is returned as it is.
  */
-export const findCases = (entry: Entry): Entry[] => everyOne(itemsOf(entry), {}, 0);
+export const findCases = (entry: Entry): Entry[] => allAsCases(itemsOf(entry), {}, 0);
 
 /** The keys of a file that hold its cases, or that they take over, and so are no settings. */
 export function keysOfCases(whole: Entry): string[] {
@@ -35,7 +35,7 @@ function casesIn(entry: Entry, inherited: Record<string, unknown>, depth: number
   const isById =
     members.every(({ key, data }) => isRecord(data) && !NO_CASES.test(key)) &&
     members.some(({ data }) => isWhole(data));
-  if (isById) return everyOne(members, shared, depth);
+  if (isById) return allAsCases(members, shared, depth);
   return members.flatMap((member) => groupIn(member, member.key, shared, depth + 1));
 }
 
@@ -47,11 +47,11 @@ function groupIn(group: Entry, key: string, inherited: Record<string, unknown>, 
   const items = itemsOf(group);
   const holdsCases =
     listsCases({ [key]: data }) || items.some((item) => casesIn(item, inherited, depth + 1).length > 0);
-  return holdsCases ? everyOne(items, inherited, depth) : [];
+  return holdsCases ? allAsCases(items, inherited, depth) : [];
 }
 
 /** Among cases, what does not look like one is a case with a problem, and is not dropped in silence. */
-function everyOne(items: Entry[], inherited: Record<string, unknown>, depth: number): Entry[] {
+function allAsCases(items: Entry[], inherited: Record<string, unknown>, depth: number): Entry[] {
   return items.flatMap((item) => {
     if (depth === 0 && isRecord(item.data) && isCase(item.data)) return item;
     const found = casesIn(item, inherited, depth + 1);

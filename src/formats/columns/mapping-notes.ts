@@ -6,8 +6,8 @@ import type { Fault } from "../reading.js";
 import type { Mapping } from "../suite-file.js";
 import { inside, type Place } from "../syntax/document.js";
 import type { Doubt } from "./assign-roles.js";
-import type { Surroundings } from "./assignment.js";
-import { isAboutAnswer, roleOfName, whyItShouldAct } from "./column-names.js";
+import type { FileHints } from "./assignment.js";
+import { isAboutAnswer, missingRoleOf, roleOfName } from "./column-names.js";
 import type { Row } from "./data-set.js";
 import { type Column, isCheck, isCriterion, kindOf } from "./row-columns.js";
 
@@ -20,7 +20,7 @@ export class MappingNotes {
 
   constructor(
     private readonly owner: Place,
-    private readonly given: Surroundings["given"],
+    private readonly given: FileHints["given"],
   ) {}
 
   add({ columns, roles }: Row): void {
@@ -68,7 +68,7 @@ export class MappingNotes {
     const expected =
       rest.find(({ key }) => roleOfName(key) === "expected") ??
       rest.find(({ key }) => isAboutAnswer(key)) ??
-      rest.findLast(({ key }) => !whyItShouldAct(key)) ??
+      rest.findLast(({ key }) => !missingRoleOf(key)) ??
       rest.at(-1);
     if (!(role === "prompt" ? prompt : expected)) return undefined;
     const noun = row.document.table ? "column" : "key";

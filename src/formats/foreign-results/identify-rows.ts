@@ -1,5 +1,5 @@
 import { ID_FIELDS } from "../benchmarks/question.js";
-import { type Row, textOf } from "./row-fields.js";
+import { type Row, textOf } from "./json-lines.js";
 
 /** Whose answer a row holds, to what, and how it was rated. */
 export interface Identity {

@@ -1,9 +1,9 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { messageOf } from "../../core/errors.js";
+import { asText } from "../../core/loose-json.js";
 import { ProblemsError, problemAt } from "../../core/problem.js";
 import { parseJson } from "../syntax/json.js";
-import { BadRow, type Row } from "./row-fields.js";
 
 /**
  * The lines of a file that are not blank, a comment or a Markdown fence, with their numbers. It holds one chunk at a time, and no open file between
@@ -68,4 +68,25 @@ function readChunk(path: string, buffer: Buffer, position: number): Buffer {
   } finally {
     if (file !== undefined) closeSync(file);
   }
+}
+
+/** A line of a JSONL file. */
+export type Row = Record<string, unknown>;
+
+/** What is wrong with a row. Whoever reads the file adds the place. */
+export class BadRow extends Error {}
+
+/** The first of these fields that holds something. */
+export function fieldOf(row: Row, names: string[]): unknown {
+  for (const name of names) {
+    const value = row[name];
+    if (value !== undefined && value !== null && value !== "") return value;
+  }
+  return undefined;
+}
+
+/** Likewise, as text. */
+export function textOf(row: Row, ...names: string[]): string | undefined {
+  const value = fieldOf(row, names);
+  return value === undefined ? undefined : asText(value);
 }

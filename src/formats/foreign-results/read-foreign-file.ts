@@ -6,9 +6,8 @@ import type { Result } from "../../core/result.js";
 import { FORMAT_VERSION, type Run } from "../../core/run.js";
 import { Tally } from "../../core/summary.js";
 import { type FileContext, type Identity, identifier } from "./identify-rows.js";
-import { parseRow, textLines } from "./json-lines.js";
-import { BadRow, type Row } from "./row-fields.js";
-import { gradeScale, hasVerdict, toResult } from "./to-result.js";
+import { BadRow, parseRow, type Row, textLines } from "./json-lines.js";
+import { gradeScale, hasScore, toResult } from "./to-result.js";
 
 export interface ForeignFile extends Omit<FileContext, "stem"> {
   path: string;
@@ -25,7 +24,7 @@ export async function readForeignFile(file: ForeignFile): Promise<Run[]> {
     lines.push([atLine(file.path, line, () => foreignRow(text)), line]);
   }
   const rows = lines.map(([row]) => row);
-  if (rows.length > 0 && !rows.some(hasVerdict)) {
+  if (rows.length > 0 && !rows.some(hasScore)) {
     throw new ProblemsError([problemAt(file.path, 'No row has a "score", an "overall_score" or a "label".')]);
   }
   const identify = identifier(rows, { ...file, stem: basename(file.path, ".jsonl") });

@@ -6,7 +6,7 @@ import { reaches } from "../../core/scorers/verdict.js";
 import { ID_FIELDS } from "../benchmarks/question.js";
 import { PULZE_DIMENSIONS } from "../templates/built-in-templates.js";
 import type { Identity } from "./identify-rows.js";
-import { BadRow, fieldOf, type Row, textOf } from "./row-fields.js";
+import { BadRow, fieldOf, type Row, textOf } from "./json-lines.js";
 
 interface RowContext extends Identity {
   benchmark: string;
@@ -22,7 +22,7 @@ export function toResult(row: Row, context: RowContext): Result {
   const { benchmark, subject, model, template, rater, index } = context;
   const question = textOf(row, "question") ?? "";
   const expected = textOf(row, "expected_answer", "gold_answer") ?? null;
-  const { error, score, passed, reason, dimensions } = outcomeOf(row, context.grades);
+  const { error, score, passed, reason, dimensions } = scoreOf(row, context.grades);
   const time = Date.parse(textOf(row, "timestamp", "created_at") ?? "");
   const answerer = textOf(row, "answering_model");
   return {
@@ -52,7 +52,7 @@ export function toResult(row: Row, context: RowContext): Result {
   };
 }
 
-export function hasVerdict(row: Row): boolean {
+export function hasScore(row: Row): boolean {
   return fieldOf(row, ["score", "overall_score", "label"]) !== undefined;
 }
 
@@ -61,10 +61,10 @@ export function gradeScale(rows: Row[]): number {
   return rows.some((row) => gradesOf(row).some(([, grade]) => grade > 1)) ? 10 : 1;
 }
 
-function outcomeOf(row: Row, best: number) {
+function scoreOf(row: Row, best: number) {
   const failed = (error: ResultError) => ({ error, score: 0, passed: false, reason: undefined, dimensions: undefined });
   if (row.error) return failed({ kind: "server", message: textOf(row, "error") as string });
-  if (!hasVerdict(row)) return failed({ kind: "scorer", message: "This row has no score." });
+  if (!hasScore(row)) return failed({ kind: "scorer", message: "This row has no score." });
 
   const label = textOf(row, "label");
   const labelled =

@@ -5,13 +5,19 @@ import type { UnplacedCase } from "../placed-case.js";
 import type { Fault } from "../reading.js";
 import { spanOf } from "../syntax/document.js";
 import type { TestCase } from "../test-file-schema.js";
-import { type Building, buildChecks } from "./build-checks.js";
+import { buildChecks, type CaseContext } from "./build-checks.js";
 import { buildInput, type Layers } from "./build-input.js";
 import { type Draft, placeOf } from "./read-draft.js";
 import { classPrompt } from "./read-expected.js";
 
 /** One case under one variant of the prompt. A case with a problem is still listed, and marked `invalid`. */
-export function buildCase(id: string, draft: Draft, defaults: Draft, layers: Layers, building: Building): UnplacedCase {
+export function buildCase(
+  id: string,
+  draft: Draft,
+  defaults: Draft,
+  layers: Layers,
+  building: CaseContext,
+): UnplacedCase {
   const { dataSet } = building;
   const faults = [...draft.faults];
   // A data set's ids are not the user's to mend, so there a repeated one just gets a suffix.

@@ -9,11 +9,11 @@ import type { DataSet } from "../columns/data-set.js";
 import { isCheck } from "../columns/row-columns.js";
 import { attempt, type Fault, type Reading } from "../reading.js";
 import { inside, type Place } from "../syntax/document.js";
-import { doubtAboutAnswer } from "./ambiguous-number.js";
 import { fillCriterion } from "./fill-criterion.js";
 import { meaningOf, misspelt, plainName } from "./key-names.js";
 import { type Draft, placeOf } from "./read-draft.js";
 import { choiceOf, keyOf } from "./read-expected.js";
+import { doubtAboutAnswer } from "./read-value.js";
 import { valueNamed } from "./variables.js";
 
 export interface Checks {
@@ -26,7 +26,7 @@ export interface Checks {
   checkCode?: string;
 }
 
-export interface Building {
+export interface CaseContext {
   reading: Reading;
   dataSet: DataSet;
   makeCheck: typeof buildCheck;
@@ -40,7 +40,7 @@ export function buildChecks(
   defaults: Draft,
   vars: Record<string, unknown> | undefined,
   faults: Fault[],
-  { reading, dataSet, makeCheck, rated }: Building,
+  { reading, dataSet, makeCheck, rated }: CaseContext,
 ): Checks {
   if (rated) return { ...rated, files: [], places: [] };
   const criteria = defaults.criteria.size > 0 ? new Map([...defaults.criteria, ...draft.criteria]) : draft.criteria;
@@ -115,7 +115,7 @@ export function buildChecks(
     expected !== undefined &&
     !isAnswerUsed &&
     draft.keys.expected?.[0] !== "expected" &&
-    checks.every(isBlind)
+    checks.every(ignoresExpected)
   ) {
     dataSet.notes.remark(
       'Beside another check the expected answer is not compared, unless "criteria" has "expected": true.',
@@ -168,7 +168,7 @@ function unanswered({ place, row }: Draft, dataSet: DataSet): Fault | undefined 
 }
 
 /** It does not read the case's expected answer. */
-const isBlind = ({ needsExpected, graders, runsCode }: Check) => !needsExpected && !graders && !runsCode;
+const ignoresExpected = ({ needsExpected, graders, runsCode }: Check) => !needsExpected && !graders && !runsCode;
 
 function wantsNumber(name: string, value: unknown): boolean {
   if (name === "any_of") return recordsIn(value).some((set) => wantsNumber("numeric_close", set.numeric_close));

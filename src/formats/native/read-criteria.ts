@@ -68,7 +68,7 @@ function readCriterion(name: string, given: unknown, place: Place, { draft, cont
     draft.faults.push({ ...place, part: "key", message: `"${name}" is given twice. Put both values in one list.` });
   } else {
     const { schema } = CRITERIA[name as keyof typeof CRITERIA];
-    const written = hasAnswer || name === "expected" ? seekingAnswer(name, given, place) : given;
+    const written = hasAnswer || name === "expected" ? withExpectedAsValue(name, given, place) : given;
     const asItIs = written === null || (typeof written === "function" && (name === "custom" || name === "scorer"));
     const value = asItIs || written === undefined ? written : readValue(schema, written, place, draft.faults, context);
     draft.criteria.set(name, { value, place });
@@ -76,9 +76,9 @@ function readCriterion(name: string, given: unknown, place: Place, { draft, cont
 }
 
 /** Beside a right answer, `contains: true` seeks that answer and not the word. */
-function seekingAnswer(name: string, value: unknown, place: Place): unknown {
+function withExpectedAsValue(name: string, value: unknown, place: Place): unknown {
   if (name === "any_of" && Array.isArray(value)) {
-    const inSet = ([inner, each]: [string, unknown]) => [inner, seekingAnswer(inner, each, place)];
+    const inSet = ([inner, each]: [string, unknown]) => [inner, withExpectedAsValue(inner, each, place)];
     return value.map((set) => (isRecord(set) ? Object.fromEntries(Object.entries(set).map(inSet)) : set));
   }
   const isTrue = value === true || (place.document.table && /^true$/i.test(String(value)));

@@ -2,6 +2,7 @@ import { breathe, outOfBreath } from "../../core/breathe.js";
 import { type List, lazyMap } from "../../core/lazy-list.js";
 import { isContainer, isRecord } from "../../core/loose-json.js";
 import { mergeParams } from "../../core/merge-params.js";
+import type { Check } from "../../core/scorer.js";
 import { buildCheck } from "../../core/scorers/criteria.js";
 import { caseEntries, type Entry, entryOf, itemsOf } from "../case-entries.js";
 import { assignIds, type Identity } from "../case-ids.js";
@@ -22,7 +23,6 @@ import { readShared } from "./read-shared.js";
 import { readTargets } from "./read-targets.js";
 import { readTexts } from "./read-texts.js";
 import { type Context, readValue } from "./read-value.js";
-import { rememberedCheck } from "./remembered-check.js";
 
 /** Our own format, which is ModelArena's and more: a whole file, or a bare list of cases. */
 export async function readNative(document: Document, reading: Reading, mostHeld: number): Promise<SuiteContent> {
@@ -53,7 +53,7 @@ export async function readNative(document: Document, reading: Reading, mostHeld:
   });
   const ids = assignIds(lazyMap(drafts, ({ draft }) => identityOf(draft)));
   // Remembered checks would be most of what a streamed suite holds.
-  const building = { reading, dataSet, makeCheck: isHeld ? rememberedCheck : buildCheck };
+  const building = { reading, dataSet, makeCheck: isHeld ? cachedCheck : buildCheck };
   const variants = prompts.map((variant) => ({
     label: variant.label,
     cases: map(drafts, ({ draft, own }, at) =>
@@ -172,3 +172,27 @@ function notesOf(written: Record<string, unknown>): unknown {
   const notes = Object.entries(written).filter(([key]) => meaningOf(key).kind === "other");
   return [undefined, undefined, Object.fromEntries(notes)];
 }
+
+/** `buildCheck`, once for each criterion as written: cases repeat one another, and an edit changes few of them. */
+const cachedCheck: typeof buildCheck = (name, value, resolvePath, readText) => {
+  // Only text, numbers and lists of them are quick to compare, and sure to hold no function.
+  if (!isPlain(value) && !(Array.isArray(value) && value.every(isPlain)))
+    return buildCheck(name, value, resolvePath, readText);
+  const key = name + JSON.stringify([value]);
+  const known = built.get(key);
+  if (known) return known;
+  let usesFile = false;
+  const resolving = (path: string) => {
+    usesFile = true;
+    return resolvePath(path);
+  };
+  const check = buildCheck(name, value, resolving, readText);
+  if (built.size === MOST_CACHED) built.clear();
+  if (check && !usesFile) built.set(key, check);
+  return check;
+};
+
+const MOST_CACHED = 50_000;
+const built = new Map<string, Check>();
+
+const isPlain = (value: unknown) => typeof value === "string" || typeof value === "number";

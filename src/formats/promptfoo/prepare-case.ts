@@ -49,12 +49,12 @@ export async function prepareCase(listed: Case, instance: Instance, stage: Stage
       judgeFor(assertion, (template) => stage.render(template, vars), stage.config),
     );
     const providers = stage.providers.filter((provider) => runsWith(test, stage.prompt, provider));
-    const made = new Map<Provider | undefined, Promise<Made>>();
+    const made = new Map<Provider | undefined, Promise<RenderedPrompt>>();
     const sentTo = async (provider?: Provider): Promise<Partial<Case>> => {
       // Only a function can write another prompt for each provider. Any other target is sent the first one's.
       const madeFor = stage.prompt.script && (provider ?? providers[0]);
       if (!made.has(madeFor)) made.set(madeFor, promptFor(test, vars, madeFor, stage));
-      const { prompt, settings } = await (made.get(madeFor) as Promise<Made>);
+      const { prompt, settings } = await (made.get(madeFor) as Promise<RenderedPrompt>);
       const sending = await sendingOf(test, test.provider ?? provider, settings, stage);
       const known = { prompt, vars, provider, judges, ...sending };
       const checks = checksFor(listed, test, known, stage.render);
@@ -125,13 +125,18 @@ async function variablesOf({ test, values }: Instance, { prompt, host, render }:
   return vars;
 }
 
-interface Made {
+interface RenderedPrompt {
   prompt: string;
   /** Its `config`. */
   settings: Settings;
 }
 
-async function promptFor(test: Test, vars: Vars, provider: Provider | undefined, stage: Stage): Promise<Made> {
+async function promptFor(
+  test: Test,
+  vars: Vars,
+  provider: Provider | undefined,
+  stage: Stage,
+): Promise<RenderedPrompt> {
   const { script, raw, settings = {} } = stage.prompt;
   if (!script) return { prompt: renderPrompt(test.prefix + raw + test.suffix, vars, stage.render), settings };
   const { id = "", label } = provider ?? {};

@@ -14,9 +14,8 @@ import { type Instance, prepareCase } from "./prepare-case.js";
 import { readPrompts } from "./prompts.js";
 import { readProviders } from "./providers.js";
 import { resolveReferences } from "./references.js";
-import { scenarioEntries } from "./scenarios.js";
 import { loadTemplates } from "./templates.js";
-import { linkedEntry, readTest, type Test, testEntries } from "./tests.js";
+import { linkedEntry, readTest, scenarioEntries, type Test, testEntries } from "./tests.js";
 import { combinations, countCombinations } from "./variables.js";
 
 /** A promptfoo config, as our targets, cases and checks. */

@@ -13,7 +13,7 @@ export async function loadTemplates(variable: (name: string) => unknown): Promis
   engine.addFilter("load", JSON.parse);
   const env = new Proxy(
     {},
-    { get: (_, name) => (typeof name === "string" ? harmless(name, variable(name)) : undefined) },
+    { get: (_, name) => (typeof name === "string" ? refuseSecret(name, variable(name)) : undefined) },
   );
   const context = createContext();
   const compiled = new Map<string, Template>();
@@ -40,7 +40,7 @@ const WITHIN_LIMIT = new Script("render()");
 const LIMIT_MS = 5000;
 
 /** A prompt is sent, stored and shown, with none of the consent that a header gets. */
-function harmless(name: string, value: unknown): unknown {
+function refuseSecret(name: string, value: unknown): unknown {
   const secret = /key|token|secret|passw|credential|auth(?!or(?!i))|cookie|private|(^|_)(pass|pat|pwd|dsn)($|_)/i;
   if (value === undefined || !(secret.test(name) || /:\/\/[^/\s]*:[^/\s]*@/.test(String(value)))) return value;
   throw new Error(`env.${name} looks like a secret, so it can be used only in a provider's settings.`);

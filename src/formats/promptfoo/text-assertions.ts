@@ -24,7 +24,7 @@ export const TEXT_ASSERTIONS: Record<string, AssertionType> = {
       if (value === undefined) throw new UsageError('This needs a "value".');
       return ({ text }) => {
         const pass = typeof value === "object" ? isDeepStrictEqual(value, jsonIn(text)) : String(value) === text;
-        return verdict(pass, `Expected ${quote(asText(value))}, got ${quote(text)}`);
+        return judged(pass, `Expected ${quote(asText(value))}, got ${quote(text)}`);
       };
     },
   },
@@ -33,13 +33,13 @@ export const TEXT_ASSERTIONS: Record<string, AssertionType> = {
   "starts-with": {
     build(assertion) {
       const start = textIn(assertion);
-      return ({ text }) => verdict(text.startsWith(start), `Does not start with ${quote(start)}`);
+      return ({ text }) => judged(text.startsWith(start), `Does not start with ${quote(start)}`);
     },
   },
   regex: {
     build(assertion) {
       const pattern = new RegExp(textIn(assertion));
-      return async ({ text }) => verdict(await search(pattern, text), `Does not match ${pattern}`);
+      return async ({ text }) => judged(await search(pattern, text), `Does not match ${pattern}`);
     },
   },
   "is-json": withSchema("The whole output is not JSON", (text) => [jsonIn(text)].filter((json) => json !== undefined)),
@@ -47,7 +47,7 @@ export const TEXT_ASSERTIONS: Record<string, AssertionType> = {
   levenshtein: {
     build(assertion) {
       const [wanted, most] = [textIn(assertion), assertion.threshold ?? 5];
-      return ({ text }) => verdict(distance(text, wanted) <= most, `More than ${most} edits from ${quote(wanted)}`);
+      return ({ text }) => judged(distance(text, wanted) <= most, `More than ${most} edits from ${quote(wanted)}`);
     },
   },
   "word-count": {
@@ -62,7 +62,7 @@ export const TEXT_ASSERTIONS: Record<string, AssertionType> = {
       }
       return ({ text }) => {
         const count = text.match(/\S+/g)?.length ?? 0;
-        return verdict(count >= Number(min) && count <= Number(max), `Has ${plural(count, "word")}`);
+        return judged(count >= Number(min) && count <= Number(max), `Has ${plural(count, "word")}`);
       };
     },
   },
@@ -71,7 +71,7 @@ export const TEXT_ASSERTIONS: Record<string, AssertionType> = {
   cost: { build: (assertion) => judgeWith(maxCost(thresholdOf(assertion))) },
 };
 
-const verdict = (pass: boolean, reason: string): Judgement => (pass ? { pass } : { pass, reason });
+const judged = (pass: boolean, reason: string): Judgement => (pass ? { pass } : { pass, reason });
 
 export function textIn({ value }: Assertion): string {
   if (typeof value === "number" || (typeof value === "string" && value !== "")) return String(value);
@@ -90,7 +90,7 @@ function containing(name: string, normal: (text: string) => string): Record<stri
       const output = normal(text);
       const missing = wanted.filter((item) => !output.includes(normal(item)));
       const reason = `Missing ${missing.map(quote).join(all ? ", " : " or ")}`;
-      return verdict(all ? missing.length === 0 : missing.length < wanted.length, reason);
+      return judged(all ? missing.length === 0 : missing.length < wanted.length, reason);
     };
   };
   const listIn = ({ value }: Assertion) =>
@@ -108,7 +108,7 @@ function withSchema(absent: string, find: (text: string) => unknown[]): Assertio
       if (value && !isRecord(value)) throw new UsageError('The "value" must be a JSON Schema.');
       const fits = isRecord(value) ? judgeWith(jsonSchema(value)) : undefined;
       return async (subject) => {
-        let last = verdict(false, absent);
+        let last = judged(false, absent);
         for (const json of find(subject.text)) {
           last = fits ? await fits({ ...subject, text: JSON.stringify(json) }) : { pass: true };
           if (last.pass) break;
@@ -121,15 +121,15 @@ function withSchema(absent: string, find: (text: string) => unknown[]): Assertio
 
 async function validToolCalls(subject: Subject): Promise<Judgement> {
   const calls = recordsIn(fieldsOf(subject.output).tool_calls ?? subject.output).map((call) => fieldsOf(call.function));
-  if (calls.length === 0) return verdict(false, "The output is no tool call");
+  if (calls.length === 0) return judged(false, "The output is no tool call");
   if (!Array.isArray(subject.tools)) throw new Error('The provider has no "tools" to check the call against.');
   const tools = recordsIn(subject.tools).map((tool) => fieldsOf(tool.function));
   for (const { name, arguments: given } of calls) {
     const tool = tools.find((declared) => declared.name === name);
-    if (!tool || typeof given !== "string") return verdict(false, `There is no tool ${quote(asText(name ?? ""))}`);
+    if (!tool || typeof given !== "string") return judged(false, `There is no tool ${quote(asText(name ?? ""))}`);
     const fits = judgeWith(jsonSchema({ type: "object", ...fieldsOf(tool.parameters) }));
     const { pass, reason } = await fits({ ...subject, text: given });
-    if (!pass) return verdict(false, `${name}: ${reason}`);
+    if (!pass) return judged(false, `${name}: ${reason}`);
   }
   return { pass: true };
 }

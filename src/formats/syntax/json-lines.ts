@@ -4,7 +4,7 @@ import { LIMITS } from "../limits.js";
 import { type Document, errorAt, spansIn, unreadable } from "./document.js";
 import { jsonDocument, parseJson, readJson } from "./json.js";
 import { endOfContainer, type JsonNode } from "./json-positions.js";
-import type { Part, PartReader, Syntax } from "./syntaxes.js";
+import type { FilePart, PartReader, Syntax } from "./syntaxes.js";
 
 /** One JSON value on each line. A broken line is a problem, and the others are still read. */
 export const syntax = { partReader } satisfies Syntax;
@@ -54,7 +54,7 @@ function* objectsOf(text: string): Iterable<JsonNode> {
   }
 }
 
-function readValues(file: string, { text, linesBefore }: Part, values: Iterable<JsonNode>): Document {
+function readValues(file: string, { text, linesBefore }: FilePart, values: Iterable<JsonNode>): Document {
   const span = spansIn(file, text, linesBefore);
   const data: unknown[] = [];
   const children = new Map<number, JsonNode>();

@@ -40,14 +40,14 @@ export function jsonDocument(
 /** A number that JavaScript might write in another way. Most files have none, and so need no positions. */
 const RESPELT_NUMBER = /\.\d*0\b|\d[eE][+-]?\d|\d{16}|\.0{6}|-0\b/;
 
-interface Flaw {
+interface SyntaxFault {
   start: number;
   end: number;
   message: string;
 }
 
 /** The data, or the first flaw: later ones mostly follow from it. */
-export function parseJson(text: string): { data?: unknown; flaw?: Flaw } {
+export function parseJson(text: string): { data?: unknown; flaw?: SyntaxFault } {
   try {
     const data: unknown = text.length > 2 ** 22 && OPENS_TOO_DEEP.test(text) ? undefined : JSON.parse(text);
     // JSON.parse keeps the last of two equal keys without a word, which could drop a check.
@@ -85,11 +85,11 @@ function countKeys(data: unknown, depth: number): number {
   return count;
 }
 
-function parseLoosely(text: string): { data?: unknown; flaw?: Flaw } {
+function parseLoosely(text: string): { data?: unknown; flaw?: SyntaxFault } {
   const top: unknown[] = [];
   const open: object[] = [top];
   let key = "";
-  let flaw: Flaw | undefined;
+  let flaw: SyntaxFault | undefined;
   const stop = (message: string, start: number, length: number) => {
     flaw = { start, end: start + length, message };
     throw new Error(message);

@@ -25,10 +25,10 @@ export type TextSyntax =
   | { partReader(file: string): PartReader };
 
 /** `rest` is the text of a last row that the part cuts short, which is left for the next part. */
-export type PartReader = (part: Part) => Document & { rest?: string };
+export type PartReader = (part: FilePart) => Document & { rest?: string };
 
 /** Whole lines of a file. */
-export interface Part {
+export interface FilePart {
   text: string;
   linesBefore: number;
   rowsBefore: number;

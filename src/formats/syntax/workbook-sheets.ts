@@ -25,9 +25,9 @@ export async function sheetsIn(bytes: Uint8Array): Promise<Sheet[]> {
   }
 }
 
-type Parts = Record<string, Uint8Array>;
+type ZipEntries = Record<string, Uint8Array>;
 
-function unpack(bytes: Uint8Array): Parts {
+function unpack(bytes: Uint8Array): ZipEntries {
   let total = 0;
   return unzipSync(bytes, {
     filter({ name, size, originalSize }) {
@@ -40,7 +40,7 @@ function unpack(bytes: Uint8Array): Parts {
 }
 
 /** The library drops number formats, errors and formulas, so it is given a copy in which those cells are text. */
-async function readSheets(parts: Parts): Promise<Sheet[]> {
+async function readSheets(parts: ZipEntries): Promise<Sheet[]> {
   const xmlOf = (name: string) => strFromU8(parts[name] ?? new Uint8Array());
   const book = xmlOf(BOOK);
   const formats = numberFormats(xmlOf("xl/styles.xml"));

@@ -20,7 +20,7 @@ async function readBytes(file: string, bytes: Uint8Array): Promise<Document> {
     file,
     data: rows.map(({ table, row }) => recordOf(row, table.header)),
     problems: [
-      ...(passedOver.length > 0 ? [passedOverWarning(file, taken, passedOver)] : []),
+      ...(passedOver.length > 0 ? [skippedSheetsWarning(file, taken, passedOver)] : []),
       ...taken.flatMap((table) => [...table.header.problems, ...cellProblems(table)]),
     ],
     table: { delimiter: "," },
@@ -58,7 +58,7 @@ function sheetsOfCases(tables: Table[]): Table[] {
   return wide.length > 0 ? wide : shown.toSorted((a, b) => size(b) - size(a)).slice(0, 1);
 }
 
-function passedOverWarning(file: string, taken: Table[], passedOver: Table[]): Problem {
+function skippedSheetsWarning(file: string, taken: Table[], passedOver: Table[]): Problem {
   const names = (tables: Table[]) =>
     tables.map(({ name, isHidden }) => `"${name}"${isHidden ? " (hidden)" : ""}`).join(", ");
   const sheets = (tables: Table[]) => `the ${tables.length > 1 ? "sheets" : "sheet"} ${names(tables)}`;

@@ -4,10 +4,10 @@ import { statedScales } from "./stated-scale.js";
 import type { TemplateFile } from "./template-schema.js";
 
 /** Reports a problem at a path into the file's JSON. */
-export type Complain = (at: (string | number)[], message: string) => void;
+export type ReportProblem = (at: (string | number)[], message: string) => void;
 
 /** What a template file asks of the rater. The scale comes from the file alone: a reply of 1 could mean either end. */
-export function ratingOf(file: TemplateFile, complain: Complain): Rating {
+export function ratingOf(file: TemplateFile, complain: ReportProblem): Rating {
   const { evaluation_prompt: prompt, metrics_config: { scale: given, threshold = DEFAULT_THRESHOLD } = {} } = file;
   const named = dimensionsOf(file);
   if (named.length === 0) {

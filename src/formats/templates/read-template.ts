@@ -5,9 +5,9 @@ import type { ModelParams } from "../../core/suite.js";
 import { misspelt } from "../native/key-names.js";
 import { type Document, errorAt, unreadable } from "../syntax/document.js";
 import { readJson } from "../syntax/json.js";
-import { withoutFence } from "../syntax/markdown-fence.js";
+import { withoutFence } from "../syntax/read-document.js";
 import { BUILT_IN_TEMPLATES } from "./built-in-templates.js";
-import { type Complain, ratingOf } from "./rating-of.js";
+import { type ReportProblem, ratingOf } from "./rating-of.js";
 import { hasPlaceholder, type Template } from "./template.js";
 import { type TemplateFile, templateSchema } from "./template-schema.js";
 
@@ -24,7 +24,7 @@ export function readTemplate(path: string, text: string): ReadTemplate {
   const { data: written, problems, locate } = documentOf(path, text);
   if (written === undefined) return { aliases: [], problems };
   const data = written ?? {};
-  const complain: Complain = (at, message) => problems.push(errorAt(locate(at), message));
+  const complain: ReportProblem = (at, message) => problems.push(errorAt(locate(at), message));
   if (!Value.Check(templateSchema, data)) {
     for (const { path: pointer, message, schema } of Value.Errors(templateSchema, data)) {
       const at = pointer.split("/").slice(1);
@@ -57,7 +57,7 @@ function documentOf(path: string, text: string): Document {
   }
 }
 
-function toTemplate(name: string, file: TemplateFile, complain: Complain): Template {
+function toTemplate(name: string, file: TemplateFile, complain: ReportProblem): Template {
   if (file.prompt_template && !hasPlaceholder(file.prompt_template, "question")) {
     complain(["prompt_template"], "prompt_template has no {question}, so the model would never see the question.");
   }
@@ -93,7 +93,7 @@ function paramsOf({ headers = {}, payload = {} }: NonNullable<TemplateFile["conf
 }
 
 /** Pulze's files carry fields of their own, so only a near miss of one of ours is a fault: it would change a score. */
-function refuseMisspellings(object: object, known: string[], at: string[], complain: Complain): void {
+function refuseMisspellings(object: object, known: string[], at: string[], complain: ReportProblem): void {
   for (const key of Object.keys(object).filter((key) => !known.includes(key))) {
     const meant = misspelt(
       key,

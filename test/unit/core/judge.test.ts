@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { untidyObjectsIn } from "../../../src/core/judge/untidy-json.js";
+import { repairedObjectsIn } from "../../../src/core/judge/ask-judge.js";
 import type { ScoreContext } from "../../../src/core/scorer.js";
 import { type RubricOptions, readPassOrScore, rubric } from "../../../src/core/scorers/rubric.js";
 import type { Request } from "../../../src/core/target.js";
@@ -105,9 +105,9 @@ describe("the judge", () => {
   it("never throws on what a model writes", () => {
     const pieces = fc.constantFrom(..."{}[]\"':,\\ a1\n", '"pass"', "true");
     fc.assert(
-      fc.property(fc.array(pieces, { maxLength: 30 }), (text) => Array.isArray(untidyObjectsIn(text.join("")))),
+      fc.property(fc.array(pieces, { maxLength: 30 }), (text) => Array.isArray(repairedObjectsIn(text.join("")))),
       { seed: 2, numRuns: 2000 },
     );
-    expect(untidyObjectsIn('{"a":'.repeat(100_000))).toEqual([]);
+    expect(repairedObjectsIn('{"a":'.repeat(100_000))).toEqual([]);
   });
 });

@@ -1,10 +1,12 @@
 import { hash } from "node:crypto";
+import { maskData } from "./mask-secrets.js";
 import type { Case, CaseHashes } from "./suite.js";
 import type { Request, Target } from "./target.js";
 
 /** Names a call, so that a stored reply stands in only for the very same one. */
 export function hashRequest(target: Pick<Target, "identity">, request: Request, repeat: number): string {
-  return hashOf([target.identity, request, repeat], 32);
+  const asked = request.params ? { ...request, params: maskData(request.params) } : request;
+  return hashOf([target.identity, asked, repeat], 32);
 }
 
 /** A tool step differs from the case's own request by its role, or it would pass for the whole loop's reply. */
@@ -25,7 +27,7 @@ export function hashCase(testCase: Case): CaseHashes {
   const asked = [templated ? null : [input, history], vars, expected, criteria, threshold];
   return {
     case_hash: hashOf(sortKeys(testCase.inputs ? [...asked, testCase.inputs] : asked)),
-    prompt_hash: hashOf([input, system, history, tools, maxSteps, params].concat(testCase.checkCode ?? [])),
+    prompt_hash: hashOf([input, system, history, tools, maxSteps, maskData(params)].concat(testCase.checkCode ?? [])),
   };
 }
 

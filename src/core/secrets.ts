@@ -6,6 +6,24 @@ export class Secrets {
   add(value: string): void {
     if (PLACEHOLDER.test(value) || this.values.has(value)) return;
     this.values.add(value);
+    this.pattern = undefined;
+  }
+
+  occurIn(data: unknown): boolean {
+    return this.values.size > 0 && JSON.stringify(data).search(this.anySecret()) >= 0;
+  }
+
+  /** A copy of the data with every secret in its text masked. */
+  redact<Data>(data: Data): Data {
+    if (this.values.size === 0) return data;
+    if (typeof data === "string") return data.replace(this.anySecret(), MASK) as Data;
+    if (Array.isArray(data)) return data.map((item) => this.redact(item)) as Data;
+    if (typeof data !== "object" || data === null) return data;
+    return Object.fromEntries(Object.entries(data).map((entry) => this.redact(entry))) as Data;
+  }
+
+  private anySecret(): RegExp {
+    if (this.pattern) return this.pattern;
     const forms = [...this.values].flatMap((secret) => [
       secret,
       JSON.stringify(secret).slice(1, -1),
@@ -16,45 +34,85 @@ export class Secrets {
     // A message may have clipped its text in the middle of a secret.
     const clipped = [...this.values].map((secret) => `${literal(secret.slice(0, 8))}[^\\s…]{0,${secret.length}}(?=…)`);
     this.pattern = new RegExp([...longestFirst.map(literal), ...clipped].join("|"), "g");
-  }
-
-  occurIn(data: unknown): boolean {
-    return this.pattern !== undefined && JSON.stringify(data).search(this.pattern) >= 0;
-  }
-
-  /** A copy of the data with every secret in its text masked. */
-  redact<Data>(data: Data): Data {
-    if (!this.pattern) return data;
-    if (typeof data === "string") return data.replace(this.pattern, "[redacted]") as Data;
-    if (Array.isArray(data)) return data.map((item) => this.redact(item)) as Data;
-    if (typeof data !== "object" || data === null) return data;
-    return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, this.redact(value)])) as Data;
+    return this.pattern;
   }
 }
+
+export const MASK = "[redacted]";
+
+/**
+ * Whether a value that is written under this name, as a flag, a header or a field, is a secret. It then does not count
+ * toward its target's identity, so a setting must never be taken for one: the vaguer the name, the more the value must show.
+ */
+export function isSecret(name: string, value: string): boolean {
+  const kind = kindOfName(name);
+  if (!kind || PLACEHOLDER.test(value) || REFERENCE.test(value) || SETTING.test(value)) return false;
+  if (kind === "vague") return !/\s|:\/\//.test(value) && (looksGenerated(value) || /secret.*\d/i.test(value));
+  if (PATH.test(value) && !looksGenerated(value)) return false;
+  return kind === "certain" || !PLAIN_WORD.test(value);
+}
+
+/** Whether a variable holds a secret. That only masks it where it is echoed, so a little less doubt is enough. */
+export function isSecretVariable(name: string, value: string): boolean {
+  // A plain word, such as a development database's "postgres", is likelier to be in a reply by chance.
+  if (PLAIN_WORD.test(value) || name === "PWD") return false;
+  if (isSecret(name, value)) return true;
+  return /_KEY$/i.test(name) && namesSecret(name) && /\d{3}|secret/i.test(value) && !SETTING.test(value);
+}
+
+/** For where the value is not at hand, or must not be looked at. */
+export function namesSecret(name: string): boolean {
+  return /(API_?KEY|(^|_)KEY|TOKEN|SECRET|PASSWORD)$/i.test(name) && kindOfName(name) !== undefined;
+}
+
+/** A URL with every field hidden that may be a key, whatever its value. Stored runs of an endpoint go by this. */
+export function secretsInUrl(url: string): { masked: string } {
+  const field = /(\/\/[^/:@]*:|[?&][^=&]*(?:key|token|secret|password|sig|code)[^=&]*=)([^@&/]+(?=@)|(?<==)[^&#]+)/gi;
+  return {
+    masked: url.replace(field, (whole, before, value) => (/^(\$\{|\{\{)/.test(value) ? whole : `${before}***`)),
+  };
+}
+
+/** Whether it has a part that no person would write as a word or a number. */
+export function looksGenerated(value: string): boolean {
+  const parts = value.split(/[^a-z\d]+/i).filter((part) => !WORD.test(part));
+  return parts.length >= 3 || parts.some((part) => part.length >= 8);
+}
+
+/** A variable or a template that stands for the secret, or the mask that replaced it. */
+export const REFERENCE = /\$\{|\{\{|^\$\(|^\$[A-Z_][A-Z\d_]*$|^%\w+%$|^\*+$|\[redacted\]/;
 
 /** A value such as `none` or `ollama` protects nothing, and masking it would garble ordinary words. */
 const PLACEHOLDER = /^(.{0,4}|[a-z\d]{5,6})$/is;
+const PLAIN_WORD = /^[a-z]{1,10}$/;
+const WORD = /^(?:(?:[a-z]{1,15}|[A-Z]{1,15})?(?:[A-Z][a-z]{2,15})*(?:Id|ID)?\d{0,4}|\d{1,11})$/;
+/** A fraction, a tokenizer's special token, or a file's name. */
+const SETTING =
+  /^\d*\.\d+$|^<.*>$|^\[\/?[A-Z_]+\]$|\.(pem|key|crt|p12|jsonl?|ya?ml|toml|txt|csv|env|py|[cm]?[jt]s|sh|rb)$/;
+const PATH = /^(\.{0,2}|~|[a-z]:)[/\\]/i;
 
-/** A URL with its password and the keys in its query masked, and those values. */
-export function secretsInUrl(url: string): { masked: string; values: string[] } {
-  const values: string[] = [];
-  const masked = url.replace(
-    /(\/\/[^/:@]*:|[?&][^=&]*(?:key|token|secret|password|sig|code)[^=&]*=)([^@&/]+(?=@)|(?<==)[^&#]+)/gi,
-    (whole, before, value) => {
-      if (/^(\$\{|\{\{)/.test(value)) return whole;
-      values.push(value);
-      return `${before}***`;
-    },
-  );
-  return { masked, values };
+function kindOfName(name: string): "certain" | "likely" | "vague" | undefined {
+  if (!/key|token|secret|pass|pwd|pat|auth|credential/i.test(name)) return undefined;
+  const words = `_${name.replace(/([a-z])([A-Z])/g, "$1_$2")}`
+    .toLowerCase()
+    .replace(/[^a-z]+/g, "_")
+    .replace(/(_(prod|production|staging|dev|test|old|new|v))*_?$/, "");
+  if (NOT_SECRET.test(words)) return undefined;
+  return CERTAIN.test(words) ? "certain" : LIKELY.test(words) ? "likely" : VAGUE.test(words) ? "vague" : undefined;
 }
 
-/** Whether a variable of this name holds a secret. */
-export function namesSecret(name: string): boolean {
-  return /(API_?KEY|(^|_)KEY|TOKEN|SECRET|PASSWORD)$/i.test(name);
-}
-
-/** Enough of a key to tell it from another. */
-export function maskKey(key: string): string {
-  return key.length >= 20 ? `${key.slice(0, 3)}…${key.slice(-4)}` : "********";
-}
+const CERTAIN = /(password|passwd|passphrase|api_?key|_authorization|(api|auth|access|bearer|refresh)_?token)$/;
+const LIKELY =
+  /(token|secret|_pass|_pwd|_pat|_credentials?|(secret|private|access|auth|master|signing|encryption|subscription)_?key)$/;
+const VAGUE = /_(keys?|api_?keys?|token|secrets?|password|auth)(_|$)/;
+/** The keys of data, the tokens of a tokenizer, a switch, and what only says where a secret is or what it is called. */
+const NOT_SECRET = new RegExp(
+  [
+    /_(partition|sort|range|row|foreign|cache|routing|idempotency|object|s|public|publishable)_key$/,
+    /_(eos|bos|pad|unk|sep|cls|mask|stop|start|end|special|page|continuation)_token$/,
+    /^_(no|use|ask|skip)_/,
+    /_(id|name|file|path|dir|sock|url|uri|host|endpoint|model|deployment|type|mode|version|header|env|envar|var)$/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+);

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { parseArgsStringToArgv } from "string-argv";
 import { UsageError } from "./errors.js";
+import { maskName } from "./mask-secrets.js";
 import { secretsInUrl } from "./secrets.js";
 import type { TargetSpec } from "./target-spec.js";
 
@@ -8,9 +9,9 @@ import type { TargetSpec } from "./target-spec.js";
 export function parseTargetName(name: string, directory: string): TargetSpec {
   if (name.startsWith("exec:")) {
     const argv = splitCommand(name.slice("exec:".length));
-    return { kind: "command", name, argv, cwd: directory };
+    return { kind: "command", name: maskName(name), argv, cwd: directory };
   }
-  if (/^https?:\/\//i.test(name)) return { kind: "http", name: secretsInUrl(name).masked, url: name };
+  if (/^https?:\/\//i.test(name)) return { kind: "http", name: secretsInUrl(maskName(name)).masked, url: name };
   const [, path, exported] = SCRIPT.exec(name) ?? [];
   if (path === undefined) return { kind: "model", name, model: name };
   // `./bot.ts` and `bot.ts` are one system, so their runs must share a name.

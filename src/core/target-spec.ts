@@ -25,6 +25,8 @@ interface SystemSpec {
   files?: string[];
   /** The data that the spec's hooks were made from, so that a change to it is noticed. */
   definition?: unknown;
+  /** What was masked in `definition`, which the system is still given and may echo. */
+  secrets?: string[];
 }
 
 export interface FunctionSpec extends SystemSpec {

@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { messageOf } from "../core/errors.js";
-import { maskKey, namesSecret } from "../core/secrets.js";
+import { maskName } from "../core/mask-secrets.js";
 import { parseTargetName } from "../core/target-name.js";
 import { openModels } from "../targets/models/open-models.js";
 import { PROVIDERS } from "../targets/models/providers.js";
@@ -47,13 +47,15 @@ export async function describeSettings(workspace: Workspace): Promise<SettingsRe
     endpoint = model && String(model.settings.endpoint);
     await model?.authorize();
   } catch (thrown) {
-    problems.push(`The default model, ${workspace.settings.model}, cannot run: ${messageOf(thrown)}`);
+    problems.push(`The default model, ${maskName(workspace.settings.model)}, cannot run: ${messageOf(thrown)}`);
   }
   return workspace.secrets.redact({ settings, endpoint, problems });
 }
 
 function masked(name: string, value: string): string {
-  return namesSecret(name) ? maskKey(value) : value.replace(/\/\/[^/]*@/, "//********@").replace(/\?.+/, "?********");
+  // Enough of a key is left to tell it from another.
+  if (name.endsWith("_KEY")) return value.length >= 20 ? `${value.slice(0, 3)}…${value.slice(-4)}` : "********";
+  return maskName(value.replace(/\/\/[^/]*@/, "//********@").replace(/\?.+/, "?********"));
 }
 
 function dotEnvProblems({ dotEnv, variable }: Workspace, known: string[]): string[] {
@@ -65,7 +67,7 @@ function dotEnvProblems({ dotEnv, variable }: Workspace, known: string[]): strin
     }
     if (value && variable(name)?.value !== value.trim())
       return `${name} in .env is not used: the environment sets it too.`;
-    return namesSecret(name) && /your.*key|key.*here|^<.*>$/i.test(value)
+    return name.endsWith("_KEY") && /your.*key|key.*here|^<.*>$/i.test(value)
       ? `${name} in .env is still a placeholder.`
       : [];
   });

@@ -1,5 +1,6 @@
 import { relative, resolve, sep } from "node:path";
-import { namesSecret, Secrets } from "../core/secrets.js";
+import { maskName } from "../core/mask-secrets.js";
+import { isSecretVariable, Secrets } from "../core/secrets.js";
 import type { Target } from "../core/target.js";
 import type { Files } from "../formats/suite-file.js";
 import type { Environment } from "../targets/environment.js";
@@ -36,10 +37,11 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
   const read = readSettings(root, files, options);
   const { settings } = read;
   const secrets = new Secrets();
+  const noteSecret = (value: string) => secrets.add(value);
   // The user's own code gets every variable, and may echo a key in an error.
-  for (const [name, value] of [...Object.entries(options.env ?? process.env), ...Object.entries(read.dotEnv)]) {
-    // A plain word, such as a development database's "postgres", is likelier to be in a reply by chance.
-    if (value && namesSecret(name) && !/^[a-z]{1,10}$/.test(value)) secrets.add(value);
+  for (const [name, value = ""] of [...Object.entries(options.env ?? process.env), ...Object.entries(read.dotEnv)]) {
+    if (isSecretVariable(name, value)) noteSecret(value);
+    maskName(value, noteSecret);
   }
   const environment: Workspace["environment"] = {
     root,
@@ -52,7 +54,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     timeoutMs: settings.requestTimeout * 1000,
     concurrency: settings.concurrency,
     prices: settings.prices ?? {},
-    noteSecret: (value) => secrets.add(value),
+    noteSecret,
     log: (line) => options.log?.(secrets.redact(line)),
   };
   const hostTarget = options.hostTarget ?? (async () => undefined);

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { UsageError } from "../../core/errors.js";
+import { maskArguments, maskName } from "../../core/mask-secrets.js";
 import { mergeParams } from "../../core/merge-params.js";
 import { parseTargetName, splitCommand } from "../../core/target-name.js";
 import type { TargetSpec } from "../../core/target-spec.js";
@@ -39,7 +40,7 @@ function toTarget(entry: Entry, directory: string): TargetSpec {
   const stray = Object.keys(entry).find((key) => key !== "name" && key !== kind && !KEYS[target.kind].includes(key));
   if (stray) throw new UsageError(`"${stray}" does not apply here. This takes ${KEYS[target.kind].join(", ")}.`);
 
-  const name = entry.name ?? target.name;
+  const name = entry.name === undefined ? target.name : maskName(entry.name);
   if (target.kind === "model") return { ...target, name, baseUrl: entry.base_url, params: mergeParams(entry) };
   const dependsOn =
     entry.depends_on && [entry.depends_on].flat().map((path) => resolve(directory, withoutScheme(path)));
@@ -54,11 +55,12 @@ function named(entry: Exclude<Entry, string>, directory: string): TargetSpec {
   const { command, http } = entry;
   if (command !== undefined) {
     const argv = typeof command === "string" || command.length === 0 ? splitCommand(String(command)) : command;
-    return { kind: "command", name: `exec:${[command].flat().join(" ")}`, argv, cwd: directory };
+    const name = typeof command === "string" ? maskName(`exec:${command}`) : `exec:${maskArguments(argv).join(" ")}`;
+    return { kind: "command", name, argv, cwd: directory };
   }
   if (http !== undefined) {
     const request = typeof http === "string" ? { url: http } : http;
-    return { kind: "http", name: request.url, ...request };
+    return { kind: "http", name: maskName(request.url), ...request };
   }
   const name = entry.function ?? entry.model ?? entry.name;
   if (name === undefined) throw new UsageError('This needs a "model", a "function", a "command" or "http".');

@@ -1,5 +1,6 @@
 import { CaseError, UsageError } from "../../core/errors.js";
 import { fieldsOf } from "../../core/loose-json.js";
+import { maskData, maskName } from "../../core/mask-secrets.js";
 import type { Request } from "../../core/target.js";
 import { splitCommand } from "../../core/target-name.js";
 import type { CommandSpec, FunctionSpec } from "../../core/target-spec.js";
@@ -56,7 +57,7 @@ export function scriptProvider(link: string, options: ProviderOptions, config: C
   const script = inlineModule((python ? pythonAdapter : classAdapter)(path, name), python ? "py" : "js", config);
   if (python) script.export = "answer";
   const args = (request: Request) => argumentsFor(request, options, config);
-  return { kind: "function", name: options.id, script, files: [path], definition: options, args };
+  return { kind: "function", name: options.id, script, files: [path], ...definedBy(options), args };
 }
 
 export function commandProvider(options: ProviderOptions, config: Config): CommandSpec {
@@ -68,7 +69,12 @@ export function commandProvider(options: ProviderOptions, config: Config): Comma
     return [prompt, ...rest.map((data) => JSON.stringify(data))];
   };
   const argv = splitCommand(options.id.slice("exec:".length));
-  return { kind: "command", name: options.id, argv, cwd: directoryOf(config.root), definition: options, args };
+  return { kind: "command", name: options.id, argv, cwd: directoryOf(config.root), ...definedBy(options), args };
+}
+
+function definedBy(options: ProviderOptions): Pick<CommandSpec, "definition" | "secrets"> {
+  const secrets: string[] = [];
+  return { definition: maskData({ ...options, id: maskName(options.id) }, (secret) => secrets.push(secret)), secrets };
 }
 
 function argumentsFor(request: Request, options: ProviderOptions, config: Config): [string, object, object] {

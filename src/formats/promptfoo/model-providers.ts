@@ -1,5 +1,6 @@
 import { UsageError } from "../../core/errors.js";
 import { fieldsOf } from "../../core/loose-json.js";
+import { maskName } from "../../core/mask-secrets.js";
 import type { ModelParams } from "../../core/suite.js";
 import type { ModelSpec } from "../../core/target-spec.js";
 import type { ProviderOptions } from "./app-providers.js";
@@ -23,7 +24,8 @@ export async function modelProvider(
     /^(\w+):(?:(chat|messages|responses|completion|embeddings?):)?(.+)$/.exec(deferEnv(id, config.env)) ?? [];
   const known = VENDORS.get(vendor);
   const otherApi = vendor !== "ollama" && (api === "completion" || OTHER_APIS.test(rest ?? ""));
-  if (!known || !rest || otherApi || isTemplate(rest)) throw new UsageError(notSupported(`The provider "${id}"`));
+  if (!known || !rest || otherApi || isTemplate(rest))
+    throw new UsageError(notSupported(`The provider "${maskName(id)}"`));
   const { prefix = vendor, embedder, translate } = known;
   const embeds = /^embeddings?$/.test(api ?? rest);
   const model = rest === "chat" ? String(written.model ?? "") : (!api && embeds && embedder) || rest;

@@ -1,5 +1,6 @@
 import { UsageError } from "../../core/errors.js";
 import { fieldsOf, isRecord } from "../../core/loose-json.js";
+import { maskName } from "../../core/mask-secrets.js";
 import type { TargetSpec } from "../../core/target-spec.js";
 import { type Entry, itemsOf } from "../case-entries.js";
 import { type Fault, isFileLink } from "../reading.js";
@@ -36,7 +37,7 @@ export async function readProviders(list: Entry, faults: Fault[], config: Config
     for (const data of [loaded ?? item].flat()) {
       const options = optionsOf(data);
       const read = await orRefuse(place, faults, () => readProvider({ data, place }, config));
-      const name = uniqueName(options.label ?? read?.target.name ?? options.id, providers);
+      const name = uniqueName(options.label ?? read?.target.name ?? maskName(options.id), providers);
       const invalid = faults.at(-1)?.message ?? "";
       providers.set(
         name,
@@ -55,12 +56,14 @@ export async function readProvider({ data, place }: Entry, shared: Config): Prom
   const { transform, prompts } = fieldsOfProvider(data);
   const config = { ...shared, env: { ...shared.env, ...options.env } };
   const ignore = (key: string) => {
-    const message = `The setting "${key}" of ${options.id} is ignored.`;
+    const message = `The setting "${key}" of ${maskName(options.id)} is ignored.`;
     config.reading.report({ ...refusal(inside(inside(place, "config"), key), message), part: "key", shared: true });
   };
+  const made = await toTarget(options, ignore, config);
   return {
     ...options,
-    ...(await toTarget(options, ignore, config)),
+    ...made,
+    target: { ...made.target, name: maskName(made.target.name) },
     transform: readTransform(transform, config),
     prompts: Array.isArray(prompts) ? prompts.map(String) : undefined,
   };

@@ -1,5 +1,5 @@
 import { UsageError } from "../../core/errors.js";
-import { secretsInUrl } from "../../core/secrets.js";
+import { maskText } from "../../core/mask-secrets.js";
 import type { Environment } from "../environment.js";
 import { checkHeader, consentNeeded, fillHeaders, maySend, VARIABLE } from "../network/destination.js";
 import { PROVIDERS } from "./providers.js";
@@ -13,7 +13,7 @@ export async function findCredentials(
 ): Promise<Credentials> {
   const { provider, keyVariables, login } = endpoint;
   const { origin, host } = new URL(endpoint.url);
-  for (const secret of secretsInUrl(endpoint.query).values) environment.noteSecret(secret);
+  maskText(endpoint.query, environment.noteSecret);
   const using = (key: string, source: string): Credentials => {
     environment.noteSecret(key.trim());
     const name = provider?.keyHeader ?? "authorization";

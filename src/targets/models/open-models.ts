@@ -1,5 +1,6 @@
 import { CaseError, UsageError } from "../../core/errors.js";
 import { hashOf } from "../../core/hash.js";
+import { maskData } from "../../core/mask-secrets.js";
 import { suggestName } from "../../core/nearest-name.js";
 import type { ModelParams } from "../../core/suite.js";
 import type { Request, Target, Tokens } from "../../core/target.js";
@@ -72,7 +73,9 @@ async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared):
   const free =
     route.local && ![spec.name, spec.model, route.model].some((name) => Object.hasOwn(environment.prices, name));
 
+  const shownParams = maskData(ownParams, environment.noteSecret);
   const paramsFor = ({ params }: Request): ModelParams => {
+    maskData(params, environment.noteSecret);
     const extra_body = { ...ownParams.extra_body, ...params?.extra_body };
     const fallback = free || capIn(extra_body) ? undefined : budget?.maxTokens;
     const max_tokens = params?.max_tokens ?? ownParams.max_tokens ?? fallback;
@@ -112,15 +115,15 @@ async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared):
       route.model,
       ownParams.temperature,
       ownParams.max_tokens,
-      ownParams.extra_body ?? {},
-      // A header can choose the model or its tools, and can hold a secret.
-      hashOf(ownHeaders),
+      shownParams.extra_body ?? {},
+      // A header can choose the model or its tools, and can hold a secret that we do not know for one.
+      hashOf(maskData(ownHeaders, environment.noteSecret)),
       ...(spec.api ? [spec.api] : []),
     ]),
     settings: {
       endpoint: route.url,
       model: route.model,
-      ...ownParams,
+      ...shownParams,
       ...(headerNames.length > 0 && { headers: headerNames }),
     },
     authorize: async () => void (await connect()),

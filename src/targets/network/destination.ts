@@ -1,4 +1,5 @@
 import { UsageError } from "../../core/errors.js";
+import { isSecret, looksGenerated } from "../../core/secrets.js";
 import type { Environment, Variable } from "../environment.js";
 
 /** Where a request goes, and on whose word. */
@@ -9,7 +10,7 @@ export interface Destination {
 }
 
 /**
- * Replaces each `${NAME}` in a header value or a URL, and reports the values as secrets.
+ * Replaces each `${NAME}` in a header value or a URL, and reports the values that may be secrets.
  * Throws a `UsageError` when a variable is not set, or may not go to the destination without consent.
  */
 export function fillVariables(template: string, destination: Destination, environment: Environment): string {
@@ -17,7 +18,7 @@ export function fillVariables(template: string, destination: Destination, enviro
     const variable = environment.variable(name);
     if (!variable) throw new UsageError(`${name} is not set. Set it in the environment or in .env.`);
     if (!maySend(variable, destination, environment)) throw consentNeeded(name, destination);
-    environment.noteSecret(variable.value);
+    noteSent(name, variable.value, environment);
     return variable.value;
   });
 }
@@ -31,10 +32,16 @@ export function fillHeaders(
   const filled = Object.entries(headers).map(([name, template]) => {
     const value = checkHeader(name, fillVariables(template, destination, environment));
     // A credential written straight into a file is a secret too; "application/json" is not.
-    if (CREDENTIAL_HEADER.test(name)) environment.noteSecret(value.replace(/^(Bearer|Basic|Token) +/i, ""));
+    if (CREDENTIAL_HEADER.test(name)) noteSent(name, value.replace(/^(Bearer|Basic|Token) +/i, ""), environment);
     return [name.toLowerCase(), value];
   });
   return Object.fromEntries(filled);
+}
+
+/** Whatever it is called, a value that is sent is taken for a secret, unless it is mere words such as `customer_id`. */
+function noteSent(name: string, value: string, environment: Environment): void {
+  const words = /^[a-z]+([_. -][a-z]+)*$/i.test(value) && !looksGenerated(value);
+  if (!words || isSecret(name, value)) environment.noteSecret(value);
 }
 
 export const VARIABLE = /\$\{([A-Za-z_]\w*)\}/g;

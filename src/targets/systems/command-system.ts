@@ -1,7 +1,10 @@
 import { isAbsolute, resolve } from "node:path";
 import { CaseError, UsageError } from "../../core/errors.js";
 import { jsonIn } from "../../core/loose-json.js";
+import { maskArguments } from "../../core/mask-secrets.js";
+import { MASK } from "../../core/secrets.js";
 import type { CommandSpec } from "../../core/target-spec.js";
+import type { Environment } from "../environment.js";
 import { type ChildEnvironment, startChild, variablesFor } from "../scripts/child-process.js";
 import { MAX_OUTPUT_MB } from "../scripts/protocol.js";
 import { withTimeLimit } from "../scripts/time-limit.js";
@@ -10,15 +13,17 @@ import { isEnvelope, readReply } from "./read-reply.js";
 import { inputOf, type System } from "./system.js";
 
 /** One process per case: the case on standard input, the reply on standard output. */
-export function commandSystem(spec: CommandSpec, environment: ChildEnvironment): System {
+export function commandSystem(spec: CommandSpec, environment: Environment & ChildEnvironment): System {
   const { argv, cwd, input: format = "text" } = spec;
   const env = variablesFor(environment);
-  const settings = { command: argv[0], cwd: fromRoot(environment.root, cwd), input: format };
+  const masked = maskArguments(argv, environment.noteSecret);
+  for (const secret of spec.secrets ?? []) environment.noteSecret(secret);
+  const settings = { command: masked[0], cwd: fromRoot(environment.root, cwd), input: format };
   let checked: Promise<void> | undefined;
   const authorize = () => (checked ??= checkProgram(spec));
   return {
     settings,
-    definition: [settings, argv],
+    definition: [settings, masked],
     files: argv.filter((word, at) => at > 0 || !isInstalled(word, environment.root)).map((word) => resolve(cwd, word)),
     authorize,
     async call(request, { signal, halt }) {
@@ -55,11 +60,18 @@ function isInstalled(program: string, root: string): boolean {
   return (isAbsolute(program) && !program.startsWith(root)) || /(^|[/\\])(\.?venv|node_modules)[/\\]/.test(program);
 }
 
-async function checkProgram({ argv: [program = ""], cwd, args }: CommandSpec): Promise<void> {
+async function checkProgram({ name, argv, cwd, args }: CommandSpec): Promise<void> {
+  // A stored run's name is all that the editor has to start it again from.
+  if (argv.some((word) => word.includes(MASK))) {
+    throw new UsageError(`The key in "${name}" was not stored. Run the command again as you first wrote it.`);
+  }
+  const [program = ""] = argv;
   const { default: which } = await import("which");
   const local = /[/\\]/.test(program) || process.platform === "win32" ? [resolve(cwd, program)] : [];
   const [path] = [...local, program].flatMap((name) => which.sync(name, { nothrow: true }) ?? []);
-  if (path === undefined) throw new UsageError(`There is no program named "${program}", or it is not executable.`);
+  if (path === undefined) {
+    throw new UsageError(`There is no program named "${maskArguments([program])}", or it is not executable.`);
+  }
   if (args && process.platform === "win32" && !/\.(exe|com)$/i.test(path)) {
     throw new UsageError(
       `Windows runs ${program} through cmd.exe, which must not be given a case's text. Name an .exe, such as node or python.`,

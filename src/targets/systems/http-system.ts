@@ -1,6 +1,7 @@
 import { CaseError, messageOf, UsageError } from "../../core/errors.js";
 import { jsonIn } from "../../core/loose-json.js";
-import { secretsInUrl } from "../../core/secrets.js";
+import { maskData, maskText } from "../../core/mask-secrets.js";
+import { MASK } from "../../core/secrets.js";
 import type { Request } from "../../core/target.js";
 import type { HttpSpec } from "../../core/target-spec.js";
 import { clip } from "../../core/wording.js";
@@ -16,12 +17,12 @@ import { inputOf, type System } from "./system.js";
 
 /** One request per case. It is never sent twice, since the app may have acted on it. */
 export function httpSystem(spec: HttpSpec, environment: Environment & ChildEnvironment): System {
-  const { url, headers, body, output, transform } = spec;
+  const { output, transform } = spec;
+  const [url, headers, body] = maskData([spec.url, spec.headers, spec.body] as const, environment.noteSecret);
   const method = spec.method?.toUpperCase() ?? "POST";
-  for (const secret of secretsInUrl(url).values) environment.noteSecret(secret);
   const scripts = openScripts(environment);
   // Where a variable gives the host, another value is another system.
-  const expanded = url.replace(VARIABLE, (written, name) => environment.variable(name)?.value ?? written);
+  const expanded = spec.url.replace(VARIABLE, (written, name) => environment.variable(name)?.value ?? written);
   const origin = URL.canParse(expanded) ? new URL(expanded).origin : undefined;
   let prepared: Prepared | undefined;
   const prepare = () => (prepared ??= prepareRequests(spec, origin, environment));
@@ -67,10 +68,14 @@ function prepareRequests(spec: HttpSpec, origin: string | undefined, environment
   if (!origin?.startsWith("http") || /[{}]/.test(origin)) {
     throw new UsageError(`${spec.name} needs an http(s) URL whose host is the same for every case and is set.`);
   }
+  // A stored run's name is all that the editor has to start it again from.
+  if (spec.url.includes(MASK) || /[:=]\*{3}([@&]|$)/.test(spec.url)) {
+    throw new UsageError(`The key in ${spec.name} was not stored. Run it again with the URL as you first wrote it.`);
+  }
   const destination: Destination = { url: origin, namedBy: spec.named ? "flag" : "file" };
   const fillSecrets = (text: string) => fillVariables(text, destination, environment);
   // Tried now, so that a missing variable or consent is reported before anything is sent.
-  fillSecrets(JSON.stringify([spec.url, spec.body]));
+  maskText(fillSecrets(JSON.stringify([spec.url, spec.body])), environment.noteSecret);
   return { origin, fillSecrets, headers: fillHeaders(spec.headers ?? {}, destination, environment) };
 }
 

@@ -7,15 +7,22 @@ import type { RunFlags } from "./run-flags.js";
 
 /** In a terminal, shows what a large run would cost and asks first. Throws if the answer is no. */
 export async function confirmSpending(plan: Plan, { yes }: Pick<RunFlags, "yes">): Promise<void> {
-  if (yes || !process.stdin.isTTY || !process.stderr.isTTY) return;
+  if (yes || !isInteractive()) return;
   await plan.authorize();
   const estimate = await estimatePlan(plan);
   if (!needsConfirmation(estimate)) return;
+  if (!(await askInTerminal(`${describeEstimate(estimate)}. Run?`))) throw new UsageError("Nothing was run.");
+}
+
+export const isInteractive = () => process.stdin.isTTY && process.stderr.isTTY;
+
+/** Only a yes is a yes. */
+export async function askInTerminal(question: string): Promise<boolean> {
   const { createInterface } = await import("node:readline/promises");
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question(`${describeEstimate(estimate)}. Run? [y/N] `).catch(() => "");
+  const answer = await terminal.question(`${question} [y/N] `).catch(() => "");
   terminal.close();
-  if (!/^y(es)?$/i.test(answer.trim())) throw new UsageError("Nothing was run.");
+  return /^y(es)?$/i.test(answer.trim());
 }
 
 /** Aborts at the first Ctrl+C, so that the run can end in good order. The second ends the process. */

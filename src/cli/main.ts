@@ -8,6 +8,7 @@ import { initCommand } from "./commands/init.js";
 import { leaderboardCommand } from "./commands/leaderboard.js";
 import { listCommand } from "./commands/list.js";
 import { mergeCommand } from "./commands/merge.js";
+import { pruneCommand } from "./commands/prune.js";
 import { raceCommand } from "./commands/race.js";
 import { reportCommand } from "./commands/report.js";
 import { runCommand } from "./commands/run.js";
@@ -25,6 +26,7 @@ const COMMANDS = [
   scoreCommand,
   reportCommand,
   mergeCommand,
+  pruneCommand,
   configCommand,
   initCommand,
 ];

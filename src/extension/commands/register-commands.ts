@@ -10,6 +10,7 @@ import type { Projects } from "../projects/projects.js";
 import type { Runner } from "../running/runner.js";
 import { benchmarkCommands } from "./benchmarks.js";
 import { compareCommands } from "./compare.js";
+import { pruneCommands } from "./prune.js";
 import { raceCommands } from "./race.js";
 import { runCommands } from "./run-tests.js";
 import { setUpCommands } from "./set-up.js";
@@ -34,6 +35,7 @@ export function registerCommands(services: Services): vscode.Disposable[] {
     benchmarkCommands,
     compareCommands,
     raceCommands,
+    pruneCommands,
     showCommands,
     setUpCommands,
     dataFileCommands,

@@ -7,11 +7,11 @@ export interface ChoiceFlags {
   template?: string[];
 }
 
-/** The flags that choose one run of a matrix. */
+/** The flags that choose among the runs of a matrix. */
 export function addChoiceFlags(command: Command): Command {
   return command
-    .option("-m, --model <name>", "which model's run, where there are several", collect)
-    .option("--template <name>", "which prompt's run, where there are several", collect);
+    .option("-m, --model <name>", "only this model's runs", collect)
+    .option("--template <name>", "only this prompt's runs", collect);
 }
 
 /** A flag that is given twice chooses the baseline and then the candidate. */

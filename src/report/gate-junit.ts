@@ -1,24 +1,50 @@
 import { describeDifference, formatScore } from "../core/gate/gate-wording.js";
-import { gateConsole } from "./gate-console.js";
-import type { GateReport } from "./gate-outline.js";
+import { pairConsole } from "./gate-console.js";
+import type { GateReport, GateReports } from "./gate-outline.js";
 import { type JunitCase, openTag, testcaseXml, XML_DECLARATION } from "./junit-xml.js";
 import { runLabel } from "./run-label.js";
 
 /** Green exactly when the gate passes, so broken cases are failures only when it fails. */
-export function gateJunit(report: GateReport): string {
+export function gateJunit({ gates, ungated }: GateReports): string {
+  const suites = [
+    ...gates.map(casesOf),
+    ...ungated.map(({ reason, ...run }): JunitCase[] => [
+      { name: "Verdict", classname: classOf(run), problem: { tag: "error", type: "inconclusive", text: reason } },
+    ]),
+  ];
+  const count = (cases: JunitCase[], kind: string) => cases.filter(({ problem }) => problem?.tag === kind).length;
+  const counts = (cases: JunitCase[]) => ({
+    tests: cases.length,
+    failures: count(cases, "failure"),
+    errors: count(cases, "error"),
+  });
+  return [
+    `${XML_DECLARATION}${openTag("testsuites", { name: "EvalLens", ...counts(suites.flat()) })}\n`,
+    ...suites.flatMap((cases) => [
+      `  ${openTag("testsuite", { name: cases[0]?.classname, ...counts(cases), skipped: count(cases, "skipped") })}\n`,
+      ...cases.map(testcaseXml),
+      "  </testsuite>\n",
+    ]),
+    "</testsuites>\n",
+  ].join("");
+}
+
+const classOf = (run: Parameters<typeof runLabel>[0]) => `Gate: ${runLabel(run)}`;
+
+function casesOf(report: GateReport): JunitCase[] {
   const { verdict, reasons, scorers, mustPassFailed, broken } = report;
-  const classname = `Gate: ${runLabel(report.candidate)}`;
+  const classname = classOf(report.candidate);
   const failure = (type: string, text: string): JunitCase["problem"] =>
     verdict === "fail" ? { tag: "failure", type, text } : { tag: "skipped", type, text };
   const tag = verdict === "fail" ? "failure" : "error";
   const mustPass = new Set(mustPassFailed.map(({ id }) => id));
 
-  const cases: JunitCase[] = [
+  return [
     {
       name: "Verdict",
       classname,
       problem: report.ok ? undefined : { tag, type: verdict, text: reasons.join("\n") },
-      output: gateConsole(report),
+      output: pairConsole(report),
     },
     ...scorers.map(({ scorer, baseline, candidate, difference, status }): JunitCase => {
       const change = difference ? `: ${describeDifference(difference)}` : "";
@@ -37,12 +63,4 @@ export function gateJunit(report: GateReport): string {
       return { name: `Case ${id}`, classname, problem };
     }),
   ];
-  const count = (kind: string) => cases.filter(({ problem }) => problem?.tag === kind).length;
-  const counts = { tests: cases.length, failures: count("failure"), errors: count("error") };
-  return [
-    `${XML_DECLARATION}${openTag("testsuites", { name: "EvalLens", ...counts })}\n`,
-    `  ${openTag("testsuite", { name: classname, ...counts, skipped: count("skipped") })}\n`,
-    ...cases.map(testcaseXml),
-    "  </testsuite>\n</testsuites>\n",
-  ].join("");
 }

@@ -10,6 +10,17 @@ export interface GateReport extends GateResult {
   candidate: RunName;
 }
 
+/** One verdict on every model and prompt of a file. */
+export interface GateReports extends Pick<GateResult, "ok" | "verdict" | "reasons"> {
+  gates: GateReport[];
+  /** Those that lack a baseline or a run, and so keep the gate from passing. */
+  ungated: Ungated[];
+}
+
+export interface Ungated extends Pick<RunHeader, "suite" | "model" | "template"> {
+  reason: string;
+}
+
 export type RunName = Pick<RunHeader, "id" | "suite" | "model" | "template" | "rater" | "started_at">;
 
 /** What every format of the gate's report says. `Table` cells and `facts` have been through `show`. */
@@ -28,8 +39,16 @@ export interface Table {
   rest?: string;
 }
 
-/** `show` makes text that is not ours safe for the format, on one line of at most `length` characters. */
-export function gateOutline(report: GateReport, show: (text: string, length: number) => string): GateOutline {
+/** Makes text that is not ours safe for the format, on one line of at most `length` characters. */
+type Show = (text: string, length: number) => string;
+
+/** `among` is the number of gates that share the report, and its room. */
+export function gateOutline(report: GateReport, show: Show, among = 1): GateOutline {
+  const most = Math.ceil(MOST_ROWS / among);
+  const table = <Item>(title: string, head: string[], items: Item[], cells: (item: Item) => string[]): Table => {
+    const rest = items.length > most ? `…and ${formatCount(items.length - most)} more.` : undefined;
+    return { title: `${title} (${formatCount(items.length)})`, head, rows: items.slice(0, most).map(cells), rest };
+  };
   const { verdict, difference, casesNeeded, baseline, candidate } = report;
   const name = (text: string) => show(text, 80);
   const facts = [
@@ -43,7 +62,7 @@ export function gateOutline(report: GateReport, show: (text: string, length: num
   if (casesNeeded !== null) facts.push(`About ${plural(casesNeeded, "more case")} like these would settle it.`);
   for (const [label, key] of LISTS) {
     const ids = report[key];
-    if (ids.length > 0) facts.push(`${label} (${formatCount(ids.length)}): ${listSome(ids.map(name), MOST_ROWS)}`);
+    if (ids.length > 0) facts.push(`${label} (${formatCount(ids.length)}): ${listSome(ids.map(name), most)}`);
   }
   facts.push(...report.notes.map((note) => show(note, 600)));
 
@@ -68,10 +87,25 @@ export function gateOutline(report: GateReport, show: (text: string, length: num
       ...[formatScore(tag.baseline), formatScore(tag.candidate), formatChange(-tag.drop)],
     ]),
   ];
-  return { title: TITLES[verdict], reasons: report.reasons.map((reason) => show(reason, 600)), facts, tables };
+  // One gate's title must not read as the verdict on all of them.
+  const title = `${among > 1 ? `${show(runLabel(candidate), 200)}:` : "Gate"} ${WORDS[verdict]}`;
+  return { title, reasons: report.reasons.map((reason) => show(reason, 600)), facts, tables };
 }
 
-const TITLES = { pass: "Gate passed", fail: "Gate failed", inconclusive: "Gate inconclusive" };
+/** One pair is reported by itself, with nothing around it. */
+export function onlyGate({ gates, ungated }: GateReports): GateReport | undefined {
+  return gates.length === 1 && ungated.length === 0 ? gates[0] : undefined;
+}
+
+/** The verdict on them all, with a line for each model and prompt. */
+export function overallOutline({ verdict, reasons, gates, ungated }: GateReports, show: Show) {
+  const passed = gates.filter(({ ok }) => ok);
+  const count = `${formatCount(passed.length)} of ${formatCount(gates.length + ungated.length)} passed`;
+  const lines = [...reasons, ...passed.map(({ candidate }) => `${runLabel(candidate)}: Passed.`)];
+  return { title: `Gate ${WORDS[verdict]}: ${count}`, reasons: lines.map((line) => show(line, 600)) };
+}
+
+const WORDS = { pass: "passed", fail: "failed", inconclusive: "inconclusive" };
 
 const LISTS = [
   ["Added", "added"],
@@ -83,11 +117,6 @@ const LISTS = [
 
 /** Keeps the Markdown within the size of a GitHub comment. The JSON has every case. */
 const MOST_ROWS = 25;
-
-function table<Item>(title: string, head: string[], items: Item[], cells: (item: Item) => string[]): Table {
-  const rest = items.length > MOST_ROWS ? `…and ${formatCount(items.length - MOST_ROWS)} more.` : undefined;
-  return { title: `${title} (${formatCount(items.length)})`, head, rows: items.slice(0, MOST_ROWS).map(cells), rest };
-}
 
 function scorerCells({ baseline, candidate, drop, difference, status }: ScorerChange): string[] {
   const test = difference

@@ -3,7 +3,8 @@ import type { Run } from "../core/run.js";
 import { gateConsole } from "./gate-console.js";
 import { gateJunit } from "./gate-junit.js";
 import { gateMarkdown } from "./gate-markdown.js";
-import type { GateReport, RunName } from "./gate-outline.js";
+import { type GateReport, type GateReports, onlyGate, type RunName, type Ungated } from "./gate-outline.js";
+import { runLabel } from "./run-label.js";
 
 export type GateFormat = "console" | "junit" | "markdown" | "json";
 
@@ -11,9 +12,21 @@ export function gateReport(baseline: Run, candidate: Run, options?: GateOptions)
   return { ...gate(baseline, candidate, options), baseline: nameOf(baseline), candidate: nameOf(candidate) };
 }
 
-export function gateText(report: GateReport, format: GateFormat, colour = false): string {
-  if (format === "json") return `${JSON.stringify(report, null, 2)}\n`;
-  return { console: gateConsole, junit: gateJunit, markdown: gateMarkdown }[format](report, colour);
+/** A failure of any wins over a doubt, and it takes all of them to pass. */
+export function gateReports(gates: GateReport[], ungated: Ungated[] = []): GateReports {
+  const reasonsOf = (wanted: GateReport["verdict"]) =>
+    gates.flatMap(({ verdict, candidate, reasons }) =>
+      verdict === wanted ? reasons.map((reason) => `${runLabel(candidate)}: ${reason}`) : [],
+    );
+  const failures = reasonsOf("fail");
+  const doubts = [...reasonsOf("inconclusive"), ...ungated.map((run) => `${runLabel(run)}: ${run.reason}`)];
+  const verdict = failures.length > 0 ? "fail" : doubts.length > 0 || gates.length === 0 ? "inconclusive" : "pass";
+  return { ok: verdict === "pass", verdict, reasons: [...failures, ...doubts], gates, ungated };
+}
+
+export function gateText(all: GateReports, format: GateFormat, colour = false): string {
+  if (format === "json") return `${JSON.stringify(onlyGate(all) ?? all, null, 2)}\n`;
+  return { console: gateConsole, junit: gateJunit, markdown: gateMarkdown }[format](all, colour);
 }
 
 function nameOf({ id, suite, model, template, rater, started_at }: Run): RunName {

@@ -162,8 +162,8 @@ export interface Overview {
 export interface History {
   /** Newest first. */
   runs: RunHeader[];
-  /** The baseline file, from the workspace root, if there is one. */
-  baseline: string | null;
+  /** The baseline file, if there is one: its path from the workspace root, and its runs, of which a damaged one has none. */
+  baseline: { path: string; runs: Pick<RunHeader, "model" | "template" | "started_at">[] } | null;
 }
 
 export interface PanelContext {

@@ -3,8 +3,8 @@ import { resolve } from "node:path";
 import { UsageError } from "../core/errors.js";
 import type { Run, RunHeader } from "../core/run.js";
 import { isTestFile } from "../formats/test-file-names.js";
-import { History } from "./history/history.js";
-import { loadRuns, onlyRun } from "./load-runs.js";
+import { History, isScoredOutputs } from "./history/history.js";
+import { loadRuns } from "./load-runs.js";
 import { relativeName, type Workspace } from "./workspace.js";
 
 /** Chooses among the runs of a matrix. */
@@ -13,15 +13,20 @@ export interface RunChoice {
   template?: string;
 }
 
-/** The run that a command line names: by a file that holds it, or by a test file, which means its latest run. */
-export async function findRun(workspace: Workspace, name: string, choice: RunChoice = {}): Promise<Run> {
+export interface FoundRuns {
+  /** Those of a test file's latest command, or all that another file holds. */
+  latest: Run[];
+  /** The current runs of a test file's other models and prompts, where they are fresh. Newest first. */
+  earlier: Run[];
+  ofTestFile: boolean;
+}
+
+/** The runs that a command line names: by a file that holds them, or by a test file, which means its current runs. */
+export async function findRuns(workspace: Workspace, name: string, choice: RunChoice = {}): Promise<FoundRuns> {
   const { root, files } = workspace;
   const path = resolve(root, name);
   const chosen = <Header extends RunHeader>(runs: Header[]) => {
-    const { model, template } = choice;
-    const left = runs.filter(
-      (run) => run.model === (model ?? run.model) && run.template === (template ?? run.template),
-    );
+    const left = runs.filter((run) => isChosen(run, choice));
     if (left.length > 0 || runs.length === 0) return left;
     const known = new Set(runs.map((run) => `${run.model} (${run.template})`));
     throw new UsageError(`${name} has no run of that model and template. It has: ${[...known].join(", ")}.`);
@@ -30,17 +35,28 @@ export async function findRun(workspace: Workspace, name: string, choice: RunCho
   const mayHoldCases = /\.(jsonc?|ya?ml)$/i.test(path) && existsSync(path);
   if (!isTestFile(path) && !(mayHoldCases && isTestFile(path, files.read(path)))) {
     const runs = await loadRuns(path);
-    return onlyRun(runs.length > 1 ? chosen(runs) : runs, name);
+    if (runs.length === 0) throw new UsageError(`${name} holds no run.`);
+    return { latest: runs.length > 1 ? chosen(runs) : runs, earlier: [], ofTestFile: false };
   }
   const { history, runs } = await latestRunsOf(workspace, name, chosen);
-  const run = await history.withLaterResults(onlyRun(runs, name));
-  const why = await history.whyStale(run);
-  if (why) {
-    throw new UsageError(
-      `${name}, or a prompt or code that it uses, has changed since its latest run: ${why}. First: evallens run ${name}`,
-    );
+  const found: FoundRuns = { latest: [], earlier: [], ofTestFile: true };
+  for (const header of chosen(history.currentRuns())) {
+    const isLatest = runs.includes(header);
+    if (!isLatest && isScoredOutputs(header)) continue;
+    const run = await history.withLaterResults(header);
+    const why = await history.whyStale(run);
+    if (!why) found[isLatest ? "latest" : "earlier"].push(run);
+    else if (isLatest) {
+      throw new UsageError(
+        `${name}, or a prompt or code that it uses, has changed since its latest run: ${why}. First: evallens run ${name}`,
+      );
+    }
   }
-  return run;
+  return found;
+}
+
+export function isChosen(run: RunHeader, { model = run.model, template = run.template }: RunChoice): boolean {
+  return run.model === model && run.template === template;
 }
 
 /** The latest run of a test file, with those of the other models and prompts that were run with it. */

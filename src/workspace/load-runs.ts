@@ -4,7 +4,7 @@ import { UsageError } from "../core/errors.js";
 import { isRecord } from "../core/loose-json.js";
 import { ProblemsError } from "../core/problem.js";
 import type { Result } from "../core/result.js";
-import { collect, FORMAT_VERSION, type Run, type RunHeader } from "../core/run.js";
+import { collect, FORMAT_VERSION, type Run } from "../core/run.js";
 import { summarize } from "../core/summary.js";
 import { readJson } from "../formats/syntax/json.js";
 import { HEADER_ENDING } from "../store/names.js";
@@ -12,7 +12,7 @@ import { baseOf, openRunAt } from "../store/stored-run.js";
 import { BASELINE_KEY, expandBaseline } from "./baseline-file.js";
 import { diskFiles } from "./disk-files.js";
 
-/** The runs in a file: several in a JSON report, one in anything else. */
+/** The runs in a file: several in a baseline or a JSON report, one in anything else. */
 export async function loadRuns(path: string): Promise<Run[]> {
   const file = resolve(path);
   if (!existsSync(file)) throw new UsageError(`${path} does not exist.`);
@@ -22,21 +22,12 @@ export async function loadRuns(path: string): Promise<Run[]> {
   }
   const data = readData(file);
   if (isRecord(data)) {
-    if (BASELINE_KEY in data) return [checked(expandBaseline(data), path)];
+    if (BASELINE_KEY in data) return expandBaseline(data).map((run) => checked(run, path));
     if (Array.isArray(data.runs)) return data.runs.map((run) => checked(run, path));
     if ("results" in data && "format_version" in data) return [checked(data, path)];
     if (file.endsWith(HEADER_ENDING)) return [await collect(await openRunAt(file))];
   }
   throw new UsageError(`${path} is not a run. ${EXPECTED}`);
-}
-
-/** `place` is where the runs were found. */
-export function onlyRun<Header extends RunHeader>(runs: Header[], place: string): Header {
-  const [run] = runs;
-  if (!run) throw new UsageError(`${place} holds no run.`);
-  if (runs.length === 1) return run;
-  const choices = runs.map(({ suite, model, template }) => `  ${suite.name} --model ${model} --template ${template}`);
-  throw new UsageError(`${place} has ${runs.length} runs, and one is needed. Choose from:\n${choices.join("\n")}`);
 }
 
 const EXPECTED = "Give a baseline, a JSON report, or a run's file in the results folder.";

@@ -85,12 +85,13 @@ it("exits 3 for transport errors on either side, and will not make such a run th
   expect(await cli("baseline", FILE)).toMatchObject({ code: 2, stderr: expect.stringContaining("1 transport error") });
 });
 
-it("asks which run is meant after a matrix", async () => {
+it("has no verdict on a model that was added beside the baseline's, unless it is asked for", async () => {
   const { cli } = await withBaseline();
   await cli("run", FILE, "--model", "good", "--model", "bad");
-  const { code, stderr } = await cli("gate", BASELINE, FILE);
-  expect(code).toBe(2);
-  for (const model of ["good", "bad"]) expect(stderr).toContain(`--model ${model}`);
+  expect(await cli("gate", BASELINE, FILE)).toMatchObject({
+    code: 3,
+    stdout: expect.stringMatching(/Gate inconclusive: 1 of 2 passed\n.*bad: It has no baseline/),
+  });
   expect((await cli("gate", BASELINE, FILE, "--model", "good")).code).toBe(0);
   expect((await cli("gate", BASELINE, FILE, "--model", "bad")).code).toBe(1);
 });

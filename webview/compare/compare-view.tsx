@@ -1,4 +1,5 @@
-import { entrantKey, entrantLabel } from "../../src/core/browse/columns.js";
+import { entrantLabel } from "../../src/core/browse/columns.js";
+import { baselineFor, baselineLabel, sameEntrant } from "../../src/core/gate/pair-runs.js";
 import { isMeasurement, type RunHeader } from "../../src/core/run.js";
 import { describeTotals } from "../../src/core/wording.js";
 import type { History, Source } from "../../src/report/viewer-messages.js";
@@ -25,13 +26,19 @@ export function CompareView(props: CompareProps) {
 function Sides({ suite, place, go, history, running }: CompareProps & { history: History }) {
   const { editor } = useHost();
   const runs = history.runs.filter((run) => isMeasurement(run) && run.state !== "running");
+  const stored = (id?: string) => runs.find((run) => run.id === id);
+  // The baseline file stands for its run of the same model and prompt as the other side.
+  const swapped = place.candidate === "baseline" && stored(place.baseline);
+  const against = swapped || (stored(place.candidate) ?? runs[0]);
+  const file = history.baseline;
+  const saved = file && against && baselineFor(against, file.runs);
   const options = [
-    ...(history.baseline ? [["baseline", `Baseline file: ${history.baseline}`] as const] : []),
+    ...(file && (saved || file.runs.length === 0) ? [["baseline", describeSaved(file, saved)] as const] : []),
     ...runs.map((run) => [run.id, describeRun(run, runs)] as const),
   ];
   const known = (id?: string) => options.find(([option]) => option === id)?.[0];
-  const candidate = known(place.candidate) ?? runs[0]?.id;
-  if (candidate === undefined) {
+  const candidate = (swapped && known("baseline")) || against?.id;
+  if (candidate === undefined || against === undefined) {
     return (
       <Empty icon="diff" title="Nothing to compare yet">
         <p>
@@ -42,13 +49,21 @@ function Sides({ suite, place, go, history, running }: CompareProps & { history:
   }
   const baseline = known(place.baseline) ?? known("baseline") ?? runBefore(candidate, runs);
   const pick = (sides: Partial<Place>) => go({ ...place, suite, ...sides });
+  // The file cannot be on both sides, since it takes its model from the other one.
+  const pickCandidate = (id: string) =>
+    pick({ candidate: id, ...(id === "baseline" && { baseline: stored(baseline)?.id ?? candidate }) });
+  const named = (run: Saved) => baselineLabel(run, [...runs, ...(file?.runs ?? [])]);
+  const shown = [baseline, candidate].includes("baseline") && saved;
   const setBaseline = candidate !== "baseline" && (
     <Button
       label="Set as Baseline"
       icon="pin"
       look={baseline ? "secondary" : "primary"}
       unavailable={!editor?.trusted && "Trust this workspace to save a baseline."}
-      onClick={async () => (await editor?.act("setBaseline", { runId: candidate })) && go({ tab: "compare", suite })}
+      onClick={async () =>
+        (await editor?.act("setBaseline", { runId: candidate })) &&
+        go({ tab: "compare", suite, candidate: candidate === runs[0]?.id ? undefined : candidate })
+      }
     />
   );
   if (baseline === undefined) {
@@ -68,11 +83,18 @@ function Sides({ suite, place, go, history, running }: CompareProps & { history:
       <div class="toolbar sides">
         <span class="field">
           <span class="muted">Baseline</span>
-          <Select label="Baseline" value={baseline} options={options} onChange={(id) => pick({ baseline: id })} />
+          <Select
+            label="Baseline"
+            value={baseline}
+            options={options}
+            onChange={(id) =>
+              pick({ baseline: id, ...(id === candidate && id === "baseline" && { candidate: baseline }) })
+            }
+          />
         </span>
         <span class="field">
           <span class="muted">Candidate</span>
-          <Select label="Candidate" value={candidate} options={options} onChange={(id) => pick({ candidate: id })} />
+          <Select label="Candidate" value={candidate} options={options} onChange={pickCandidate} />
         </span>
         <span class="field">
           <Button
@@ -86,6 +108,17 @@ function Sides({ suite, place, go, history, running }: CompareProps & { history:
       </div>
       {running && !place.candidate && (
         <Notice kind="info">This is the last finished run. The one in progress is compared when it ends.</Notice>
+      )}
+      {shown && !sameEntrant(shown, against) && (
+        <Notice kind="info">
+          {named(against)} has no baseline of its own, so it is compared with that of {named(shown)}.
+        </Notice>
+      )}
+      {shown && file && file.runs.length > 1 && (
+        <Notice kind="info">
+          This verdict is on {named(against)} alone. The file has {file.runs.length} baselines: choose another candidate
+          to see its own.
+        </Notice>
       )}
       <Comparison key={JSON.stringify(source)} source={source} />
     </>
@@ -114,9 +147,17 @@ function runBefore(id: string, runs: RunHeader[]): string | undefined {
   const at = runs.findIndex((run) => run.id === id);
   const earlier = runs.slice(at + 1).filter(({ state }) => state === "complete");
   const candidate = runs[at] as RunHeader;
-  const own = earlier.filter((run) => entrantKey(run) === entrantKey(candidate));
+  const own = earlier.filter((run) => sameEntrant(run, candidate));
   const alike = own.find(({ scope }) => describeScope(scope) === describeScope(candidate.scope));
   return (alike ?? own[0] ?? earlier[0] ?? runs.find((run) => run.id !== id))?.id;
+}
+
+type BaselineFile = NonNullable<History["baseline"]>;
+type Saved = BaselineFile["runs"][number];
+
+function describeSaved({ path, runs }: BaselineFile, saved?: Saved | null): string {
+  const parts = saved ? [baselineLabel(saved, runs), formatTime(saved.started_at) || "no date"] : [path];
+  return `Baseline file: ${parts.join(" · ")}`;
 }
 
 function describeRun(run: RunHeader, among: RunHeader[]): string {

@@ -50,7 +50,7 @@ function Runs({ suite, go, live, history: { runs, baseline } }: HistoryProps & {
         <Trend runs={runs} open={open} />
         <div class="chart-head">
           <h2>{plural(runs.length, "run")}</h2>
-          {baseline && <span class="note">Baseline: {baseline}</span>}
+          {baseline && <span class="note">Baseline: {baseline.path}</span>}
         </div>
       </div>
       <div ref={rows.list} style={rows.padding}>

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { streamed } from "../../core/run.js";
-import { describeTotals } from "../../core/wording.js";
+import type { RunHeader } from "../../core/run.js";
 import { terminalText } from "../../report/terminal-text.js";
+import type { SavedBaseline } from "../../workspace/baseline.js";
 import { addChoiceFlags, type ChoiceFlags, choicesOf } from "../gate-flags.js";
 import { fromHere, print, printJson } from "../output.js";
 import { workspaceOf } from "../run-flags.js";
@@ -14,20 +14,35 @@ interface Flags extends ChoiceFlags {
 export function baselineCommand(program: Command): void {
   const command = program
     .command("baseline")
-    .description("save a run as the baseline: a file to commit")
-    .argument("<run>", "a test file, meaning its latest run; or a run's file or JSON report");
+    .description("save each model's run as its baseline, in a file to commit")
+    .argument("<run>", "a test file, meaning its current runs; or a run's file or JSON report");
   addChoiceFlags(command)
     .option("-o, --output <path>", "where to save it; by default beside the test file")
     .option("--json", "print one JSON document")
     .action(async (name: string, flags: Flags) => {
-      const { saveBaseline } = await import("../../workspace/baseline.js");
-      const { findRun } = await import("../../workspace/find-run.js");
+      const { describeSaved, setBaselines } = await import("../../workspace/baseline.js");
+      const { findRuns } = await import("../../workspace/find-run.js");
       const workspace = workspaceOf();
-      const run = await findRun(workspace, name, choicesOf(flags)[1]);
-      const path = await saveBaseline(workspace, streamed(run), flags.output);
-      const { model, template, scope, summary } = run;
-      if (flags.json) return printJson({ path, model, template, scope, total: summary.total, passed: summary.passed });
-      const part = scope.kind === "full" ? "" : `, a ${scope.kind} of the suite`;
-      print(terminalText(`Saved ${fromHere(path)}: ${model}, ${describeTotals(summary)}${part}.`));
+      const found = await findRuns(workspace, name, choicesOf(flags)[1]);
+      const alone = Boolean(flags.model ?? flags.template);
+      const baseline = await setBaselines(workspace, found, { path: flags.output, alone });
+      if (flags.json) return printJson(asJson(baseline));
+      const { saved, others } = describeSaved(baseline);
+      for (const line of [...saved.map((run) => `Saved ${fromHere(baseline.path)}: ${run}.`), ...others]) {
+        print(terminalText(line));
+      }
     });
+}
+
+function asJson({ path, saved, kept, removed }: SavedBaseline) {
+  const runs = saved.map(({ model, template, scope, summary: { total, passed } }) => ({
+    model,
+    template,
+    scope,
+    total,
+    passed,
+  }));
+  const names = (others: RunHeader[]) =>
+    others.length > 0 ? others.map(({ model, template }) => ({ model, template })) : undefined;
+  return { path, ...(runs.length > 1 ? { runs } : runs[0]), kept: names(kept), removed: names(removed) };
 }

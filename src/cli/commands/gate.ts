@@ -21,9 +21,9 @@ interface Flags extends GateOptions, ChoiceFlags {
 export function gateCommand(program: Command): void {
   const command = program
     .command("gate")
-    .description("fail if a run is worse than the baseline")
+    .description("fail if a run is worse than its baseline")
     .argument("<baseline>", "a baseline, a run's file or a JSON report")
-    .argument("<candidate>", "the same, or a test file, meaning its latest run")
+    .argument("<candidate>", "the same, or a test file, meaning the current run of each model and prompt")
     .option(
       "--max-drop <amount>",
       `the most by which a scorer's mean may drop; by default ${DEFAULT_MAX_DROP}`,
@@ -44,12 +44,14 @@ export function gateCommand(program: Command): void {
       }
       const [before, after] = choicesOf(flags);
       // The distributions take time to load, which no other command should pay.
-      const { gateReport, gateText } = await import("../../report/gate-report.js");
-      const { findRun } = await import("../../workspace/find-run.js");
+      const { gateText } = await import("../../report/gate-report.js");
+      const { gateRuns } = await import("../../workspace/gate-runs.js");
       const workspace = workspaceOf({ maxDrop, significant });
-      const rule = gateRule(workspace);
-      const baseline = await findRun(workspace, baselineName, before);
-      const report = gateReport(baseline, await findRun(workspace, candidateName, after), rule);
+      const sides = [
+        { name: baselineName, ...before },
+        { name: candidateName, ...after },
+      ] as const;
+      const report = await gateRuns(workspace, ...sides, gateRule(workspace));
       process.exitCode = { pass: EXIT.passed, fail: EXIT.failed, inconclusive: EXIT.none }[report.verdict];
       process.stdout.write(gateText(report, json ? "json" : (!output && format) || "console", colour));
       if (!output) return;

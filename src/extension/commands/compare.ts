@@ -1,7 +1,9 @@
 import vscode = require("vscode");
 
+import { baselineLabel } from "../../core/gate/pair-runs.js";
 import type { RunHeader } from "../../core/run.js";
-import { describeTotals } from "../../core/wording.js";
+import { describeTotals, plural } from "../../core/wording.js";
+import type { RunChoice } from "../../workspace/find-run.js";
 import { withoutIcons } from "../plain-text.js";
 import { requireTrust } from "../running/trust.js";
 import { tell } from "../tell.js";
@@ -13,13 +15,12 @@ export function compareCommands({ projects }: Services): Commands {
     async setBaseline(given: Given) {
       const subject = requireTrust() ? await testFileFor(projects, given) : undefined;
       if (!subject) return;
-      const { listRuns } = await import("../../store/run-headers.js");
-      const { storedRun } = await import("../../store/stored-run.js");
-      const { saveBaseline } = await import("../../workspace/baseline.js");
+      const { History } = await import("../../workspace/history/history.js");
+      const { findRuns } = await import("../../workspace/find-run.js");
+      const { describeSaved, setBaselines } = await import("../../workspace/baseline.js");
       const workspace = await subject.project.open();
-      const runs = (await listRuns(workspace.resultsDir, subject.entry.suite)).filter(
-        ({ scope, state }) => scope.kind === "full" && state === "complete",
-      );
+      const { suite } = subject.entry;
+      const runs = (await History.open(workspace, suite)).currentRuns();
       if (runs.length === 0) {
         const message = "A baseline is a whole run of the file, and there is none yet.";
         void vscode.window
@@ -27,26 +28,29 @@ export function compareCommands({ projects }: Services): Commands {
           .then((run) => run && vscode.commands.executeCommand("evallens.run", { ...subject, cases: undefined }));
         return;
       }
-      const header = await pickRun(runs);
-      if (!header) return;
-      const path = await saveBaseline(workspace, storedRun(workspace.resultsDir, header));
-      const saved = `The baseline is now ${header.model}, ${describeTotals(header.summary)}.`;
-      tell(`${saved} Commit ${vscode.workspace.asRelativePath(path)} to gate changes in CI.`);
+      const choice = await pickRuns(runs);
+      if (!choice) return;
+      const found = await findRuns(workspace, suite.name, choice);
+      const baseline = await setBaselines(workspace, found, { alone: choice.model !== undefined });
+      const { saved, others } = describeSaved(baseline);
+      const what = saved.length > 3 ? plural(saved.length, "run") : saved.join("; ");
+      const commit = `Commit ${vscode.workspace.asRelativePath(baseline.path)} to gate changes in CI.`;
+      tell([`The baseline now has ${what}.`, ...others, commit].join(" "));
     },
   };
 }
 
-/** The newest run, with no question unless several models or prompts have been run. */
-async function pickRun(runs: RunHeader[]): Promise<RunHeader | undefined> {
-  const newest = runs.filter(
-    (run) => run === runs.find(({ model, template }) => model === run.model && template === run.template),
-  );
-  if (newest.length === 1) return newest[0];
-  const items = newest.map((header) => ({
-    label: withoutIcons(header.template === "default" ? header.model : `${header.model} · ${header.template}`),
-    description: describeTotals(header.summary),
-    header,
-  }));
+/** All of them, with no question unless several models or prompts have been run. */
+async function pickRuns(runs: RunHeader[]): Promise<RunChoice | undefined> {
+  if (runs.length === 1) return {};
+  const items: (vscode.QuickPickItem & { choice: RunChoice })[] = [
+    { label: "Every Model and Prompt", description: "Those whose run is up to date", choice: {} },
+    ...runs.map((run) => ({
+      label: withoutIcons(baselineLabel(run, runs)),
+      description: describeTotals(run.summary),
+      choice: { model: run.model, template: run.template },
+    })),
+  ];
   return (await vscode.window.showQuickPick(items, { title: "Set as Baseline", placeHolder: "Whose latest run?" }))
-    ?.header;
+    ?.choice;
 }

@@ -6,7 +6,7 @@ import { Catalog } from "../../../src/workspace/catalog/catalog.js";
 import { describeStanding, describeState } from "../../../src/workspace/catalog/describe-state.js";
 import { resumable } from "../../../src/workspace/catalog/resumable.js";
 import { executePlan } from "../../../src/workspace/execute-plan.js";
-import { findRun } from "../../../src/workspace/find-run.js";
+import { findRuns } from "../../../src/workspace/find-run.js";
 import { planRun } from "../../../src/workspace/plan-run.js";
 import type { RunRequest } from "../../../src/workspace/run-request.js";
 import { openWorkspace } from "../../../src/workspace/workspace.js";
@@ -176,7 +176,7 @@ describe("the catalog", () => {
     writeFiles(root, files);
     save("s.eval.json", { ...settings, test_cases });
     expect((await (await entry.list()).standing()).stale).toEqual(stale);
-    const gated = await findRun(workspace(), "s.eval.json").catch(() => undefined);
+    const gated = await findRuns(workspace(), "s.eval.json").catch(() => undefined);
     expect(gated === undefined).toBe(stale.length > 0);
   });
 

@@ -1,9 +1,11 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { gate } from "../../../src/core/gate/gate.js";
 import { type Run, streamed } from "../../../src/core/run.js";
-import { loadRun, saveBaseline } from "../../../src/workspace/baseline.js";
+import { saveBaseline } from "../../../src/workspace/baseline.js";
+import { findRuns } from "../../../src/workspace/find-run.js";
+import { loadRuns } from "../../../src/workspace/load-runs.js";
 import { openWorkspace } from "../../../src/workspace/workspace.js";
 import { makeRun } from "../../support/make-run.js";
 import { tempFolder, writeFiles } from "../../support/temp-folder.js";
@@ -13,7 +15,9 @@ const run = makeRun([
   ["crash", 1],
   [0.5, 0.5].map((exact) => ({ values: { exact }, tags: ["refund"], must_pass: true })),
 ]);
-const save = (root: string, saved: Run, path?: string) => saveBaseline(openWorkspace({ root }), streamed(saved), path);
+const save = async (root: string, saved: Run | Run[], path?: string) =>
+  (await saveBaseline(openWorkspace({ root }), [saved].flat().map(streamed), { path })).path;
+const loadRun = async (path: string) => (await findRuns(openWorkspace({ root: "." }), path)).latest[0] as Run;
 
 it("gates against a saved baseline as against its run, and keeps the replies", async () => {
   const root = tempFolder();
@@ -39,12 +43,40 @@ it("writes the same bytes for the same replies, and changes one line for one cas
   expect(changed.filter((line, at) => line !== first[at])).toHaveLength(1);
 });
 
+it("adds a model without moving a line of another, and dates only a model whose replies changed", async () => {
+  const root = tempFolder();
+  const lines = async (saved: Run | Run[]) => readFileSync(await save(root, saved), "utf8").split("\n");
+  const other = { ...run, model: "another" };
+  const one = await lines(run);
+  const two = await lines(other);
+  expect(two.slice(3, one.length - 1)).toEqual(one.slice(2, -2));
+  const started_at = "2026-02-02T00:00:00.000Z";
+  expect(await lines([other, run].map((saved) => ({ ...saved, started_at })))).toEqual(two);
+  const path = await save(root, [{ ...run, started_at }, makeRun([0], { model: "another", started_at })]);
+  expect(await loadRuns(path)).toMatchObject([
+    { model: "bot", started_at: run.started_at, summary: { total: 6 } },
+    { model: "another", started_at, summary: { total: 1 } },
+  ]);
+});
+
+it("mends a merge conflict only if no other model is lost by it", async () => {
+  const root = tempFolder();
+  const both = [run, { ...run, model: "another" }];
+  const path = await save(root, both);
+  const conflicted = readFileSync(path, "utf8").replace('  "results"', '<<<<<<< HEAD\n  "results"');
+  writeFileSync(path, conflicted);
+  await expect(save(root, run)).rejects.toThrow(/holds other models/);
+  expect(readFileSync(path, "utf8")).toBe(conflicted);
+  expect(await loadRuns(await save(root, both))).toHaveLength(2);
+});
+
 it("keeps a good baseline when the run is unfit, and never replaces another kind of file", async () => {
   const root = tempFolder({ "package.json": {} });
   const path = await save(root, run);
   await expect(save(root, makeRun([1], { state: "stopped", planned: 2 }))).rejects.toThrow(/unfinished \(1 of 2/);
   await expect(save(root, makeRun([1, "network"]))).rejects.toThrow(/1 transport error/);
   await expect(save(root, makeRun([1], { scope: { kind: "cases" } }))).rejects.toThrow(/single cases/);
+  await expect(save(root, [makeRun([1]), makeRun(["network"], { model: "b" })])).rejects.toThrow(/run of b cannot/);
   await expect(save(root, run, "package.json")).rejects.toThrow(/is not a baseline/);
   expect((await loadRun(path)).results).toHaveLength(6);
 });
@@ -64,7 +96,6 @@ it.each([
   ["a.json", '{\n"a": 1,\n<<<<<<< HEAD\n', /a\.json:3:1: Not valid JSON/],
   ["a.jsonl", "{}", /no \.run\.json file beside it/],
   ["a.json", { runs: [] }, /holds no run/],
-  ["a.json", { runs: [run, { ...run, model: "other" }] }, /--model bot.*\n.*--model other/],
   ["a.json", { ...run, format_version: 99 }, /newer EvalLens/],
   ["a.json", { ...run, results: [{ ...run.results[0], score: null }] }, /result 1 has no valid score/],
   ["a.json", { evallens_baseline: 1, suite: run.suite, scope: run.scope, results: [null] }, /result 1 has no valid/],

@@ -1,13 +1,19 @@
 import { describe, expect, it } from "vitest";
 import { type Run, streamed } from "../../../src/core/run.js";
-import { gateConsole } from "../../../src/report/gate-console.js";
-import { gateJunit } from "../../../src/report/gate-junit.js";
-import { gateMarkdown } from "../../../src/report/gate-markdown.js";
-import { gateReport } from "../../../src/report/gate-report.js";
+import type { GateReport } from "../../../src/report/gate-outline.js";
+import { type GateFormat, gateReport, gateReports, gateText } from "../../../src/report/gate-report.js";
 import { junitReport } from "../../../src/report/junit-report.js";
 import { markdownReport } from "../../../src/report/markdown-report.js";
 import { makeRun } from "../../support/make-run.js";
 import { times } from "../../support/random.js";
+
+const inFormat =
+  (format: GateFormat) =>
+  (...reports: GateReport[]) =>
+    gateText(gateReports(reports), format);
+const gateConsole = inFormat("console");
+const gateJunit = inFormat("junit");
+const gateMarkdown = inFormat("markdown");
 
 const HOSTILE = '@team <img src=x> a|b `c` ]]> & "q"\n# \u001b[2J\u0000\ud800 🙂';
 const hostile = (value: number) => ({
@@ -65,7 +71,8 @@ describe("Markdown", () => {
     const run = (value: number) =>
       makeRun(times(3000, (at) => ({ ...hostile(value), name: long, model_answer: long, tags: [`${at} ${long}`] })));
     expect(gateMarkdown(gateReport(run(1), run(0)))).toContain("…and 2,975 more.");
-    expect(gateMarkdown(gateReport(run(1), run(0))).length).toBeLessThan(65_536);
+    const report = gateReport(run(1), run(0));
+    for (const models of [1, 12]) expect(gateMarkdown(...times(models, () => report)).length).toBeLessThan(65_536);
     expect((await textOf(markdownReport, run(0))).length).toBeLessThan(65_536);
   });
 });

@@ -130,6 +130,25 @@ describe("a comparison", () => {
     });
   });
 
+  it("takes the baseline of the candidate's own model, and sets only that one", async () => {
+    const root = tempFolder();
+    const strong = storeRun(root, [row("a"), row("b")], { model: "strong" });
+    const weak = storeRun(root, [row("a"), failed("b")], { model: "weak" });
+    const third = storeRun(root, [row("a"), row("b")], { model: "third" });
+    const panel = openPanel(root);
+    for (const { id } of [weak, strong]) await panel.ask("setBaseline", { runId: id });
+    const verdict = (baseline: string, candidate: string) =>
+      panel.ask("verdict", { source: { kind: "compare", suite: SUPPORT, baseline, candidate } });
+    for (const { id } of [weak, strong]) {
+      expect(await verdict("baseline", id)).toMatchObject({ broken: 0, fixed: 0 });
+      expect(await verdict(id, "baseline")).toMatchObject({ broken: 0, fixed: 0 });
+    }
+    await expect(verdict("baseline", third.id)).rejects.toThrow("third has no baseline");
+    expect((await panel.ask("history", { suite: SUPPORT })).baseline?.runs).toMatchObject(
+      [weak, strong].map(({ model, started_at }) => ({ model, started_at })),
+    );
+  });
+
   it("lists every kind of change against the baseline file, and runs only the candidate again", async () => {
     const root = tempFolder();
     const before = storeRun(root, [row("broken"), failed("fixed"), row("edited"), row("removed"), row("same")]);

@@ -1,6 +1,6 @@
 // The entry of the process that runs the user's JavaScript. Calls share it, so every fault is traced to its own call.
 import { AsyncLocalStorage, createHook } from "node:async_hooks";
-import { writeFileSync } from "node:fs";
+import fs from "node:fs";
 import { Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { inspect } from "node:util";
@@ -17,6 +17,8 @@ interface OpenCall {
   freed?: boolean;
 }
 
+// Taken before `fs` is watched, or the app mocks it.
+const { writeFileSync } = fs;
 const open = new Set<OpenCall>();
 const owner = new AsyncLocalStorage<OpenCall>();
 const functions = new Map<string, UserFunction>();

@@ -19,7 +19,7 @@ export function scriptSystem({ script, args = argumentsOf }: FunctionSpec, envir
       }),
     async call(request, signals) {
       const { value, ms, files } = await scripts.call(script, args(request), signals);
-      return { ...readReply(value, ms), read_files: files };
+      return Object.assign(readReply(value, ms), { read_files: files });
     },
     close: scripts.close,
   };

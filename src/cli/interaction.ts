@@ -1,4 +1,5 @@
 import { UsageError } from "../core/errors.js";
+import { plural } from "../core/wording.js";
 import { describeEstimate, estimatePlan, needsConfirmation } from "../workspace/estimate.js";
 import type { Plan } from "../workspace/plan-run.js";
 import { EXIT } from "./exit.js";
@@ -14,15 +15,30 @@ export async function confirmSpending(plan: Plan, { yes }: Pick<RunFlags, "yes">
   if (!(await askInTerminal(`${describeEstimate(estimate)}. Run?`))) throw new UsageError("Nothing was run.");
 }
 
+/** In a terminal, asks whether the plan should take these replies. Elsewhere it says how to. */
+export async function offerStoredReplies(plan: Plan, stored: number, { yes }: Pick<RunFlags, "yes">): Promise<void> {
+  if (stored === 0) return;
+  const found = `${plural(stored, "reply", "replies")} that this may need ${stored === 1 ? "is" : "are"} stored.`;
+  if (yes || !isInteractive()) return note(`${found} Add --reuse to buy only the rest.`);
+  const answer = await ask(`${found} Buy only the rest? [Y/n] `);
+  if (answer === undefined) throw new UsageError("Nothing was run.");
+  plan.request.reuse = !/^no?$/i.test(answer);
+}
+
 export const isInteractive = () => process.stdin.isTTY && process.stderr.isTTY;
 
 /** Only a yes is a yes. */
 export async function askInTerminal(question: string): Promise<boolean> {
+  return /^y(es)?$/i.test((await ask(`${question} [y/N] `)) ?? "");
+}
+
+/** Nothing, after Ctrl+C or Ctrl+D. */
+async function ask(question: string): Promise<string | undefined> {
   const { createInterface } = await import("node:readline/promises");
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question(`${question} [y/N] `).catch(() => "");
+  const answer = await terminal.question(question).catch(() => undefined);
   terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
+  return answer?.trim();
 }
 
 /** Aborts at the first Ctrl+C, so that the run can end in good order. The second ends the process. */

@@ -105,6 +105,14 @@ export function resultKey({ question_id, repeat }: Pick<Result, "question_id" | 
   return `${repeat}:${question_id}`;
 }
 
+type Order = Pick<Result, "attempt" | "timestamp">;
+
+/** A clock can be wrong, so it only orders the rows of one attempt, and those from before attempts were counted. */
+export function isNewer(a: Order, b: Order): boolean {
+  const ahead = (a.attempt ?? 0) - (b.attempt ?? 0);
+  return ahead === 0 ? a.timestamp > b.timestamp : ahead > 0;
+}
+
 /** What to call a case. An id that was made from a hash says nothing, so the question stands in for it. */
 export function titleOf({
   name,

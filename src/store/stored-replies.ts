@@ -1,21 +1,33 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import type { Result } from "../core/result.js";
+import { dirname } from "node:path";
+import { isNewer, type Result } from "../core/result.js";
 import type { StoredReplies } from "../core/run/job.js";
 import type { Reply } from "../core/target.js";
 import { parseRow, type StoredRow } from "./read-rows.js";
 
 /** Replies by the hash of their request. It holds only where each row is, so long replies cost no memory. */
 export class ReplyIndex implements StoredReplies {
-  private readonly own = new Map<string, Place>();
-  private readonly others = new Map<string, Place>();
+  private readonly places = {
+    own: new Map<string, Place>(),
+    cases: new Map<string, Place>(),
+    any: new Map<string, Place>(),
+  };
   private readonly files = new Map<string, number>();
   private last: { place: Place; row: Result | undefined } | undefined;
 
-  /** `own` is for the run that is being resumed. Of two replies to one request, the later is kept. */
-  add(path: string, { row, offset, bytes }: StoredRow, origin: "own" | "others"): void {
-    const place = { path, offset, length: bytes.length, time: Date.parse(row.timestamp), caseId: row.question_id };
-    const places = this[origin];
-    const keep = (key: string, one: Place) => one.time >= (places.get(key)?.time ?? 0) && places.set(key, one);
+  /** `isUsable` turns away a reply that no longer holds, although its request is the same. */
+  constructor(private readonly isUsable: (row: Result) => boolean) {}
+
+  /** Of two replies to one request, the newer is kept. */
+  add(path: string, { row, offset, bytes }: StoredRow, origin: ReplyOrigin): void {
+    const { attempt, timestamp, question_id: caseId } = row;
+    const place = { path, offset, length: bytes.length, attempt, timestamp, caseId };
+    const places = this.places[origin];
+    const keep = (key: string, one: Place) => {
+      const other = places.get(key);
+      // Attempts are counted by suite, and the suite's own replies are added first.
+      if (!other || (dirname(other.path) === dirname(one.path) && !isNewer(other, one))) places.set(key, one);
+    };
     const sideCalls = row.side_calls?.filter((call) => !call.no_reuse).map(({ hash }) => hash) ?? [];
     for (const hash of hasReply(row) ? [row.request_hash, ...sideCalls] : sideCalls) {
       const other = places.get(hash);
@@ -28,25 +40,30 @@ export class ReplyIndex implements StoredReplies {
   }
 
   has(hash: string): boolean {
-    return this.own.has(hash) || this.others.has(hash);
+    return Object.values(this.places).some((places) => places.has(hash));
   }
 
   find(hash: string, fromOtherRuns: boolean, caseId: string): Reply | undefined {
-    const lookIn = (places: Map<string, Place>) => places.get(hash + caseId) ?? places.get(hash);
-    // Within one run, each case is asked for itself.
-    const own = lookIn(this.own)?.caseId === caseId ? lookIn(this.own) : undefined;
-    const place = own ?? (fromOtherRuns ? lookIn(this.others) : undefined);
-    const row = place && this.read(place);
-    // The hash is checked again because another process may have tidied the file since it was indexed.
-    const reply = row?.request_hash === hash ? replyOf(row) : row?.side_calls?.find((call) => call.hash === hash);
-    if (!reply) return undefined;
-    return own ? { ...reply, resumed: true } : { ...reply, reused: true, resumed: undefined };
+    for (const [origin, places] of Object.entries(this.places)) {
+      const place = places.get(hash + caseId) ?? places.get(hash);
+      // Within one run, each case is asked for itself.
+      const reply = place && (origin === "any" ? fromOtherRuns : place.caseId === caseId) && this.replyAt(place, hash);
+      if (reply) return origin === "own" ? { ...reply, resumed: true } : { ...reply, reused: true, resumed: undefined };
+    }
+    return undefined;
   }
 
   /** Lets go of the files. They are opened again if `find` is called. */
   close(): void {
     for (const file of this.files.values()) closeSync(file);
     this.files.clear();
+  }
+
+  private replyAt(place: Place, hash: string): Reply | undefined {
+    const row = this.read(place);
+    // The hash is checked again because another process may have tidied the file since it was indexed.
+    if (row?.request_hash === hash) return this.isUsable(row) ? replyOf(row) : undefined;
+    return row?.side_calls?.find((call) => call.hash === hash);
   }
 
   private read(place: Place): Result | undefined {
@@ -61,11 +78,16 @@ export class ReplyIndex implements StoredReplies {
   }
 }
 
-interface Place {
+/**
+ * `own` is the run that is being resumed. A reply from `cases` serves the case that got it, on any target. One from
+ * `any` serves every identical request, but only where the target cannot have changed unnoticed.
+ */
+export type ReplyOrigin = "own" | "cases" | "any";
+
+interface Place extends Pick<Result, "attempt" | "timestamp"> {
   path: string;
   offset: number;
   length: number;
-  time: number;
   caseId: string;
 }
 
@@ -74,7 +96,7 @@ export function hasReply({ error, no_reuse }: Result): boolean {
 }
 
 function replyOf(row: Result): Reply {
-  const { thinking, truncated, tool_calls, steps, context, provider_response, answered_by } = row;
+  const { thinking, truncated, tool_calls, steps, context, provider_response, answered_by, read_files } = row;
   const figures = { tokens: row.tokens, cost_usd: row.cost_usd, latency_ms: row.latency_ms, reused: row.reused };
   return {
     output: row.model_answer,
@@ -85,6 +107,7 @@ function replyOf(row: Result): Reply {
     context,
     provider_response,
     answered_by,
+    read_files,
     ...figures,
   };
 }

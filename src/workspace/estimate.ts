@@ -7,9 +7,9 @@ import type { Case } from "../core/suite.js";
 import type { Reply } from "../core/target.js";
 import { formatCount, formatUsd, plural } from "../core/wording.js";
 import { listRuns } from "../store/run-headers.js";
+import { readStoredWork } from "./history/stored-work.js";
 import type { OpenTarget } from "./open-targets.js";
 import type { Plan, PlannedJob } from "./plan-run.js";
-import { readStoredWork } from "./stored-work.js";
 
 /** What a plan would buy. Calls are counted; tokens, and so the price, are guessed. */
 export interface Estimate {

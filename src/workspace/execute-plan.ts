@@ -9,9 +9,10 @@ import { pathsOf } from "../store/names.js";
 import { nextAttempt } from "../store/run-headers.js";
 import { createRun, memoryWriter, type RunWriter, reopenRun } from "../store/run-writer.js";
 import { storedRun } from "../store/stored-run.js";
+import { followRename } from "./history/renamed-file.js";
+import { readStoredWork, type StoredWork } from "./history/stored-work.js";
 import type { Plan, PlannedJob } from "./plan-run.js";
 import type { FinishedRun, RunEvent } from "./run-request.js";
-import { readStoredWork, type StoredWork } from "./stored-work.js";
 
 export interface ExecuteOptions {
   signal?: AbortSignal;
@@ -35,6 +36,7 @@ export async function executePlan(plan: Plan, options: ExecuteOptions = {}): Pro
         const { resultsDir } = plan.workspace;
         if (options.store === false) writers.push(memoryWriter(planned.run, now));
         else {
+          if (!attempts.has(suite.name)) await followRename(plan.workspace, suite);
           const attempt = attempts.get(suite.name) ?? (await nextAttempt(resultsDir, suite));
           attempts.set(suite.name, attempt);
           writers.push(openWriter(resultsDir, planned, now, attempt));

@@ -5,7 +5,7 @@ import { pathsOf } from "../store/names.js";
 import { nextAttempt } from "../store/run-headers.js";
 import { createRun } from "../store/run-writer.js";
 import { storedRun } from "../store/stored-run.js";
-import { keyOf } from "./earlier-attempt.js";
+import { keyOf } from "./history/resume.js";
 import type { FinishedRun } from "./run-request.js";
 import type { Workspace } from "./workspace.js";
 

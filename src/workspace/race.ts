@@ -5,7 +5,9 @@ import type { RunHeader } from "../core/run.js";
 import { spentInAll } from "../core/summary.js";
 import { writeHtmlReport } from "../report/html-report.js";
 import { writeHeader } from "../store/run-headers.js";
+import { estimatePlan } from "./estimate.js";
 import { executePlan } from "./execute-plan.js";
+import { History } from "./history/history.js";
 import type { Plan, PlannedJob } from "./plan-run.js";
 import type { FinishedRun, RunEvent } from "./run-request.js";
 
@@ -78,6 +80,16 @@ async function recordVerdict({ workspace }: Plan, run: FinishedRun, race: RunHea
   if (!run.paths?.report || run.header.state === "interrupted") return;
   writeHeader(workspace.resultsDir, run.header);
   await writeHtmlReport(run.paths.report, [run]);
+}
+
+/** How many of the replies that a race may need are stored, and would be used with `reuse`. */
+export async function storedForRace(plan: Plan): Promise<number> {
+  const [{ run }] = rivalsOf(plan);
+  if (plan.request.reuse || plan.request.replay) return 0;
+  const { runs } = await History.open(plan.workspace, run.suite);
+  const asked = plan.jobs.map((job) => job.run.settings.target);
+  if (!runs.some(({ settings }) => asked.includes(settings.target))) return 0;
+  return (await estimatePlan({ ...plan, request: { ...plan.request, reuse: true } })).stored;
 }
 
 /** Throws a `UsageError` for a plan that is no race. */

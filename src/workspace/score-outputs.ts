@@ -4,6 +4,7 @@ import { ProblemsError } from "../core/problem.js";
 import type { Target } from "../core/target.js";
 import { readGivenOutputs } from "../formats/given-outputs.js";
 import { readSuiteFile } from "../formats/read-suite-file.js";
+import { stateOf, statOf } from "../targets/scripts/file-state.js";
 import { readReply } from "../targets/systems/read-reply.js";
 import { outputsIdentity } from "./history/history.js";
 import { type Plan, planRun } from "./plan-run.js";
@@ -25,6 +26,9 @@ export async function planScoring(
   const outputs = await readGivenOutputs(resolve(root, outputsFile), variant?.cases ?? [], files);
 
   const name = relativeName(workspace, outputsFile);
+  const path = resolve(root, outputsFile);
+  // A pipe cannot be read again.
+  const read_files = statOf(path)?.isFile() ? { [name]: await stateOf(path) } : undefined;
   const given: Target = {
     name,
     kind: "system",
@@ -33,7 +37,7 @@ export async function planScoring(
     async call(_request, { caseId = "" }) {
       const output = outputs.get(caseId);
       if (output === undefined) throw new CaseError("missing_reply", `${name} has no output for this case.`);
-      return readReply(output, null);
+      return { ...readReply(output, null), read_files };
     },
   };
   return planRun(workspace, {

@@ -120,3 +120,12 @@ it("refuses anything but two different models, and makes no call", async () => {
   }
   expect(server.requests).toEqual([]);
 });
+
+it("says that a full run's replies are stored, and takes them only when asked", async () => {
+  const { root, env, args, server } = await track(20, bLeads);
+  await runCli(root, ["run", ...args.slice(1)], env);
+  expect((await runCli(root, [...args, "--reuse"], env)).stderr).not.toContain("stored");
+  expect(server.requests).toHaveLength(40);
+  expect((await runCli(root, args, env)).stderr).toContain("40 replies that this may need are stored. Add --reuse");
+  expect(server.requests.length).toBeGreaterThan(40);
+});

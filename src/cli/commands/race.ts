@@ -7,7 +7,7 @@ import { terminalText } from "../../report/terminal-text.js";
 import { planRun } from "../../workspace/plan-run.js";
 import { EXIT } from "../exit.js";
 import { scoreGap } from "../gate-flags.js";
-import { confirmSpending, interruption } from "../interaction.js";
+import { confirmSpending, interruption, offerStoredReplies } from "../interaction.js";
 import { fromHere, note, print, printJson } from "../output.js";
 import { addRunFlags, type RunFlags, requestOf, wholeNumber, workspaceOf } from "../run-flags.js";
 import { refuseWrongFolder } from "../wrong-folder.js";
@@ -26,14 +26,14 @@ export function raceCommand(program: Command): void {
     .option("--margin <amount>", "call them equal once they are shown to differ by less", scoreGap, DEFAULT_MARGIN)
     .option("--seed <number>", "shuffles the cases", wholeNumber, DEFAULT_SEED)
     .action(async (file: string | undefined, flags: Flags) => {
-      const { rivalsOf, runRace } = await import("../../workspace/race.js");
+      const { runRace, storedForRace } = await import("../../workspace/race.js");
       const { describeRace } = await import("../../core/race/race-result.js");
       const request = { ...requestOf(file === undefined ? [] : [file], flags), shuffleSeed: flags.seed };
       const workspace = workspaceOf(flags);
       refuseWrongFolder(workspace, request);
       const plan = await planRun(workspace, request);
       const race = async () => {
-        rivalsOf(plan);
+        await offerStoredReplies(plan, await storedForRace(plan), flags);
         for (const text of plan.notes.splice(0)) note(text);
         await confirmSpending(plan, flags);
         return runRace(plan, { margin: flags.margin, signal: interruption(), onProgress: progressLines() });

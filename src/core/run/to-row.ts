@@ -80,6 +80,7 @@ export function toRow(
     context: secrets.redact(reply?.context),
     provider_response: secrets.redact(reply?.provider_response),
     answered_by: reply?.answered_by ?? testCase.answerer?.name,
+    read_files: reply?.read_files,
     no_reuse: reply && (reply.no_reuse || masked(reply) || undefined),
     reused: reply?.reused,
     resumed: reply?.resumed,

@@ -74,7 +74,7 @@ export function runCommands({ projects, runner }: Services): Commands {
       // A cap that was set for the run must not lapse unnoticed.
       const cap = header.settings.budget_usd === undefined ? {} : await askNewBudget(runs);
       if (!cap) return;
-      const { requestToResume } = await import("../../workspace/earlier-attempt.js");
+      const { requestToResume } = await import("../../workspace/history/resume.js");
       const tasks = runs
         .map(requestToResume)
         .map(({ request, flags }) => ({ project, request, flags: { ...flags, ...cap } }));

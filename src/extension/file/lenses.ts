@@ -120,10 +120,9 @@ async function fileLenses(file: TestFile, listing: Listing): Promise<Lens[]> {
   const running = entry.pending.size > 0;
   const failing = running ? 0 : listing.failing().length;
   const hasResults = listing.results.newest !== undefined;
-  const changed = async () => (await listing.changed()).length;
   // Counting them hashes every case, so a long file has the lens whatever the count, and learns that later.
   const mayHaveChanged = hasResults && listing.standIn === undefined && !running;
-  const offersChanged = mayHaveChanged && (listing.cases.length > MANY_CASES || (await changed()) > 0);
+  const offersChanged = mayHaveChanged && (listing.cases.length > MANY_CASES || (await listing.changed()).length > 0);
   const model = async () => {
     const estimate = await entry.price();
     const price = estimate && describePrice(estimate);
@@ -140,9 +139,7 @@ async function fileLenses(file: TestFile, listing: Listing): Promise<Lens[]> {
   return [
     at(() => (running ? action("$(debug-stop) Cancel", "cancel", file) : action("$(run-all) Run All", "run", file))),
     ...(failing > 0 ? [at(() => action(`Run Failed (${formatCount(failing)})`, "runFailed", file))] : []),
-    ...(offersChanged
-      ? [at(async () => action(`Run Changed (${formatCount(await changed())})`, "runChanged", file, CHANGED))]
-      : []),
+    ...(offersChanged ? [at(() => runChanged(file, listing))] : []),
     ...(hasResults
       ? [at(async () => action(withoutIcons(on + describeStanding(await listing.standing())), "showFailures", file))]
       : []),
@@ -163,7 +160,14 @@ function columnLenses(file: TestFile, { file: { mapping }, cases, hasUnclearColu
   return lens(describeMapping(mapping), `${mapping.description ?? ""} Click to see the cases or change a role.`.trim());
 }
 
-const CHANGED = "Runs the cases that are new, or that have changed since their last result.";
+async function runChanged(file: TestFile, listing: Listing): Promise<vscode.Command> {
+  const ids = await listing.changed();
+  const free = ids.length > 0 && listing.haveAllRun(ids) && (await file.entry.price("changed"))?.calls === 0;
+  const tooltip = free
+    ? "Scores the stored replies again, and makes no call."
+    : "Runs the cases that are new, or that have changed since their last result.";
+  return action(`Run Changed (${formatCount(ids.length)})${free ? " · free" : ""}`, "runChanged", file, tooltip);
+}
 
 function usingLenses(file: TestFile, listing: Listing, using: FileCase[], holdsThem: boolean): Lens[] {
   const columns = holdsThem ? columnLenses(file, listing) : [];

@@ -31,6 +31,20 @@ export async function confirmSpending(plans: Plan[], mayEndEarly: boolean): Prom
   );
 }
 
+/** Lets a race take the replies that are stored. False, if the user backs out. */
+export async function offerStoredReplies(plan: Plan): Promise<boolean> {
+  if (plan.request.shuffleSeed === undefined) return true;
+  const { storedForRace } = await import("../../workspace/race.js");
+  const stored = await storedForRace(plan);
+  if (stored === 0) return true;
+  const question = `Use the ${plural(stored, "stored reply", "stored replies")}?`;
+  const detail = "The same requests were answered before, so only the rest need be bought.";
+  const use = "Use Stored Replies";
+  const answer = await vscode.window.showInformationMessage(question, { modal: true, detail }, use, "Ask Again");
+  plan.request.reuse = answer === use;
+  return answer !== undefined;
+}
+
 /**
  * Test files and prompts are read from the editor, but the user's code runs in another process, which reads the disk.
  * So code, and what it `depends_on`, is saved before it is tested, as it is for any other test in VS Code.

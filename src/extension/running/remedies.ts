@@ -8,7 +8,6 @@ import { isMeasurement, type Stop } from "../../core/run.js";
 import { clip, describeTotals, plural } from "../../core/wording.js";
 import type { FileProblem } from "../../formats/suite-file.js";
 import { isBinaryFile } from "../../formats/test-file-names.js";
-import { unansweredCases } from "../../workspace/catalog/resumable.js";
 import type { Plan } from "../../workspace/plan-run.js";
 import type { FinishedRun, RunRequest } from "../../workspace/run-request.js";
 import { SETTINGS, type SettingName } from "../../workspace/settings.js";
@@ -142,6 +141,7 @@ async function restOf(plan: Plan, finished: FinishedRun[]): Promise<RunRequest> 
   const { cases, only, shuffleSeed } = plan.request;
   if (shuffleSeed !== undefined) return { reuse: true };
   if (only === "changed") return {};
+  const { unansweredCases } = await import("../../workspace/history/unfinished.js");
   return cases || only ? { cases: await unansweredCases(plan, finished) } : { resume: true };
 }
 

@@ -11,7 +11,7 @@ import type { Panel } from "../panel/results-panel.js";
 import type { Flags, Project } from "../projects/project.js";
 import { tell } from "../tell.js";
 import { ActiveRun } from "./active-run.js";
-import { confirmSpending, saveCode } from "./before-run.js";
+import { confirmSpending, offerStoredReplies, saveCode } from "./before-run.js";
 import { Remedies } from "./remedies.js";
 import { requireTrust } from "./trust.js";
 
@@ -96,6 +96,7 @@ export class Runner implements vscode.Disposable {
       if (planned.length === 0) return [];
       nameFilesLeftOut(refusals);
       const plans = planned.map(({ plan }) => plan);
+      for (const plan of plans) if (!(await offerStoredReplies(plan))) return [];
       if (!(await confirmSpending(plans, options.execute !== undefined))) return [];
       const outcomes = await this.execute(new ActiveRun(planned, options, this.panel, () => this.changed.fire()));
       for (const [at, { task, plan }] of planned.entries()) {

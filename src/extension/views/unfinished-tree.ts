@@ -1,16 +1,15 @@
 import vscode = require("vscode");
 
-import type { RunHeader } from "../../core/run.js";
 import { formatCount, plural } from "../../core/wording.js";
+import type { UnfinishedRun } from "../../workspace/history/unfinished.js";
 import type { Project } from "../projects/project.js";
 import type { Projects } from "../projects/projects.js";
 import type { Runner } from "../running/runner.js";
 import { throttled } from "../throttle.js";
 import { DiffedTree, type Row } from "./diffed-tree.js";
 
-export interface Unfinished {
+export interface Unfinished extends UnfinishedRun {
   project: Project;
-  header: RunHeader;
 }
 
 /** Runs that can be resumed. The view is shown only while there is one, and looks only while the side bar is open. */
@@ -36,23 +35,22 @@ export function registerUnfinishedTree(projects: Projects, runner: Runner, neigh
 }
 
 export async function findUnfinished(projects: Projects): Promise<Unfinished[]> {
-  const { listRuns } = await import("../../store/run-headers.js");
-  const { resumable } = await import("../../workspace/catalog/resumable.js");
+  const { unfinishedRuns } = await import("../../workspace/history/unfinished.js");
   const found: Unfinished[] = [];
   for (const project of projects.all) {
-    const headers = await listRuns((await project.workspace()).resultsDir).catch(() => []);
-    found.push(...resumable(headers).map((header) => ({ project, header })));
+    const runs = await unfinishedRuns((flags) => project.open(flags)).catch(() => []);
+    found.push(...runs.map((run) => ({ project, ...run })));
   }
   return found;
 }
 
 export function unfinishedRow(run: Unfinished, withFolder: boolean): Row & Unfinished {
-  const { id, suite, model, template, scope, summary, planned, state, stop, batches, started_at } = run.header;
+  const { id, suite, model, template, scope, planned, state, stop, batches, started_at } = run.header;
   const name = [suite.name.replace(/^.*\//, ""), ...(scope.subjects?.length === 1 ? scope.subjects : [])].join(" · ");
   const left =
     state === "complete"
-      ? `${plural(summary.transport_errors, "call")} to retry`
-      : `${formatCount(summary.total - summary.transport_errors)} of ${formatCount(planned)}${batches ? ", batch sent" : ""}`;
+      ? `${plural(run.left, "call")} to retry`
+      : `${formatCount(Math.max(0, planned - run.left))} of ${formatCount(planned)}${batches ? ", batch sent" : ""}`;
   return {
     ...run,
     id: `${run.project.root}\n${id}`,

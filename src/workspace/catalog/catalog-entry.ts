@@ -1,11 +1,15 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Result } from "../../core/result.js";
 import type { RunHeader } from "../../core/run.js";
 import type { TargetSpec } from "../../core/target-spec.js";
 import type { SuiteFile } from "../../formats/suite-file.js";
+import { folderOf } from "../../store/names.js";
 import type { Estimate } from "../estimate.js";
+import type { CurrentCode } from "../history/current-code.js";
 import { CurrentResults } from "../history/current-results.js";
-import { currentSystem, type KnownSystems } from "../history/current-system.js";
 import type { RowReading } from "../history/history.js";
+import type { RunRequest } from "../run-request.js";
 import type { Workspace } from "../workspace.js";
 import { type BriefRow, toBriefRow } from "./brief-row.js";
 import { linkedFiles, weightOf } from "./file-weight.js";
@@ -31,12 +35,12 @@ export class CatalogEntry {
   readonly pending = new Map<string, number>();
   /** The newest finished read, which may be out of date. */
   lastRead?: SuiteFile;
-  /** The other files that it was last seen to draw on, by `pathKey`: cases, prompts and scripts; and its systems' code. */
+  /** The other files that it was last seen to draw on, by `pathKey`: cases, prompts and scripts; and its systems' code and what they read. */
   readonly files = { text: new Set<string>(), code: new Set<string>() };
   private file?: Promise<SuiteFile>;
   private results?: Promise<CurrentResults<BriefRow>>;
   private listing?: Promise<Listing>;
-  private estimate?: Promise<Estimate | undefined>;
+  private readonly estimates = new Map<RunRequest["only"], Promise<Estimate | undefined>>();
   private held?: CurrentResults<BriefRow>;
   private readonly known: RowReading<BriefRow>["known"] = new Map();
   private arrivedMeanwhile: [RunHeader, BriefRow][] = [];
@@ -45,7 +49,7 @@ export class CatalogEntry {
     readonly path: string,
     readonly suite: RunHeader["suite"],
     private readonly host: CatalogHost,
-    private readonly systems: KnownSystems,
+    private readonly code: CurrentCode,
     private readonly onRead: () => void,
   ) {}
 
@@ -66,34 +70,54 @@ export class CatalogEntry {
     return this.lastRead !== undefined || weightOf([this.path, ...linkedFiles(this.path)]) < LARGE_BYTES;
   }
 
+  /** Told without reading any. */
+  async hasResults(): Promise<boolean> {
+    return existsSync(join((await this.host.workspace()).resultsDir, folderOf(this.suite)));
+  }
+
+  /** Whether one of its systems is made of this file, has read it, or has looked in its folder. */
+  runsOn(path: string): boolean {
+    const has = (name: string) => this.files.code.has(pathKey(name));
+    for (let folder = path; folder !== dirname(folder); folder = dirname(folder))
+      if (has(join(folder, "**"))) return true;
+    return has(path) || has(join(path, "*")) || has(join(dirname(path), "*"));
+  }
+
   /** Told without reading any cases. */
   mayLinkTo(path: string): boolean {
     const key = pathKey(path);
     return this.files.text.has(key) || linkedFiles(this.path).some((linked) => pathKey(linked) === key);
   }
 
-  /** What running every case would buy; nothing, when the file cannot run. */
-  price(): Promise<Estimate | undefined> {
-    this.estimate ??= this.read()
-      .then(async (file) => {
-        const [{ planRun }, { estimatePlan }] = await Promise.all([import("../plan-run.js"), import("../estimate.js")]);
-        const request = { files: [file], models: this.host.pickedModels() };
-        const plan = await planRun(await this.host.workspace(), request, { listedOnly: true });
-        return estimatePlan(plan).finally(plan.close);
-      })
-      .catch(() => undefined);
-    return this.estimate;
+  /** What running every case, or only some, would buy; nothing, when the file cannot run. */
+  price(only?: RunRequest["only"]): Promise<Estimate | undefined> {
+    const estimate =
+      this.estimates.get(only) ??
+      this.read()
+        .then(async (file) => {
+          const [{ planRun }, { estimatePlan }] = await Promise.all([
+            import("../plan-run.js"),
+            import("../estimate.js"),
+          ]);
+          const request = { files: [file], models: this.host.pickedModels(), only };
+          const plan = await planRun(await this.host.workspace(), request, { listedOnly: true });
+          return estimatePlan(plan).finally(plan.close);
+        })
+        .catch(() => undefined);
+    this.estimates.set(only, estimate);
+    return estimate;
   }
 
   /** A run shows how long the replies really are. */
   forgetPrice(): void {
-    this.estimate = undefined;
+    this.estimates.clear();
   }
 
   forget(what: Change): void {
     if (what === "text") this.file = undefined;
     if (what === "results") this.results = this.held = undefined;
-    this.listing = this.estimate = undefined;
+    this.listing = undefined;
+    this.forgetPrice();
   }
 
   /** Takes a row from a run in this process, without waiting for the disk. */
@@ -139,19 +163,19 @@ export class CatalogEntry {
     const workspace = await this.host.workspace();
     const { Freshness } = await import("../history/freshness.js");
     const targets = await this.targetsOf(file, workspace);
-    const freshness = await Freshness.of(workspace, file, { systems: this.systems, isUnsaved: this.host.isUnsaved });
+    const freshness = await Freshness.of(workspace, file, { code: this.code, isUnsaved: this.host.isUnsaved });
     await freshness.check(results.rows());
-    const code = [...freshness.files];
+    const code = freshness.files;
     for (const spec of [...(file.settings.targets ?? []), ...targets]) {
-      if (spec.kind !== "model") code.push(...((await currentSystem(workspace, spec, this.systems))?.files ?? []));
+      if (spec.kind !== "model") code.push(...((await this.code.system(workspace, spec))?.files ?? []));
     }
     this.watch(code, true);
     return new Listing(file, targets, results, freshness);
   }
 
-  private watch(code: Iterable<string>, anew = false): void {
-    const added = [...code].map(pathKey).filter((key) => !this.files.code.has(key));
-    if (anew) this.files.code = new Set([...code].map(pathKey));
+  private watch(code: string[], anew = false): void {
+    const added = code.map(pathKey).filter((key) => !this.files.code.has(key));
+    if (anew) this.files.code = new Set(code.map(pathKey));
     for (const key of added) this.files.code.add(key);
     if (added.length > 0) this.onRead();
   }

@@ -1,6 +1,6 @@
 import { extname, relative, sep } from "node:path";
 import { folderOf } from "../../store/names.js";
-import type { KnownSystems } from "../history/current-system.js";
+import { CurrentCode } from "../history/current-code.js";
 import type { Plan } from "../plan-run.js";
 import type { RunEvent } from "../run-request.js";
 import { CatalogEntry, type CatalogHost, type Change } from "./catalog-entry.js";
@@ -11,7 +11,7 @@ export class Catalog {
   private readonly byPath = new Map<string, CatalogEntry>();
   /** Such as `a.eval.csv` while `a.eval.yaml` links to it: listing both would run its cases twice, once by guessed roles. */
   private readonly mereData = new Map<string, CatalogEntry>();
-  private readonly systems: KnownSystems = new Map();
+  private readonly code = new CurrentCode();
 
   constructor(
     private readonly host: CatalogHost,
@@ -30,7 +30,7 @@ export class Catalog {
     const known = this.entryAt(path) ?? this.mereData.get(pathKey(path));
     if (known) return known;
     const suite = { kind: "file", name: relative(this.host.root, path).split(sep).join("/") } as const;
-    const entry = new CatalogEntry(path, suite, this.host, this.systems, () => {
+    const entry = new CatalogEntry(path, suite, this.host, this.code, () => {
       this.onChange({ kind: "read", entry });
       if (entry.files.text.size > 0 || this.mereData.size > 0) this.sortNamesakes(path);
     });
@@ -67,9 +67,9 @@ export class Catalog {
   textChanged(path: string): void {
     const key = pathKey(path);
     // It may be the code of a system that no file names just now.
-    if (!this.byPath.has(key)) this.systems.clear();
-    for (const entry of this.entriesUsing(path)) {
-      if (entry.files.code.has(key)) this.forget(entry, "code");
+    if (!this.byPath.has(key)) this.code.forget();
+    for (const entry of this.byPath.values()) {
+      if (entry.runsOn(path)) this.forget(entry, "code");
       if (pathKey(entry.path) === key || entry.files.text.has(key)) this.forget(entry, "text");
     }
   }
@@ -156,7 +156,7 @@ export class Catalog {
   }
 
   private forget(entry: CatalogEntry, what: Change): void {
-    if (what === "code" || what === "settings") this.systems.clear();
+    if (what === "code" || what === "settings") this.code.forget();
     entry.forget(what);
     this.onChange({ kind: what === "code" ? "text" : what, entry });
   }

@@ -98,6 +98,11 @@ export class Listing {
     return ids;
   }
 
+  /** Whether every model has answered these cases before, so that scoring them again may need no call. */
+  haveAllRun(ids: string[]): boolean {
+    return ids.every((id) => this.stateOf(id)?.partial === false);
+  }
+
   /** The cases whose current result was not a pass, whether or not they have been edited since. */
   failing(): string[] {
     return this.cases.map(({ id }) => id).filter((id) => this.rowsOf(id).some(({ status }) => status !== "passed"));

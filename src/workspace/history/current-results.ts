@@ -1,5 +1,5 @@
 import { entrantKey } from "../../core/browse/columns.js";
-import type { Result } from "../../core/result.js";
+import { isNewer, type Result } from "../../core/result.js";
 import { firstAttempt, lastAttempt, type RunHeader } from "../../core/run.js";
 
 /**
@@ -77,8 +77,16 @@ export type RowStamp = Pick<Result, (typeof STAMP)[number]>;
 export function stampOf(row: Result): RowStamp {
   const stamp: Record<string, unknown> = {};
   for (const field of STAMP) if (row[field] !== undefined) stamp[field] = row[field];
+  // Rows that follow each other mostly read the same files, and then share one list.
+  if (row.read_files) {
+    const text = JSON.stringify(row.read_files);
+    if (lastRead?.text !== text) lastRead = { text, files: row.read_files };
+    stamp.read_files = lastRead.files;
+  }
   return stamp as RowStamp;
 }
+
+let lastRead: { text: string; files: Result["read_files"] } | undefined;
 
 const STAMP = [
   "question_id",
@@ -95,6 +103,7 @@ const STAMP = [
   "system_hash",
   "settings_hash",
   "setup",
+  "read_files",
 ] as const;
 
 /** A run that may hold a current result, and which of its rows still count. */
@@ -114,7 +123,7 @@ export function resultSources(runs: RunHeader[]): ResultSource[] {
     const covers = ({ scope: { subjects } }: RunHeader, wanted?: (string | null)[]) =>
       !subjects || wanted?.every((subject) => subjects.includes(subject ?? ""));
     const collects = run.scope.kind === "cases";
-    if (!collects && newer.some((one) => covers(one, run.scope.subjects) && firstAttempt(one) >= lastAttempt(run))) {
+    if (!collects && newer.some((one) => covers(one, run.scope.subjects) && !mayBeSince(run, one))) {
       return [];
     }
     if (isWhole(run)) complete.set(entrantKey(run), [...newer, run]);
@@ -126,17 +135,15 @@ export function resultSources(runs: RunHeader[]): ResultSource[] {
 }
 
 /** Whether the row was made after the run began. */
-export function isSince(row: Order, run: RunHeader): boolean {
+export function isSince(row: Pick<Result, "attempt" | "timestamp">, run: RunHeader): boolean {
   const { attempt = 0, timestamp } = row;
   return attempt >= firstAttempt(run) && (attempt > 0 || timestamp >= run.started_at);
 }
 
-type Order = Pick<Result, "attempt" | "timestamp">;
-
-/** A clock can be wrong, so it only orders the rows of one attempt, and those from before attempts were counted. */
-export function isNewer(a: Order, b: Order): boolean {
-  const ahead = (a.attempt ?? 0) - (b.attempt ?? 0);
-  return ahead === 0 ? a.timestamp > b.timestamp : ahead > 0;
+/** Whether the other run may hold a row that was made after this one began. */
+export function mayBeSince(other: RunHeader, run: RunHeader): boolean {
+  const timestamp = other.scope.kind === "cases" ? run.started_at : (other.resumed_at ?? other.started_at);
+  return isSince({ attempt: lastAttempt(other), timestamp }, run);
 }
 
 const isWhole = ({ scope, state }: RunHeader) => scope.kind === "full" && state === "complete";

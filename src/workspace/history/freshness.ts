@@ -8,13 +8,14 @@ import { parseTargetName } from "../../core/target-name.js";
 import type { ModelSpec } from "../../core/target-spec.js";
 import type { FileSettings, StreamedSuiteFile } from "../../formats/suite-file.js";
 import type { Workspace } from "../workspace.js";
+import { CurrentCode, FilesRead } from "./current-code.js";
 import type { CaseResult, RowStamp } from "./current-results.js";
-import { currentSystem, type KnownSystems } from "./current-system.js";
 
 /** A test file, the settings and the user's code as they are now, to tell which results no longer speak for them. */
 export class Freshness {
-  /** The files of the user's systems that the rows depend on, as absolute paths. */
-  readonly files = new Set<string>();
+  private readonly code = new Set<string>();
+  private readonly read: FilesRead;
+  private unsaved: string[] = [];
   /** By prompt variant and id. A case is hashed when it is first asked for. */
   private readonly cases = new Map<string, Map<string, Case | CaseHashes>>();
   /** The cases that have an error. `undefined` among them spoils the whole file. */
@@ -24,13 +25,14 @@ export class Freshness {
   private constructor(
     private readonly workspace: Workspace,
     private readonly file: StreamedSuiteFile,
-    private readonly options: FreshnessOptions,
+    private readonly options: Required<FreshnessOptions>,
   ) {
+    this.read = new FilesRead(workspace.root, options.code);
     this.spoilt = new Set(file.problems.filter(({ severity }) => severity === "error").map(({ caseId }) => caseId));
   }
 
   static async of(workspace: Workspace, file: StreamedSuiteFile, options: FreshnessOptions = {}): Promise<Freshness> {
-    const freshness = new Freshness(workspace, file, { systems: new Map(), ...options });
+    const freshness = new Freshness(workspace, file, { code: new CurrentCode(), isUnsaved: () => false, ...options });
     for (const { label, cases } of file.variants) {
       const byId = new Map<string, Case | CaseHashes>();
       for (const testCase of cases) {
@@ -41,6 +43,11 @@ export class Freshness {
       freshness.cases.set(label, byId);
     }
     return freshness;
+  }
+
+  /** What the rows' systems are made of and have read, as absolute paths. `/*` is a folder's listing, `/**` all below it. */
+  get files(): string[] {
+    return [...this.code, ...this.read.names.map((name) => resolve(this.workspace.root, name.replace(/\/$/, "/*")))];
   }
 
   get isGone(): boolean {
@@ -57,6 +64,7 @@ export class Freshness {
     const readings = new Set<Promise<void>>();
     for (const row of rows) {
       if (outOfBreath()) await breathe();
+      if (row.read_files) await this.read.check(row.read_files);
       const key = setupKey(row);
       let setup = this.setups.get(key);
       if (!setup) {
@@ -67,18 +75,28 @@ export class Freshness {
       readings.add(setup.reading);
     }
     await Promise.all(readings);
+    this.unsaved = this.read.names.filter((name) => this.options.isUnsaved(resolve(this.workspace.root, name)));
   }
 
-  /** What has changed, as in "its model or the model's settings". Nothing, for a fresh row. */
+  /** Of the row's case as it is now. */
+  hashesOf({ template, question_id }: Pick<RowStamp, "template" | "question_id">): CaseHashes | undefined {
+    const known = this.cases.get(template)?.get(question_id);
+    if (!known || "case_hash" in known) return known;
+    const hashes = HASHES.get(known) ?? hashCase(known);
+    HASHES.set(known, hashes);
+    return hashes;
+  }
+
+  /** What has changed, as in "a case was edited". Nothing, for a fresh row. */
   whyStale(row: RowStamp): string | undefined {
-    const known = this.cases.get(row.template)?.get(row.question_id);
     if (this.spoilt.has(undefined) || this.spoilt.has(row.question_id)) return "the test file has an error";
-    if (!known) return "a case was removed or edited";
-    const now = "case_hash" in known ? known : (HASHES.get(known) ?? hashCase(known));
-    HASHES.set(known, now);
-    if (now.case_hash !== row.case_hash) return "a case was edited";
+    const now = this.hashesOf(row);
+    if (now?.case_hash !== row.case_hash) return "a case was edited or removed";
     if (now.prompt_hash !== row.prompt_hash) return "a prompt, a parameter or a check's code was edited";
-    return (this.setups.get(setupKey(row)) ?? { why: UNCHECKED }).why;
+    const { why } = this.setups.get(setupKey(row)) ?? { why: UNCHECKED };
+    const read = row.read_files;
+    const file = read && (this.read.changedAmong(read) ?? this.unsaved.find((name) => name in read));
+    return why ?? (file && `${file} changed`);
   }
 
   /** Whether the case needs no new result. One that was cancelled before it was scored has none yet. */
@@ -89,8 +107,8 @@ export class Freshness {
   private async whySetupChanged(row: RowStamp): Promise<string | undefined> {
     const { model, setup } = row;
     const { why, files } = await (setup ? this.resolveAgain(model, setup) : this.compareHashes(row));
-    for (const path of files) this.files.add(path);
-    return files.some((path) => this.options.isUnsaved?.(path)) ? `the code of ${model} has unsaved edits` : why;
+    for (const path of files) this.code.add(path);
+    return files.some((path) => this.options.isUnsaved(path)) ? `the code of ${model} has unsaved edits` : why;
   }
 
   private async resolveAgain(model: string, { given = {}, hashes: then }: Setup) {
@@ -115,7 +133,7 @@ export class Freshness {
     const readings = specs.flatMap((spec) =>
       spec.kind === "model" || (spec.kind === "http" && /\$\{|\*\*\*/.test(spec.url))
         ? []
-        : currentSystem(this.workspace, spec, this.options.systems),
+        : this.options.code.system(this.workspace, spec),
     );
     const systems = await Promise.all(readings);
     const same = systems.length === 0 || systems.some((system) => system?.hash === system_hash);
@@ -124,7 +142,7 @@ export class Freshness {
 }
 
 export interface FreshnessOptions {
-  systems?: KnownSystems;
+  code?: CurrentCode;
   /** Whether the editor holds changes to this file that are not on disk, where the user's code would read it. */
   isUnsaved?(path: string): boolean;
 }

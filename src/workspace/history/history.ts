@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { breathe, outOfBreath } from "../../core/breathe.js";
 import { columnKey, entrantKey } from "../../core/browse/columns.js";
 import { messageOf } from "../../core/errors.js";
@@ -5,10 +6,8 @@ import { hashOf } from "../../core/hash.js";
 import type { Result } from "../../core/result.js";
 import {
   collect,
-  firstAttempt,
   inCaseOrder,
   isMeasurement,
-  lastAttempt,
   newestFirst,
   type Run,
   type RunHeader,
@@ -16,7 +15,7 @@ import {
 } from "../../core/run.js";
 import { summarize } from "../../core/summary.js";
 import { pathsOf } from "../../store/names.js";
-import { readRows } from "../../store/read-rows.js";
+import { allRows, readRows } from "../../store/read-rows.js";
 import { listRuns, recoverHeader } from "../../store/run-headers.js";
 import { storedRun } from "../../store/stored-run.js";
 import { versionOf } from "../file-cache.js";
@@ -26,11 +25,13 @@ import {
   hasFailed,
   isSameTarget,
   isSince,
+  mayBeSince,
   type RowStamp,
   resultSources,
   stampOf,
 } from "./current-results.js";
 import { type Freshness, readFreshness } from "./freshness.js";
+import { followRename } from "./renamed-file.js";
 
 /** What is stored of one suite, and the only judge of what in it is current and fresh. It is a snapshot. */
 export class History {
@@ -47,13 +48,14 @@ export class History {
 
   /** Reads headers only. A run whose header is damaged is listed by what its rows say. */
   static async open(workspace: Workspace, suite: RunHeader["suite"]): Promise<History> {
+    await followRename(workspace, suite);
     const damaged = new Map<string, string>();
     const runs = await listRuns(workspace.resultsDir, suite, (message, id) => damaged.set(id, message));
     const history = new History(workspace, suite, runs);
     for (const [id, message] of damaged) {
       const recovered = await recoverHeader(workspace.resultsDir, id, suite);
       if (!recovered) history.unreadable.push(message);
-      else runs.push(completed(recovered, (await history.freshness())?.caseIds(recovered.template).length));
+      else runs.push(await history.filledIn(recovered));
     }
     runs.sort(newestFirst);
     return history;
@@ -95,9 +97,9 @@ export class History {
   async withLaterResults(header: RunHeader): Promise<Run> {
     const run = await this.load(header);
     const later = this.runs.filter(
-      (other) => other.scope.kind === "cases" || (other.id !== run.id && lastAttempt(other) > firstAttempt(run)),
+      (other) => other.id !== run.id && isSameTarget(other, run) && mayBeSince(other, run),
     );
-    const sources = resultSources([header, ...later.filter((other) => isSameTarget(other, run))].sort(newestFirst));
+    const sources = resultSources([header, ...later].sort(newestFirst));
     if (sources.every((source) => source.run === header)) return run;
 
     const [alike, all] = [new CurrentResults<Result>(), new CurrentResults<Result>()];
@@ -189,6 +191,36 @@ export class History {
     }
     return this.runs.filter((run) => kept.has(run));
   }
+
+  /** Rows cannot say what their run planned or sent. The file can, and so can a run whose target resolved alike. */
+  private async filledIn(run: RunHeader): Promise<RunHeader> {
+    const targetOf = async ({ id }: RunHeader) => {
+      for await (const { row } of allRows(pathsOf(this.workspace.resultsDir, id).rows)) return row.setup?.hashes.target;
+    };
+    const sibling = this.runs.find((other) => isSameTarget(other, run));
+    const target = await targetOf(run);
+    const { settings } = sibling && target && target === (await targetOf(sibling)) ? sibling : run;
+    const freshness = run.scope.kind === "cases" ? undefined : await this.freshness();
+    if (!freshness) return { ...run, settings };
+    const planned = freshness.caseIds(run.template).length * run.repeat;
+    const state = run.summary.total < planned ? "interrupted" : "complete";
+    return { ...run, settings, planned, state, scope: { kind: "full" } };
+  }
+}
+
+/** The runs of all suites, each suite's as its History lists them. */
+export async function listEveryRun(workspace: Workspace, onDamaged: (message: string) => void): Promise<RunHeader[]> {
+  const damaged = new Set<string>();
+  let runs = await listRuns(workspace.resultsDir, undefined, (message, id) => {
+    onDamaged(message);
+    damaged.add(dirname(id));
+  });
+  for (const folder of damaged) {
+    const suite = runs.find(({ id }) => dirname(id) === folder)?.suite;
+    if (!suite) continue;
+    runs = [...(await History.open(workspace, suite)).runs, ...runs.filter(({ id }) => dirname(id) !== folder)];
+  }
+  return runs;
 }
 
 export interface RowReading<Row> {
@@ -210,11 +242,4 @@ function isAlike(run: RunHeader, other: RunHeader, row: Result): boolean {
   const sameRater = row.judge_cost_usd === undefined || run.rater?.split("+").includes(row.rater_model ?? "");
   const sameTarget = (row.system_hash ?? other.settings.target) === run.settings.target;
   return other.scope.kind !== "race" && sameTarget && (sameRater || run.rater === row.rater_model);
-}
-
-/** Rows cannot say what their run planned, but they are a whole run if they answer as many cases as the file has. */
-function completed(run: RunHeader, cases?: number): RunHeader {
-  if (run.scope.kind === "cases" || cases === undefined) return run;
-  const planned = cases * run.repeat;
-  return { ...run, planned, scope: { kind: "full" }, state: run.summary.total < planned ? "interrupted" : "complete" };
 }

@@ -9,7 +9,7 @@ import { openTargets } from "../open-targets.js";
 import { readSettings } from "../read-settings.js";
 import { SETTINGS, type SettingName } from "../settings.js";
 import type { Workspace } from "../workspace.js";
-import { currentSystem, type KnownSystems } from "./current-system.js";
+import { CurrentCode } from "./current-code.js";
 
 /** What a run of a test file records, so that `resolveSetup` can later tell whether the files still say the same. */
 export async function recordSetup(workspace: Workspace, asked: Asked, given: Given, graders: Grader[]): Promise<Setup> {
@@ -71,9 +71,9 @@ export async function resolveSetup(
   given: Given,
   graders: string[],
   {
-    systems,
+    code = new CurrentCode(),
     isGiven = (name) => given.shell?.[name] === true,
-  }: { systems?: KnownSystems; isGiven?(name: string): boolean },
+  }: { code?: CurrentCode; isGiven?(name: string): boolean },
 ): Promise<Resolved> {
   const again = withGiven(workspace, given, isGiven);
   const source = { settings };
@@ -86,8 +86,7 @@ export async function resolveSetup(
       const spec = targets.specsFor(source)[0] as TargetSpec;
       const raters = [given.flags?.rater ?? settings.rater, settings.embeddingModel];
       if (spec.kind === "model") return [(await targets.open(spec, source)).identity, raters];
-      // An endpoint's address depends on what was given, so it is not shared.
-      const system = await currentSystem(again, spec, spec.kind === "http" ? undefined : systems);
+      const system = await code.system(again, spec);
       files.push(...(system?.files ?? []));
       return [system?.hash, raters];
     });

@@ -1,11 +1,12 @@
 import { ERROR_KINDS, UsageError } from "../../core/errors.js";
 import type { RunHeader } from "../../core/run.js";
 import type { RunRequest } from "../run-request.js";
+import type { WorkspaceOptions } from "../workspace.js";
 import type { HeldRow } from "./held-cases.js";
 
 export interface Rerun {
   request: RunRequest;
-  flags: { template?: string; rater?: string };
+  flags: WorkspaceOptions["flags"];
 }
 
 /**
@@ -26,12 +27,16 @@ export function rerunsOf(rows: HeldRow[], headers: RunHeader[]): Rerun[] {
   return [...reruns.values()];
 }
 
-function rerunOf({ suite, template, rater, repeat }: RunHeader, { question_id, subject, error }: HeldRow): Rerun {
-  const chosen = { cases: [question_id], repeat };
+function rerunOf(
+  { suite, template, rater, repeat, given }: RunHeader,
+  { question_id, subject, error }: HeldRow,
+): Rerun {
+  const chosen = { cases: [question_id], repeat, narrowsModels: given && !given.model };
   // A rater that could not be reached gave no verdict to compare with, and the user may have picked another since.
   const rated = rater !== null && !(error?.grader && ERROR_KINDS[error.kind]?.stops);
+  const { rater: _, ...givenParams } = given?.flags ?? {};
   // Several judges were named by the cases themselves, which a flag would overrule.
-  const flags = rated ? { rater: rater.includes("+") ? undefined : rater } : {};
+  const flags = { ...givenParams, ...(rated && { rater: rater.includes("+") ? undefined : rater }) };
   if (suite.kind === "file") return { request: { ...chosen, files: [suite.name], variants: [template] }, flags };
   return {
     request: { ...chosen, benchmark: suite.name, subjects: subject ? [subject] : undefined },

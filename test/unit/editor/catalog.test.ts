@@ -1,12 +1,11 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { listRuns } from "../../../src/store/run-headers.js";
 import { Catalog } from "../../../src/workspace/catalog/catalog.js";
 import { describeStanding, describeState } from "../../../src/workspace/catalog/describe-state.js";
-import { resumable } from "../../../src/workspace/catalog/resumable.js";
 import { executePlan } from "../../../src/workspace/execute-plan.js";
 import { findRuns } from "../../../src/workspace/find-run.js";
+import { unfinishedRuns } from "../../../src/workspace/history/unfinished.js";
 import { planRun } from "../../../src/workspace/plan-run.js";
 import type { RunRequest } from "../../../src/workspace/run-request.js";
 import { openWorkspace } from "../../../src/workspace/workspace.js";
@@ -246,10 +245,10 @@ describe("the catalog", () => {
 
   test("offers to resume a run whose calls failed, until it has been done again", async () => {
     let down = true;
-    const { root, run } = await setUp(({ prompt }) =>
+    const { workspace, run } = await setUp(({ prompt }) =>
       down && prompt === "Two" ? apiError(500, { message: "Down" }) : "yes",
     );
-    const offered = async () => resumable(await listRuns(join(root, "results"))).length;
+    const offered = async () => (await unfinishedRuns(workspace)).length;
     await run({ cases: ["b"] });
     expect(await offered()).toBe(0);
     await run();

@@ -1,9 +1,9 @@
-import { breathe, outOfBreath } from "../core/breathe.js";
-import { hashCase, hashOf } from "../core/hash.js";
-import { type Result, resultKey } from "../core/result.js";
-import { checksFor, type Job } from "../core/run/job.js";
-import { allRows } from "../store/read-rows.js";
-import { hasReply, type ReplyIndex } from "../store/stored-replies.js";
+import { breathe, outOfBreath } from "../../core/breathe.js";
+import { hashCase, hashOf } from "../../core/hash.js";
+import { type Result, resultKey, type Setup } from "../../core/result.js";
+import { checksFor, type Job } from "../../core/run/job.js";
+import { hasReply } from "../../store/stored-replies.js";
+import { stampOf } from "./current-results.js";
 
 export interface Progress {
   /** The keys of every row that the run should end with. */
@@ -16,15 +16,21 @@ export interface Progress {
   wasted: Map<string, number>;
 }
 
-/** Reads how far an earlier attempt got, and puts its replies in the index. */
-export async function readProgress(path: string, job: Job, index: ReplyIndex): Promise<Progress> {
+/** How far the earlier attempts at a run got, from all of its rows. */
+export async function readProgress(
+  rows: AsyncIterable<{ row: Result }>,
+  job: Job,
+  isUsable: (row: Pick<Result, "read_files">) => boolean,
+): Promise<Progress> {
   const progress: Progress = { wanted: new Set(), done: new Set(), whole: true, wasted: new Map() };
-  const earlier = new Map<string, { version: string; scored: boolean; rescorable: boolean }>();
-  for await (const stored of allRows(path)) {
-    const { row } = stored;
-    index.add(path, stored, "own");
-    const version = versionOf(row, row);
-    earlier.set(resultKey(row), { version, scored: !row.error, rescorable: hasReply(row) });
+  const earlier = new Map<
+    string,
+    Pick<Result, "read_files"> & { version: string; scored: boolean; rescorable: boolean }
+  >();
+  for await (const { row } of rows) {
+    const scored = !row.error && hasSetup(row, job.labels.setup);
+    const { read_files } = stampOf(row);
+    earlier.set(resultKey(row), { version: versionOf(row, row), scored, rescorable: hasReply(row), read_files });
     const wasted = wastedBy(row);
     if (wasted > 0) progress.wasted.set(resultKey(row), wasted);
   }
@@ -37,11 +43,18 @@ export async function readProgress(path: string, job: Job, index: ReplyIndex): P
       const key = resultKey({ question_id: testCase.id, repeat });
       const row = earlier.get(key);
       progress.wanted.add(key);
-      if (row?.version !== version) progress.whole = false;
+      if (row?.version !== version || !isUsable(row)) progress.whole = false;
       else if (row.scored && !(byCode && row.rescorable)) progress.done.add(key);
     }
   }
   return progress;
+}
+
+/** A row that came by its target or judge another way is scored again from its reply, or it could stay stale for good. */
+function hasSetup({ setup }: Result, now: Setup | undefined): boolean {
+  if (!setup || !now) return true;
+  const sameModel = setup.given?.model === now.given?.model;
+  return sameModel && Object.entries(setup.hashes).every(([key, hash]) => now.hashes[key] === hash);
 }
 
 function versionOf(

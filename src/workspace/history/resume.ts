@@ -1,20 +1,21 @@
-import { UsageError } from "../core/errors.js";
-import { hashOf } from "../core/hash.js";
-import type { RunHeader } from "../core/run.js";
-import { listRuns } from "../store/run-headers.js";
-import type { NewRun } from "../store/run-writer.js";
-import type { RunRequest } from "./run-request.js";
-import type { Workspace, WorkspaceOptions } from "./workspace.js";
+import { UsageError } from "../../core/errors.js";
+import { hashOf } from "../../core/hash.js";
+import type { RunHeader } from "../../core/run.js";
+import type { NewRun } from "../../store/run-writer.js";
+import type { RunRequest } from "../run-request.js";
+import { SETTINGS } from "../settings.js";
+import type { Workspace, WorkspaceOptions } from "../workspace.js";
+import { History } from "./history.js";
 
 /** The run that a request continues. A batch that is paid for is continued even without --resume. */
 export async function findEarlierAttempt(
-  { resultsDir }: Workspace,
+  workspace: Workspace,
   { resume, batch }: RunRequest,
   suite: RunHeader["suite"],
   keys: string[],
 ) {
   if (!resume && !batch) return undefined;
-  const runs = await listRuns(resultsDir, suite);
+  const { runs } = await History.open(workspace, suite);
   const matching = runs.filter(({ id, key }) => (typeof resume === "string" ? id === resume : keys.includes(key)));
   const found = (batch && matching.find(({ batches }) => batches)) || matching[0];
   if (typeof resume === "string" && !(found && keys.includes(found.key))) {
@@ -48,7 +49,7 @@ export function keyOf({ model, settings, template, rater, scope, repeat }: Omit<
 
 /** What to ask for, and with which flags, to resume a stored run. */
 export function requestToResume(header: RunHeader): { request: RunRequest; flags: WorkspaceOptions["flags"] } {
-  const { id, suite, model, template, rater, repeat, scope } = header;
+  const { id, suite, model, template, rater, repeat, scope, given } = header;
   const { subjects, tags, limit, shard } = scope;
   const what =
     suite.kind === "file" ? { files: [suite.name], variants: [template] } : { benchmark: suite.name, subjects };
@@ -56,12 +57,23 @@ export function requestToResume(header: RunHeader): { request: RunRequest; flags
     request: {
       ...what,
       models: [model],
+      narrowsModels: !given?.model,
       tags,
       limit,
       repeat,
       shard: shard && { index: shard.index, count: shard.count },
       resume: id,
     },
-    flags: suite.kind === "benchmark" ? { template, rater } : {},
+    flags: { ...given?.flags, ...(suite.kind === "benchmark" ? { template, rater } : raterOf(header)) },
   };
+}
+
+/** The run's own rater, over any that has been picked since. A run that had none may go on with that one. */
+function raterOf({ rater, given }: RunHeader): { rater?: string } {
+  if (rater === null) return {};
+  // 0.1.0 did not record what was given. Several judges were named by the cases, which a flag would overrule.
+  const wasGiven = given
+    ? (given.flags?.rater ?? given.shell?.[SETTINGS.rater.variable]) === rater
+    : !rater.includes("+");
+  return { rater: wasGiven ? rater : undefined };
 }

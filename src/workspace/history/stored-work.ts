@@ -1,0 +1,103 @@
+import { breathe, outOfBreath } from "../../core/breathe.js";
+import { hashRequest } from "../../core/hash.js";
+import type { Result } from "../../core/result.js";
+import { type Job, requestFor } from "../../core/run/job.js";
+import { firstAttempt, newestFirst, type RunHeader } from "../../core/run.js";
+import { pathsOf } from "../../store/names.js";
+import { allRows } from "../../store/read-rows.js";
+import { listRuns } from "../../store/run-headers.js";
+import { ReplyIndex, type ReplyOrigin } from "../../store/stored-replies.js";
+import type { Plan, PlannedJob } from "../plan-run.js";
+import { FilesRead } from "./current-code.js";
+import { isSince, mayBeSince, resultSources } from "./current-results.js";
+import { History } from "./history.js";
+import { type Progress, readProgress } from "./read-progress.js";
+
+export interface StoredWork {
+  /** Close it when done. */
+  replies?: ReplyIndex;
+  progress?: Progress;
+}
+
+/** What a job need not buy again. There is none unless the user asked to resume, reuse, replay or run what changed. */
+export async function readStoredWork(
+  { workspace, request }: Plan,
+  { job, run, earlier }: PlannedJob,
+): Promise<StoredWork> {
+  const reuse = request.reuse || request.replay;
+  if (!reuse && !earlier && request.only !== "changed") return {};
+  const { resultsDir, root } = workspace;
+  const read = new FilesRead(root);
+  const isUsable = (row: Pick<Result, "read_files">) => !read.changedAmong(row.read_files);
+  const replies = new ReplyIndex(isUsable);
+  async function* index(header: RunHeader, origin: ReplyOrigin, counts: (row: Result) => boolean = () => true) {
+    const path = pathsOf(resultsDir, header.id).rows;
+    for await (const stored of allRows(path)) {
+      if (stored.row.read_files) await read.check(stored.row.read_files);
+      if (counts(stored.row)) replies.add(path, stored, origin);
+      yield stored;
+    }
+  }
+  const progress = earlier && (await readProgress(index(earlier, "own"), job, isUsable));
+
+  const history = await History.open(workspace, run.suite);
+  const mayHold = (other: RunHeader) =>
+    other.id !== earlier?.id &&
+    // The single cases of a system, and those stored by 0.1.0, share a file whatever their target's version.
+    (other.settings.target === run.settings.target ||
+      (other.model === run.model && (other.scope.kind === "cases" || !other.settings.target)));
+  const own = history.runs.filter(mayHold);
+  if (earlier) {
+    const first = firstOfUnfinished(history.runs, earlier);
+    for (const other of own.filter((one) => mayBeSince(one, first))) {
+      for await (const _ of index(other, "cases", (row) => isSince(row, first)));
+    }
+  }
+  for (const { run: other } of request.only === "changed" ? resultSources(history.runs) : []) {
+    if (!mayHold(other)) continue;
+    for await (const stored of index(other, "any")) {
+      // A function needs no `depends_on` here, since what it read is known. A command's or an endpoint's files are not.
+      if (stored.row.read_files) replies.add(pathsOf(resultsDir, other.id).rows, stored, "cases");
+    }
+  }
+  if (!reuse) return { replies, progress };
+
+  // The suite's own runs come first, and older ones are read only while a reply is missing.
+  const missing = await requestHashes(job);
+  const take = async (header: RunHeader) => {
+    for await (const { row } of index(header, "any"))
+      if (replies.has(row.request_hash)) missing.delete(row.request_hash);
+  };
+  let judged = run.rater === null;
+  for (const header of own.filter(({ scope }) => scope.kind !== "cases")) {
+    if (missing.size === 0 && judged) break;
+    await take(header);
+    judged ||= header.key === run.key && header.state === "complete" && header.summary.errors === 0;
+  }
+  // Single cases can be newer than any run, so they are always read.
+  for (const header of own.filter(({ scope }) => scope.kind === "cases")) await take(header);
+  for (const header of missing.size > 0 ? await listRuns(resultsDir) : []) {
+    if (missing.size > 0 && header.suite.name !== run.suite.name && mayHold(header)) await take(header);
+  }
+  return { replies, progress };
+}
+
+/** Starting a run again does not make waste of the one that was cut short: a resume goes on from all of them. */
+function firstOfUnfinished(runs: RunHeader[], resumed: RunHeader): RunHeader {
+  const before = runs.filter(
+    (run) => run.key === resumed.key && newestFirst(resumed, run) < 0 && run.id !== resumed.id,
+  );
+  const finished = before.findIndex(({ state }) => state === "complete");
+  const unfinished = resumed.state === "complete" ? [] : before.slice(0, finished === -1 ? undefined : finished);
+  return unfinished.reduce((first, run) => (firstAttempt(run) <= firstAttempt(first) ? run : first), resumed);
+}
+
+async function requestHashes({ suite, target, repeat: repeats }: Job): Promise<Set<string>> {
+  const hashes = new Set<string>();
+  for (const testCase of suite.cases) {
+    if (outOfBreath()) await breathe();
+    for (let repeat = 0; repeat < repeats; repeat++)
+      hashes.add(hashRequest(target, requestFor(testCase, target), repeat));
+  }
+  return hashes;
+}

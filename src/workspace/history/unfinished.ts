@@ -1,0 +1,69 @@
+import { columnKey } from "../../core/browse/columns.js";
+import { isTransportError } from "../../core/result.js";
+import { isMeasurement, type RunHeader } from "../../core/run.js";
+import { listRuns } from "../../store/run-headers.js";
+import type { Plan } from "../plan-run.js";
+import type { FinishedRun } from "../run-request.js";
+import type { Workspace, WorkspaceOptions } from "../workspace.js";
+import { isSince, mayBeSince } from "./current-results.js";
+import { History } from "./history.js";
+import { requestToResume } from "./resume.js";
+
+export interface UnfinishedRun {
+  header: RunHeader;
+  /** The rows that neither it nor a later attempt has answered. */
+  left: number;
+}
+
+type OpenWorkspace = (flags?: WorkspaceOptions["flags"]) => Workspace | Promise<Workspace>;
+
+/** The runs worth resuming, newest first: some of their cases still have no result, or only a failed call. */
+export async function unfinishedRuns(open: OpenWorkspace): Promise<UnfinishedRun[]> {
+  const runs = await listRuns((await open()).resultsDir);
+  const seen = new Set<string>();
+  const unfinished: UnfinishedRun[] = [];
+  for (const header of runs) {
+    const { suite, key, state, planned, summary, batches } = header;
+    const isRepeated = seen.has(JSON.stringify([suite, key]));
+    seen.add(JSON.stringify([suite, key]));
+    if (!isMeasurement(header) || state === "running") continue;
+    // A batch is paid for, so it is offered until it has been collected.
+    if (!batches && (isRepeated || (state === "complete" && summary.transport_errors === 0))) continue;
+    const later = runs.filter(
+      (run) => run.suite.name === suite.name && columnKey(run) === columnKey(header) && mayBeSince(run, header),
+    );
+    const left = later.length > 1 ? await rowsLeft(open, header, later).catch(() => undefined) : undefined;
+    if (left !== 0 || batches)
+      unfinished.push({ header, left: left ?? planned - summary.total + summary.transport_errors });
+  }
+  return unfinished;
+}
+
+async function rowsLeft(open: OpenWorkspace, header: RunHeader, runs: RunHeader[]): Promise<number> {
+  const { planRun } = await import("../plan-run.js");
+  const { request, flags } = requestToResume(header);
+  const workspace = await open(flags);
+  const plan = await planRun(workspace, { ...request, resume: undefined }, { listedOnly: true });
+  await plan.close();
+  const results = await new History(workspace, header.suite, runs).results();
+  let left = 0;
+  for (const { id } of plan.jobs[0]?.job.suite.cases ?? []) {
+    const { run, rows = [] } = results.on(header, id) ?? {};
+    const answered = rows.filter((row) => isSince(row, header) && !isTransportError(row.error)).length;
+    // A later attempt settles the case with as many repeats as it was asked for.
+    if (run?.id === header.id || answered === 0 || answered < rows.length)
+      left += Math.max(0, header.repeat - answered);
+  }
+  return left;
+}
+
+/** Single cases cannot be resumed, so a run of them that was cut short goes on with those that still lack an answer. */
+export async function unansweredCases({ jobs }: Plan, finished: FinishedRun[]): Promise<string[]> {
+  const owed = new Map<string, number>();
+  const owe = (id: string, rows: number) => owed.set(id, (owed.get(id) ?? 0) + rows);
+  for (const { job } of jobs) for (const { id } of job.suite.cases) owe(id, job.repeat);
+  for (const run of finished) {
+    for await (const { question_id, error } of run.rows()) if (!isTransportError(error)) owe(question_id, -1);
+  }
+  return [...owed].filter(([, rows]) => rows > 0).map(([id]) => id);
+}

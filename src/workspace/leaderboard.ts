@@ -16,6 +16,7 @@ import {
 } from "./benchmarks/find-benchmarks.js";
 import { fileCache } from "./file-cache.js";
 import { FOREIGN, listForeignRuns, openForeignRun } from "./foreign-runs.js";
+import { followRename } from "./history/renamed-file.js";
 import type { Workspace } from "./workspace.js";
 
 /** One suite's leaderboard, or the one across benchmarks when `all` is set or no suite is named. */
@@ -55,6 +56,7 @@ export async function listAllRuns(
   suite?: RunHeader["suite"],
   onUnreadable: (message: string) => void = () => {},
 ): Promise<RunHeader[]> {
+  if (suite) await followRename(workspace, suite);
   const own = await listRuns(workspace.resultsDir, suite, onUnreadable);
   const foreign = suite?.kind === "file" ? [] : await listForeignRuns(workspace, suite?.name, onUnreadable);
   return [...own, ...foreign.sort((a, b) => Date.parse(b.started_at) - Date.parse(a.started_at))];

@@ -1,4 +1,5 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, it } from "vitest";
 import type { LeaderboardRow } from "../../src/core/leaderboard/leaderboard.js";
 import { modelWorkspace, numberedCases } from "../support/model-workspace.js";
@@ -28,4 +29,11 @@ it.each(["now", "by version 0.1"])("does not rank runs stored %s across an edit 
     [1, "a"],
     [1, "b"],
   ]);
+});
+
+it("keeps the runs of a test file that was renamed", async () => {
+  const { root, cli } = await modelWorkspace(() => "ok", { "a.eval.json": suite("Be kind.") });
+  await cli("run a.eval.json");
+  renameSync(join(root, "a.eval.json"), join(root, "b.eval.json"));
+  expect(JSON.parse((await cli("leaderboard b.eval.json --json")).stdout).rows).toMatchObject([{ count: 3 }]);
 });

@@ -40,6 +40,7 @@ export function openTargets(workspace: Workspace, request: RunRequest): Targets 
 
   const named = (name: string, typed: boolean): TargetSpec => {
     const spec = parseTargetName(name, root);
+    if (spec.kind === "command") return { ...spec, name: workspace.secrets.redact(spec.name) };
     return spec.kind === "http" ? { ...spec, named: typed } : spec;
   };
   const openAny = async (spec: TargetSpec, source: Source, options: Parameters<typeof models.open>[1]) => {

@@ -55,6 +55,11 @@ export interface PlannedJob extends Pick<JobOptions, "admit"> {
 export async function planRun(workspace: Workspace, request: RunRequest, { listedOnly = false } = {}): Promise<Plan> {
   refuseBadSettings(workspace, request);
   const targets = openTargets(workspace, request);
+  // The user's own code may throw a key as it loads.
+  const rethrowRedacted = (thrown: unknown): never => {
+    if (thrown instanceof Error) thrown.message = workspace.secrets.redact(thrown.message);
+    throw thrown;
+  };
   try {
     const ranCode = new Set<string>();
     const runScript: Targets["runScript"] = (script, args) => {
@@ -93,14 +98,14 @@ export async function planRun(workspace: Workspace, request: RunRequest, { liste
     const authorize = async () => {
       if (request.replay) return;
       for (const target of new Set(jobs.flatMap(({ job, graders }) => [job.target, ...graders]))) {
-        await target.authorize?.();
+        await target.authorize?.().catch(rethrowRedacted);
       }
     };
     const inputs = sources.flatMap((source) => source.inputs ?? []);
     return { workspace, request, jobs, notes, inputs, ranCode: [...ranCode], authorize, close: targets.close };
   } catch (thrown) {
     await targets.close();
-    throw thrown;
+    return rethrowRedacted(thrown);
   }
 }
 

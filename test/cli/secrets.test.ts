@@ -108,3 +108,22 @@ it("shows no key of a default model that cannot start", async () => {
   expect(said).toContain("There is no program");
   expect(said).not.toContain(OLD);
 });
+
+it("shows no key that a function throws as it loads, or that a shell put into a command", async () => {
+  const bad = 'throw new Error("No " + process.env.MY_API_KEY);';
+  const root = tempFolder({ ...native({}), "bot.cjs": BOT, "bad.cjs": bad });
+  const run = (model: string, key: string) =>
+    runCli(root, ["a.eval.json", "--resume", "--model", model], { MY_API_KEY: key });
+  const outcomes = [await run("./bad.cjs", OLD)];
+  for (const key of [OLD, NEW]) outcomes.push(await run(`exec:node bot.cjs ${key}`, key));
+  expect([outcomes.map(({ code }) => code), resultFiles(root, "**/*.jsonl").length]).toEqual([[2, 0, 0], 1]);
+  expect(JSON.stringify([outcomes, lastRows(root)])).not.toContain(OLD);
+});
+
+it("masks a key in a promptfoo script's config when the script echoes it", async () => {
+  const script =
+    "module.exports = class { constructor(o) { this.o = o; } callApi() { return { output: 'ok ' + this.o.config.apiKey }; } };";
+  const root = tempFolder({ ...promptfoo({ id: "file://app.cjs", config: { apiKey: OLD } }), "app.cjs": script });
+  await runCli(root, ["a.eval.json"]);
+  expect(lastRows(root)).toMatchObject([{ model_answer: "ok [redacted]" }]);
+});

@@ -1,10 +1,10 @@
-import { writeFile } from "node:fs/promises";
 import { extname } from "node:path";
 import { type Command, Option } from "commander";
 import { messageOf, UsageError } from "../../core/errors.js";
 import { DEFAULT_MAX_DROP, type GateOptions } from "../../core/gate/gate-result.js";
 import { isTestFile } from "../../formats/test-file-names.js";
 import type { GateFormat } from "../../report/gate-report.js";
+import { writeWholeFile } from "../../report/write-whole-file.js";
 import { gateRule } from "../../workspace/gate-rule.js";
 import { EXIT } from "../exit.js";
 import { addChoiceFlags, type ChoiceFlags, choicesOf, scoreGap } from "../gate-flags.js";
@@ -56,7 +56,7 @@ export function gateCommand(program: Command): void {
       process.stdout.write(gateText(report, json ? "json" : (!output && format) || "console", colour));
       if (!output) return;
       try {
-        await writeFile(output, gateText(report, format ?? BY_ENDING[extname(output).toLowerCase()] ?? "console"));
+        await writeWholeFile(output, gateText(report, format ?? BY_ENDING[extname(output).toLowerCase()] ?? "console"));
       } catch (thrown) {
         note(`The report could not be written: ${messageOf(thrown)}`);
         process.exitCode ||= EXIT.none;

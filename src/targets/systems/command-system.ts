@@ -2,7 +2,7 @@ import { isAbsolute, resolve } from "node:path";
 import { CaseError, UsageError } from "../../core/errors.js";
 import { jsonIn } from "../../core/loose-json.js";
 import { maskArguments } from "../../core/mask-secrets.js";
-import { MASK } from "../../core/secrets.js";
+import { isSecretVariable, MASK } from "../../core/secrets.js";
 import type { CommandSpec } from "../../core/target-spec.js";
 import type { Environment } from "../environment.js";
 import { type ChildEnvironment, startChild, variablesFor } from "../scripts/child-process.js";
@@ -16,8 +16,10 @@ import { inputOf, type System } from "./system.js";
 export function commandSystem(spec: CommandSpec, environment: Environment & ChildEnvironment): System {
   const { argv, cwd, input: format = "text" } = spec;
   const env = variablesFor(environment);
-  const masked = maskArguments(argv, environment.noteSecret);
-  for (const secret of spec.secrets ?? []) environment.noteSecret(secret);
+  // A shell has put the key in the place of `$MY_KEY`, where nothing else need show that it is one.
+  const isKey = (word: string) =>
+    Object.entries(env).some(([name, value]) => value === word && isSecretVariable(name, word));
+  const masked = maskArguments(argv, environment.noteSecret).map((word) => (isKey(word) ? MASK : word));
   const settings = { command: masked[0], cwd: fromRoot(environment.root, cwd), input: format };
   let checked: Promise<void> | undefined;
   const authorize = () => (checked ??= checkProgram(spec));

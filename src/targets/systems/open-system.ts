@@ -22,6 +22,7 @@ export async function openSystem(
       : spec.kind === "command"
         ? commandSystem(spec, environment)
         : httpSystem(spec, environment);
+  for (const secret of spec.secrets ?? []) environment.noteSecret(secret);
   const entries = [...files, ...(spec.files ?? [])];
   return {
     ...system,

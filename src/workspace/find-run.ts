@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { UsageError } from "../core/errors.js";
 import type { Run, RunHeader } from "../core/run.js";
 import { isTestFile } from "../formats/test-file-names.js";
+import { folderOf } from "../store/names.js";
 import { History, isScoredOutputs } from "./history/history.js";
 import { loadRuns } from "./load-runs.js";
 import { relativeName, type Workspace } from "./workspace.js";
@@ -23,8 +24,7 @@ export interface FoundRuns {
 
 /** The runs that a command line names: by a file that holds them, or by a test file, which means its current runs. */
 export async function findRuns(workspace: Workspace, name: string, choice: RunChoice = {}): Promise<FoundRuns> {
-  const { root, files } = workspace;
-  const path = resolve(root, name);
+  const path = resolve(workspace.root, name);
   const chosen = <Header extends RunHeader>(runs: Header[]) => {
     const left = runs.filter((run) => isChosen(run, choice));
     if (left.length > 0 || runs.length === 0) return left;
@@ -32,8 +32,7 @@ export async function findRuns(workspace: Workspace, name: string, choice: RunCh
     throw new UsageError(`${name} has no run of that model and template. It has: ${[...known].join(", ")}.`);
   };
 
-  const mayHoldCases = /\.(jsonc?|ya?ml)$/i.test(path) && existsSync(path);
-  if (!isTestFile(path) && !(mayHoldCases && isTestFile(path, files.read(path)))) {
+  if (!holdsCases(workspace, path)) {
     const runs = await loadRuns(path);
     if (runs.length === 0) throw new UsageError(`${name} holds no run.`);
     return { latest: runs.length > 1 ? chosen(runs) : runs, earlier: [], ofTestFile: false };
@@ -53,6 +52,14 @@ export async function findRuns(workspace: Workspace, name: string, choice: RunCh
     }
   }
   return found;
+}
+
+/** Whether a path names a suite and not a run. A data file may have any name, so there its results tell. */
+export function holdsCases(workspace: Workspace, path: string): boolean {
+  const folder = folderOf({ kind: "file", name: relativeName(workspace, path) });
+  if (isTestFile(path) || /\.([ct]sv|xlsx|parquet|ya?ml)$/i.test(path)) return true;
+  if (existsSync(resolve(workspace.resultsDir, folder))) return true;
+  return /\.jsonc?$/i.test(path) && existsSync(path) && isTestFile(path, workspace.files.read(path));
 }
 
 export function isChosen(run: RunHeader, { model = run.model, template = run.template }: RunChoice): boolean {

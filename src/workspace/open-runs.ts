@@ -2,10 +2,9 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { UsageError } from "../core/errors.js";
 import type { RunHeader, StreamedRun } from "../core/run.js";
-import { isTestFile } from "../formats/test-file-names.js";
 import { HEADER_ENDING, pathsOf } from "../store/names.js";
 import { baseOf, openRunAt, storedRun } from "../store/stored-run.js";
-import { latestRunsOf } from "./find-run.js";
+import { holdsCases, latestRunsOf } from "./find-run.js";
 import type { Workspace } from "./workspace.js";
 
 /** The stored runs that these name, once each: any of a run's three files, a test file, or a folder, for the `wanted` runs in it. */
@@ -17,7 +16,7 @@ export async function openRuns(
   const { root, files, resultsDir } = workspace;
   const runs = new Map<string, StreamedRun>();
   for (const path of names.map((name) => resolve(root, name))) {
-    if (isTestFile(path)) {
+    if (holdsCases(workspace, path)) {
       for (const header of (await latestRunsOf(workspace, path)).runs)
         runs.set(pathsOf(resultsDir, header.id).base, storedRun(resultsDir, header));
       continue;

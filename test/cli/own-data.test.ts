@@ -57,6 +57,17 @@ describe("an expected sentence", () => {
   });
 });
 
+it.each([
+  ["data.jsonl", jsonl({ question: "Capital of Peru?", answer: "Lima" })],
+  ["data.json", JSON.stringify({ examples: [{ input: "Capital of Peru?", target: "Lima" }] })],
+  ["Data.CSV", "query,reference\nCapital of Peru?,Lima"],
+])("%s is named to baseline, gate and report as a test file is", async (name, data) => {
+  const { cli } = await modelWorkspace(() => "It is Lima.", { [name]: data });
+  for (const command of [name, `baseline ${name}`, `gate ${name}.baseline.json ${name}`, `report ${name}`]) {
+    expect(await cli(command), command).toMatchObject({ code: 0 });
+  }
+});
+
 it("a function gets an input that is an object, and a model the text inside", async () => {
   const files = {
     "examples.jsonl": jsonl({ inputs: { question: "Capital of Peru?" }, outputs: { answer: "Lima" } }),

@@ -3,7 +3,7 @@ import { type BigIntStats, createReadStream, type Dirent, readdirSync, readFileS
 import { basename, extname, join } from "node:path";
 import { parse } from "dotenv";
 import { hashOf } from "../../core/hash.js";
-import { namesSecret, secretsInUrl } from "../../core/secrets.js";
+import { isSecretVariable, namesSecret, secretsInUrl } from "../../core/secrets.js";
 import { fromRoot } from "./own-files.js";
 
 /** What a file holds now, as a hash, or `MISSING`. It is read again only once its size or times have changed. */
@@ -118,7 +118,7 @@ const NOT_CONTENT = /^\.|^(node_modules|__pycache__|venv|Thumbs\.db)$|~$/;
 /** Keys are left out: rotating one changes no reply, and the hash of a weak password would give it away. */
 function hashVariables(path: string): string {
   const variables = Object.entries(parse(readFileSync(path))).filter(
-    ([name]) => !namesSecret(name) && !OUR_VARIABLE.test(name),
+    ([name, value]) => !namesSecret(name) && !isSecretVariable(name, value) && !OUR_VARIABLE.test(name),
   );
   if (variables.length === 0) return MISSING;
   return hashOf(variables.map(([name, value]) => `${name}=${secretsInUrl(value).masked}`).sort(), 16);

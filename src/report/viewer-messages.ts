@@ -108,8 +108,8 @@ interface Answers {
   /** Null when the case is no longer among the results. */
   detail: CaseLine | null;
   leaderboard: Leaderboard;
-  history: History;
-  verdict: Verdict;
+  history: RunList;
+  verdict: GateSummary;
   review: Review;
 }
 
@@ -119,7 +119,7 @@ export interface ListedSuite extends Suite {
 }
 
 /** The gate's result, with counts in place of its lists of cases, which come in pages. */
-export interface Verdict
+export interface GateSummary
   extends Pick<
     GateResult,
     "verdict" | "maxDrop" | "significant" | "reasons" | "notes" | "scorers" | "difference" | "worstTags"
@@ -159,7 +159,7 @@ export interface Overview {
   notes: string[];
 }
 
-export interface History {
+export interface RunList {
   /** Newest first. */
   runs: RunHeader[];
   /** The baseline file, if there is one: its path from the workspace root, and its runs, of which a damaged one has none. */

@@ -61,7 +61,7 @@ function CaseCells({ item, columns }: { item: CasePreview; columns: string[] }) 
             <Reply cell={only} />
           </div>
           <div role="gridcell">
-            <Outcome cell={only} />
+            <CellStatus cell={only} />
             <Reasons cell={only} />
           </div>
         </>
@@ -71,7 +71,7 @@ function CaseCells({ item, columns }: { item: CasePreview; columns: string[] }) 
             <div class="cell-model">{columns[column]}</div>
             {cell ? (
               <>
-                <Outcome cell={cell} />
+                <CellStatus cell={cell} />
                 <Reply cell={cell} />
                 <Reasons cell={cell} />
               </>
@@ -85,7 +85,7 @@ function CaseCells({ item, columns }: { item: CasePreview; columns: string[] }) 
   );
 }
 
-function Outcome({ cell }: { cell: CellPreview }) {
+function CellStatus({ cell }: { cell: CellPreview }) {
   return (
     <div class="outcome">
       <StatusWord status={cell.status} />

@@ -2,7 +2,7 @@ import { entrantLabel } from "../../src/core/browse/columns.js";
 import { baselineFor, baselineLabel, sameEntrant } from "../../src/core/gate/pair-runs.js";
 import { isMeasurement, type RunHeader } from "../../src/core/run.js";
 import { describeTotals } from "../../src/core/wording.js";
-import type { History, Source } from "../../src/report/viewer-messages.js";
+import type { RunList, Source } from "../../src/report/viewer-messages.js";
 import { CaseBrowser } from "../cases/case-browser.js";
 import { useAnswer, useHost } from "../hosts/host.js";
 import type { Go, Place, Suite } from "../panel/place.js";
@@ -23,7 +23,7 @@ export function CompareView(props: CompareProps) {
   return <Await asked={asked}>{(history) => <Sides {...props} history={history} />}</Await>;
 }
 
-function Sides({ suite, place, go, history, running }: CompareProps & { history: History }) {
+function Sides({ suite, place, go, history, running }: CompareProps & { history: RunList }) {
   const { editor } = useHost();
   const runs = history.runs.filter((run) => isMeasurement(run) && run.state !== "running");
   const stored = (id?: string) => runs.find((run) => run.id === id);
@@ -152,7 +152,7 @@ function runBefore(id: string, runs: RunHeader[]): string | undefined {
   return (alike ?? own[0] ?? earlier[0] ?? runs.find((run) => run.id !== id))?.id;
 }
 
-type BaselineFile = NonNullable<History["baseline"]>;
+type BaselineFile = NonNullable<RunList["baseline"]>;
 type Saved = BaselineFile["runs"][number];
 
 function describeSaved({ path, runs }: BaselineFile, saved?: Saved | null): string {

@@ -1,10 +1,10 @@
 import { describeDifference, formatChange, formatP, formatScore } from "../../src/core/gate/gate-wording.js";
 import { formatCount, plural } from "../../src/core/wording.js";
-import type { Verdict } from "../../src/report/viewer-messages.js";
+import type { GateSummary } from "../../src/report/viewer-messages.js";
 import { Wide } from "../parts/layout.js";
 import { StatusWord } from "../parts/status.js";
 
-export function VerdictCard({ verdict }: { verdict: Verdict }) {
+export function VerdictCard({ verdict }: { verdict: GateSummary }) {
   const { reasons, notes, scorers, difference, worstTags, broken, fixed, flaky } = verdict;
   const moved = scorers.filter(
     ({ drop, status }) => Math.abs(drop) > 1e-9 || !["held", "informational"].includes(status),
@@ -89,7 +89,7 @@ export function VerdictCard({ verdict }: { verdict: Verdict }) {
   );
 }
 
-function describeRule({ maxDrop, significant }: Verdict): string {
+function describeRule({ maxDrop, significant }: GateSummary): string {
   const limit = `no scorer's mean may drop by more than ${maxDrop}`;
   return significant ? `${limit}, and there is a verdict only where chance is ruled out.` : `${limit}.`;
 }

@@ -10,7 +10,7 @@ import {
   formatUsd,
   plural,
 } from "../../src/core/wording.js";
-import type { History } from "../../src/report/viewer-messages.js";
+import type { RunList } from "../../src/report/viewer-messages.js";
 import { useAnswer, useHost } from "../hosts/host.js";
 import type { Go, Suite } from "../panel/place.js";
 import { Button } from "../parts/controls.js";
@@ -41,7 +41,7 @@ export function HistoryView(props: HistoryProps) {
   );
 }
 
-function Runs({ suite, go, live, history: { runs, baseline } }: HistoryProps & { history: History }) {
+function Runs({ suite, go, live, history: { runs, baseline } }: HistoryProps & { history: RunList }) {
   const rows = useVirtualRows(runs.length, 56);
   const open = (id: string) => go({ tab: "reports", suite, cases: { source: { kind: "runs", runIds: [id] } } });
   return (

@@ -5,7 +5,7 @@ import type { RunEvent } from "../../workspace/run-request.js";
 /** This window's runs, by folder URI. They are counted while the panel is closed too, since it may open midway. */
 export class LiveRuns {
   private readonly going = new Map<string, { folder: string; header: RunHeader; run: LiveRun }>();
-  private fruitless: { folder: string; header: RunHeader }[] = [];
+  private withoutResults: { folder: string; header: RunHeader }[] = [];
 
   note(folder: string, event: RunEvent): void {
     const { header } = event;
@@ -16,7 +16,7 @@ export class LiveRuns {
       this.going.set(key, { folder, header, run });
     } else if (event.type === "finish") {
       this.going.delete(key);
-      if (header.summary.total === 0) this.fruitless = [{ folder, header }, ...this.fruitless.slice(0, 50)];
+      if (header.summary.total === 0) this.withoutResults = [{ folder, header }, ...this.withoutResults.slice(0, 50)];
     } else {
       const run = this.going.get(key)?.run;
       if (!run) return;
@@ -31,7 +31,7 @@ export class LiveRuns {
 
   /** A run with no result, yet or ever, may have no file. The panel must still be able to say why. */
   headers(folder: string): RunHeader[] {
-    return [...this.going.values(), ...this.fruitless]
+    return [...this.going.values(), ...this.withoutResults]
       .filter((entry) => entry.folder === folder)
       .map(({ header }) => header);
   }

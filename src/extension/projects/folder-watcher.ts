@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { type FSWatcher, readdirSync, statSync, watch } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 
 import vscode = require("vscode");
@@ -63,11 +63,31 @@ export class FolderWatcher implements vscode.Disposable {
     this.watchers.set(folder + glob, watcher);
   }
 
+  /** The editor's watchers never see into a folder that was made together with its parent, as a first run's is. */
+  private watchNewResults(resultsDir: string): void {
+    const watchers: FSWatcher[] = [];
+    const report = (folder?: string) => {
+      this.changedResults.add(folder);
+      this.reportResults();
+    };
+    try {
+      for (const folder of this.disposed ? [] : readdirSync(resultsDir)) {
+        watchers.push(watch(join(resultsDir, folder), () => report(folder)).on("error", () => report(folder)));
+      }
+    } catch {
+      // The folder is gone again, or the system has no watches left. Refresh still reads it.
+    }
+    this.watchers.get(resultsDir)?.dispose();
+    this.watchers.set(resultsDir, new vscode.Disposable(() => watchers.map((watcher) => watcher.close())));
+    report();
+  }
+
   private async handle(path: string, event: "created" | "changed" | "deleted"): Promise<void> {
     const { project } = this;
     if (this.isSkipped(path)) return;
     if (path === join(project.root, ".env")) project.settingsChanged();
     const resultsDir = await this.resultsDir();
+    if (event !== "changed" && isWithin(path, resultsDir)) this.watchNewResults(resultsDir);
     if (isWithin(resultsDir, path)) {
       this.changedResults.add(relative(resultsDir, path).split(sep)[0] || undefined);
       this.reportResults();

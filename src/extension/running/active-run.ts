@@ -65,7 +65,7 @@ export class ActiveRun {
 
   async execute(): Promise<PromiseSettledResult<FinishedRun[]>[]> {
     const notice = setTimeout(() => this.showProgress(), QUIET_MS);
-    const outcomes = await Promise.allSettled(
+    const settled = await Promise.allSettled(
       this.parts.map(async (part) => {
         try {
           const how = { signal: this.aborter.signal, onEvent: (event: RunEvent) => this.take(part, event) };
@@ -79,7 +79,7 @@ export class ActiveRun {
     );
     clearTimeout(notice);
     this.end();
-    return outcomes;
+    return settled;
   }
 
   cancel(): Promise<void> {

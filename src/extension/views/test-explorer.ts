@@ -1,7 +1,9 @@
 import vscode = require("vscode");
 
 import { breathe, outOfBreath } from "../../core/breathe.js";
+import { plural } from "../../core/wording.js";
 import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
+import { describeStanding } from "../../workspace/catalog/describe-state.js";
 import { type CaseState, kindOf } from "../../workspace/catalog/listing.js";
 import type { RunRequest } from "../../workspace/run-request.js";
 import { tasksFor } from "../commands/run-tests.js";
@@ -19,6 +21,8 @@ export function registerTestExplorer(projects: Projects, runner: Runner): vscode
   const items = new TestItems(controller);
   /** What each item shows now. */
   const shown = new WeakMap<vscode.TestItem, string>();
+  /** The editor has asked for the tests. Until then no file is read for their sake. */
+  let isInUse = false;
   const startRun = (name: string, include: vscode.TestItem[], origin?: vscode.TestRunRequest) =>
     controller.createTestRun(
       origin ?? new vscode.TestRunRequest(include, undefined, profile, false, true),
@@ -37,32 +41,49 @@ export function registerTestExplorer(projects: Projects, runner: Runner): vscode
   controller.refreshHandler = () => projects.refresh();
   controller.resolveHandler = async (item) => {
     const entry = item && items.subjectOf(item)?.entry;
-    await (entry ? showStored(entry) : projects.searched());
+    if (entry) return showStored([entry]);
+    await projects.searched();
+    isInUse = true;
+    for (const { entry } of projects.testFiles) void updateIfRun(entry);
   };
 
   /** For results from the terminal or from an earlier session, and for those that an edit has made stale. */
-  async function showStored(entry: CatalogEntry): Promise<void> {
-    await items.fill(entry);
-    const listing = await entry.list();
-    const fresh = new Map<vscode.TestItem, CaseState>();
+  async function showStored(entries: CatalogEntry[]): Promise<void> {
+    const changes = new Map<vscode.TestItem, (testRun: vscode.TestRun) => void>();
     const stale: vscode.TestItem[] = [];
-    for (const { id } of entry.pending.size > 0 ? [] : listing.cases) {
-      if (outOfBreath()) await breathe();
-      const item = items.itemFor(entry, id);
-      const state = listing.stateOf(id);
-      if (!item || (shown.get(item) ?? "") === signatureOf(state)) continue;
-      if (signatureOf(state) === "" || !state) stale.push(item);
-      else fresh.set(item, state);
-      shown.set(item, signatureOf(state));
+    const change = (item: vscode.TestItem | undefined, signature: string, show: (testRun: vscode.TestRun) => void) => {
+      if (!item || (shown.get(item) ?? "") === signature) return;
+      shown.set(item, signature);
+      if (signature === "") stale.push(item);
+      changes.set(item, signature === "" ? (testRun) => testRun.skipped(item) : show);
+    };
+    for (const entry of entries) {
+      await items.fill(entry);
+      const listing = await entry.list();
+      if (entry.pending.size > 0) continue;
+      for (const { id } of listing.cases) {
+        if (outOfBreath()) await breathe();
+        const [item, state] = [items.itemFor(entry, id), listing.stateOf(id)];
+        change(item, signatureOf(state), (testRun) => item && state && report(testRun, item, state, listing));
+      }
+      // A file takes the best state of its cases over a skipped one's, and only a state of its own can outrank a pass.
+      const standing = await listing.standing();
+      const said = standing.stale.length > 0 ? describeStanding(standing) : "";
+      const file = items.describeFile(entry, said);
+      const looksPassed = standing.passed.length > 0 && standing.failed.length + standing.error.length === 0;
+      const warning = said && looksPassed ? "Some results are stale. Use Run Changed." : "";
+      change(file, warning, (testRun) => file && testRun.errored(file, new vscode.TestMessage(warning)));
     }
-    if (fresh.size + stale.length === 0) return;
-    const testRun = startRun(`Stored results of ${entry.suite.name}`, [...fresh.keys(), ...stale]);
+    if (changes.size === 0) return;
+    // One for all the files, since the editor keeps only so many.
+    const name = entries.length === 1 ? entries[0]?.suite.name : plural(entries.length, "test file");
+    const testRun = startRun(`Stored results of ${name}`, [...changes.keys()]);
     // An invalidated pass is still a green tick, only paler. Nothing but a newer result takes it away.
-    if (stale.length > 0) controller.invalidateTestResults(stale);
-    for (const item of stale) testRun.skipped(item);
-    for (const [item, state] of fresh) {
+    const cases = stale.filter(({ parent }) => parent);
+    if (cases.length > 0) controller.invalidateTestResults(cases);
+    for (const show of changes.values()) {
       if (outOfBreath()) await breathe();
-      report(testRun, item, state, listing);
+      show(testRun);
     }
     testRun.end();
   }
@@ -110,15 +131,18 @@ export function registerTestExplorer(projects: Projects, runner: Runner): vscode
   }
 
   const waiting = new Set<CatalogEntry>();
-  const updateWaiting = debounced(async () => {
-    for (const entry of waiting) {
-      waiting.delete(entry);
-      await showStored(entry);
-    }
+  const updateWaiting = debounced(() => {
+    const entries = [...waiting];
+    waiting.clear();
+    return showStored(entries);
   }, 400);
   const update = (entry: CatalogEntry) => {
     waiting.add(entry);
     updateWaiting();
+  };
+  /** A file that nobody has opened is read only if it has results to show. */
+  const updateIfRun = async (entry: CatalogEntry) => {
+    if (items.resolved.has(entry) || (isInUse && (await entry.hasResults()) && entry.isAtHand)) update(entry);
   };
   const resolveVisible = () => {
     for (const { document } of vscode.window.visibleTextEditors) {
@@ -137,7 +161,8 @@ export function registerTestExplorer(projects: Projects, runner: Runner): vscode
       if (kind === "added") items.add(change, projects.all.length > 1);
       if (kind === "removed") items.remove(entry);
       if (kind === "added" || kind === "read") resolveVisible();
-      else if (kind !== "progress" && items.resolved.has(entry)) update(entry);
+      if (kind === "added" || kind === "results") void updateIfRun(entry);
+      else if (kind !== "progress" && kind !== "read" && items.resolved.has(entry)) update(entry);
     }),
   );
 }

@@ -15,6 +15,7 @@ import type { TestFile } from "../projects/projects.js";
 export class TestItems {
   private readonly files = new Map<CatalogEntry, vscode.TestItem>();
   private readonly subjects = new WeakMap<vscode.TestItem, Subject>();
+  private readonly folders = new WeakMap<vscode.TestItem, string>();
   readonly resolved = new Set<CatalogEntry>();
 
   constructor(private readonly controller: vscode.TestController) {}
@@ -24,6 +25,7 @@ export class TestItems {
     const { dir, base } = posix.parse(entry.suite.name);
     const item = this.controller.createTestItem(entry.path, withoutIcons(base), textUri(entry.path));
     item.description = posix.join(withFolder ? project.folder.name : "", dir).replace(/^\.$/, "");
+    this.folders.set(item, item.description);
     item.canResolveChildren = true;
     this.files.set(entry, item);
     this.subjects.set(item, { project, entry });
@@ -38,6 +40,13 @@ export class TestItems {
 
   subjectOf(item: vscode.TestItem): Subject | undefined {
     return this.subjects.get(item);
+  }
+
+  /** The file's own item, which now says this beside its name. */
+  describeFile(entry: CatalogEntry, said: string): vscode.TestItem | undefined {
+    const item = this.files.get(entry);
+    if (item) item.description = [said, this.folders.get(item)].filter(Boolean).join(" · ");
+    return item;
   }
 
   itemFor(entry: CatalogEntry, caseId: string): vscode.TestItem | undefined {

@@ -26,6 +26,7 @@ import {
   isSameTarget,
   isSince,
   mayBeSince,
+  type ResultSource,
   type RowStamp,
   resultSources,
   stampOf,
@@ -96,15 +97,12 @@ export class History {
    */
   async withLaterResults(header: RunHeader): Promise<Run> {
     const run = await this.load(header);
-    const later = this.runs.filter(
-      (other) => other.id !== run.id && isSameTarget(other, run) && mayBeSince(other, run),
-    );
-    const sources = resultSources([header, ...later].sort(newestFirst));
-    if (sources.every((source) => source.run === header)) return run;
+    const sources = this.sourcesSince(header);
+    if (sources.length === 0) return run;
 
     const [alike, all] = [new CurrentResults<Result>(), new CurrentResults<Result>()];
     for (const row of run.results) for (const results of [alike, all]) results.add(header, row);
-    for (const { run: other, counts } of sources.filter((source) => source.run !== header)) {
+    for (const { run: other, counts } of sources) {
       for await (const row of readRows(this.workspace.resultsDir, other)) {
         if (!counts(row) || !isSince(row, header)) continue;
         all.add(other, row);
@@ -113,13 +111,13 @@ export class History {
     }
     const own = new Set(run.results.map(({ question_id }) => question_id));
     const inFile = new Set((await this.freshness())?.caseIds(run.template) ?? own);
-    const answers = [...all].flatMap((answer) => {
-      const { question_id: id, must_pass } = answer.newest;
-      const fails = must_pass && hasFailed(answer);
+    const answers = [...all].flatMap((result) => {
+      const { question_id: id, must_pass } = result.newest;
+      const fails = must_pass && hasFailed(result);
       const wanted = inFile.has(id) && (own.has(id) || run.scope.kind === "full" || fails);
-      return (wanted && (fails ? answer : alike.on(run, id))) || [];
+      return (wanted && (fails ? result : alike.on(run, id))) || [];
     });
-    if (answers.every((answer) => answer.run === header)) return run;
+    if (answers.every((result) => result.run === header)) return run;
 
     const results = answers.flatMap(({ rows }) => rows).sort(inCaseOrder);
     const lacking = answers.reduce((sum, one) => sum + (one.run === header ? run.repeat - one.rows.length : 0), 0);
@@ -127,6 +125,14 @@ export class History {
     const left = lacking + Math.max(0, cases - answers.length) * run.repeat;
     const ended = left === 0 && run.state !== "running" && { state: "complete" as const, stop: undefined };
     return { ...run, ...ended, planned: results.length + left, results, summary: summarize(results) };
+  }
+
+  /** The other runs that may hold a newer result of one of its cases. */
+  sourcesSince(run: RunHeader): ResultSource[] {
+    const later = this.runs.filter(
+      (other) => other.id !== run.id && isSameTarget(other, run) && mayBeSince(other, run),
+    );
+    return resultSources([run, ...later].sort(newestFirst)).filter((source) => source.run !== run);
   }
 
   /** Why a verdict on this run would not be one on the files as they are now, as in "a case was edited". */

@@ -1,10 +1,11 @@
 import { assignColumns, columnKey, entrantLabel } from "../../core/browse/columns.js";
 import { UsageError } from "../../core/errors.js";
-import { type RunHeader, type StreamedRun, startedTogether } from "../../core/run.js";
+import { type RunHeader, type StreamedRun, startedTogether, streamed } from "../../core/run.js";
 import { formatCount, plural } from "../../core/wording.js";
 import type { Overview, Source } from "../../report/viewer-messages.js";
 import { storedRun } from "../../store/stored-run.js";
 import { type ResultSource, resultSources } from "../history/current-results.js";
+import { History } from "../history/history.js";
 import { openRun } from "../leaderboard.js";
 import type { Workspace } from "../workspace.js";
 import { baselineRun } from "./compare-baseline.js";
@@ -53,12 +54,34 @@ export async function chooseRuns(index: RunIndex, source: Source): Promise<Choic
     case "compare": {
       const side = (id: string, other: string) =>
         id === "baseline" ? baselineRun(index.workspace, listedRun(index, other).header) : listedRun(index, id);
-      const runs = [await side(source.baseline, source.candidate), await side(source.candidate, source.baseline)];
-      return { columns: ["Baseline", "Candidate"], parts: runs.map((run, column) => ({ run, column })), notes: [] };
+      const baseline = await side(source.baseline, source.candidate);
+      const { run, notes } = await asGated(index, await side(source.candidate, source.baseline));
+      return {
+        columns: ["Baseline", "Candidate"],
+        parts: [baseline, run].map((run, column) => ({ run, column })),
+        notes,
+      };
     }
     case "latest":
       return chooseLatest(index, source.suite, source.entrants);
   }
+}
+
+/** A model's current run is compared as the gate would take it, and an earlier one as it was. */
+async function asGated(index: RunIndex, run: StreamedRun): Promise<{ run: StreamedRun; notes: string[] }> {
+  const { header } = run;
+  const history = new History(index.workspace, header.suite, runsOf(index, header.suite));
+  const isCurrent = history.currentRuns({ ended: true }).includes(header);
+  if (!isCurrent || history.sourcesSince(header).length === 0) return { run, notes: [] };
+  const now = await history.withLaterResults(header);
+  const again = new Set(
+    now.results.flatMap((row) =>
+      (header.attempts?.includes(row.attempt ?? 0) ?? !row.attempt) ? [] : row.question_id,
+    ),
+  );
+  const notes =
+    again.size > 0 ? [`The candidate has the newer results of ${plural(again.size, "case")} run again since.`] : [];
+  return { run: streamed(now), notes };
 }
 
 /** An id from the page is only ever looked up among the runs that are there; it never becomes a path by itself. */

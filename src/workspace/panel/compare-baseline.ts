@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { UsageError } from "../../core/errors.js";
 import { baselineFor } from "../../core/gate/pair-runs.js";
 import { type Run, type RunHeader, type StreamedRun, streamed } from "../../core/run.js";
-import type { History } from "../../report/viewer-messages.js";
+import type { RunList } from "../../report/viewer-messages.js";
 import { baselinePath, saveBaseline } from "../baseline.js";
 import { fileCache } from "../file-cache.js";
 import { loadRuns } from "../load-runs.js";
@@ -18,7 +18,7 @@ export async function baselineRun(workspace: Workspace, run: RunHeader): Promise
 }
 
 /** What the page is told of the baseline of the suite that these runs are of. */
-export async function describeBaseline(workspace: Workspace, [run]: RunHeader[]): Promise<History["baseline"]> {
+export async function describeBaseline(workspace: Workspace, [run]: RunHeader[]): Promise<RunList["baseline"]> {
   const path = run && baselinePath(workspace, run.suite);
   if (!path || !existsSync(path)) return null;
   // A damaged file must not hide the runs. Comparing with it says what is wrong.

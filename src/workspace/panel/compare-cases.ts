@@ -2,12 +2,12 @@ import { breathe } from "../../core/breathe.js";
 import type { Grouping } from "../../core/browse/filter-cases.js";
 import type { GateOptions } from "../../core/gate/gate-result.js";
 import type { Run, RunHeader } from "../../core/run.js";
-import type { Verdict } from "../../report/viewer-messages.js";
+import type { GateSummary } from "../../report/viewer-messages.js";
 import { gateAside } from "./gate-aside.js";
 import { asResult, type HeldCases } from "./held-cases.js";
 
 export interface Comparison {
-  verdict: Verdict;
+  verdict: GateSummary;
   grouping: Grouping;
 }
 

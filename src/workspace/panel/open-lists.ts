@@ -137,6 +137,9 @@ function signatureOf({ parts, ...rest }: Choice): string {
     header.state,
     header.finished_at,
     header.summary.total,
+    header.summary.score,
+    header.summary.cases_hash,
+    header.summary.latency,
     header.race,
   ]);
   return JSON.stringify([rest, runs]);

@@ -4,9 +4,10 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { entrantLabel } from "../../../src/core/browse/columns.js";
 import { executePlan } from "../../../src/workspace/execute-plan.js";
 import { failedCases } from "../../../src/workspace/failed-cases.js";
+import { gateRuns } from "../../../src/workspace/gate-runs.js";
 import { planScoring } from "../../../src/workspace/score-outputs.js";
 import { numberedCases } from "../../support/model-workspace.js";
-import { resultFiles } from "../../support/stored-results.js";
+import { lastHeader, resultFiles } from "../../support/stored-results.js";
 import { tempFolder } from "../../support/temp-folder.js";
 import { failed, storeRun } from "../viewer/made-runs.js";
 import { openPanel } from "../viewer/open-panel.js";
@@ -90,6 +91,27 @@ describe("every view takes the same result for current", () => {
 });
 
 describe("the gate", () => {
+  test("and Compare both fail once a must-pass case has failed alone", async () => {
+    const [first, ...rest] = numberedCases(3);
+    const { root, run, model, workspace } = await answering({
+      [FILE]: { test_cases: [{ ...first, must_pass: true }, ...rest] },
+    });
+    await run();
+    const { id: candidate, suite } = lastHeader(root);
+    const { ask, lists } = openPanel(root);
+    await ask("setBaseline", { runId: candidate });
+    const verdicts = async () => [
+      (await gateRuns(workspace(), { name: `${FILE}.baseline.json` }, { name: FILE }, { maxDrop: 1 })).verdict,
+      (await ask("verdict", { source: { kind: "compare", suite, baseline: "baseline", candidate } })).verdict,
+    ];
+    lists.refresh();
+    expect(await verdicts()).toEqual(["pass", "pass"]);
+    model.says = "no";
+    await run({ cases: ["q1"] });
+    lists.refresh();
+    expect(await verdicts()).toEqual(["fail", "fail"]);
+  });
+
   test("takes from a case that was asked with other settings only a must-pass failure", async () => {
     const [first, ...rest] = numberedCases(3);
     const { run, model, gated } = await answering({ [FILE]: { test_cases: [{ ...first, must_pass: true }, ...rest] } });

@@ -44,11 +44,15 @@ export class ReplyIndex implements StoredReplies {
   }
 
   find(hash: string, fromOtherRuns: boolean, caseId: string): Reply | undefined {
-    for (const [origin, places] of Object.entries(this.places)) {
-      const place = places.get(hash + caseId) ?? places.get(hash);
-      // Within one run, each case is asked for itself.
-      const reply = place && (origin === "any" ? fromOtherRuns : place.caseId === caseId) && this.replyAt(place, hash);
-      if (reply) return origin === "own" ? { ...reply, resumed: true } : { ...reply, reused: true, resumed: undefined };
+    const lookIn = (places: Map<string, Place>) => places.get(hash + caseId) ?? places.get(hash);
+    // Within one run, each case is asked for itself.
+    const ofCase = (place?: Place) => (place?.caseId === caseId ? place : undefined);
+    const [own, other] = [ofCase(lookIn(this.places.own)), ofCase(lookIn(this.places.cases))];
+    // A row that is scored again becomes the newest, so it must not bring back a reply that a later one replaced.
+    const inOrder = own && other && isNewer(other, own) ? [other, own] : [own, other];
+    for (const place of [...inOrder, fromOtherRuns ? lookIn(this.places.any) : undefined]) {
+      const reply = place && this.replyAt(place, hash);
+      if (reply) return place === own ? { ...reply, resumed: true } : { ...reply, reused: true, resumed: undefined };
     }
     return undefined;
   }

@@ -1,7 +1,7 @@
 import { UsageError } from "../core/errors.js";
 import { describeRace, type RaceResult, type RaceStatus } from "../core/race/race-result.js";
 import { Referee } from "../core/race/referee.js";
-import type { RunHeader } from "../core/run.js";
+import { isMeasurement, type RunHeader } from "../core/run.js";
 import { spentInAll } from "../core/summary.js";
 import { writeHtmlReport } from "../report/html-report.js";
 import { writeHeader } from "../store/run-headers.js";
@@ -88,7 +88,9 @@ export async function storedForRace(plan: Plan): Promise<number> {
   if (plan.request.reuse || plan.request.replay) return 0;
   const { runs } = await History.open(plan.workspace, run.suite);
   const asked = plan.jobs.map((job) => job.run.settings.target);
-  if (!runs.some(({ settings }) => asked.includes(settings.target))) return 0;
+  // Whoever repeats a race that came to its end wants new replies.
+  const offered = runs.filter((earlier) => isMeasurement(earlier) || earlier.stop?.kind === "cancelled");
+  if (!offered.some(({ settings }) => asked.includes(settings.target))) return 0;
   return (await estimatePlan({ ...plan, request: { ...plan.request, reuse: true } })).stored;
 }
 

@@ -162,7 +162,7 @@ function columnLenses(file: TestFile, { file: { mapping }, cases, hasUnclearColu
 
 async function runChanged(file: TestFile, listing: Listing): Promise<vscode.Command> {
   const ids = await listing.changed();
-  const free = ids.length > 0 && listing.haveAllRun(ids) && (await file.entry.price("changed"))?.calls === 0;
+  const free = ids.length > 0 && listing.areAskedAlike(ids) && (await file.entry.price("changed"))?.calls === 0;
   const tooltip = free
     ? "Scores the stored replies again, and makes no call."
     : "Runs the cases that are new, or that have changed since their last result.";

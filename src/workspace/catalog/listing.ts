@@ -98,9 +98,12 @@ export class Listing {
     return ids;
   }
 
-  /** Whether every model has answered these cases before, so that scoring them again may need no call. */
-  haveAllRun(ids: string[]): boolean {
-    return ids.every((id) => this.stateOf(id)?.partial === false);
+  /** Whether every model has answered these cases in the words that they have now, so that no call may be needed. */
+  areAskedAlike(ids: string[]): boolean {
+    // The code of a case's checks is part of its `prompt_hash`, though it is never sent.
+    const isAlike = (row: BriefRow) =>
+      this.freshness.hashesOf(row)?.prompt_hash === row.prompt_hash || this.caseNamed(row.question_id)?.checkCode;
+    return ids.every((id) => this.stateOf(id)?.partial === false && this.rowsOf(id).every(isAlike));
   }
 
   /** The cases whose current result was not a pass, whether or not they have been edited since. */

@@ -86,17 +86,12 @@ export class History {
     );
   }
 
-  /** The run as it was made. */
-  load(run: RunHeader): Promise<Run> {
-    return collect(storedRun(this.workspace.resultsDir, run));
-  }
-
   /**
    * The run as it stands now, for the gate: a case that was since run again, in the same way, has its newer result. A
    * race, or a case asked with other settings, changes it only by failing a case that must pass.
    */
   async withLaterResults(header: RunHeader): Promise<Run> {
-    const run = await this.load(header);
+    const run = await collect(storedRun(this.workspace.resultsDir, header));
     const sources = this.sourcesSince(header);
     if (sources.length === 0) return run;
 
@@ -111,20 +106,21 @@ export class History {
     }
     const own = new Set(run.results.map(({ question_id }) => question_id));
     const inFile = new Set((await this.freshness())?.caseIds(run.template) ?? own);
-    const answers = [...all].flatMap((result) => {
+    const current = [...all].flatMap((result) => {
       const { question_id: id, must_pass } = result.newest;
       const fails = must_pass && hasFailed(result);
       const wanted = inFile.has(id) && (own.has(id) || run.scope.kind === "full" || fails);
       return (wanted && (fails ? result : alike.on(run, id))) || [];
     });
-    if (answers.every((result) => result.run === header)) return run;
+    if (current.every((result) => result.run === header)) return run;
 
-    const results = answers.flatMap(({ rows }) => rows).sort(inCaseOrder);
-    const lacking = answers.reduce((sum, one) => sum + (one.run === header ? run.repeat - one.rows.length : 0), 0);
+    const results = current.flatMap(({ rows }) => rows).sort(inCaseOrder);
+    const lacking = current.reduce((sum, one) => sum + (one.run === header ? run.repeat - one.rows.length : 0), 0);
     const cases = run.scope.kind === "full" && this.suite.kind === "file" ? inFile.size : run.planned / run.repeat;
-    const left = lacking + Math.max(0, cases - answers.length) * run.repeat;
+    const left = lacking + Math.max(0, cases - current.length) * run.repeat;
     const ended = left === 0 && run.state !== "running" && { state: "complete" as const, stop: undefined };
-    return { ...run, ...ended, planned: results.length + left, results, summary: summarize(results) };
+    const rater = run.rater ?? results.find(({ rater_model }) => rater_model)?.rater_model ?? null;
+    return { ...run, ...ended, rater, planned: results.length + left, results, summary: summarize(results) };
   }
 
   /** The other runs that may hold a newer result of one of its cases. */
@@ -245,7 +241,9 @@ export function isScoredOutputs({ model, settings }: RunHeader): boolean {
 export const outputsIdentity = (name: string) => `outputs in ${name}`;
 
 function isAlike(run: RunHeader, other: RunHeader, row: Result): boolean {
-  const sameRater = row.judge_cost_usd === undefined || run.rater?.split("+").includes(row.rater_model ?? "");
+  const raters = run.rater?.split("+");
+  const sameRater =
+    row.judge_cost_usd === undefined || !raters || row.rater_model?.split("+").every((one) => raters.includes(one));
   const sameTarget = (row.system_hash ?? other.settings.target) === run.settings.target;
-  return other.scope.kind !== "race" && sameTarget && (sameRater || run.rater === row.rater_model);
+  return other.scope.kind !== "race" && sameTarget && sameRater !== false;
 }

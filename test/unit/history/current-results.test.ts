@@ -54,6 +54,27 @@ describe("every view takes the same result for current", () => {
     expect(await views()).toEqual(everywhere("2 of 3 passed"));
   });
 
+  test("after a resume scored a case again whose reply a later one had replaced", async () => {
+    const test_cases = numberedCases(3, { contains: "ok", custom: "./check.js" });
+    const { run, model, views } = await answering({
+      [FILE]: { test_cases },
+      "check.js": "module.exports = () => true;",
+    });
+    await run();
+    model.says = "no";
+    await run({ cases: ["q1"] });
+    await run({ resume: true });
+    expect(await views()).toEqual(everywhere("2 of 3 passed"));
+  });
+
+  test("after a judged case was added, and run alone", async () => {
+    const { run, write, views } = await answering();
+    await run();
+    write({ [FILE]: { test_cases: [...numberedCases(3), { prompt: "Hi", criteria: { rubric: "Polite" } }] } });
+    await run({ only: "changed" });
+    expect(await views()).toEqual(everywhere("4 of 4 passed"));
+  });
+
   test("after three repeats and then one", async () => {
     const { run, model, workspace, lens, gated } = await answering();
     model.says = "no";

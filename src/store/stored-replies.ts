@@ -40,7 +40,8 @@ export class ReplyIndex implements StoredReplies {
   }
 
   has(hash: string): boolean {
-    return Object.values(this.places).some((places) => places.has(hash));
+    const { own, cases, any } = this.places;
+    return any.has(hash) || own.has(hash) || cases.has(hash);
   }
 
   find(hash: string, fromOtherRuns: boolean, caseId: string): Reply | undefined {

@@ -94,7 +94,9 @@ export function sumKnown(parts: (number | null)[]): number | null {
 }
 
 /** A change of rater outdates only the rows that it had a say in. */
-function setupFor({ given, hashes }: Setup, graders: Set<string>): Setup {
+function setupFor(setup: Setup, graders: Set<string>): Setup {
+  const { given, hashes } = setup;
+  if (Object.keys(hashes).length === 1) return setup;
   const used = Object.entries(hashes).filter(([key]) => key === "target" || graders.has(key));
   return { given, hashes: Object.fromEntries(used) };
 }

@@ -164,7 +164,7 @@ export class CatalogEntry {
     const { Freshness } = await import("../history/freshness.js");
     const targets = await this.targetsOf(file, workspace);
     const freshness = await Freshness.of(workspace, file, { code: this.code, isUnsaved: this.host.isUnsaved });
-    await freshness.check(results.rows());
+    await freshness.check(results.samples);
     const code = freshness.files;
     for (const spec of [...(file.settings.targets ?? []), ...targets]) {
       if (spec.kind !== "model") code.push(...((await this.code.system(workspace, spec))?.files ?? []));

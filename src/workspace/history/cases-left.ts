@@ -13,7 +13,7 @@ export async function casesLeft(workspace: Workspace, source: SuiteSource, only:
   const history = await History.open(workspace, source.suite);
   const results = await history.results();
   const freshness = only === "changed" && source.file && (await Freshness.of(workspace, source.file));
-  if (freshness) await freshness.check(results.rows());
+  if (freshness) await freshness.check(results.samples);
 
   return async (target: TargetName, chosen: Chosen): Promise<Chosen | undefined> => {
     const going = history.runs.find(

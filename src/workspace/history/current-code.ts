@@ -74,7 +74,8 @@ export class FilesRead {
   }
 
   /** The name of one that has changed, or that has not been checked. */
-  changedAmong(files: Record<string, string> = {}): string | undefined {
+  changedAmong(files?: Record<string, string>): string | undefined {
+    if (!files) return undefined;
     return Object.keys(files).find(
       (name) => this.changed.get(name)?.get(files[name] ?? "") !== false && !this.written.has(name),
     );

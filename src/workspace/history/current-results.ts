@@ -1,5 +1,5 @@
 import { entrantKey } from "../../core/browse/columns.js";
-import { isNewer, type Result } from "../../core/result.js";
+import { isNewer, type Result, type Setup } from "../../core/result.js";
 import { firstAttempt, lastAttempt, type RunHeader } from "../../core/run.js";
 
 /**
@@ -10,6 +10,8 @@ export class CurrentResults<Row extends RowStamp = RowStamp> {
   /** Every model that has a row. */
   readonly models = new Set<string>();
   newest?: Row;
+  /** Enough rows to show every setup and list of files among them, so that `Freshness` need not check the rest. */
+  readonly samples: Row[] = [];
   private readonly byCase = new Map<string, CaseResult<Row>[]>();
 
   /** Rows may come in any order, and more than once. */
@@ -22,13 +24,16 @@ export class CurrentResults<Row extends RowStamp = RowStamp> {
       own.rows = [...own.rows.filter(({ repeat }) => repeat !== row.repeat), row].sort((a, b) => a.repeat - b.repeat);
       if (!isNewer(own.newest, row)) own.newest = row;
     }
+    const last = this.samples.at(-1);
+    if (!last || ORIGIN.some((field) => last[field] !== row[field])) this.samples.push(row);
     this.models.add(row.model);
     if (!this.newest || isNewer(row, this.newest)) this.newest = row;
   }
 
   /** One for each model and prompt that has answered the case. */
-  of(caseId: string): CaseResult<Row>[] {
+  of(caseId: string): readonly CaseResult<Row>[] {
     const results = this.byCase.get(caseId) ?? [];
+    if (results.length < 2) return results;
     const current: CaseResult<Row>[] = [];
     for (const result of results) {
       const at = current.findIndex(({ run }) => isSameTarget(run, result.run));
@@ -42,14 +47,12 @@ export class CurrentResults<Row extends RowStamp = RowStamp> {
     return this.of(caseId).find(({ run }) => isSameTarget(run, target));
   }
 
-  *rows(): Generator<Row> {
-    for (const { rows } of this) yield* rows;
-  }
-
   *[Symbol.iterator](): Generator<CaseResult<Row>> {
     for (const id of this.byCase.keys()) yield* this.of(id);
   }
 }
+
+const ORIGIN = ["model", "setup", "settings_hash", "system_hash", "read_files"] as const;
 
 /** What one run made of one case. */
 export interface CaseResult<Row extends RowStamp = RowStamp> {
@@ -77,16 +80,24 @@ export type RowStamp = Pick<Result, (typeof STAMP)[number]>;
 export function stampOf(row: Result): RowStamp {
   const stamp: Record<string, unknown> = {};
   for (const field of STAMP) if (row[field] !== undefined) stamp[field] = row[field];
-  // Rows that follow each other mostly read the same files, and then share one list.
-  if (row.read_files) {
-    const text = JSON.stringify(row.read_files);
-    if (lastRead?.text !== text) lastRead = { text, files: row.read_files };
-    stamp.read_files = lastRead.files;
-  }
+  stamp.setup = sharedSetup(row.setup);
+  stamp.read_files = sharedFiles(row.read_files);
   return stamp as RowStamp;
 }
 
-let lastRead: { text: string; files: Result["read_files"] } | undefined;
+/** Rows that follow each other mostly have the same value, and are given one object to hold and to look up. */
+function sharing<Value>() {
+  let last: { text: string; value: Value } | undefined;
+  return (value: Value | undefined) => {
+    if (value === undefined || value === last?.value) return value;
+    const text = JSON.stringify(value);
+    if (last?.text !== text) last = { text, value };
+    return last.value;
+  };
+}
+
+const sharedSetup = sharing<Setup>();
+const sharedFiles = sharing<Result["read_files"]>();
 
 const STAMP = [
   "question_id",

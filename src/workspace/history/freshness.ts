@@ -35,10 +35,11 @@ export class Freshness {
     const freshness = new Freshness(workspace, file, { code: new CurrentCode(), isUnsaved: () => false, ...options });
     for (const { label, cases } of file.variants) {
       const byId = new Map<string, Case | CaseHashes>();
+      // The cases of a very large file are made anew on each pass, so as not to be held.
+      const held = Array.isArray(cases);
       for (const testCase of cases) {
-        if (outOfBreath()) await breathe();
-        // The cases of a very large file are made anew on each pass, so as not to be held.
-        byId.set(testCase.id, Array.isArray(cases) ? testCase : hashCase(testCase));
+        if (!held && outOfBreath()) await breathe();
+        byId.set(testCase.id, held ? testCase : hashCase(testCase));
       }
       freshness.cases.set(label, byId);
     }
@@ -165,6 +166,10 @@ const UNCHECKED = "its target has not been checked";
 /** Kept beside the parsed case, so that new results cost no hashing. */
 const HASHES = new WeakMap<object, CaseHashes>();
 
+const KEYS = new WeakMap<Setup, string>();
+
 function setupKey({ model, setup, settings_hash, system_hash }: RowStamp): string {
-  return `${model}\n${setup ? JSON.stringify(setup) : `${settings_hash} ${system_hash}`}`;
+  if (!setup) return `${model}\n${settings_hash} ${system_hash}`;
+  if (!KEYS.has(setup)) KEYS.set(setup, JSON.stringify(setup));
+  return `${model}\n${KEYS.get(setup)}`;
 }

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, existsSync, openSync, readSync } from "node:fs";
 import { dirname } from "node:path";
 import { isNewer, type Result } from "../core/result.js";
 import type { StoredReplies } from "../core/run/job.js";
@@ -73,6 +73,8 @@ export class ReplyIndex implements StoredReplies {
 
   private read(place: Place): Result | undefined {
     if (this.last?.place !== place) {
+      // Its run may have been pruned or deleted since it was indexed, which must not stop this one.
+      if (!this.files.has(place.path) && !existsSync(place.path)) return undefined;
       const file = this.files.get(place.path) ?? openSync(place.path, "r");
       this.files.set(place.path, file);
       const bytes = Buffer.allocUnsafe(place.length);

@@ -1,4 +1,4 @@
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { expect, it } from "vitest";
 import type { Result } from "../../src/core/result.js";
@@ -121,4 +121,19 @@ it("counts each lost reply once, a judge's too, and takes an unknown cost for un
   expect(describePrune(await planPrune(workspace)).details.at(-1)).toContain(
     "2 paid replies (cost at least $0.50 (1 unknown))",
   );
+});
+
+it("lets a run go on whose stored replies were removed under it", async () => {
+  const { root, cli } = await modelWorkspace(
+    ({ prompt }) => {
+      if (prompt === "new") for (const path of old) rmSync(path);
+      return "ok";
+    },
+    { "a.eval.json": { test_cases: numberedCases(2) } },
+  );
+  await cli("run a.eval.json");
+  const old = resultFiles(root);
+  const test_cases = [{ prompt: "new", criteria: { contains: "ok" } }, ...numberedCases(2)];
+  writeFiles(root, { "a.eval.json": { concurrency: 1, test_cases } });
+  expect(await cli("run a.eval.json --reuse")).toMatchObject({ code: 0, stdout: expect.stringContaining("3 of 3") });
 });

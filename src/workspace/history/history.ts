@@ -92,6 +92,9 @@ export class History {
    */
   async withLaterResults(header: RunHeader): Promise<Run> {
     const run = await collect(storedRun(this.workspace.resultsDir, header));
+    // A run that was killed or stopped after its last row has nothing left to do.
+    if (run.state !== "running" && run.results.length >= run.planned)
+      Object.assign(run, { state: "complete", stop: undefined });
     const sources = this.sourcesSince(header);
     if (sources.length === 0) return run;
 

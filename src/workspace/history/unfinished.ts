@@ -32,9 +32,9 @@ export async function unfinishedRuns(open: OpenWorkspace): Promise<UnfinishedRun
     const later = runs.filter(
       (run) => run.suite.name === suite.name && columnKey(run) === columnKey(header) && mayBeSince(run, header),
     );
-    const left = later.length > 1 ? await rowsLeft(open, header, later).catch(() => undefined) : undefined;
-    if (left !== 0 || batches)
-      unfinished.push({ header, left: left ?? planned - summary.total + summary.transport_errors });
+    const ownLeft = planned - summary.total + summary.transport_errors;
+    const left = later.length > 1 ? await rowsLeft(open, header, later).catch(() => ownLeft) : ownLeft;
+    if (left !== 0 || batches) unfinished.push({ header, left });
   }
   return unfinished;
 }

@@ -1,7 +1,7 @@
 import { UsageError } from "../core/errors.js";
 import type { GateOptions } from "../core/gate/gate-result.js";
 import { baselineFor, sameEntrant } from "../core/gate/pair-runs.js";
-import { type Run, startedTogether } from "../core/run.js";
+import type { Run } from "../core/run.js";
 import { formatDuration } from "../core/wording.js";
 import type { GateReport, GateReports, Ungated } from "../report/gate-outline.js";
 import { gateReport, gateReports } from "../report/gate-report.js";
@@ -33,14 +33,15 @@ export async function gateRuns(
     ungated.push({ suite, model, template, reason });
   for (const candidate of [...latest, ...earlier]) {
     const isLatest = latest.includes(candidate);
-    const beside = isLatest ? latest : earlier.filter((run) => startedTogether(run, candidate));
-    const baseline = pairedWith(candidate, baselines, beside, before.name);
-    // A model that was tried earlier, or switched from, matters only in that its failure must not be overlooked.
-    const wanted = isLatest || (baseline !== undefined && sameEntrant(baseline, candidate) && !used.has(baseline));
+    // A model that was only tried, and has no baseline, is not what the user ships.
+    if (!isLatest && !baselines.some((baseline) => sameEntrant(baseline, candidate))) continue;
+    const baseline = pairedWith(candidate, baselines, latest, before.name);
     if (!baseline) {
-      if (wanted || candidate.summary.passed < candidate.summary.total) leaveOut(candidate, noBaseline(candidate));
+      leaveOut(candidate, noBaseline(candidate));
       continue;
     }
+    // One that was switched from matters only in that its failure must not be overlooked.
+    const wanted = isLatest || !used.has(baseline);
     const report = gateReport(baseline, candidate, rule);
     if (!wanted && report.verdict !== "fail") continue;
     if (wanted) used.add(baseline);

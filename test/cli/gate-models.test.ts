@@ -101,16 +101,16 @@ it("gates a model against the one that it replaced, which the next baseline drop
   expect(await gate()).toEqual([0, "next → next: pass", "strong → strong: pass"]);
 });
 
-it("shows a model that was switched from, or only tried, when it fails", async () => {
+it("shows a model that was switched from when it fails, and none that was only tried", async () => {
   const { root, cli, passes, gate } = await withTwoModels({});
   rmSync(join(root, BASELINE));
   await cli("baseline a.eval.json --model strong");
   await cli("run a.eval.json --model next");
-  expect(await gate()).toEqual([3, "strong → next: pass", "weak: ungated"]);
-  for (const model of ["weak", "next"]) await cli(`run a.eval.json --model ${model}`);
-  expect(await gate()).toEqual([1, "strong → next: pass", "strong → weak: fail"]);
-  for (const path of resultFiles(root, "*/weak_*")) rmSync(path);
   expect(await gate()).toEqual([0, "strong → next: pass"]);
+  await cli("run a.eval.json --model weak");
+  expect(await gate()).toEqual([1, "strong → weak: fail"]);
+  await cli("run a.eval.json --model strong");
+  expect(await gate()).toEqual([0, "strong → strong: pass"]);
   passes.strong = 0;
   await cli("run a.eval.json --model strong");
   await cli("run a.eval.json --model next");

@@ -44,7 +44,7 @@ it("masks a secret however a message spells it, and leaves placeholders alone", 
 describe("file names", () => {
   const idOf = (model: string, name = "a.eval.json") =>
     runId(
-      { suite: { kind: "file", name }, model, template: "default", rater: null, scope: { kind: "full" } },
+      { suite: { kind: "file", name }, model, template: "default", rater: null, scope: { kind: "full" }, settings: {} },
       new Date(0),
     );
   const awkward = [

@@ -33,7 +33,7 @@ describe.skipIf(!HAS_EDITOR)("the editor's views of stored results", () => {
     for (const path of resultFiles(root)) rmSync(path);
     await eventually(() => window.treeText()).toContain("3 cases");
     await eventually(() => window.gutter()).not.toContain("passed");
-    expect((await window.lensLines()).join()).not.toMatch(/passed/i);
+    await eventually(async () => (await window.lensLines()).join()).not.toMatch(/passed/i);
   });
 
   test("show an unopened file's results in Test Explorer, and no green tick while some are stale", async () => {

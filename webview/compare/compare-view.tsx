@@ -1,5 +1,5 @@
-import { entrantLabel } from "../../src/core/browse/columns.js";
-import { baselineFor, baselineLabel, sameEntrant } from "../../src/core/gate/pair-runs.js";
+import { entrantLabel, sameEntrant } from "../../src/core/browse/columns.js";
+import { baselineFor, baselineLabel } from "../../src/core/gate/pair-runs.js";
 import { isMeasurement, type RunHeader } from "../../src/core/run.js";
 import { describeTotals } from "../../src/core/wording.js";
 import type { RunList, Source } from "../../src/report/viewer-messages.js";

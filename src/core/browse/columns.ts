@@ -32,8 +32,15 @@ export function entrantLabel(run: Named, among: Named[]): string {
 /** One run of each kind, since each of a list of thousands is named among all the others. */
 const KINDS = new WeakMap<Named[], Named[]>();
 
-/** The same for every run of one model with one prompt variant or template. */
-export function entrantKey({ model, template }: Pick<Named, "model" | "template">): string {
+/** A model or system with one prompt variant or template. */
+export type TargetName = Pick<Named, "model" | "template">;
+
+export function sameEntrant(a: TargetName, b: TargetName): boolean {
+  return a.model === b.model && a.template === b.template;
+}
+
+/** The same for every run of one entrant. */
+export function entrantKey({ model, template }: TargetName): string {
   return JSON.stringify([model, template]);
 }
 

@@ -1,16 +1,13 @@
-import { entrantKey } from "../browse/columns.js";
-import type { RunHeader } from "../run.js";
-
-type Named = Pick<RunHeader, "model" | "template">;
+import { sameEntrant, type TargetName } from "../browse/columns.js";
 
 /**
  * The baseline of the candidate's own model and prompt. Without one the user has switched, and it is the one baseline
  * that the candidate can have replaced: not that of a model which was run `beside` it, and never a guess among several.
  */
-export function baselineFor<Baseline extends Named>(
-  candidate: Named,
+export function baselineFor<Baseline extends TargetName>(
+  candidate: TargetName,
   baselines: Baseline[],
-  beside: Named[] = [],
+  beside: TargetName[] = [],
 ): Baseline | undefined {
   const own = baselines.find((baseline) => sameEntrant(baseline, candidate));
   if (own) return own;
@@ -23,11 +20,7 @@ export function baselineFor<Baseline extends Named>(
   return nearest?.length === 1 ? nearest[0] : undefined;
 }
 
-export function sameEntrant(a: Named, b: Named): boolean {
-  return entrantKey(a) === entrantKey(b);
-}
-
 /** A baseline keeps no settings, so only its model and its prompt can tell it from another. */
-export function baselineLabel({ model, template }: Named, among: Named[]): string {
+export function baselineLabel({ model, template }: TargetName, among: TargetName[]): string {
   return among.some((other) => other.template !== template) ? `${model} · ${template}` : model;
 }

@@ -1,10 +1,11 @@
 import { breathe, outOfBreath } from "../../core/breathe.js";
+import { sameEntrant, type TargetName } from "../../core/browse/columns.js";
 import { UsageError } from "../../core/errors.js";
 import type { Case } from "../../core/suite.js";
 import type { Chosen } from "../choose-cases.js";
 import type { RunRequest, SuiteSource } from "../run-request.js";
 import type { Workspace } from "../workspace.js";
-import { hasFailed, isSameTarget, type TargetName } from "./current-results.js";
+import { hasFailed } from "./current-results.js";
 import { Freshness } from "./freshness.js";
 import { History } from "./history.js";
 
@@ -17,7 +18,7 @@ export async function casesLeft(workspace: Workspace, source: SuiteSource, only:
 
   return async (target: TargetName, chosen: Chosen): Promise<Chosen | undefined> => {
     const going = history.runs.find(
-      (run) => run.state === "running" && run.scope.kind === "full" && isSameTarget(run, target),
+      (run) => run.state === "running" && run.scope.kind === "full" && sameEntrant(run, target),
     );
     const cases: Case[] = [];
     for (const testCase of chosen.cases) {

@@ -1,4 +1,4 @@
-import { entrantKey } from "../../core/browse/columns.js";
+import { entrantKey, sameEntrant, type TargetName } from "../../core/browse/columns.js";
 import { isNewer, type Result, type Setup } from "../../core/result.js";
 import { firstAttempt, lastAttempt, type RunHeader } from "../../core/run.js";
 
@@ -36,7 +36,7 @@ export class CurrentResults<Row extends RowStamp = RowStamp> {
     if (results.length < 2) return results;
     const current: CaseResult<Row>[] = [];
     for (const result of results) {
-      const at = current.findIndex(({ run }) => isSameTarget(run, result.run));
+      const at = current.findIndex(({ run }) => sameEntrant(run, result.run));
       if (at === -1) current.push(result);
       else if (isNewer(result.newest, (current[at] as CaseResult<Row>).newest)) current[at] = result;
     }
@@ -44,7 +44,7 @@ export class CurrentResults<Row extends RowStamp = RowStamp> {
   }
 
   on(target: TargetName, caseId: string): CaseResult<Row> | undefined {
-    return this.of(caseId).find(({ run }) => isSameTarget(run, target));
+    return this.of(caseId).find(({ run }) => sameEntrant(run, target));
   }
 
   *[Symbol.iterator](): Generator<CaseResult<Row>> {
@@ -65,13 +65,6 @@ export interface CaseResult<Row extends RowStamp = RowStamp> {
 /** It did not pass every repeat. */
 export function hasFailed({ rows }: CaseResult): boolean {
   return rows.some(({ status }) => status !== "passed");
-}
-
-/** A model or system with one prompt variant or template. */
-export type TargetName = Pick<RunHeader, "model" | "template">;
-
-export function isSameTarget(a: TargetName, b: TargetName): boolean {
-  return a.model === b.model && a.template === b.template;
 }
 
 /** All that decides whether a row is current and fresh. Each view adds what it shows. */
@@ -140,7 +133,7 @@ export function resultSources(runs: RunHeader[]): ResultSource[] {
     if (isWhole(run)) complete.set(entrantKey(run), [...newer, run]);
     if (!collects) return [{ run, counts: () => true }];
     // The file of single cases holds rows of any age.
-    const whole = runs.filter((other) => isWhole(other) && isSameTarget(other, run));
+    const whole = runs.filter((other) => isWhole(other) && sameEntrant(other, run));
     return [{ run, counts: (row) => !whole.some((one) => covers(one, [row.subject]) && !isSince(row, one)) }];
   });
 }

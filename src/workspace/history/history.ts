@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { breathe, outOfBreath } from "../../core/breathe.js";
-import { columnKey, entrantKey } from "../../core/browse/columns.js";
+import { columnKey, entrantKey, sameEntrant } from "../../core/browse/columns.js";
 import { messageOf } from "../../core/errors.js";
 import { hashOf } from "../../core/hash.js";
 import type { Result } from "../../core/result.js";
@@ -23,7 +23,6 @@ import type { Workspace } from "../workspace.js";
 import {
   CurrentResults,
   hasFailed,
-  isSameTarget,
   isSince,
   mayBeSince,
   type ResultSource,
@@ -128,9 +127,7 @@ export class History {
 
   /** The other runs that may hold a newer result of one of its cases. */
   sourcesSince(run: RunHeader): ResultSource[] {
-    const later = this.runs.filter(
-      (other) => other.id !== run.id && isSameTarget(other, run) && mayBeSince(other, run),
-    );
+    const later = this.runs.filter((other) => other.id !== run.id && sameEntrant(other, run) && mayBeSince(other, run));
     return resultSources([run, ...later].sort(newestFirst)).filter((source) => source.run !== run);
   }
 
@@ -202,7 +199,7 @@ export class History {
     const targetOf = async ({ id }: RunHeader) => {
       for await (const { row } of allRows(pathsOf(this.workspace.resultsDir, id).rows)) return row.setup?.hashes.target;
     };
-    const sibling = this.runs.find((other) => isSameTarget(other, run));
+    const sibling = this.runs.find((other) => sameEntrant(other, run));
     const target = await targetOf(run);
     const { settings } = sibling && target && target === (await targetOf(sibling)) ? sibling : run;
     const freshness = run.scope.kind === "cases" ? undefined : await this.freshness();

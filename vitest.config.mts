@@ -17,9 +17,9 @@ export default defineConfig({
     projects: [
       project("unit", { env: NO_FETCHED_PRICES }),
       project("cli", { env: NO_FETCHED_PRICES }),
-      // A browser and an editor fill a small machine, so these run alone, after the rest. The workbench now and then
-      // loses a click or a notification, so a journey gets a second try, which the report shows.
-      project("editor", { fileParallelism: false, testTimeout: 180_000, retry: 1, sequence: { groupOrder: 1 } }),
+      // A browser and an editor fill a small machine, so these run alone, after the rest. Their files are not isolated,
+      // so that all of them use one editor.
+      project("editor", { maxWorkers: 1, isolate: false, testTimeout: 180_000, sequence: { groupOrder: 1 } }),
     ],
   },
 });

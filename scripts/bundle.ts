@@ -64,17 +64,23 @@ const forNode: BuildOptions = {
 
 const require = createRequire(import.meta.url);
 
+/** The SDK's hundreds of ES modules become one scope, which starts faster than a wrapper around each. */
+const entryOf = (name: string) =>
+  name === "openai" ? fileURLToPath(import.meta.resolve(name)) : require.resolve(name);
+
 await rm("dist", { recursive: true, force: true });
 const bundles = await Promise.all([
   build({
     ...forNode,
     entryPoints: {
       index: "src/index.ts",
+      // One file, which `launch.ts` runs from cached bytecode. What it loads by import() is still evaluated only then.
+      "cli-main": "src/cli/main.ts",
+      cli: "src/cli/launch.ts",
       "mcp-relay": "src/extension/agents/relay.ts",
     },
     plugins: [splitVendors],
   }),
-  buildInChunks({ ...forNode, entryPoints: { cli: "src/cli/launch.ts" }, plugins: [splitVendors] }, "cli"),
   buildInChunks(
     {
       ...forNode,
@@ -86,7 +92,7 @@ const bundles = await Promise.all([
   ),
   build({
     ...forNode,
-    entryPoints: Object.fromEntries(VENDORS.map((name) => [vendorFile(name), require.resolve(name)])),
+    entryPoints: Object.fromEntries(VENDORS.map((name) => [vendorFile(name), entryOf(name)])),
   }),
   build({
     ...forNode,

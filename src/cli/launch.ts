@@ -1,6 +1,7 @@
 #!/usr/bin/env node
-import modules from "node:module";
+import { join } from "node:path";
+import { requireCached } from "./code-cache.js";
 
-// From Node 22, this saves compiling the bundles again at every start.
-(modules as { enableCompileCache?(): void }).enableCompileCache?.();
-void import("./main.js");
+// The command and the names of its flags decide most of what is run.
+const use = process.argv.slice(2).flatMap((word, at) => (at === 0 ? /^[a-z-]+$/ : /^--?[a-z-]+/).exec(word) ?? []);
+requireCached(join(DIST_DIR, "cli-main.js"), use.sort().join(" "));

@@ -4,6 +4,7 @@ import type { Span } from "../core/problem.js";
 import { isBinaryFile } from "../engine/editor-engine.js";
 import type { Subject } from "./commands/subject.js";
 import { execute } from "./prompts.js";
+import { clearOfTour } from "./tour.js";
 
 export function rangeOf({ line, column, endLine, endColumn }: Span): vscode.Range {
   return new vscode.Range(line - 1, column - 1, endLine - 1, endColumn - 1);
@@ -21,7 +22,7 @@ export async function reveal(
   await vscode.window.showTextDocument(uri, {
     preserveFocus,
     selection: new vscode.Range(start, start),
-    viewColumn: showing?.viewColumn ?? vscode.ViewColumn.One,
+    viewColumn: showing?.viewColumn ?? clearOfTour(vscode.ViewColumn.One),
   });
 }
 

@@ -1,20 +1,22 @@
 import vscode = require("vscode");
 
-import { plural } from "../../core/wording.js";
+import { clip, plural } from "../../core/wording.js";
 import type { BenchmarkInfo } from "../../workspace/benchmarks/list-contents.js";
 import { selectModels } from "../models/model-picker.js";
 import { pick, requireTrust, tell, withoutIcons } from "../prompts.js";
 import { download } from "../running/before-run.js";
 import { runner } from "../running/runner.js";
-import { type BenchmarkSubject, describeData } from "../views/benchmark-rows.js";
+import { amountsOf, type BenchmarkSubject, benchmarksIn, describeData } from "../views/benchmark-rows.js";
 import { askRunOptions } from "./run-options.js";
 import { projectFor } from "./subject.js";
 
 export const benchmarkCommands = {
-  runBenchmark: (given?: BenchmarkSubject) => runBenchmark(given, false),
-  runBenchmarkWithOptions: (given?: BenchmarkSubject) => runBenchmark(given, true),
-  async downloadBenchmark(given?: BenchmarkSubject) {
-    if (given?.benchmark) return download(given.project, given.benchmark, given.subjects);
+  runBenchmark: (given?: BenchmarkSubject, selected = [given]) => runBenchmarks(selected, false),
+  runBenchmarkWithOptions: (given?: BenchmarkSubject, selected = [given]) => runBenchmarks(selected, true),
+  async downloadBenchmark(given?: BenchmarkSubject, selected = [given]) {
+    const rows = benchmarksIn(selected);
+    for (const { project, benchmark, subjects } of rows) if (!(await download(project, benchmark, subjects))) break;
+    if (rows.length > 0) return;
     const project = await projectFor(given);
     if (!project) return;
     const lacking = (await project.engine.listBenchmarks()).filter(({ data }) => data !== "present");
@@ -24,25 +26,67 @@ export const benchmarkCommands = {
   },
 };
 
-async function runBenchmark(given: BenchmarkSubject | undefined, withOptions: boolean) {
-  const what = requireTrust() && (await benchmarkFor(given));
-  if (!what) return;
-  const { project, benchmark, subjects } = what;
-  const models = await selectModels(project, { forBenchmark: true });
-  if (!models?.length) return;
-  const templates = withOptions && (await project.engine.listTemplates(benchmark)).map(({ name }) => name);
-  const chosen = templates ? await askRunOptions({ templates }) : { request: {} };
-  const task = chosen && { project, ...chosen, request: { benchmark, subjects, models, ...chosen.request } };
-  return task && runner.run([task], { showPanel: true });
+async function runBenchmarks(selected: (BenchmarkSubject | undefined)[], withOptions: boolean) {
+  if (!requireTrust()) return;
+  const rows = benchmarksIn(selected);
+  const all = rows.length > 0 ? rows : [(await askForBenchmark()) ?? []].flat();
+  const [first] = all;
+  if (!first) return;
+  const amount = withOptions ? { withOptions } : await askHowMuch(all, rows.length === 0);
+  const models = amount && (await selectModels(first.project, { forBenchmark: true }));
+  if (!amount || !models?.length) return;
+  const templates = amount.withOptions && (await first.project.engine.listTemplates(first.benchmark));
+  const chosen = templates ? await askRunOptions({ templates: templates.map(({ name }) => name) }) : { request: {} };
+  if (!chosen) return;
+  const tasks = all.map(({ project, benchmark, subjects = amount.subjects }) => ({
+    project,
+    ...chosen,
+    request: { benchmark, subjects, models, limit: amount.limit, ...chosen.request },
+  }));
+  return runner.run(tasks, { showPanel: true });
 }
 
-/** The row's benchmark; failing that, one that the user picks, with its subjects. */
-export async function benchmarkFor(given?: BenchmarkSubject): Promise<BenchmarkSubject | undefined> {
-  if (given?.benchmark) return given;
-  const project = await projectFor(given);
+type Amount = { limit?: number; subjects?: string[]; withOptions?: boolean };
+
+/** A row of too few questions to sample is run without asking. */
+async function askHowMuch(all: BenchmarkSubject[], always: boolean): Promise<Amount | undefined> {
+  const found = await Promise.all(all.map(async (one) => ({ ...one, info: await infoOf(one) })));
+  const sizes = found.map(({ info, subjects }) =>
+    (info?.subjects ?? []).reduce((sum, { name, cases }) => sum + (subjects?.includes(name) === false ? 0 : cases), 0),
+  );
+  const amounts = amountsOf(sizes);
+  const [only] = found.length === 1 ? found : [];
+  const whole = only && !only.subjects && (only.info?.subjects.length ?? 0) > 1 ? only.info : undefined;
+  if (amounts.length === 1 && !(always && whole)) return {};
+  const subjects = { label: "Some subjects…" };
+  const options = { label: "With options…", description: "another sample, repeats, a budget, a batch" };
+  const choices: typeof amounts = [...amounts, ...(whole ? [subjects] : []), options];
+  const title = `How Much of ${clip(found.map(({ info, benchmark }) => info?.title ?? benchmark).join(", "), 60)}?`;
+  const picked = await pick(choices, (choice) => choice, { title });
+  if (picked !== subjects || !only || !whole) return picked && { limit: picked.limit, withOptions: picked === options };
+  const some = await askForSubjects(whole);
+  const amount = some && (await askHowMuch([{ ...only, ...some }], false));
+  return amount && { ...some, ...amount };
+}
+
+async function infoOf({ project, benchmark }: BenchmarkSubject): Promise<BenchmarkInfo | undefined> {
+  return (await project.engine.listBenchmarks()).find(({ id }) => id === benchmark);
+}
+
+/** A benchmark that the user picks, with its subjects. */
+export async function benchmarkFor(): Promise<BenchmarkSubject | undefined> {
+  const picked = await askForBenchmark();
+  const some = picked && (picked.info.subjects.length > 1 ? await askForSubjects(picked.info) : {});
+  return picked && some && { project: picked.project, benchmark: picked.benchmark, ...some };
+}
+
+async function askForBenchmark() {
+  const project = await projectFor();
   const info = project && (await pickBenchmark(await project.engine.listBenchmarks(), "Run Benchmark"));
-  if (!info) return undefined;
-  if (info.subjects.length <= 1) return { project, benchmark: info.id };
+  return info && { project, benchmark: info.id, subjects: undefined, info };
+}
+
+async function askForSubjects(info: BenchmarkInfo): Promise<{ subjects?: string[] } | undefined> {
   const items = info.subjects.map(({ name, present, cases }) => ({
     label: withoutIcons(name),
     description: present ? plural(cases, "question") : "not downloaded",
@@ -50,8 +94,7 @@ export async function benchmarkFor(given?: BenchmarkSubject): Promise<BenchmarkS
   }));
   const options = { title: "Which Subjects?", placeHolder: "Tick none to run them all", canPickMany: true as const };
   const picked = await vscode.window.showQuickPick(items, options);
-  const subjects = picked?.length ? picked.map(({ name }) => name) : undefined;
-  return picked && { project, benchmark: info.id, subjects };
+  return picked && (picked.length > 0 ? { subjects: picked.map(({ name }) => name) } : {});
 }
 
 function pickBenchmark(all: BenchmarkInfo[], title: string): Promise<BenchmarkInfo | undefined> {

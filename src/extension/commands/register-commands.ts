@@ -23,12 +23,17 @@ export function registerCommands(): void {
     improveCommands,
     { race, useAsTestCases, importLog },
   ];
-  for (const [name, handle] of groups.flatMap(Object.entries<(given: never) => unknown>)) {
+  for (const [name, handle] of groups.flatMap(Object.entries<(given: never, selected?: never[]) => unknown>)) {
     const guarded = async (...given: never[]) => {
       // A tree row that is being redrawn arrives as nothing, and the open file must not be run in its place.
       if (given.length > 0 && !given[0] && SPENDS_ON_A_ROW.test(name)) return;
       try {
-        return await handle(given[0] as never);
+        // A tree, like the Explorer, adds the whole selection when the row that was clicked is one of several.
+        const [clicked, selected] = given;
+        return await handle(
+          clicked as never,
+          Array.isArray(selected) ? (selected as never[]).filter(Boolean) : undefined,
+        );
       } catch (thrown) {
         log.error(thrown instanceof Error ? thrown : String(thrown));
         tell(messageOf(thrown), "Error", { "Show Log": () => log.show() });

@@ -1,4 +1,3 @@
-import { setTimeout } from "node:timers/promises";
 import { showPreview } from "../file/request-preview.js";
 import { context, log } from "../lifetime.js";
 import { askForKey, forgetKeyOrConsent } from "../models/key-prompts.js";
@@ -6,6 +5,7 @@ import { selectModels, selectRater } from "../models/model-picker.js";
 import type { Project } from "../projects/project.js";
 import { projects } from "../projects/projects.js";
 import { execute, inBackground, requireTrust, tell } from "../prompts.js";
+import { clearOfTour, openTour } from "../tour.js";
 import { actingOn, activeProject, caseFor, projectFor } from "./subject.js";
 
 import vscode = require("vscode");
@@ -22,13 +22,7 @@ export const setUpCommands = {
   refresh: () => projects.refresh(),
   showLog: () => log.show(),
   openSettings: () => execute("workbench.action.openSettings", `@ext:${context.extension.id}`),
-  async openWalkthrough() {
-    const open = () => execute("workbench.action.openWalkthrough", `${context.extension.id}#start`);
-    // The editor reads extensions' walkthroughs only once one is asked for, and shows its own that first time.
-    await open();
-    await setTimeout(300);
-    await open();
-  },
+  openWalkthrough: openTour,
 };
 
 async function updatePrices({ engine }: Project): Promise<void> {
@@ -42,5 +36,8 @@ async function updatePrices({ engine }: Project): Promise<void> {
 async function init({ engine, catalog }: Project): Promise<void> {
   const { testFile } = await engine.init();
   catalog.add(testFile);
-  await vscode.window.showTextDocument(vscode.Uri.file(testFile));
+  await vscode.window.showTextDocument(vscode.Uri.file(testFile), {
+    viewColumn: clearOfTour(vscode.ViewColumn.Active),
+    preview: false,
+  });
 }

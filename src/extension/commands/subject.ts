@@ -27,6 +27,17 @@ export function actingOn<From, Found>(
   };
 }
 
+/** The same for a command that takes several rows, or several files of the Explorer, at once. */
+export function actingOnEach(find: (given: Given) => Promise<Subject | undefined>, act: (found: Subject[]) => unknown) {
+  return async (given: Given, selected: Given[] = []) => {
+    const several = selected.flatMap((one) =>
+      one && "entry" in one ? one : one instanceof vscode.Uri ? testFilesNear(one) : [],
+    );
+    const found = several.length > 1 ? several : [(await find(given)) ?? []].flat();
+    return found.length > 0 ? act(found) : undefined;
+  };
+}
+
 export async function testFileFor(given: Given): Promise<Subject | undefined> {
   if (given && "entry" in given) return asItIsNow(given);
   await projects.searched();

@@ -9,6 +9,7 @@ import { watchFiles } from "../projects/folder-watcher.js";
 import type { Project } from "../projects/project.js";
 import { tell } from "../prompts.js";
 import { debounced } from "../throttle.js";
+import { clearOfTour } from "../tour.js";
 
 import vscode = require("vscode");
 
@@ -35,7 +36,7 @@ export function showDataPanel(
 }
 
 function createPanel(): vscode.WebviewPanel {
-  const panel = vscode.window.createWebviewPanel("evallens.data", "Cases", vscode.ViewColumn.One, {
+  const panel = vscode.window.createWebviewPanel("evallens.data", "Cases", clearOfTour(vscode.ViewColumn.One), {
     enableScripts: true,
   });
   loadPage(panel, "viewer.data", "table");
@@ -65,7 +66,7 @@ async function handle(message: FromDataPage): Promise<void> {
   if (message.type === "save") {
     await save(data);
     project.catalog.add(data.draft().path);
-    const options = { viewColumn: vscode.ViewColumn.One, preview: false };
+    const options = { viewColumn: tab?.viewColumn, preview: false };
     await vscode.window.showTextDocument(vscode.Uri.file(data.draft().path), options);
     tab?.dispose();
   }

@@ -7,6 +7,7 @@ import { activeProject } from "../commands/subject.js";
 import { log } from "../lifetime.js";
 import { projects } from "../projects/projects.js";
 import { execute, tell, withCancel } from "../prompts.js";
+import { clearOfTour } from "../tour.js";
 import { pickFile } from "./use-as-test-cases.js";
 
 export async function importLog(given?: vscode.Uri): Promise<unknown> {
@@ -32,7 +33,7 @@ export async function importLog(given?: vscode.Uri): Promise<unknown> {
   if (!imported) return;
   const file = vscode.Uri.file(imported.file);
   catalog.add(imported.file);
-  await vscode.window.showTextDocument(file, { preview: false });
+  await vscode.window.showTextDocument(file, { viewColumn: clearOfTour(vscode.ViewColumn.Active), preview: false });
   const said = [`Wrote ${plural(imported.cases, "case")} to ${basename(imported.file)}.`, ...describeImport(imported)];
   log.info(said.join("\n"));
   const hasUnread = imported.unread.length > 0;

@@ -4,6 +4,7 @@ import { loadPanel } from "../../engine/editor-engine.js";
 import type { Route } from "../../report/viewer-messages.js";
 import { keep } from "../lifetime.js";
 import { runner } from "../running/runner.js";
+import { clearOfTour } from "../tour.js";
 import type { PanelView } from "./panel-view.js";
 
 /** The panel's view type. The manifest needs `onWebviewPanel:evallens.results` to restore it after a reload. */
@@ -25,7 +26,7 @@ export function registerPanel(): void {
 }
 
 export async function showPanel(folder: vscode.WorkspaceFolder, route: Route, preserveFocus = false): Promise<void> {
-  const viewColumn = vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+  const viewColumn = clearOfTour(vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active);
   const options = { retainContextWhenHidden: true, enableScripts: true };
   opening ??= attach(vscode.window.createWebviewPanel(PANEL_TYPE, "EvalLens", { viewColumn, preserveFocus }, options));
   (await opening).show(folder, route, preserveFocus);

@@ -20,6 +20,34 @@ export function benchmarkRows(projects: Project[]): Promise<Row[]> {
   );
 }
 
+/** The benchmarks of the selected rows, each once, with the subjects that were selected in it. */
+export function benchmarksIn(rows: (Partial<BenchmarkSubject> | undefined)[]): BenchmarkSubject[] {
+  const found: BenchmarkSubject[] = [];
+  for (const row of rows) {
+    const { project, benchmark, subjects } = row ?? {};
+    if (!project || !benchmark) continue;
+    const same = found.find((one) => one.project === project && one.benchmark === benchmark);
+    if (same) same.subjects = same.subjects && subjects && [...same.subjects, ...subjects];
+    else found.push({ project, benchmark, subjects });
+  }
+  return found;
+}
+
+/** How much can be run of benchmarks of these sizes, the least first. The size of one that is not downloaded is 0. */
+export function amountsOf(sizes: number[]): { label: string; description?: string; limit?: number }[] {
+  const isKnown = !sizes.includes(0);
+  const samples = [100, 1000]
+    .filter((limit) => !isKnown || 2 * limit < Math.max(...sizes))
+    .map((limit) => ({
+      label: `A sample of ${plural(limit, "question")}${sizes.length > 1 ? " from each" : ""}`,
+      // The widest that a 95% interval gets, which is at a pass rate of a half.
+      description: `the same for every model; good to about ±${Math.round(98 / Math.sqrt(limit))} points`,
+      limit,
+    }));
+  const total = sizes.reduce((sum, size) => sum + size, 0);
+  return [...samples, { label: isKnown ? `All ${plural(total, "question")}` : "All questions" }];
+}
+
 export function describeData({ data, cases, subjects, problems }: BenchmarkInfo): string {
   if (data === "missing") return "not downloaded";
   const here = subjects.filter(({ present }) => present).length;

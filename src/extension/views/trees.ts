@@ -48,7 +48,7 @@ class DiffedTree implements vscode.TreeDataProvider<Row> {
 
   constructor(id: string, children: () => Promise<Row[]>) {
     this.root = { id: "", label: "", children };
-    this.view = vscode.window.createTreeView(id, { treeDataProvider: this });
+    this.view = vscode.window.createTreeView(id, { treeDataProvider: this, canSelectMany: true });
     keep(this.view, this.view.onDidChangeVisibility(this.update));
   }
 

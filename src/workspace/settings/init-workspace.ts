@@ -58,12 +58,17 @@ const STARTER_CASES = `{
     {
       "name": "Converts kilometres",
       "prompt": "What is 10 km in miles?",
-      "criteria": { "numeric_close": { "value": 6.21, "tolerance": 0.02 } }
+      "criteria": {
+        "numeric_close": { "value": 6.21, "tolerance": 0.02 }
+      }
     },
     {
       "name": "Names the unit, briefly",
       "prompt": "What is 2 kg in pounds?",
-      "criteria": { "contains": "pounds", "max_length": 200 }
+      "criteria": {
+        "contains": ["4.4", "pounds"],
+        "max_length": 200
+      }
     }
   ]
 }

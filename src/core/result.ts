@@ -1,3 +1,4 @@
+import type { Mark } from "./answers/marks.js";
 import type { AttachmentRecord } from "./attachment.js";
 import { ERROR_KINDS, type ErrorKind } from "./errors.js";
 import type { CaseHashes } from "./suite.js";
@@ -114,6 +115,8 @@ export interface ScoreEntry {
   fields?: Record<string, boolean>;
   /** The values behind the wrong fields. `given` is absent where the reply has none. */
   differences?: { path: string; expected: unknown; given?: unknown }[];
+  /** The words of the reply that the check found, or read as the answer. */
+  marks?: Mark[];
   /** Where a panel judged: each member's own verdict. */
   panel?: Vote[];
 }

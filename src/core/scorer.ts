@@ -11,7 +11,7 @@ export type Scorer = ((testCase: Case, output: string, context: ScoreContext) =>
     unanswered?(testCase: Case): Findings | undefined;
   };
 
-export type Findings = Pick<ScoreEntry, "class" | "fields" | "differences">;
+export type Findings = Pick<ScoreEntry, "class" | "fields" | "differences" | "marks">;
 
 /** A scorer that says which models it asks, so that they are checked and priced wherever it is used. */
 export function asking(graders: Grader[], scorer: Scorer): Scorer {
@@ -29,7 +29,7 @@ export interface Verdict {
   reason?: string;
   /** A rating's parts, each from 0 to 1. */
   dimensions?: Record<string, number>;
-  /** What the figures by class and by field are summed from. */
+  /** What the figures by class and by field are summed from, and the words that the viewer marks. */
   findings?: Findings;
 }
 
@@ -113,6 +113,7 @@ export function toScoreEntry(returned: Score): ScoreEntry {
   if (findings?.class) entry.class = findings.class;
   if (findings?.fields) entry.fields = findings.fields;
   if (findings?.differences?.length) entry.differences = findings.differences;
+  if (findings?.marks?.length) entry.marks = findings.marks;
   return entry;
 }
 

@@ -17,18 +17,23 @@ import {
 } from "./context.js";
 import { FIRST_PLACEHOLDER, findExpressions, PLACEHOLDER } from "./find-expressions.js";
 import { languagesOf } from "./languages.js";
+import type { Excerpt } from "./marks.js";
 import { LONGEST_EXPRESSION, type Maths, nodesOf, parseMaths } from "./parse-maths.js";
 import { toProse, withoutEcho, withoutThinking } from "./prose.js";
 import { parseQuantity } from "./quantities.js";
 
 /** Whether a reply's final answer has the value of the key. `read` is the expression that the reply committed to. */
-export function matchMaths(key: string, reply: string, question: string): { pass: boolean; read?: string } {
+export function matchMaths(
+  key: string,
+  reply: string,
+  question: string,
+): { pass: boolean; read?: string; at?: Excerpt } {
   const answer = readMaths(reply, question);
   if (!answer) return { pass: false };
   const wanted = parseMaths(key.trim().replace(/^\\[([]|\\[)\]]$/g, ""));
   // What the question asks to expand or simplify has the key's value, and is no answer.
   const isEcho = answer.isGiven && !isIdentical(resultOf(wanted), resultOf(answer.maths));
-  return { pass: !isEcho && hasSameValue(wanted, answer.maths), read: answer.text };
+  return { pass: !isEcho && hasSameValue(wanted, answer.maths), read: answer.text, at: answer.at };
 }
 
 /** Whether a key is a mathematical expression, and not one plain number, a word, a date or an id. */
@@ -66,12 +71,13 @@ export interface MathsAnswer {
   boxed: boolean;
   /** The question holds the same expression, as "Expand (x+1)^2" does. */
   isGiven: boolean;
+  at: Excerpt;
 }
 
 /** The expression that a reply finally commits to. Several in a row are one list, whether of roots or of guesses. */
 export function readMaths(reply: string, question = ""): MathsAnswer | undefined {
   const givens = findExpressions(question).expressions.map(({ text }) => parseMaths(text));
-  const { candidates, words } = candidatesIn(withoutEcho(withoutThinking(reply), question), question, givens);
+  const { candidates, words, spelt } = candidatesIn(withoutEcho(withoutThinking(reply), question), question, givens);
   let best: Weighed | undefined;
   for (const candidate of candidates) {
     if (isDenied(candidate)) {
@@ -82,15 +88,17 @@ export function readMaths(reply: string, question = ""): MathsAnswer | undefined
     if (weight > 0 && (!best || overrides({ ...candidate, weight }, best, words))) best = { ...candidate, weight };
   }
   if (!best || (best.weight < FIRMNESS.concluded && REFUSES.test(words))) return undefined;
-  return BOUNDS.test(best.before) ? undefined : best;
+  if (BOUNDS.test(best.before)) return undefined;
+  const lengthTo = (end: number) => spelt(words.slice(0, end)).length;
+  return { ...best, at: { within: spelt(words), start: lengthTo(best.start), end: lengthTo(best.end) } };
 }
 
-interface Candidate extends MathsAnswer, Span, Context {}
+interface Candidate extends Omit<MathsAnswer, "at">, Span, Context {}
 type Weighed = Candidate & { weight: number };
 
 const FIRMNESS = { boxed: 6, declared: 5, opening: 4, concluded: 3, stated: 2, loose: 1, aside: 0.5 };
 
-function candidatesIn(reply: string, question: string, givens: Maths[]): { candidates: Candidate[]; words: string } {
+function candidatesIn(reply: string, question: string, givens: Maths[]) {
   const { expressions, words } = findExpressions(reply);
   const languages = languagesOf(words, question);
   const prose = toProse(words, languages);
@@ -110,12 +118,14 @@ function candidatesIn(reply: string, question: string, givens: Maths[]): { candi
   }
   // To the rules for words, an expression is one more word.
   const worded = { ...prose, text: prose.text.replace(PLACEHOLDER, "X") };
-  const candidates = groups.map((group) => {
+  const candidates = groups.map((group): Candidate => {
     const maths = parseMaths(group.text);
     const isGiven = maths.kind !== "number" && givens.some((given) => isIdentical(given, maths));
     return { ...group, ...contextOf(worded, group), maths, isGiven };
   });
-  return { candidates, words: prose.text };
+  const spelt = (text: string) =>
+    text.replace(PLACEHOLDER, (mark) => expressions[mark.charCodeAt(0) - FIRST_PLACEHOLDER]?.text ?? mark);
+  return { candidates, words: prose.text, spelt };
 }
 
 function isList(gap: string, before: string): boolean {

@@ -1,20 +1,34 @@
 import { CONCLUDES, CORRECTS, hasWords, REFUSES, SUPPOSES, sentencesOf } from "./context.js";
 import { languagesOf, toEnglish } from "./languages.js";
+import { type Excerpt, excerptOf, onlyPlaceOf } from "./marks.js";
 import { type Claim, endOfWalk, findClaims } from "./option-claims.js";
 import { type Choices, toWords } from "./option-mentions.js";
 import { type Prose, toProse, withoutEcho, withoutMarkup } from "./prose.js";
 import { parseQuantity } from "./quantities.js";
-import { readNumber } from "./read-number.js";
+import { type ReadNumber, readNumber } from "./read-number.js";
 import { FIRMNESS, isEndorsed, NONE_FITS, SUMS_UP, weighClaims } from "./weigh-claims.js";
 
 /** The index of the option that a reply finally commits to. A hedge or a refusal has none. */
 export function readChoice(reply: string, choices: Choices, question = ""): number | undefined {
+  return findChoice(reply, choices, question)?.option;
+}
+
+/** `at` is absent where no words give the option: it is the one left over, say. */
+interface Chosen {
+  option: number;
+  at?: Excerpt;
+}
+
+const chosen = (option: number | undefined, at?: Excerpt) => (option === undefined ? undefined : { option, at });
+
+export function findChoice(reply: string, choices: Choices, question = ""): Chosen | undefined {
   const { labels, options } = choices;
   const whole = reply.trim();
   // A big run is mostly replies like these, and reading them in full would take a hundred times as long.
   const label = /^(?:Answer: |The (?:correct )?answer is:? )?[*(]{0,3}(\w{1,3})[.)*]{0,3}$/.exec(whole)?.[1] ?? whole;
-  if (labels.includes(label)) return labels.indexOf(label);
-  if (options.includes(whole)) return options.indexOf(whole);
+  const start = reply.lastIndexOf(label);
+  if (labels.includes(label)) return chosen(labels.indexOf(label), { within: reply, start, end: start + label.length });
+  if (options.includes(whole)) return chosen(options.indexOf(whole));
 
   const languages = languagesOf(reply);
   const prose = toProse(withoutEcho(reply, question), languages);
@@ -25,31 +39,35 @@ export function readChoice(reply: string, choices: Choices, question = ""): numb
   const worded = isEnglish
     ? choices
     : { labels: labels.map((each) => (/^\w+$/.test(each) ? each : reword(each))), options: options.map(reword) };
-  return readProse(prose, worded, () => readNumber(withoutEcho(reply, question))[0]?.value);
+  return readProse(prose, worded, () => readNumber(withoutEcho(reply, question))[0]);
 }
 
-function readProse(prose: Prose, choices: Choices, readAmount: () => number | undefined): number | undefined {
+function readProse(prose: Prose, choices: Choices, readAmount: () => ReadNumber | undefined): Chosen | undefined {
   const { options } = choices;
   const { text } = prose;
   const { claims, listEnd } = findClaims(prose, choices);
   // The last entry of a list that is all the reply says would otherwise be taken for its result.
   if (claims.length === 0 && listEnd > 0 && !hasWords(text.slice(listEnd))) return undefined;
   const { claim, weight } = strongestClaim(claims, text);
-  const firm = claim && only(claim.options);
+  const firm = claim && chosen(only(claim.options), excerptOf(text, claim));
   if (weight > FIRMNESS.concluded) return firm;
   // A reply that declines may have an option to match: "None of these", "It cannot be determined".
   const declines = [NONE_FITS, REFUSES].find((wording) => wording.test(text.slice(-600)));
-  if (declines && weight < FIRMNESS.concluded) return only(indexesWhere(options, (option) => declines.test(option)));
+  if (declines && weight < FIRMNESS.concluded)
+    return chosen(only(indexesWhere(options, (option) => declines.test(option))));
 
   const amounts = amountsOf(options);
   if (amounts && claim?.form !== "label" && claim?.form !== "bare") {
     const read = readAmount();
     if (read !== undefined)
-      return oddOneOut(claims, options.length) ?? only(indexesWhere(amounts, (each) => each === read));
+      return (
+        chosen(oddOneOut(claims, options.length)) ??
+        chosen(only(indexesWhere(amounts, (each) => each === read.value)), read.at)
+      );
   }
   if (weight >= FIRMNESS.stressed) return firm;
   const conclusion = text.slice(Math.max(endOfWalk(claims), listEnd));
-  return paraphrasedOption(conclusion, options) ?? oddOneOut(claims, options.length) ?? firm;
+  return paraphrasedOption(conclusion, options, text) ?? chosen(oddOneOut(claims, options.length)) ?? firm;
 }
 
 /** The later of two equal claims wins where they are firm, and the earlier where they are passing remarks. */
@@ -95,14 +113,16 @@ function only(options: number[]): number | undefined {
 }
 
 /** The option that a reply's conclusion, or else its last or first sentence, repeats in nearly the same words. */
-function paraphrasedOption(text: string, options: readonly string[]): number | undefined {
+function paraphrasedOption(text: string, options: readonly string[], whole: string): Chosen | undefined {
   const stems = options.map((option) => stemsOf(withoutMarkup(option)));
   const closing = sentencesOf(text.slice(-1200));
   const at = closing.findLastIndex((sentence) => SUMS_UP.test(sentence) || /\banswer(?: is|:)/i.test(sentence));
   // After a heading such as "Conclusion:", the words are on the next line.
   const isHeading = /^.{0,20}$|:$/.test(closing[at] ?? "");
   const sentences = at >= 0 ? [closing[isHeading ? at + 1 : at]] : [closing.at(-1), sentencesOf(text.slice(0, 600))[0]];
-  return sentences.map((sentence) => optionIn(sentence ?? "", stems)).find((option) => option !== undefined);
+  return sentences
+    .map((sentence = "") => chosen(optionIn(sentence, stems), onlyPlaceOf(sentence, whole)))
+    .find(Boolean);
 }
 
 function optionIn(sentence: string, stems: Set<string>[]): number | undefined {

@@ -4,6 +4,7 @@ import { announcesAnswer, CHECKS, CONCLUDES, CORRECTS, REFUSES, SUPPOSES } from 
 import { evaluate, hasVariables } from "./evaluate-maths.js";
 import { beforeExpression, type Figure, findFigures, restates } from "./figures.js";
 import { languagesOf, toEnglish } from "./languages.js";
+import { type Excerpt, excerptOf } from "./marks.js";
 import { type MathsAnswer, readMaths } from "./match-maths.js";
 import { toProse, withoutEcho } from "./prose.js";
 import { findQuantities, type Quantity } from "./quantities.js";
@@ -12,7 +13,7 @@ import { findQuantities, type Quantity } from "./quantities.js";
  * The number that a reply finally commits to, first as written and then in any other form that it may take: "16.52%,
  * or 16.5% rounded" has two, and so has "a fall of 3", which is 3 or -3. A hedge or a refusal has none.
  */
-export function readNumber(reply: string, question = ""): Quantity[] {
+export function readNumber(reply: string, question = ""): ReadNumber[] {
   const languages = languagesOf(reply, question);
   const said = rewrite(withoutEcho(reply, question), NOTATIONS);
   const prose = toProse(said, languages);
@@ -45,8 +46,12 @@ export function readNumber(reply: string, question = ""): Quantity[] {
     if (best?.figure.role === "term") return answer?.maths.kind === "number" ? [] : evaluatedQuantities(answer);
   }
   if (!best || best.figure.role === "range" || isRefused(best, text)) return [];
-  return formsOf(best, text).flatMap(withEitherSign);
+  return formsOf(best, text)
+    .flatMap(withEitherSign)
+    .map((form) => ({ ...form, at: excerptOf(text, form) }));
 }
+
+export type ReadNumber = Quantity & { at: Excerpt };
 
 const NOTATIONS: Rewrites = [
   // The last line of a worked solution in the "Q: … A: …" style.
@@ -67,7 +72,7 @@ const BOXED_EXPRESSION =
   /^\\boxed ?\{(?:[^{}]|\{[^{}]{0,80}\}){0,80}?(?:\\(?:sqrt|pi|[dt]?frac|binom|overline|pm|infty|begin)|\^\{?[-\d]|\d ?[!+_]|\d, |, ?-|\dt\})/;
 
 /** An answer that is left as an expression counts by its value, so 2^10 is 1024 and 7√3 is not 7. */
-function evaluatedQuantities(answer: MathsAnswer | undefined): Quantity[] {
+function evaluatedQuantities(answer: MathsAnswer | undefined): ReadNumber[] {
   if (!answer) return [];
   let result = resultOf(answer.maths);
   const isPercent = result.kind === "measure" && result.unit === "%";
@@ -77,9 +82,8 @@ function evaluatedQuantities(answer: MathsAnswer | undefined): Quantity[] {
   const amount = isEcho || hasVariables(result) ? undefined : evaluate(result);
   if (amount?.im !== 0 || !Number.isFinite(amount.re)) return [];
   const value = amount.exact ? amount.re : Number(amount.re.toPrecision(14));
-  return [
-    { value, unit: isPercent ? "percent" : undefined, text: answer.text, step: 0, bracketed: false, start: 0, end: 0 },
-  ];
+  const { text, at } = answer;
+  return [{ value, unit: isPercent ? "percent" : undefined, text, at, step: 0, bracketed: false, start: 0, end: 0 }];
 }
 
 /** The figure that a sentence is there to give. */

@@ -1,11 +1,11 @@
 import { ENGLISH } from "../answers/language-words.js";
 import { languagesOf } from "../answers/languages.js";
 import type { Choices } from "../answers/option-mentions.js";
-import { readChoice } from "../answers/read-choice.js";
+import { findChoice } from "../answers/read-choice.js";
 import { fold, plainTypography } from "../typography.js";
 import { findCommitment } from "./commitment.js";
 import { findMentions } from "./mentions.js";
-import { type Exchange, type Reading, toPassage } from "./words.js";
+import { type Exchange, type Reading, readingOf, toPassage } from "./words.js";
 
 /** Reads a key that names one of the options that the question lists. Nothing, for any other key. */
 export function readListedChoice(key: string, choices: Choices, { reply, testCase }: Exchange): Reading | undefined {
@@ -17,9 +17,9 @@ export function readListedChoice(key: string, choices: Choices, { reply, testCas
   const byText = () => (options.includes(key) ? options.indexOf(key) : options.map(plain).indexOf(plain(key)));
   const right = isLabel ? byLabel : byText();
   if (right < 0) return undefined;
-  const chosen = readChoice(reply, choices, testCase.input);
+  const { option: chosen, at } = findChoice(reply, choices, testCase.input) ?? {};
   if (chosen === undefined) return { pass: false, as: AS, fault: "commits to no single option" };
-  return { pass: options[chosen] === options[right], as: AS, read: `${labels[chosen]}) ${options[chosen]}` };
+  return { pass: options[chosen] === options[right], as: AS, read: `${labels[chosen]}) ${options[chosen]}`, at };
 }
 
 /** The capital letter that a key such as "B" or "(B)" is. */
@@ -36,11 +36,13 @@ export function readLetter(letter: string, exchange: Exchange): Reading {
   const runsOf = (label: string) => findMentions(toPassage(label), said);
   const rivals = labels.filter((label) => label !== letter).flatMap(runsOf);
   const { run, fault } = findCommitment(exchange, { runs: runsOf(letter), rivals, keys: [], isClosed: true });
-  const chosen = labels[readChoice(reply, { labels, options: labels.map(() => "") }) ?? -1];
+  const found = findChoice(reply, { labels, options: labels.map(() => "") });
+  const chosen = found && labels[found.option];
   // Only the choice reader knows another language's "not".
   const isEnglish = languagesOf(reply).every((language) => language === ENGLISH);
   const read = chosen ?? (isEnglish && run ? letter : undefined);
-  return { pass: read === letter, as: AS, read, fault: read ? undefined : fault };
+  const { at } = found ?? readingOf(said, read ? run : undefined);
+  return { pass: read === letter, as: AS, read, at, fault: read ? undefined : fault };
 }
 
 const AS = "a choice";

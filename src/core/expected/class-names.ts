@@ -1,4 +1,5 @@
 import { announcesAnswer, contextOf, FILLER, IS, pattern, type Span } from "../answers/context.js";
+import { type Excerpt, excerptOf, onlyPlaceOf } from "../answers/marks.js";
 import { type Prose, toProse, withoutEcho } from "../answers/prose.js";
 import { isContainer, jsonIn, objectsIn } from "../loose-json.js";
 import { plainTypography } from "../typography.js";
@@ -27,22 +28,33 @@ export class ClassNames {
 
   /** The classes that a reply puts forward as its answer: one, none or several. */
   read(reply: string, question = ""): string[] {
+    return [...new Set(this.mentionedIn(reply, question).map(({ name }) => name))];
+  }
+
+  /** As `read`, with an entry for each place that puts a class forward. */
+  mentionedIn(reply: string, question = ""): Named[] {
     const bare = this.find(reply) ?? this.find(unwrapped(reply));
-    if (bare !== undefined) return [bare];
+    if (bare !== undefined) return [{ name: bare }];
     const json = jsonIn(reply.trim());
     const objects = isContainer(json) ? [json] : objectsIn(reply);
     // A later object corrects an earlier one.
-    const stated = objects.map((object) => this.inJson(object)).findLast((names) => names !== undefined);
-    return [...new Set(stated ?? (isContainer(json) ? [] : this.inProse(endsOf(withoutEcho(reply, question)))))];
+    const stated = objects.map((object) => this.inJson(object, reply)).findLast((names) => names !== undefined);
+    return stated ?? (isContainer(json) ? [] : this.inProse(endsOf(withoutEcho(reply, question))));
   }
 
   /** Nothing, if no key is meant for a class and no value is one. Keys are not read: `{"spam": false}` names no class. */
-  private inJson(json: object): string[] | undefined {
+  private inJson(json: object, reply: string): Named[] | undefined {
     let level = Object.entries(json);
     const values: string[] = [];
     for (let depth = 0; depth < 6; depth++) {
       const labels = level.filter(([key, value]) => CLASS_KEY.test(key.replace(/[\W_]/g, "")) && isLabel(value));
-      const named = labels.flatMap(([, value]) => [value ?? []].flat().flatMap((each) => this.inValue(String(each))));
+      const named = labels.flatMap(([key, value]) =>
+        [value ?? []]
+          .flat()
+          .flatMap((each) =>
+            this.inValue(String(each)).map(({ name }) => ({ name, at: placeInJson(reply, String(each), key) })),
+          ),
+      );
       if (labels.length > 0 && (named.length > 0 || !labels.every(([key]) => /^(type|result|output)$/i.test(key))))
         return named;
       for (const [, value] of level) if (typeof value === "string") values.push(value);
@@ -50,17 +62,20 @@ export class ClassNames {
         isContainer(value) && !ASIDE_KEY.test(key) ? Object.entries(value) : [],
       );
     }
-    const named = values.flatMap((value) => this.find(value) ?? []);
+    const named = values.flatMap((value) => {
+      const name = this.find(value);
+      return name === undefined ? [] : { name, at: placeInJson(reply, value) };
+    });
     return named.length > 0 ? named : undefined;
   }
 
-  private inValue(text: string): string[] {
+  private inValue(text: string): Named[] {
     const bare = this.find(text);
-    return bare === undefined ? this.inProse(text) : [bare];
+    return bare === undefined ? this.inProse(text) : [{ name: bare }];
   }
 
   /** Of the classes that are asserted, those that are put forward most plainly. */
-  private inProse(reply: string): string[] {
+  private inProse(reply: string): Named[] {
     const prose = toProse(plainTypography(reply.replaceAll("—", " - ")).replace(/`([^`\n]{1,200})`/g, '"$1"'));
     const mentions = this.mentionsIn(prose.text);
     // The words of one name, as in "unable to verify" and "not working", say nothing about the next.
@@ -81,7 +96,9 @@ export class ClassNames {
     // Beside "Category: something else", a class in the explanation is not the answer.
     const least = OTHER_LABEL.test(said.text) ? Rank.marked : Rank.plain;
     const best = ranked.reduce((most, { rank }) => Math.max(most, rank), least);
-    return ranked.filter(({ rank }) => rank === best).map(({ name }) => name);
+    return ranked
+      .filter(({ rank }) => rank === best)
+      .map((one) => ({ name: one.name, at: excerptOf(prose.text, one) }));
   }
 
   /** In order, without those inside a longer name or a longer identifier. */
@@ -116,6 +133,18 @@ export class ClassNames {
     }
     return kept;
   }
+}
+
+interface Named {
+  name: string;
+  at?: Excerpt;
+}
+
+/** Parsed JSON keeps no positions, so a value is found again by its key, or else by being the only one. */
+function placeInJson(reply: string, value: string, key = ""): Excerpt | undefined {
+  const ways = [`"${key}": "${value}"`, `"${key}":"${value}"`, `"${value}"`];
+  const place = ways.map((way) => onlyPlaceOf(way, reply)).find(Boolean);
+  return place && { ...place, start: place.end - 1 - value.length, end: place.end - 1 };
 }
 
 interface Mention extends Span {

@@ -1,3 +1,4 @@
+import { onlyPlaceOf } from "../answers/marks.js";
 import { AUXILIARIES, FUNCTION_WORDS } from "../answers/vocabulary.js";
 import { isContainer, jsonIn } from "../loose-json.js";
 import { plainTypography } from "../typography.js";
@@ -78,9 +79,10 @@ export function readCode(key: string, exchange: Exchange): Reading {
   const read = candidates
     .flatMap((text) => (text === undefined ? [] : [text, text.replace(/\.$/, "").replace(/^(\*\*|[`"])(.+)\1$/, "$2")]))
     .find((text) => signsOf(text, isSql) === wanted);
-  if (read !== undefined) return { pass: true, as, read: read.trim() };
+  if (read !== undefined) return { pass: true, as, read: read.trim(), at: onlyPlaceOf(read.trim(), reply) };
   const isQuoted = blocks.length === 0 && isGivenAsAnswer(key, reply, spans, exchange);
-  return { pass: isQuoted, as, read: isQuoted ? key : offered[0]?.trim() };
+  const given = isQuoted ? key : offered[0]?.trim();
+  return { pass: isQuoted, as, read: given, at: onlyPlaceOf(given ?? "", reply) };
 }
 
 const SQL =

@@ -1,3 +1,4 @@
+import { marked } from "../answers/marks.js";
 import { isMathsKey, matchMaths } from "../answers/match-maths.js";
 import type { Choices } from "../answers/option-mentions.js";
 import { ASKS_FOR_WORD } from "../answers/vocabulary.js";
@@ -38,11 +39,11 @@ export async function matchKeys(
   const sentences: string[] = [];
   for (const key of keys) {
     const reading = readKey(key, choices, accepted, exchange);
-    const { pass, read = key, as, findings } = reading;
+    const { pass, read = key, as, at, findings } = reading;
     if (pass) {
       const where = read === shown ? "" : ` in ${excerpt(shown, read)}`;
       const forKey = read.toLowerCase() === key.toLowerCase() ? "" : `, which gives ${quote(key)}`;
-      return { pass, reason: `Read ${quote(read)}${where} as ${as}${forKey}`, findings };
+      return marked({ pass, reason: `Read ${quote(read)}${where} as ${as}${forKey}`, findings }, reply, at);
     }
     if (reading.open) sentences.push(key);
     failures.push(reading);
@@ -50,11 +51,12 @@ export async function matchKeys(
   if (sentences.length > 0) return rateMeaning(sentences, exchange, context);
 
   const telling = closestOf(failures.filter(({ fault, read }) => fault ?? read));
-  const { as, read, fault, findings } = telling ?? (failures[0] as Reading);
+  const { as, read, at, fault, findings } = telling ?? (failures[0] as Reading);
   // Two objects in quotes would push the one thing of use out of sight.
   if (findings && fault?.startsWith("differs")) return { pass: false, reason: `The reply ${fault}`, findings };
   const finding = fault ?? (read === undefined ? "does not give it" : `gives ${quote(read)}`);
-  return { pass: false, reason: `${expected}. Read as ${as}, the reply ${excerpt(shown, read)} ${finding}`, findings };
+  const reason = `${expected}. Read as ${as}, the reply ${excerpt(shown, read)} ${finding}`;
+  return marked({ pass: false, reason, findings }, reply, at);
 }
 
 /** Long working ends with its result, so it is quoted where it last has the number that was read. */

@@ -9,7 +9,16 @@ import { findCommitment } from "./commitment.js";
 import { readCode } from "./key-kinds.js";
 import { findMentions } from "./mentions.js";
 import { readShortText, toKey } from "./short-text.js";
-import { type Exchange, follows, isContent, type Passage, type Reading, textOf, type Word } from "./words.js";
+import {
+  type Exchange,
+  follows,
+  isContent,
+  type Passage,
+  type Reading,
+  type Run,
+  readingOf,
+  type Word,
+} from "./words.js";
 
 /** Reads a key that is one number: the amount that the reply commits to, or the year that it names. */
 export function readAmount(key: string, accepted: Passage[], exchange: Exchange): Reading {
@@ -18,13 +27,14 @@ export function readAmount(key: string, accepted: Passage[], exchange: Exchange)
   if (exchange.asks(/\b(?:version|release)\b/i) && /^\d+\.\d+0$/.test(key)) return readCode(key, exchange);
   if (isYear(key, exchange)) return { ...readShortText(key, accepted, exchange), as: "a year" };
 
-  const read = readNumber(reply, testCase.input)[0]?.text;
+  const { text: read, at } = readNumber(reply, testCase.input)[0] ?? {};
   const [currency, given] = [key, read ?? ""].map((text) => /\p{Sc}/u.exec(text)?.[0]);
-  if (currency && given && currency !== given) return { pass: false, as, read };
-  if (toScoreEntry(numericClose({ value: key })(testCase, reply)).passed) return { pass: true, as, read: read ?? key };
+  if (currency && given && currency !== given) return { pass: false, as, read, at };
+  const { passed, marks } = toScoreEntry(numericClose({ value: key })(testCase, reply));
+  if (passed) return { pass: true, as, read: read ?? key, findings: marks && { marks } };
   const counted = CALCULATES.test(reply) ? undefined : countIn(key, accepted, exchange);
-  if (counted) return { pass: true, as, read: counted };
-  return { pass: false, as, read, fault: read ? undefined : "commits to no single number" };
+  if (counted) return { pass: true, as, ...readingOf(exchange.said, counted) };
+  return { pass: false, as, read, at, fault: read ? undefined : "commits to no single number" };
 }
 
 /** 007 keeps its zeros, a card number has more digits than a double, and 9.7 m is a length, so each is a text. */
@@ -50,7 +60,7 @@ function isYear(key: string, exchange: Exchange): boolean {
  * "It has nine seasons, with 172 episodes" answers "How many seasons?". The number reader, which is made for
  * working, would take the last figure.
  */
-function countIn(written: string, accepted: Passage[], exchange: Exchange): string | undefined {
+function countIn(written: string, accepted: Passage[], exchange: Exchange): Run | undefined {
   const { said, question } = exchange;
   const { words } = said;
   const key = toKey(written);
@@ -76,6 +86,5 @@ function countIn(written: string, accepted: Passage[], exchange: Exchange): stri
   const isAmongThem = figures.some(({ value, role }) => value === count && !/term|operand|denied/.test(role));
   if (words[only]?.number !== "ordinal" && figures.length > 0 && (!isAmongThem || !read)) return undefined;
   const runs = findMentions(key, said).filter(({ from }) => from === only);
-  const { run } = findCommitment(exchange, { runs, rivals: [], keys: accepted, isClosed: false });
-  return run && textOf(said, run);
+  return findCommitment(exchange, { runs, rivals: [], keys: accepted, isClosed: false }).run;
 }

@@ -26,6 +26,7 @@ import {
   type Passage,
   type Reading,
   type Run,
+  readingOf,
   spanOf,
   textOf,
   toPassage,
@@ -49,7 +50,7 @@ export function readShortText(written: string, accepted: Passage[], exchange: Ex
 
   const whole = findMentions(key, said);
   const isAll = whole[0]?.from === 0 && whole[0].to === said.words.length - 1;
-  if (isAll && said.text !== exchange.question.text) return { pass: true, as, read: textOf(said, whole[0] as Run) };
+  if (isAll && said.text !== exchange.question.text) return { pass: true, as, ...readingOf(said, whole[0]) };
   const named = date ? datedRuns(date, exchange) : whole.length > 0 || isLabel ? whole : looseRuns(key, exchange);
   if (named.length === 0) return { pass: false, as };
 
@@ -67,7 +68,7 @@ export function readShortText(written: string, accepted: Passage[], exchange: Ex
 
   const isClosed = isLabel || offered.length > 0;
   const { run, fault } = findCommitment(exchange, { runs, rivals, keys: accepted, isClosed });
-  return { pass: run !== undefined, as, read: run && textOf(said, run), fault };
+  return { pass: run !== undefined, as, ...readingOf(said, run), fault };
 }
 
 export function toKey(written: string): Passage {

@@ -1,4 +1,5 @@
 import type { Span } from "../answers/context.js";
+import { type Excerpt, excerptOf } from "../answers/marks.js";
 import { type Prose, toProse } from "../answers/prose.js";
 import { ARTICLES, FUNCTION_WORDS, NUMBER_WORDS, ORDINAL_WORDS, SPELLINGS } from "../answers/vocabulary.js";
 import type { Findings } from "../scorer.js";
@@ -72,6 +73,11 @@ export function spanOf({ words }: Passage, { from, to }: Run): Span {
 export function textOf(passage: Passage, run: Run): string {
   const { start, end } = spanOf(passage, run);
   return passage.text.slice(start, end);
+}
+
+/** The words of a run as a `Reading` gives them. */
+export function readingOf(passage: Passage, run: Run | undefined): Pick<Reading, "read" | "at"> {
+  return run ? { read: textOf(passage, run), at: excerptOf(passage.text, spanOf(passage, run)) } : {};
 }
 
 /** Whether a word means something by itself, as "of" and "the" do not. */
@@ -195,6 +201,8 @@ export interface Reading {
   as: string;
   /** The answer that was found in the reply. */
   read?: string;
+  /** Where it stands. */
+  at?: Excerpt;
   /** Why it fails, where that is more than a missing key. Completes "the reply …". */
   fault?: string;
   /** Only the rater can tell whether it fails. */

@@ -1,4 +1,5 @@
 import { CORRECTS, pattern, REFUSES, sentencesOf } from "../answers/context.js";
+import { type Excerpt, onlyPlaceOf } from "../answers/marks.js";
 import { AUXILIARIES, NEGATIONS } from "../answers/vocabulary.js";
 import { type Exchange, isContent, type Reading, type Word } from "./words.js";
 
@@ -14,7 +15,7 @@ export function readYesNo(wanted: boolean, exchange: Exchange): Reading {
   const ends = said.text.length > 4000 ? `${said.text.slice(0, 2000)}\n${said.text.slice(-2000)}` : said.text;
   // Here "No." is a sentence, and not short for "number".
   const sentences = sentencesOf(ends.replace(/\bNo[.!] (?!\d)/g, "No.\n"));
-  let best: { word: string; value: boolean; firmness: number } | undefined;
+  let best: { word: string; value: boolean; firmness: number; sentence: string } | undefined;
   let hedged = false;
   for (const [at, sentence] of sentences.entries()) {
     if (HEDGE.test(sentence)) {
@@ -31,7 +32,7 @@ export function readYesNo(wanted: boolean, exchange: Exchange): Reading {
       if (best && best.value !== value && firmness === best.firmness && firmness < DECLARED && !corrects) {
         [best, hedged] = [undefined, true];
       } else if (!best || firmness >= best.firmness || corrects) {
-        best = { word: not ? `not ${word}` : word, value, firmness };
+        best = { word: not ? `not ${word}` : word, value, firmness, sentence };
       }
       break;
     }
@@ -39,7 +40,14 @@ export function readYesNo(wanted: boolean, exchange: Exchange): Reading {
   const restated = best || hedged ? undefined : restatedAnswer(exchange);
   if (restated !== undefined) return { pass: restated === wanted, as, read: restated ? "yes" : "no" };
   if (!best) return { pass: false, as, fault: hedged ? "hedges between yes and no" : "says neither" };
-  return { pass: best.value === wanted, as, read: best.word };
+  return { pass: best.value === wanted, as, read: best.word, at: placeOf(best, said.text) };
+}
+
+function placeOf({ word, sentence }: { word: string; sentence: string }, text: string): Excerpt | undefined {
+  const place = onlyPlaceOf(sentence, text);
+  const [found, another] = sentence.matchAll(new RegExp(`(?<![A-Za-z])${word}(?![A-Za-z])`, "g"));
+  if (!place || !found || another) return undefined;
+  return { ...place, start: place.start + found.index, end: place.start + found.index + word.length };
 }
 
 /** "The sky is not green" answers "Is the sky green?": the question's own words as a statement, and no others. */

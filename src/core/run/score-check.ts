@@ -56,6 +56,8 @@ export async function scoreCheck(
     }
   });
   const { entry, error } = members ? countVotes(members, outcomes, check.decide) : outcomes[0];
+  // A mark may hold a piece of a secret, which redaction would not know for one.
+  if (entry.marks && job.secrets.occurIn([reply.output, reply.steps])) delete entry.marks;
   if (error) draft.error ??= { ...error, scorer: check.name, grader: graded || undefined };
   else if (judge !== undefined) entry.judged = hashOf([check.definition, judge]);
   return entry;

@@ -1,4 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
+import type { Mark } from "../answers/marks.js";
 import { CaseError, ERROR_KINDS, UsageError } from "../errors.js";
 import type { ScoreEntry } from "../result.js";
 import { asking, type Scorer, toScoreEntry } from "../scorer.js";
@@ -12,7 +13,7 @@ export function anyOf(...alternatives: Scorer[]): Scorer {
     for (const scorer of alternatives) {
       try {
         const entry = toScoreEntry(await scorer(...call));
-        if (entry.passed) return { score: entry.value, pass: true };
+        if (entry.passed) return { score: entry.value, pass: true, findings: { marks: entry.marks } };
         failures.push(entry);
       } catch (thrown) {
         if (thrown instanceof CaseError && ERROR_KINDS[thrown.kind].stops) throw thrown;
@@ -56,12 +57,14 @@ export function anyOfCriterion<Inner extends Record<string, Criterion>>(inner: I
 function allOf(scorers: Scorer[]): Scorer {
   return asking(gradersOf(scorers), async (...call) => {
     const values: number[] = [];
+    const found: Mark[] = [];
     for (const scorer of scorers) {
-      const { value, passed, reason } = toScoreEntry(await scorer(...call));
+      const { value, passed, reason, marks = [] } = toScoreEntry(await scorer(...call));
       values.push(value);
+      found.push(...marks);
       if (!passed) return { score: Math.min(...values), pass: false, reason };
     }
-    return { score: Math.min(...values), pass: true };
+    return { score: Math.min(...values), pass: true, findings: { marks: found } };
   });
 }
 

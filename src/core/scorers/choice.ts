@@ -1,5 +1,6 @@
 import { Type } from "@sinclair/typebox";
-import { readChoice } from "../answers/read-choice.js";
+import { marked } from "../answers/marks.js";
+import { findChoice } from "../answers/read-choice.js";
 import { UsageError } from "../errors.js";
 import type { Verdict } from "../scorer.js";
 import type { Case } from "../suite.js";
@@ -22,13 +23,13 @@ export function choice(spec: ChoiceSpec): (testCase: Case, output: string) => Ve
   const describe = (index: number) => `${labels[index]} (${quote(options[index] ?? "")})`;
 
   return (testCase, output) => {
-    const chosen = readChoice(output, { options, labels }, testCase.input);
+    const { option: chosen, at } = findChoice(output, { options, labels }, testCase.input) ?? {};
     // Some published questions list the right option twice.
     if (chosen !== undefined && options[chosen] === options[right]) {
-      return { score: 1, reason: `Read ${describe(chosen)} as the reply's choice` };
+      return marked({ score: 1, reason: `Read ${describe(chosen)} as the reply's choice` }, output, at);
     }
     const read = chosen === undefined ? "commits to no single option" : `chose ${describe(chosen)}`;
-    return { score: 0, reason: `The reply ${read}; expected ${describe(right)}` };
+    return marked({ score: 0, reason: `The reply ${read}; expected ${describe(right)}` }, output, at);
   };
 }
 
@@ -37,8 +38,8 @@ export function optionReader(spec: ChoiceSpec) {
   const choices = { options: spec.options.map(String), labels: labelsOf(spec) };
   const { options, labels } = choices;
   const read = (reply: string, question: string) => {
-    const chosen = readChoice(reply, choices, question);
-    return chosen === undefined ? [] : [options[chosen] as string];
+    const chosen = findChoice(reply, choices, question);
+    return chosen ? [{ name: options[chosen.option] as string, at: chosen.at }] : [];
   };
   return { keys: [options[indexOfAnswer(String(spec.answer), labels, options)]], read };
 }

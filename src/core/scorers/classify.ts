@@ -1,4 +1,5 @@
 import { Type } from "@sinclair/typebox";
+import { marked } from "../answers/marks.js";
 import { UsageError } from "../errors.js";
 import { ClassNames } from "../expected/class-names.js";
 import { isSentence, objectIn } from "../expected/key-kinds.js";
@@ -61,17 +62,23 @@ function classifyAmong(namesFor: (testCase: Case) => ClassNames): Scorer {
     if (options) return optionReader(options);
     const names = namesFor(testCase);
     const keys = listOf(testCase.expected ?? []).map((key) => names.find(key));
-    return { keys, read: (reply: string, question: string) => names.read(reply, question) };
+    return { keys, read: (reply: string, question: string) => names.mentionedIn(reply, question) };
   };
   const scorer = (testCase: Case, output: string): Verdict => {
     const { keys, read } = readerFor(testCase);
     const [first] = keys;
     if (first === undefined || keys.includes(undefined))
       throw new Error(`The expected answer ${quote(expectedOf(testCase).join(" | "))} is not among the classes.`);
-    const named = read(output, testCase.input);
+    const mentions = read(output, testCase.input);
+    const named = [...new Set(mentions.map(({ name }) => name))];
+    const withMarks = (verdict: Verdict) => marked(verdict, output, ...mentions.map(({ at }) => at));
     const given = named.length === 1 ? (named[0] as string) : null;
     if (given !== null && keys.includes(given))
-      return { pass: true, reason: `Read the class ${quote(given)}`, findings: { class: { expected: given, given } } };
+      return withMarks({
+        pass: true,
+        reason: `Read the class ${quote(given)}`,
+        findings: { class: { expected: given, given } },
+      });
     const several = named.length > 1 || undefined;
     const said = several
       ? `several classes: ${listSome(named.map(quote))}`
@@ -79,7 +86,11 @@ function classifyAmong(namesFor: (testCase: Case) => ClassNames): Scorer {
         ? "no class"
         : quote(given);
     const reason = `Expected ${keys.map((key) => quote(key as string)).join(" or ")}, but the reply names ${said}`;
-    return { pass: false, reason, findings: { class: { expected: first, given, ...(several && { several }) } } };
+    return withMarks({
+      pass: false,
+      reason,
+      findings: { class: { expected: first, given, ...(several && { several }) } },
+    });
   };
   const unanswered = (testCase: Case) => {
     const [expected] = readerFor(testCase).keys;

@@ -1,7 +1,8 @@
 import { Type } from "@sinclair/typebox";
 import { hasSameValue } from "../answers/compare-maths.js";
 import { languagesOf } from "../answers/languages.js";
-import { readMaths } from "../answers/match-maths.js";
+import { marked } from "../answers/marks.js";
+import { type MathsAnswer, readMaths } from "../answers/match-maths.js";
 import { parseMaths } from "../answers/parse-maths.js";
 import { askedScale, parseQuantity, type Quantity, SCALES, type Scale } from "../answers/quantities.js";
 import { readNumber } from "../answers/read-number.js";
@@ -53,14 +54,16 @@ export function numericClose(
     const right = forms.find((form) =>
       keys.some((key) => inUnitsOf(key, form, testCase.input).some((reading) => isClose(key, reading))),
     );
-    if (right) return { score: 1, reason: `Read ${clip(right.text, 80)} as the reply's final number` };
+    if (right)
+      return marked({ score: 1, reason: `Read ${clip(right.text, 80)} as the reply's final number` }, output, right.at);
     const pair = written.map((key) => readPair(String(key), output, testCase.input)).find(Boolean);
-    if (pair) return { score: 1, reason: `Read ${clip(pair, 80)} as the reply's final answer` };
+    if (pair)
+      return marked({ score: 1, reason: `Read ${clip(pair.text, 80)} as the reply's final answer` }, output, pair.at);
     const read = forms[0] ? `gives ${clip(forms[0].text, 80)}` : "commits to no single number";
     const bounds = [tolerance, relative && `${Number((relative * 100).toPrecision(12))}%`].filter(Boolean);
     const within = bounds.length > 0 ? `, within ${bounds.join(" or ")}` : "";
     const expected = [...new Set(keys.map((key) => key.text))].join(" or ");
-    return { score: 0, reason: `The reply ${read}; expected ${expected}${within}` };
+    return marked({ score: 0, reason: `The reply ${read}; expected ${expected}${within}` }, output, forms[0]?.at);
   };
 }
 
@@ -116,11 +119,11 @@ function readingsOf(key: string | number, question: string, reply: string): Quan
 }
 
 /** A key such as "1,2" or "(12,102)" looks like one number, and may be two. */
-function readPair(key: string, reply: string, question: string): string | undefined {
+function readPair(key: string, reply: string, question: string): MathsAnswer | undefined {
   const pair = /^\(?-?\d+,\d+\)?$/.test(key) ? parseMaths(key) : undefined;
   if (pair?.kind !== "group") return undefined;
   const answer = readMaths(reply, question);
-  return answer && hasSameValue(pair, answer.maths) ? answer.text : undefined;
+  return answer && hasSameValue(pair, answer.maths) ? answer : undefined;
 }
 
 function expectedOf({ expected = [] }: Case): string[] {

@@ -156,7 +156,7 @@ describe("the final answer of a chat reply", () => {
   ])("gives %s in %j", async (wanted, reply) => expect(await passes(wanted, reply)).toBe(true));
 
   it("is reported as it was written", async () => {
-    expect(await matchMaths(key, "So it is $\\sqrt{3}$.", "")).toEqual({ pass: false, read: "\\sqrt{3}" });
+    expect(await matchMaths(key, "So it is $\\sqrt{3}$.", "")).toMatchObject({ pass: false, read: "\\sqrt{3}" });
     expect(await matchMaths(key, "No idea.", "")).toEqual({ pass: false });
   });
 

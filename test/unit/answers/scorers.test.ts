@@ -32,7 +32,7 @@ describe("choice", () => {
 
   it("says what it read and what was expected", () => {
     const scorer = choice({ options, answer: "B" });
-    expect(scorer(CASE, "It is Rome")).toEqual({ score: 1, reason: `Read B ("Rome") as the reply's choice` });
+    expect(scorer(CASE, "It is Rome")).toMatchObject({ score: 1, reason: `Read B ("Rome") as the reply's choice` });
     expect(scorer(CASE, "A")).toEqual({ score: 0, reason: 'The reply chose A ("Oslo"); expected B ("Rome")' });
     expect(scorer(CASE, "Hmm")).toEqual({
       score: 0,
@@ -118,7 +118,7 @@ describe("numeric_close", () => {
   });
 
   it("says what it read and what was expected", () => {
-    expect(numericClose(capex)(CASE, "It was $1.4 billion.")).toEqual({
+    expect(numericClose(capex)(CASE, "It was $1.4 billion.")).toMatchObject({
       score: 0,
       reason: "The reply gives $1.4 billion; expected $1,577.00 million, within 1%",
     });

@@ -49,7 +49,7 @@ describe("ModelArena's criteria", () => {
     ["json_valid", true, "", "Not valid JSON"],
     ["custom", (reply: string) => [reply === "x", "not x"], "y", "not x"],
   ])("%s %j fails %j with its reason", async (name, value, output, reason) => {
-    expect(await score(name, value, output)).toEqual({
+    expect({ ...(await score(name, value, output)), marks: undefined }).toEqual({
       value: 0,
       passed: false,
       reason: expect.stringContaining(reason),

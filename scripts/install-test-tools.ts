@@ -7,21 +7,32 @@ import { CODE_SERVER, LLAMA_CPP, PYTHON_APPS, TRAINED_MODEL } from "./test-tools
 
 const CREATE = ["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"];
 
-/** Installs the real programs that tests use, where this machine can. Tests that lack theirs report as skipped. */
+const has = (program: string) => which.sync(program, { nothrow: true }) !== null;
+const HAS_CONDA = process.platform === "linux" && has("micromamba");
+
+/** Installs what `npm test` runs against, where this machine can. A test that lacks its tool skips, and so fails CI. */
 export function installTestTools(): void {
-  const has = (program: string) => which.sync(program, { nothrow: true }) !== null;
-  if (has("micromamba") && process.platform === "linux") {
-    for (const { spec, prefix, program } of [CODE_SERVER, LLAMA_CPP]) {
-      if (!existsSync(join(prefix, program))) runProgram("micromamba", [...CREATE, prefix, spec]);
-    }
-    if (!existsSync(TRAINED_MODEL.file)) installTrainedModel();
-  }
+  fromCondaForge(CODE_SERVER);
+  fromCondaForge(LLAMA_CPP);
+  fromDebian("chromium", ["chromium"]);
+}
+
+/** The same for `npm run test:extra`. */
+export function installExtraTools(): void {
+  fromCondaForge(LLAMA_CPP);
+  if (HAS_CONDA && !existsSync(TRAINED_MODEL.file)) installTrainedModel();
   const python = ["python3", "python"].find(has);
   if (python) installPythonApps(python);
-  if (!has("chromium") && has("apt-get") && process.getuid?.() === 0) {
-    runProgram("apt-get", ["update", "--quiet"]);
-    runProgram("apt-get", ["install", "--yes", "--quiet", "--no-install-recommends", "chromium"]);
-  }
+}
+
+function fromCondaForge({ spec, prefix, program }: typeof CODE_SERVER): void {
+  if (HAS_CONDA && !existsSync(join(prefix, program))) runProgram("micromamba", [...CREATE, prefix, spec]);
+}
+
+function fromDebian(program: string, packages: string[]): void {
+  if (has(program) || !has("apt-get") || process.getuid?.() !== 0) return;
+  runProgram("apt-get", ["update", "--quiet"]);
+  runProgram("apt-get", ["install", "--yes", "--quiet", "--no-install-recommends", ...packages]);
 }
 
 /** A failure leaves no environment, so its tests skip, or fail in CI. */
@@ -31,7 +42,7 @@ function installPythonApps(system: string): void {
   const install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--requirement", requirements];
   if ((existsSync(python) || succeeds(system, ["-m", "venv", prefix])) && succeeds(python, install)) return;
   rmSync(prefix, { recursive: true, force: true });
-  console.error(`Could not install ${requirements}, which test/cli/watched-sdks.test.ts needs.`);
+  console.error(`Could not install ${requirements}, which test/extra/python-sdks.test.ts needs.`);
 }
 
 /** Keeps only the finished file. A hub that is out of reach stops no other test: the model's own skips, or fails in CI. */
@@ -48,6 +59,6 @@ function installTrainedModel(): void {
     succeeds(join(python, "bin", "python"), ["scripts/download-as-gguf.py", repository, revision, converted])
   ) {
     renameSync(converted, file);
-  } else console.error(`Could not install ${repository}, which test/cli/trained-model.test.ts needs.`);
+  } else console.error(`Could not install ${repository}, which test/extra/trained-model.test.ts needs.`);
   rmSync(scratch, { recursive: true });
 }

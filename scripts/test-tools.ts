@@ -16,7 +16,7 @@ export const PYTHON_APPS = {
 };
 
 const REVISION = "12fd25f77366fa6b3b4b768ec3050bf629380bac";
-/** A small instruction model from Hugging Face (Apache-2.0), and where `npm test` keeps it for llama.cpp. */
+/** A small instruction model from Hugging Face (Apache-2.0), and where it is kept for llama.cpp. */
 export const TRAINED_MODEL = {
   repository: "HuggingFaceTB/SmolLM2-135M-Instruct",
   revision: REVISION,

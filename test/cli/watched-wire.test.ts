@@ -1,72 +1,24 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
-import { createServer, type ServerResponse } from "node:http";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { createSecureServer } from "node:http2";
 import { type AddressInfo, connect, type Server } from "node:net";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import which from "which";
-import { PYTHON_APPS } from "../../scripts/test-tools.js";
 import { CommandRelay } from "../../src/targets/watching/command-relay.js";
 import { completion, type MockHandler, startMockServer } from "../support/mock-server.js";
-import { chunk, STREAM_END, sse } from "../support/mock-stream.js";
 import { recordingsIn } from "../support/recordings.js";
 import { tempFolder } from "../support/temp-folder.js";
+import { APPS, expectSameWire } from "../support/traced-apps.js";
 import { watchedApp } from "../support/watched-app.js";
 
-const APPS = fileURLToPath(new URL("../fixtures/apps", import.meta.url));
-const noPython = !existsSync(PYTHON_APPS.python) && process.env.CI !== "true";
-
 test.for([
-  ["a JavaScript function", { function: join(APPS, "probe.mjs") }, 2],
-  ["a command", { command: [process.execPath, join(APPS, "probe.mjs")] }, 2],
-  ["a Python function", { function: join(APPS, "probe.py") }, 3],
-] as const)(
-  "%s and its provider see the same bytes, streams and aborts, traced or not",
-  async ([name, entry, clients], { skip }) => {
-    skip(name.includes("Python") && noPython);
-    let held: ServerResponse | undefined;
-    let aborted = 0;
-    const model: MockHandler = ({ path, prompt }, response) => {
-      response.sendDate = false;
-      response.setHeader("set-cookie", "visit=1").setHeader("X-Request-Id", "7");
-      if (path.endsWith("/go-on")) {
-        held?.end(sse(...STREAM_END));
-        response.end();
-      } else if (prompt === "stream" || prompt === "abort") {
-        held = response.writeHead(200, { "content-type": "text/event-stream" });
-        held.on("close", () => (aborted += Number(!response.writableEnded))).write(sse(chunk("Hé")));
-      } else if (prompt === "refuse") {
-        response.writeHead(400, "No Good", { "content-type": "application/json" }).end('{"error":{"message":"No"}}');
-      } else {
-        response.writeHead(200, { "content-type": "application/json", "content-encoding": "gzip" });
-        response.end(gzipSync(JSON.stringify(completion({ content: "Hé" }))));
-      }
-      return undefined;
-    };
-    const tests = { models: [entry], test_cases: [{ prompt: "Go", criteria: { contains: "200" } }] };
-    const app = await watchedApp(model, tests, {}, { EVALLENS_PYTHON: PYTHON_APPS.python });
-    const observe = async (flags: string) => {
-      const [row] = (await app.run(flags)).rows;
-      // Whether a connection is kept is between its two ends.
-      const sent = app.server.requests
-        .splice(0)
-        .map(({ path, text, headers: { connection, ...headers } }) => ({ path, text, headers }));
-      expect(row?.error).toBeUndefined();
-      return { row, same: { sent, answer: JSON.parse(row?.model_answer ?? "") } };
-    };
-    const [plain, traced] = [await observe("--no-trace"), await observe("")];
-    expect(traced.same).toEqual(plain.same);
-    expect(aborted).toBe(2 * clients);
-    const tokens = { input: 10, output: 5 };
-    expect(traced.row?.step_usage?.flatMap((usage) => (usage ? [usage.tokens] : []))).toEqual(
-      Array(clients).fill([tokens, tokens, null]).flat(),
-    );
-    expect(traced.row?.cost_usd).toBeNull();
-  },
+  ["a JavaScript function", { function: join(APPS, "probe.mjs") }],
+  ["a command", { command: [process.execPath, join(APPS, "probe.mjs")] }],
+] as const)("%s and its provider see the same bytes, streams and aborts, traced or not", ([, entry]) =>
+  expectSameWire(entry, 2),
 );
 
 const FILES = [

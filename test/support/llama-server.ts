@@ -24,9 +24,7 @@ export function startLlamaServer(key: string): Promise<LlamaServer> {
 }
 
 /** The same server with a small instruction model, which answers in earnest and is mostly wrong. */
-export async function startTrainedModel(): Promise<LlamaServer> {
-  if (!HAS_TRAINED_MODEL)
-    throw new Error(`${PROGRAM} or ${TRAINED_MODEL.file} is missing. \`npm test\` installs both.`);
+export function startTrainedModel(): Promise<LlamaServer> {
   return serve(TRAINED_MODEL.file, []);
 }
 

@@ -44,7 +44,7 @@ async function ask(question: string): Promise<string | undefined> {
 /** Aborts at the first Ctrl+C, so that the run can end in good order. The second ends the process. */
 export function interruption(clearScreen?: () => void): AbortSignal {
   const controller = new AbortController();
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"] as const) {
     process.on(name, () => {
       if (controller.signal.aborted) process.exit(EXIT.none);
       clearScreen?.();

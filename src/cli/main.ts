@@ -14,11 +14,13 @@ import { resultCommands } from "./commands/results.js";
 import { runCommands } from "./commands/run.js";
 import { setUpCommands } from "./commands/set-up.js";
 import { EXIT, reportFailure } from "./output.js";
+import { readPaths } from "./path-arguments.js";
 import { refuseRepeats } from "./run-flags.js";
 
 const program = new Command("evallens")
   .description("Test and compare language models and the apps built on them.")
   .version(version)
+  .hook("preAction", (_, command) => readPaths(command))
   .exitOverride();
 runCommands(program);
 gateCommands(program);

@@ -107,11 +107,12 @@ export function parseTargetName(name: string, directory: string): TargetSpec {
     return { kind: "command", name: maskName(name), argv, cwd: directory };
   }
   if (/^https?:\/\//i.test(name)) return { kind: "http", name: maskUrlFields(maskName(name)), url: name };
-  const [, path, exported] = SCRIPT.exec(name) ?? [];
+  const slashed = name.replaceAll("\\", "/");
+  const [, path, exported] = SCRIPT.exec(slashed) ?? [];
   if (path === undefined) return { kind: "model", name, model: name };
-  // `./bot.ts` and `bot.ts` are one system, so their runs must share a name.
+  // `./bot.ts`, `.\bot.ts` and `bot.ts` are one system, so their runs must share a name.
   const script = { path: resolve(directory, path), export: exported || undefined };
-  return { kind: "function", name: name.replace(/^(file:\/\/)?(\.[/\\])?/, ""), script };
+  return { kind: "function", name: slashed.replace(/^(file:\/\/)?(\.\/)?/, ""), script };
 }
 
 /** The program and its arguments. Quotes group words, and nothing else is special, so Windows paths survive. */
@@ -122,7 +123,7 @@ export function splitCommand(line: string): string[] {
 }
 
 /** Only the ending tells a file from a model, since the names of both hold slashes, dots and colons. */
-const SCRIPT = /^(?:file:\/\/)?(.+\.(?:[cm]?[jt]s|[jt]sx|py))(?:[#:]([^#:/\\]*))?$/i;
+const SCRIPT = /^(?:file:\/\/(?:\/(?=[a-z]:))?)?(.+\.(?:[cm]?[jt]s|[jt]sx|py))(?:[#:]([^#:/]*))?$/i;
 
 /** Later layers win, and headers and body fields are merged key by key. Nothing, when no layer sets anything. */
 export function mergeParams(...layers: (ModelParams | undefined)[]): ModelParams | undefined {

@@ -11,6 +11,7 @@ import type { WorkspaceOptions } from "../workspace/workspace.js";
 export { isTestFile } from "../formats/test-file-names.js";
 export { relativeName } from "../workspace/file-paths.js";
 
+export const loadMatchFiles = async () => (await import("../workspace/disk-files.js")).diskFiles().glob;
 export const loadOpenAttachments = async () => (await import("../workspace/attachment-files.js")).openAttachments;
 
 /**

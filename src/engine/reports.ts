@@ -9,6 +9,7 @@ import { jsonReport } from "../report/json-report.js";
 import { writeWholeFile } from "../report/write-whole-file.js";
 import { folderOf } from "../store/names.js";
 import { findRecorded } from "../workspace/attachment-files.js";
+import { pathKey } from "../workspace/file-paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 export { terminalText } from "../core/wording.js";
@@ -81,7 +82,7 @@ export function checkOutputPath(output: string | undefined, inputs: string[] = [
   const found = statSync(path, { throwIfNoEntry: false });
   if (found?.isDirectory()) throw new UsageError(`${output} is a folder. Name a file for the report.`);
   const precious = isTestFile(path) || /\.(baseline\.json|run\.json|jsonl)$/i.test(path);
-  if (found && (precious || inputs.some((input) => resolve(input) === path))) {
+  if (found && (precious || inputs.some((input) => pathKey(resolve(input)) === pathKey(path)))) {
     throw new UsageError(`The report would replace ${output}. Choose another path.`);
   }
 }

@@ -3,6 +3,7 @@ import { createWriteStream } from "node:fs";
 import { chmod, mkdir, open, realpath, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { patiently } from "../core/busy-files.js";
 
 /** Writes a file, and its folder if need be. Whatever fails, the path holds the old content or all of the new. */
 export async function writeWholeFile(path: string, content: string | AsyncIterable<string>): Promise<void> {
@@ -14,15 +15,15 @@ export async function writeWholeFile(path: string, content: string | AsyncIterab
   const target = earlier ? await realpath(path) : path;
   await mkdir(dirname(target), { recursive: true });
   const draft = join(dirname(target), `.${randomUUID().slice(0, 8)}.tmp`);
-  const file = await open(draft, "wx", earlier?.mode);
+  const file = await patiently(() => open(draft, "wx", earlier?.mode));
   try {
     await pipeline(parts, file.createWriteStream());
     // Some network and removable drives have no modes.
     if (earlier) await chmod(draft, earlier.mode).catch(() => {});
-    await rename(draft, target);
+    await patiently(() => rename(draft, target));
   } catch (thrown) {
     await file.close();
-    await rm(draft, { force: true });
+    await patiently(() => rm(draft, { force: true }));
     throw thrown;
   }
 }

@@ -1,6 +1,7 @@
 import { Type } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import writeFileAtomic from "write-file-atomic";
+import { patientlySync } from "../core/busy-files.js";
 import { messageOf, UsageError } from "../core/errors.js";
 import { type Label, slotKey } from "../core/review.js";
 
@@ -22,9 +23,11 @@ export function parseLabels(text: string, path: string): Label[] {
 export function writeLabels(path: string, labels: Label[]): void {
   const sorted = labels.toSorted((a, b) => Number(slotKey(a) > slotKey(b)) - Number(slotKey(a) < slotKey(b)));
   const lines = sorted.map((label) => `    ${JSON.stringify(label, Object.keys(LABEL.properties))}`);
-  writeFileAtomic.sync(path, `{\n  "evallens_labels": 1,\n  "labels": [\n${lines.join(",\n")}\n  ]\n}\n`, {
-    fsync: false,
-  });
+  patientlySync(() =>
+    writeFileAtomic.sync(path, `{\n  "evallens_labels": 1,\n  "labels": [\n${lines.join(",\n")}\n  ]\n}\n`, {
+      fsync: false,
+    }),
+  );
 }
 
 const LABEL = Type.Object({

@@ -13,7 +13,9 @@ export function stillRuns(pid: number, start: number | undefined, platform = pro
   } catch (thrown) {
     if ((thrown as NodeJS.ErrnoException).code !== "EPERM") return false;
   }
-  const found = platform === "linux" ? fromProc(pid) : fromProgram(pid, start, platform);
+  // Windows soon gives out an id again, so it may now be ours.
+  const own = pid === process.pid ? { start: performance.timeOrigin, zombie: false } : undefined;
+  const found = platform === "linux" ? fromProc(pid) : (own ?? fromProgram(pid, start, platform));
   if (found?.zombie) return false;
   if (!found || start === undefined) return true;
   // Node reads the clock a little after the system does, so elsewhere only a later start shows another process.

@@ -1,4 +1,5 @@
-import { createReadStream } from "node:fs";
+import { createReadStream, openSync } from "node:fs";
+import { patientlySync } from "../core/busy-files.js";
 import { UsageError } from "../core/errors.js";
 import { type Result, resultKey } from "../core/result.js";
 import type { RunHeader, StreamedRun } from "../core/run.js";
@@ -67,7 +68,8 @@ export async function* linesIn<Line>(
 ): AsyncGenerator<Line> {
   let rest: Buffer = Buffer.alloc(0);
   let offset = 0;
-  for await (const chunk of createReadStream(path, { highWaterMark: 256 * 1024 })) {
+  const fd = patientlySync(() => openSync(path, "r"));
+  for await (const chunk of createReadStream(path, { fd, highWaterMark: 256 * 1024 })) {
     rest = rest.length > 0 ? Buffer.concat([rest, chunk]) : (chunk as Buffer);
     for (let end = rest.indexOf(NEWLINE); end !== -1; end = rest.indexOf(NEWLINE)) {
       const line = read(rest.subarray(0, end), offset);

@@ -1,6 +1,7 @@
 import { appendFileSync, closeSync, createWriteStream, fstatSync, openSync, readSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
+import { patiently, patientlySync } from "../core/busy-files.js";
 import { type Result, resultKey } from "../core/result.js";
 import { type Summary, Tally } from "../core/summary.js";
 import { latestRows, NEWLINE } from "./read-rows.js";
@@ -8,16 +9,19 @@ import { latestRows, NEWLINE } from "./read-rows.js";
 export type RowFile = ReturnType<typeof openRowFile>;
 
 export function openRowFile(path: string, mode: "a+" | "ax+") {
-  const file = openSync(path, mode);
+  const file = patientlySync(() => openSync(path, mode));
   // After a torn line the next row starts a line of its own, or it would be lost with it.
-  let torn = !endsInNewline(file);
+  let torn = true;
   return {
     /** The row is with the operating system when this returns, so it survives the process. */
     append(row: Result): void {
-      const line = `${torn ? "\n" : ""}${JSON.stringify(row)}\n`;
-      torn = true;
-      appendFileSync(file, line);
-      torn = false;
+      const line = `${JSON.stringify(row)}\n`;
+      patientlySync(() => {
+        const start = torn && !endsInNewline(file) ? "\n" : "";
+        torn = true;
+        appendFileSync(file, start + line);
+        torn = false;
+      });
     },
     /** Returns the file's size. */
     close(): number {
@@ -40,10 +44,11 @@ export async function tidyRowFile(path: string, repeat: number, keys?: ReadonlyS
   }
   const draft = `${path}.tmp`;
   try {
-    await pipeline(keptLines, createWriteStream(draft, { flush: true, highWaterMark: 1024 * 1024 }));
-    await rename(draft, path);
+    const fd = patientlySync(() => openSync(draft, "w"));
+    await pipeline(keptLines, createWriteStream(draft, { fd, flush: true, highWaterMark: 1024 * 1024 }));
+    await patiently(() => rename(draft, path));
   } finally {
-    await rm(draft, { force: true });
+    await patiently(() => rm(draft, { force: true }));
   }
   return tally.snapshot();
 }

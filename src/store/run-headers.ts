@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { patientlySync } from "../core/busy-files.js";
 import { messageOf, UsageError } from "../core/errors.js";
 import { FORMAT_VERSION, lastAttempt, newestFirst, type RunHeader, type StreamedRun } from "../core/run.js";
 import { summarize } from "../core/summary.js";
@@ -97,7 +98,7 @@ export function parseHeader(resultsDir: string, id: string): RunHeader {
   const paths = pathsOf(resultsDir, id);
   let header: RunHeader;
   try {
-    header = { ...JSON.parse(readFileSync(paths.header, "utf8")), id };
+    header = { ...JSON.parse(patientlySync(() => readFileSync(paths.header, "utf8"))), id };
   } catch (thrown) {
     throw new UsageError(`${paths.header} cannot be read: ${messageOf(thrown)}`);
   }
@@ -111,7 +112,9 @@ export function parseHeader(resultsDir: string, id: string): RunHeader {
 }
 
 export function writeHeader(resultsDir: string, header: RunHeader): void {
-  writeFileAtomic.sync(pathsOf(resultsDir, header.id).header, `${JSON.stringify(header)}\n`, { fsync: false });
+  patientlySync(() =>
+    writeFileAtomic.sync(pathsOf(resultsDir, header.id).header, `${JSON.stringify(header)}\n`, { fsync: false }),
+  );
 }
 
 export async function idsIn(resultsDir: string, folder: string): Promise<string[]> {
@@ -136,5 +139,5 @@ export async function openRunAt(path: string): Promise<StreamedRun> {
 }
 
 export function baseOf(path: string): string {
-  return resolve(path).replace(/(\.run\.json|\.jsonl|\.html)$/, "");
+  return resolve(path).replace(/(\.run\.json|\.jsonl|\.html)$/i, "");
 }

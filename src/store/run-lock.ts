@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { hostname, uptime } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { patientlySync } from "../core/busy-files.js";
 import { fieldsOf, jsonIn } from "../core/loose-json.js";
 import { ownStart, stillRuns } from "./process-start.js";
 
@@ -14,10 +15,10 @@ export function lockRun(base: string): (() => void) | undefined {
   const mine = `${base}.${process.pid}-${randomUUID().slice(0, 8)}.lock`;
   const release = () => {
     held.delete(mine);
-    rmSync(mine, { force: true });
+    patientlySync(() => rmSync(mine, { force: true }));
   };
   try {
-    writeFileSync(mine, JSON.stringify({ host: hostname(), uptime: uptime(), start: ownStart() }));
+    patientlySync(() => writeFileSync(mine, JSON.stringify({ host: hostname(), uptime: uptime(), start: ownStart() })));
   } catch (thrown) {
     release();
     throw thrown;
@@ -28,7 +29,7 @@ export function lockRun(base: string): (() => void) | undefined {
       release();
       return undefined;
     }
-    rmSync(other, { force: true });
+    patientlySync(() => rmSync(other, { force: true }));
   }
   return release;
 }

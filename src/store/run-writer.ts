@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { patiently, patientlySync } from "../core/busy-files.js";
 import { UsageError } from "../core/errors.js";
 import type { Result } from "../core/result.js";
 import { FORMAT_VERSION, lastAttempt, type RunHeader, type Stop, storageStop } from "../core/run.js";
@@ -107,7 +108,7 @@ function soleWriter(resultsDir: string, header: RunHeader, mode: "a+" | "ax+"): 
     },
     async discard() {
       if (empty && !header.batches)
-        await Promise.all(filesOf(resultsDir, header.id).map((path) => rm(path, { force: true })));
+        await Promise.all(filesOf(resultsDir, header.id).map((path) => patiently(() => rm(path, { force: true }))));
     },
   };
 }
@@ -151,9 +152,9 @@ function checkWritable({ base, rows }: ReturnType<typeof pathsOf>): void {
   // Only a real write finds out about a full disk, a quota or an access list.
   const trial = `${base}.${process.pid}.tmp`;
   try {
-    writeFileSync(trial, "\n");
+    patientlySync(() => writeFileSync(trial, "\n"));
   } finally {
-    rmSync(trial, { force: true });
+    patientlySync(() => rmSync(trial, { force: true }));
   }
 }
 

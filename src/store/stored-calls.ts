@@ -1,5 +1,6 @@
 import { appendFileSync, closeSync, existsSync, openSync, readSync } from "node:fs";
 import { deflateSync, inflateSync } from "node:zlib";
+import { patientlySync } from "../core/busy-files.js";
 import { hashOf } from "../core/hash.js";
 import { lastAttempt, type RunHeader } from "../core/run.js";
 import type { StoredCall, StoredCalls } from "../core/target.js";
@@ -111,9 +112,12 @@ export class CallFile implements StoredCalls {
     if (!into) this.pending.push(line);
     if (!into?.path) return;
     try {
-      into.file ??= openSync(into.path, "a");
-      // The line break goes first, so that a line which a crash tore takes no other with it.
-      appendFileSync(into.file, `\n${line(into.attempt)}`);
+      const { path } = into;
+      patientlySync(() => {
+        into.file ??= openSync(path, "a");
+        // The line break goes first, so that a line which a crash tore takes no other with it.
+        appendFileSync(into.file, `\n${line(into.attempt)}`);
+      });
     } catch {
       // The case's row is about to fail in the same way, and that stops the run.
     }
@@ -161,7 +165,7 @@ export async function* callsIn(path: string) {
 export async function copyCalls(from: string, to: string, attempt: number): Promise<void> {
   for await (const fields of recordsAt(from)) {
     if (fields[0] !== "keys") fields[2] &&= String(attempt);
-    appendFileSync(to, `\n${fields.join(" ")}`);
+    patientlySync(() => appendFileSync(to, `\n${fields.join(" ")}`));
   }
 }
 
@@ -180,7 +184,7 @@ interface Place {
 function callAt({ path, offset, length }: Place): StoredCall | undefined {
   let file: number | undefined;
   try {
-    file = openSync(path, "r");
+    file = patientlySync(() => openSync(path, "r"));
     const packed = Buffer.alloc(length);
     readSync(file, packed, 0, length, offset);
     return unpack(packed.toString());

@@ -1,5 +1,6 @@
 import { closeSync, existsSync, openSync, readSync } from "node:fs";
 import { dirname } from "node:path";
+import { patientlySync } from "../core/busy-files.js";
 import { isNewer, type Result, type Try } from "../core/result.js";
 import type { StoredReplies } from "../core/run/job.js";
 import type { FlatReply, TurnRecord } from "../core/target.js";
@@ -81,7 +82,9 @@ export class ReplyIndex implements StoredReplies {
     if (this.last?.place !== place) {
       // Its run may have been pruned or deleted since it was indexed, which must not stop this one.
       if (!this.files.has(place.path) && !existsSync(place.path)) return undefined;
-      const file = this.files.get(place.path) ?? openSync(place.path, "r");
+      // Windows replaces no file that is open, and another run may be about to tidy this one.
+      if (process.platform === "win32" && this.files.size === 0) setImmediate(() => this.close());
+      const file = this.files.get(place.path) ?? patientlySync(() => openSync(place.path, "r"));
       this.files.set(place.path, file);
       const bytes = Buffer.allocUnsafe(place.length);
       const length = readSync(file, bytes, 0, place.length, place.offset);

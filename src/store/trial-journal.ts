@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { patientlySync } from "../core/busy-files.js";
 import { UsageError } from "../core/errors.js";
 import { hashOf } from "../core/hash.js";
 import type { Result } from "../core/result.js";
@@ -37,13 +38,13 @@ export function trialJournal(
       mkdirSync(dirname(base), { recursive: true });
       const release = lockRun(base);
       if (!release) throw new UsageError(`${BUSY[work]} already, in another window or terminal.`);
-      if (earlier() === finished) renameSync(finished, unfinished);
+      if (earlier() === finished) patientlySync(() => renameSync(finished, unfinished));
       const file = openRowFile(unfinished, "a+");
       return {
         append: (row: Result) => file.append(row),
         close(state: "finished" | "unfinished" | "useless"): void {
-          if (file.close() === 0 || state === "useless") rmSync(unfinished, { force: true });
-          else if (state === "finished") renameSync(unfinished, finished);
+          if (file.close() === 0 || state === "useless") patientlySync(() => rmSync(unfinished, { force: true }));
+          else if (state === "finished") patientlySync(() => renameSync(unfinished, finished));
           release();
         },
       };

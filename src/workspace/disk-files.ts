@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { resolve } from "node:path";
-import { globSync } from "tinyglobby";
+import { patientlySync } from "../core/busy-files.js";
 import { ProblemsError, problemAt } from "../core/problem.js";
 import type { Files } from "../formats/suite-file.js";
 import { decodeText, utf8Bytes } from "../formats/syntax/decode-text.js";
+import { matchFiles } from "../targets/match-files.js";
 import { attachmentAt } from "./attachment-files.js";
 
 export const MAX_FILE_MB = 128;
@@ -23,22 +23,24 @@ export function diskFiles(
     read: (path) => openText(path) ?? decodeText(readBytes(path, mostMb), path),
     readLarge(path) {
       const isLarge = openText(path) === undefined && checkedSize(path, mostMb) > largeKb * 1024;
-      return isLarge ? utf8Bytes(readFileSync(path), path) : undefined;
+      return isLarge
+        ? utf8Bytes(
+            patientlySync(() => readFileSync(path)),
+            path,
+          )
+        : undefined;
     },
     readBytes: (path) => readBytes(path, mostMb),
     attachment: attachmentAt,
     exists: (path) => openText(path) !== undefined || existsSync(path),
-    glob: (pattern, cwd) =>
-      // Excel keeps a "~$" file beside each workbook that is open.
-      globSync(pattern, { cwd, ignore: ["**/node_modules/**", "**/~$*"] })
-        .map((match) => resolve(cwd, match))
-        .sort(),
+    // Excel keeps a "~$" file beside each workbook that is open.
+    glob: (pattern, cwd) => matchFiles(pattern, cwd, { ignore: ["**/node_modules/**", "**/~$*"] }),
   };
 }
 
 function readBytes(path: string, mostMb: number): Buffer {
   checkedSize(path, mostMb);
-  return readFileSync(path);
+  return patientlySync(() => readFileSync(path));
 }
 
 function checkedSize(path: string, mostMb: number): number {

@@ -1,11 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
-import { dirname, relative, resolve, sep } from "node:path";
+import { dirname, resolve, sep } from "node:path";
 import { isBinaryFile } from "../formats/test-file-names.js";
+import { pathKey, relativeName } from "../targets/disk-paths.js";
 
-/** A path as a map's key: Windows and macOS open one file under any letter case. */
-export function pathKey(path: string): string {
-  return process.platform === "linux" ? path : path.toLowerCase();
-}
+export { pathKey, relativeName };
 
 /** True for the folder itself too. */
 export function isWithin(folder: string, path: string): boolean {
@@ -25,7 +23,7 @@ export function linkedFiles(path: string): string[] {
   // Only the header of an attachment is read, however large it is.
   return [...names]
     .filter((name) => !/\.(png|jpe?g|webp|gif|pdf)$/i.test(name))
-    .map((name) => resolve(dirname(path), name));
+    .map((name) => resolve(dirname(path), name.replace(/\\+/g, "/")));
 }
 
 const PACKING = 5;
@@ -41,9 +39,4 @@ function orNothing<Value>(look: () => Value): Value | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** A path as results name it: from the root, with `/` on every system. */
-export function relativeName({ root }: { root: string }, path: string): string {
-  return relative(root, resolve(root, path)).split(sep).join("/");
 }

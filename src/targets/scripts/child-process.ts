@@ -1,8 +1,8 @@
-import { type ChildProcess, execFile, type StdioOptions, spawn } from "node:child_process";
-import type { Socket } from "node:net";
+import type { ChildProcess, StdioOptions } from "node:child_process";
 import type { Readable } from "node:stream";
 import launch from "cross-spawn";
 import type { Environment } from "../environment.js";
+import { guardGroup, killTree, WINDOWS } from "./kill-tree.js";
 
 export interface ChildEnvironment extends Pick<Environment, "variable" | "timeoutMs" | "log"> {
   root: string;
@@ -36,10 +36,22 @@ export function startChild(
   const child = launch(program, args, { ...options, detached: !WINDOWS, windowsHide: true });
   const { pid } = child;
   let alive = pid !== undefined;
-  const kill = () => {
-    if (alive && pid !== undefined) killTree(pid);
+  let killed = false;
+  const closePipes = () => {
+    for (const stream of child.stdio ?? []) stream?.destroy();
   };
-  if (pid !== undefined) guard(() => groups.add(pid));
+  // Nothing may wait for ever on a process that cannot be killed, such as an administrator's.
+  const giveUp = () => {
+    closePipes();
+    child.unref();
+    end({ description: "could not be stopped", ok: false, started: true });
+  };
+  const kill = () => {
+    if (!alive || killed || pid === undefined) return;
+    killed = true;
+    void killTree(child, pid).then(() => setTimeout(() => alive && giveUp(), KILL_MS).unref());
+  };
+  if (pid !== undefined) guardGroup(pid, true);
   // A process that ends without reading its input breaks the pipe; how it ended is the better message.
   for (const stream of child.stdio ?? []) stream?.on("error", () => {});
 
@@ -48,19 +60,19 @@ export function startChild(
     stderr = `${stderr}\n${line}`.slice(-STDERR_TAIL);
     log(line);
   });
+  let end: (ending: Ending) => void;
   const ended = new Promise<Ending>((resolve) => {
+    end = resolve;
     child.on("error", ({ message, code }: NodeJS.ErrnoException) => {
+      if (killed && alive) return giveUp();
       const why = code === "ENOENT" ? `there is no program named "${program}"` : message;
       resolve({ description: `could not be started: ${why}`, ok: false, started: false });
     });
     child.on("exit", () => {
-      if (!WINDOWS) kill();
       alive = false;
-      if (pid !== undefined) guard(() => groups.delete(pid));
+      if (pid !== undefined && !WINDOWS) void killTree(child, pid);
+      if (pid !== undefined) guardGroup(pid, false);
       // A daemon that it left behind could hold the pipes open for ever.
-      const closePipes = () => {
-        for (const stream of child.stdio) stream?.destroy();
-      };
       setTimeout(() => setImmediate(closePipes), DRAIN_MS).unref();
     });
     child.on("close", (code, signal) => {
@@ -71,9 +83,11 @@ export function startChild(
   return { process: child, ended, kill };
 }
 
-/** The environment of the user's code. */
+/** The environment of the user's code. On Windows, where `Path` is `PATH`, its names are in capitals. */
 export function variablesFor(environment: ChildEnvironment): NodeJS.ProcessEnv {
-  return { PYTHONIOENCODING: "utf-8", ...environment.variables(), ...process.env, ...environment.overrides };
+  const layers = [{ PYTHONIOENCODING: "utf-8" }, environment.variables(), process.env, environment.overrides ?? {}];
+  const variables = layers.flatMap((layer) => Object.entries(layer));
+  return Object.fromEntries(variables.map(([name, value]) => [WINDOWS ? name.toUpperCase() : name, value]));
 }
 
 /** A line over `longest` is passed on in pieces, so that endless output cannot fill our memory. */
@@ -92,37 +106,6 @@ export function readLines(input: Readable | null | undefined, onLine: (line: str
   });
 }
 
-const WINDOWS = process.platform === "win32";
 const STDERR_TAIL = 1500;
 const DRAIN_MS = 1000;
-
-function killTree(pid: number): void {
-  if (WINDOWS) {
-    execFile("taskkill", ["/pid", String(pid), "/t", "/f"], { windowsHide: true }, () => {});
-    return;
-  }
-  try {
-    process.kill(-pid, "SIGKILL");
-  } catch {
-    // Nothing was left of the group.
-  }
-}
-
-const groups = new Set<number>();
-let reaper: ChildProcess | undefined;
-
-/**
- * No handler of ours runs after `kill -9`, and a child in an endless loop cannot notice. So a small process is told
- * of every live process group, and kills them when its input closes. On Windows, Node's job object does the same.
- */
-function guard(change: () => void): void {
-  if (WINDOWS) return;
-  change();
-  if (!reaper) {
-    const script = 'while read -r line; do live=$line; done; for group in $live; do kill -9 "-$group"; done';
-    reaper = spawn("/bin/sh", ["-c", script], { stdio: ["pipe", "ignore", "ignore"], detached: true, cwd: "/" });
-    reaper.on("error", () => {}).unref();
-    (reaper.stdin as Socket | null)?.on("error", () => {}).unref();
-  }
-  reaper.stdin?.write(`${[...groups].join(" ")}\n`);
-}
+const KILL_MS = 5000;

@@ -3,16 +3,18 @@ import {
   type BigIntStats,
   createReadStream,
   type Dirent,
+  openSync,
   readdirSync,
   readFileSync,
-  realpathSync,
   statSync,
 } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, extname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { parse } from "dotenv";
+import { patientlySync } from "../../core/busy-files.js";
 import { hashOf } from "../../core/hash.js";
 import { isSecretVariable, maskUrlFields, namesSecret } from "../../core/secrets.js";
+import { realPath, relativeName } from "../disk-paths.js";
 
 /** What a file holds now, as a hash, or `MISSING`. It is read again only once its size or times have changed. */
 export async function stateOf(path: string): Promise<string> {
@@ -91,7 +93,11 @@ export function entriesOf(folder: string): Dirent[] {
 export async function hashFile(path: string): Promise<string> {
   const hash = createHash("sha256");
   // Thousands of small files are read far sooner without a stream each.
-  const chunks = statSync(path).size < 2 ** 20 ? [readFileSync(path, "latin1")] : createReadStream(path, "latin1");
+  const chunks = patientlySync(() =>
+    statSync(path).size < 2 ** 20
+      ? [readFileSync(path, "latin1")]
+      : createReadStream(path, { encoding: "latin1", fd: openSync(path, "r") }),
+  );
   let held = "";
   for await (const chunk of chunks) {
     const text = `${held}${chunk}`.replaceAll("\r\n", "\n");
@@ -170,7 +176,7 @@ export function ownFileNamer(root: string, resultsDir: string): (path: string) =
   const nameOf = (path: string) => {
     if (ours.some((folder) => isInside(folder, path) && !roots.some((top) => isInside(folder, top)))) return undefined;
     const top = roots.find((folder) => isInside(folder, path));
-    const name = fromRoot(top ?? realPath(root), path);
+    const name = relativeName({ root: top ?? realPath(root) }, path) || ".";
     if (NOT_SOURCE.test(name)) return undefined;
     if (top) return name;
     const branchOf = (folder: string) => join(folder, relative(folder, path).split(sep)[0] ?? "");
@@ -197,12 +203,4 @@ const SYSTEM_FOLDERS = [
 function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
-}
-
-function realPath(path: string): string {
-  try {
-    return realpathSync(path);
-  } catch {
-    return path;
-  }
 }

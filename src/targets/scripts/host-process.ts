@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import { basename, join } from "node:path";
 import { CaseError } from "../../core/errors.js";
@@ -14,6 +13,7 @@ import {
   startChild,
   variablesFor,
 } from "./child-process.js";
+import { findProgram } from "./find-program.js";
 import { type HostMessage, type HostVerdict, MESSAGE_FD, REQUEST_FD } from "./protocol.js";
 import { type Deadline, deadline, timedOut } from "./time-limit.js";
 
@@ -236,11 +236,12 @@ export const python: Language = {
 };
 
 /** An editor does not activate the project's virtual environment, and the system's Python lacks the app's packages. */
-function interpreterFor({ variable, root }: ChildEnvironment): string {
-  const windows = process.platform === "win32";
-  const activated = variable("VIRTUAL_ENV") !== undefined;
-  const own = (activated ? [] : [".venv", "venv"])
-    .map((folder) => join(root, folder, windows ? "Scripts/python.exe" : "bin/python"))
-    .find(existsSync);
-  return variable("EVALLENS_PYTHON")?.value ?? own ?? (windows ? "python" : "python3");
+function interpreterFor(environment: ChildEnvironment): string {
+  const { variable, root } = environment;
+  const find = (program: string) => findProgram(program, root, variablesFor(environment));
+  const named = variable("EVALLENS_PYTHON")?.value;
+  if (named) return find(named) ?? named;
+  const own = variable("VIRTUAL_ENV") ? [] : [".venv/bin/python", "venv/bin/python"];
+  const usual = process.platform === "win32" ? "python" : "python3";
+  return own.map(find).find(Boolean) ?? find(usual) ?? usual;
 }

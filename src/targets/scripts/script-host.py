@@ -30,6 +30,9 @@ def main():
     sys.dont_write_bytecode = True
     sys.path[:] = [os.getcwd()] + [path for path in sys.path if path != os.path.dirname(__file__)]
 
+    if os.name == "nt":
+        own_children()
+
     request = {"id": 0}
     last_uses = {}
 
@@ -72,6 +75,20 @@ def main():
             load_hook().install(request["watch"], lambda id, event: send("hook", id=id, hook=event), expect)
         serve(request["id"], request["script"], request["args"], send)
         send("free")
+
+
+def own_children():
+    """Windows has no process groups. It ends all the processes of this job when its one handle closes, as we end."""
+    try:
+        from ctypes import WinDLL, c_size_t, c_void_p, sizeof
+    except ImportError:
+        return
+    kernel = WinDLL("kernel32")
+    job = c_void_p(kernel.CreateJobObjectW(None, None))
+    limits = (c_size_t * (18 if sizeof(c_size_t) == 8 else 28))()  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+    limits[16 // sizeof(c_size_t)] = 0x2800  # KILL_ON_JOB_CLOSE and BREAKAWAY_OK
+    if kernel.SetInformationJobObject(job, 9, limits, sizeof(limits)):
+        kernel.AssignProcessToJobObject(job, c_void_p(-1))
 
 
 def load_hook():

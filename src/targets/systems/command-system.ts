@@ -4,9 +4,11 @@ import { jsonIn } from "../../core/loose-json.js";
 import { maskArguments } from "../../core/mask-secrets.js";
 import { isSecretVariable, MASK } from "../../core/secrets.js";
 import type { CommandSpec } from "../../core/target-spec.js";
+import { pathKey, relativeName } from "../disk-paths.js";
 import type { Environment } from "../environment.js";
 import { type ChildEnvironment, startChild, variablesFor } from "../scripts/child-process.js";
-import { fromRoot } from "../scripts/file-state.js";
+import { findProgram } from "../scripts/find-program.js";
+import { WINDOWS } from "../scripts/kill-tree.js";
 import { MAX_OUTPUT_MB } from "../scripts/protocol.js";
 import { withTimeLimit } from "../scripts/time-limit.js";
 import type { CommandRelay } from "../watching/command-relay.js";
@@ -27,12 +29,12 @@ export function commandSystem(
   const isKey = (word: string) =>
     Object.entries(env).some(([name, value]) => value === word && isSecretVariable(name, word));
   const masked = maskArguments(argv, environment.noteSecret).map((word) => (isKey(word) ? MASK : word));
-  const settings = { command: masked[0], cwd: fromRoot(environment.root, cwd), input: format };
-  let checked: Promise<void> | undefined;
-  const authorize = () => (checked ??= checkProgram(spec));
+  const settings = { command: masked[0], cwd: relativeName(environment, cwd) || ".", input: format };
+  let checked: Promise<string> | undefined;
+  const program = () => (checked ??= checkProgram(spec, env));
   const files = argv
     .filter((word, at) => at > 0 || !isInstalled(word, environment.root))
-    .map((word) => resolve(cwd, word));
+    .map((word) => resolve(cwd, word.replaceAll("\\", "/")));
   let relay: Promise<CommandRelay> | undefined;
   const watch = async (watcher: Watcher, trace: Trace) => {
     relay ??= import("../watching/command-relay.js").then(
@@ -45,9 +47,9 @@ export function commandSystem(
     definition: [settings, masked],
     files,
     close: async () => (await relay)?.close(),
-    authorize,
+    authorize: async () => void (await program()),
     async call(request, { signal, halt }, trace?: Trace) {
-      await authorize().catch(({ message }: Error) => Promise.reject(new CaseError("setup", message)));
+      const path = await program().catch(({ message }: Error) => Promise.reject(new CaseError("setup", message)));
       halt.throwIfAborted();
       const [input, context] = inputOf(request);
       if (context.attachments && format !== "json" && !spec.args) {
@@ -57,7 +59,7 @@ export function commandSystem(
         );
       }
       const stdin = format === "json" ? JSON.stringify({ input, ...context }) : input;
-      const words = [...argv, ...(spec.args?.(request) ?? [])];
+      const words = [path, ...argv.slice(1), ...(spec.args?.(request) ?? [])];
       const watched = watcher && trace && (await watch(watcher, trace));
       if (trace?.options.replay && !watched?.isTraced) {
         throw new CaseError(
@@ -84,7 +86,9 @@ export function commandSystem(
         const { ok, started, description } = await child.ended;
         if (room < 0) throw new CaseError("crash", `The command printed more than the limit of ${MAX_OUTPUT_MB} MB.`);
         if (!ok) throw new CaseError(started ? "crash" : "setup", `The command ${description}`);
-        const text = new TextDecoder().decode(Buffer.concat(chunks)).replace(/\r?\n$/, "");
+        const printed = new TextDecoder().decode(Buffer.concat(chunks));
+        // Programs for Windows add a carriage return to each line that they print.
+        const text = (WINDOWS ? printed.replaceAll("\r\n", "\n") : printed).replace(/\r?\n$/, "");
         const json = jsonIn(text);
         const ms = performance.now() - began;
         const known = await readSdkValue(json, { request, ms, prices: environment.prices });
@@ -96,24 +100,26 @@ export function commandSystem(
 
 /** An interpreter differs from one machine to the next, and is no part of the user's system. */
 function isInstalled(program: string, root: string): boolean {
-  return (isAbsolute(program) && !program.startsWith(root)) || /(^|[/\\])(\.?venv|node_modules)[/\\]/.test(program);
+  return (
+    (isAbsolute(program) && !pathKey(program).startsWith(pathKey(root))) ||
+    /(^|[/\\])(\.?venv|node_modules)[/\\]/.test(program)
+  );
 }
 
-async function checkProgram({ name, argv, cwd, args }: CommandSpec): Promise<void> {
+async function checkProgram({ name, argv, cwd, args }: CommandSpec, env: NodeJS.ProcessEnv): Promise<string> {
   // A stored run's name is all that the editor has to start it again from.
   if (argv.some((word) => word.includes(MASK))) {
     throw new UsageError(`The key in "${name}" was not stored. Run the command again as you first wrote it.`);
   }
   const [program = ""] = argv;
-  const { default: which } = await import("which");
-  const local = /[/\\]/.test(program) || process.platform === "win32" ? [resolve(cwd, program)] : [];
-  const [path] = [...local, program].flatMap((name) => which.sync(name, { nothrow: true }) ?? []);
+  const path = findProgram(program, cwd, env);
   if (path === undefined) {
     throw new UsageError(`There is no program named "${maskArguments([program])}", or it is not executable.`);
   }
-  if (args && process.platform === "win32" && !/\.(exe|com)$/i.test(path)) {
+  if (args && WINDOWS && !/\.(exe|com)$/i.test(path)) {
     throw new UsageError(
       `Windows runs ${program} through cmd.exe, which must not be given a case's text. Name an .exe, such as node or python.`,
     );
   }
+  return path;
 }

@@ -1,33 +1,34 @@
 import { readFile, stat } from "node:fs/promises";
-import { dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import { UsageError } from "../../core/errors.js";
 import { hashOf } from "../../core/hash.js";
+import { IGNORES_CASE, pathKey, relativeName } from "../disk-paths.js";
 import { fromRoot, hashFile, statOf } from "../scripts/file-state.js";
 
 /** Changes with the system's definition and files, and not with where the workspace is checked out. */
 export async function identify(definition: unknown, entries: string[], dependsOn: string[], root: string) {
   const dependencies = await Promise.all(dependsOn.map((pattern) => filesMatching(pattern, root)));
   const code = await withImportedFiles(entries, root);
-  const names = new Set([...code, ...dependencies.flat()].map((path) => fromRoot(root, path)));
+  const names = new Set([...code, ...dependencies.flat()].map((path) => relativeName({ root }, path)));
   const contents: string[][] = [];
   for (const name of [...names].sort()) contents.push([name, await hashFile(resolve(root, name))]);
   // An inline script or an argument may hold an absolute path, under any number of escapes.
-  const rootPattern = new RegExp(
-    root.replace(/\W/g, (char) => (char === sep ? "[\\\\/]+" : `\\${char}`)),
-    "g",
-  );
-  const identity = `system ${hashOf([JSON.stringify(definition).replace(rootPattern, "."), contents], 32)}`;
+  const top = root.replace(/\W/g, (char) => (char === sep ? SLASHES : `\\${char}`));
+  const paths = new RegExp(`${top}(${sep === "/" ? "" : `(?:${SLASHES}[^\\\\/"]+)*`})`, IGNORES_CASE ? "gi" : "g");
+  const text = JSON.stringify(definition).replace(paths, (_, below: string) => `.${below.replace(/\\+/g, "/")}`);
+  const identity = `system ${hashOf([text, contents], 32)}`;
   return { identity, files: [...names].map((name) => resolve(root, name)) };
 }
+
+const SLASHES = "[\\\\/]+";
 
 async function filesMatching(pattern: string, root: string): Promise<string[]> {
   const stats = statOf(pattern);
   if (stats && !stats.isDirectory()) return [pattern];
-  const { glob } = await import("tinyglobby");
-  const name = isAbsolute(pattern) ? fromRoot(root, pattern) : pattern;
-  const [wanted, cwd] = stats ? ["**", pattern] : [name, root];
+  const { matchFiles } = await import("../match-files.js");
+  const name = fromRoot(root, resolve(root, pattern));
   const ignore = ["node_modules", "__pycache__", ".git"].map((folder) => `**/${folder}/**`);
-  const found = await glob(wanted, { cwd, ignore, absolute: true, dot: true });
+  const found = matchFiles(stats ? `${pattern}/**` : pattern, root, { ignore, dot: true });
   // Otherwise a misspelt name would let old replies stand in for a system that has changed.
   if (found.length === 0) throw new UsageError(`depends_on names "${name}", and no file matches that.`);
   return found;
@@ -87,7 +88,8 @@ function pythonImports(source: string, folder: string, root: string): string[][]
 }
 
 function foldersUpTo(root: string, folder: string): string[] {
-  return folder.startsWith(root) && folder !== root ? [folder, ...foldersUpTo(root, dirname(folder))] : [folder];
+  const isBelow = pathKey(folder).startsWith(pathKey(root)) && folder.length > root.length;
+  return isBelow ? [folder, ...foldersUpTo(root, dirname(folder))] : [folder];
 }
 
 async function firstFile(paths: string[]): Promise<string | undefined> {

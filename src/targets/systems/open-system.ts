@@ -2,9 +2,9 @@ import { basename } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.js";
 import type { Target } from "../../core/target.js";
 import type { FunctionSpec, ModelSpec, TargetSpec } from "../../core/target-spec.js";
+import { relativeName } from "../disk-paths.js";
 import type { Environment } from "../environment.js";
 import type { ChildEnvironment } from "../scripts/child-process.js";
-import { fromRoot } from "../scripts/file-state.js";
 import { openScripts } from "../scripts/open-scripts.js";
 import { STAND_IN_VARIABLE } from "../scripts/stand-in.js";
 import { type CallPath, type Trace, Watcher } from "../watching/watcher.js";
@@ -53,7 +53,7 @@ function scriptSystem(
   const given = standIn && { [STAND_IN_VARIABLE]: JSON.stringify(standIn, ["path", "copy"]) };
   const variables = () => ({ ...environment.variables(), ...given });
   const scripts = openScripts({ ...environment, variables, overrides: watcher?.standIns }, watcher);
-  const settings = { function: fromRoot(environment.root, script.path), export: script.export };
+  const settings = { function: relativeName(environment, script.path), export: script.export };
   return {
     settings,
     definition: [settings, script.source, ...(standIn ? [basename(standIn.copy)] : [])],

@@ -7,6 +7,7 @@ import { dirname, join } from "node:path";
 import { rootCertificates } from "node:tls";
 import { requester } from "../network/http-fetch.js";
 import { statOf } from "../scripts/file-state.js";
+import { WINDOWS } from "../scripts/kill-tree.js";
 import type { Line } from "./protocol.js";
 import { relay } from "./relay.js";
 
@@ -113,7 +114,9 @@ const BASE_URLS = [
   ...["AZURE_OPENAI_ENDPOINT", "GROQ_BASE_URL", "LLM_BASE_URL"].map((name) => ({ names: [name], key: [] })),
 ] as { names: string[]; key: string[]; fallback?: string }[];
 
-const PROXIES = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
+const PROXIES = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"].flatMap((name) =>
+  WINDOWS ? name : [name, name.toLowerCase()],
+);
 const CERTIFICATES = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
 
 function textIn(path: string): string {

@@ -3,6 +3,7 @@ import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import writeFileAtomic from "write-file-atomic";
+import { patiently } from "../../core/busy-files.js";
 import { CaseError, messageOf, UsageError } from "../../core/errors.js";
 import type { PublishedFile } from "../../formats/benchmarks/benchmark.js";
 import { httpFetch } from "../../targets/network/http-fetch.js";
@@ -62,7 +63,7 @@ export async function downloadBenchmark(workspace: Workspace, name: string, opti
         const text = await fetchChecked(workspace, file, signal);
         const path = join(checkout, file.path);
         await mkdir(dirname(path), { recursive: true });
-        await writeFileAtomic(path, text);
+        await patiently(() => writeFileAtomic(path, text));
         downloaded.push(subject);
       } catch (thrown) {
         if (signal?.aborted) return;

@@ -3,6 +3,7 @@ import { mkdir } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { entrantKey, sameEntrant } from "../../core/browse/columns.js";
+import { patiently } from "../../core/busy-files.js";
 import { messageOf, UsageError } from "../../core/errors.js";
 import { baselineLabel } from "../../core/gate/pairing.js";
 import { baselineFaults } from "../../core/gate/reasons.js";
@@ -69,7 +70,7 @@ export async function saveBaseline(
   added.sort((a, b) => (entrantKey(a) < entrantKey(b) ? -1 : 1));
   try {
     await mkdir(dirname(file), { recursive: true });
-    await writeFileAtomic(file, baselineText([...stays, ...added]));
+    await patiently(() => writeFileAtomic(file, baselineText([...stays, ...added])));
   } catch (thrown) {
     throw new UsageError(`${file} cannot be written: ${messageOf(thrown)}`);
   }

@@ -10,10 +10,10 @@ import type { Workspace } from "../workspace.js";
 export function readDocuments(workspace: Workspace, from: string[]): Passage[] {
   const { files, root, resultsDir } = workspace;
   const paths = from.flatMap((name) => {
-    const path = resolve(root, name);
+    const path = resolve(root, name.replaceAll("\\", "/"));
     const stats = statSync(path, { throwIfNoEntry: false });
     if (stats && !stats.isDirectory()) return path;
-    const matches = stats ? files.glob(`**/*.{${ENDINGS}}`, path) : files.glob(name.replaceAll("\\", "/"), root);
+    const matches = stats ? files.glob(`**/*.{${ENDINGS}}`, path) : files.glob(name, root);
     const found = matches.filter((each) => !isWithin(resultsDir, each));
     if (found.length > 0) return found;
     throw new UsageError(stats ? `${name} has no document that ends in ${ENDINGS}.` : `There is no file ${name}.`);

@@ -1,9 +1,11 @@
 import { copyFileSync, existsSync, renameSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { patientlySync } from "../../core/busy-files.js";
 import type { RunHeader } from "../../core/run.js";
 import { besideSuite, folderOf, preferencesIn } from "../../store/names.js";
 import { storedRun } from "../../store/read-rows.js";
 import { entriesOf, idsIn, listRuns, parseHeader, writeHeader } from "../../store/run-headers.js";
+import { relativeName } from "../file-paths.js";
 import type { Workspace } from "../workspace.js";
 import { readFreshness } from "./freshness.js";
 
@@ -13,7 +15,9 @@ import { readFreshness } from "./freshness.js";
  */
 export async function followRename(workspace: Workspace, suite: RunHeader["suite"]): Promise<void> {
   const { resultsDir, root, files } = workspace;
-  const exists = ({ name }: RunHeader["suite"]) => files.exists(resolve(root, name));
+  // Where letter case is ignored, a name that differs from the disk's only in that still opens the file.
+  const exists = ({ name }: RunHeader["suite"]) =>
+    files.exists(resolve(root, name)) && relativeName(workspace, name) === name;
   try {
     const folders = suite.kind === "file" && exists(suite) ? await entriesOf(resultsDir) : [];
     if (folders.includes(folderOf(suite))) return;
@@ -29,7 +33,7 @@ export async function followRename(workspace: Workspace, suite: RunHeader["suite
     for (const folder of [resultsDir, preferencesIn(resultsDir)]) await moveRuns(folder, runs[0].suite, suite);
     for (const kept of ["baseline", "labels"] as const) {
       const [old, wanted] = [besideSuite(workspace, runs[0].suite, kept), besideSuite(workspace, suite, kept)];
-      if (existsSync(old) && !existsSync(wanted)) copyFileSync(old, wanted);
+      if (existsSync(old) && !existsSync(wanted)) patientlySync(() => copyFileSync(old, wanted));
     }
   } catch {}
 }
@@ -38,7 +42,7 @@ async function moveRuns(resultsDir: string, former: RunHeader["suite"], suite: R
   const [from, to] = [folderOf(former), folderOf(suite)];
   const headers = (await listRuns(resultsDir, former)).map(({ id }) => parseHeader(resultsDir, id));
   if (headers.length === 0 || existsSync(join(resultsDir, to))) return;
-  renameSync(join(resultsDir, from), join(resultsDir, to));
+  patientlySync(() => renameSync(join(resultsDir, from), join(resultsDir, to)));
   for (const header of headers) writeHeader(resultsDir, { ...header, suite, id: to + header.id.slice(from.length) });
 }
 

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
+import { patientlySync } from "../../core/busy-files.js";
 import { UsageError } from "../../core/errors.js";
 import { listSome } from "../../core/wording.js";
 import { meaningOf } from "../../formats/columns/column-names.js";
@@ -64,7 +65,7 @@ export interface PromptEdit {
 export function writePrompt(workspace: Workspace, { path, before, after }: PromptEdit): void {
   if (workspace.files.read(path) !== before)
     throw new UsageError(`${relativeName(workspace, path)} has changed since it was read, and is left as it is.`);
-  writeFileSync(path, after);
+  patientlySync(() => writeFileSync(path, after));
 }
 
 export const CODE = /\.([cm]?[jt]sx?|py|rb|go|sh|php)$/i;

@@ -16,7 +16,7 @@ import { BASELINE_KEY, expandBaseline } from "../gate/baseline-file.js";
 export async function loadRuns(path: string): Promise<Run[]> {
   const file = resolve(path);
   if (!existsSync(file)) throw new UsageError(`${path} does not exist.`);
-  if (/\.(jsonl|html)$/.test(file)) {
+  if (/\.(jsonl|html)$/i.test(file)) {
     if (existsSync(baseOf(file) + HEADER_ENDING)) return [await collect(await openRunAt(file))];
     throw new UsageError(`${path} has no ${HEADER_ENDING} file beside it. ${EXPECTED}`);
   }
@@ -25,7 +25,7 @@ export async function loadRuns(path: string): Promise<Run[]> {
     if (BASELINE_KEY in data) return expandBaseline(data).map((run) => checked(run, path));
     if (Array.isArray(data.runs)) return data.runs.map((run) => checked(run, path));
     if ("results" in data && "format_version" in data) return [checked(data, path)];
-    if (file.endsWith(HEADER_ENDING)) return [await collect(await openRunAt(file))];
+    if (file.toLowerCase().endsWith(HEADER_ENDING)) return [await collect(await openRunAt(file))];
   }
   throw new UsageError(`${path} is not a run. ${EXPECTED}`);
 }

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
+import { patiently } from "../../core/busy-files.js";
 import { groupBy } from "../../core/group-by.js";
 import { buildLeaderboard, runsOn } from "../../core/leaderboard/build-leaderboard.js";
 import type { RunHeader } from "../../core/run.js";
@@ -52,7 +53,7 @@ export async function prune(workspace: Workspace, { groups }: PrunePlan): Promis
     const release = files && lockRun(pathsOf(workspace.resultsDir, run.id).base);
     if (!release) continue;
     try {
-      for (const path of files) await rm(path, { force: true });
+      for (const path of files) await patiently(() => rm(path, { force: true }));
       removed.push(run);
     } finally {
       release();

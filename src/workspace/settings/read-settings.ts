@@ -67,7 +67,7 @@ export function readSettings(root: string, files: Files, sources: SettingSources
     for (const layer of layers) {
       const written = layer?.value ?? "";
       const value = setting === "rater" ? panelName([written].flat().map(asText)) : asText(written).trim();
-      if (layer && value !== "") return { value, source: layer.source };
+      if (layer && value !== "") return { value: PATHS.includes(name) ? asPath(value) : value, source: layer.source };
     }
     return undefined;
   };
@@ -95,6 +95,11 @@ export function readSettings(root: string, files: Files, sources: SettingSources
 }
 
 const NAMES = Object.keys(SETTINGS) as SettingName[];
+
+const PATHS = ["RESULTS_DIR", "EVALLENS_PYTHON"];
+
+/** Between double quotes, `.env` takes the start of `\results` or `\new` for a line break. */
+const asPath = (value: string) => value.replace(/[\\\r\n]/g, (char) => ({ "\r": "/r", "\n": "/n" })[char] ?? "/");
 
 function toValue(text: string, setting: Setting) {
   if (setting.number) return toNumber(text, setting.number);

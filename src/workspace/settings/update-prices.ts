@@ -1,6 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { patiently } from "../../core/busy-files.js";
 import { messageOf, UsageError } from "../../core/errors.js";
 import {
   bundledPriceList,
@@ -30,7 +31,7 @@ export async function updatePrices({ settings, secrets }: Workspace) {
 
     const path = fetchedListPath();
     await mkdir(dirname(path), { recursive: true });
-    await writeFileAtomic(path, JSON.stringify(list));
+    await patiently(() => writeFileAtomic(path, JSON.stringify(list)));
     const said = `The price list is now that of ${list.date} from ${host}, with ${models.size} models.`;
     return { date: list.date, models: models.size, path, said };
   } catch (thrown) {

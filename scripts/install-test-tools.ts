@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import spawn from "cross-spawn";
 import which from "which";
 import { runProgram } from "./run-program.js";
-import { CODE_SERVER, LLAMA_CPP, PYTHON_APPS, TRAINED_MODEL } from "./test-tools.js";
+import { CODE_SERVER, LLAMA_CPP, PYTHON_APPS, TRAINED_MODEL, WINDOWS_TOOLS, WINE } from "./test-tools.js";
 
 const CREATE = ["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"];
 
@@ -23,10 +23,25 @@ export function installExtraTools(): void {
   if (HAS_CONDA && !existsSync(TRAINED_MODEL.file)) installTrainedModel();
   const python = ["python3", "python"].find(has);
   if (python) installPythonApps(python);
+  if (HAS_CONDA && process.arch === "x64") installWindows();
 }
 
-function fromCondaForge({ spec, prefix, program }: typeof CODE_SERVER): void {
-  if (HAS_CONDA && !existsSync(join(prefix, program))) runProgram("micromamba", [...CREATE, prefix, spec]);
+function installWindows(): void {
+  fromDebian("wine", ["wine", "wine64"]);
+  if (!has("wine")) return;
+  fromCondaForge(WINDOWS_TOOLS);
+  if (existsSync(WINE.ready)) return;
+  // Node refuses to start on the version that Wine claims by default.
+  const { status } = spawn.sync("wine", ["winecfg", "-v", "win10"], {
+    env: { ...process.env, ...WINE.variables },
+    stdio: "ignore",
+  });
+  if (status === 0) writeFileSync(WINE.ready, "");
+  else console.error("Could not set up Wine, which test/windows needs.");
+}
+
+function fromCondaForge({ spec, prefix, program }: typeof CODE_SERVER | typeof WINDOWS_TOOLS): void {
+  if (HAS_CONDA && !existsSync(join(prefix, program))) runProgram("micromamba", [...CREATE, prefix, spec].flat());
 }
 
 function fromDebian(program: string, packages: string[]): void {

@@ -7,6 +7,24 @@ const TOOLS = process.env.EVALLENS_TEST_TOOLS ?? join(homedir(), ".cache", "eval
 export const CODE_SERVER = { spec: "code-server=4.114.0", prefix: join(TOOLS, "code-server"), program: "bin/node" };
 export const LLAMA_CPP = { spec: "llama.cpp=*=cpu*", prefix: join(TOOLS, "llama"), program: "bin/llama-server" };
 
+export const WINDOWS_TOOLS = {
+  spec: ["--platform", "win-64", "nodejs=22", "python=3.12"],
+  prefix: join(TOOLS, "windows"),
+  program: "node.exe",
+};
+
+export const WINE = {
+  /** Written once Wine's own folder is set up. */
+  ready: join(TOOLS, "wine", "ready"),
+  variables: {
+    WINEPREFIX: join(TOOLS, "wine"),
+    WINEDEBUG: "-all",
+    // It would offer to download .NET and a browser, and add itself to the desktop's menus.
+    WINEDLLOVERRIDES: "mscoree,mshtml,winemenubuilder.exe=",
+    LC_ALL: "C.UTF-8",
+  },
+};
+
 const VENV = join(TOOLS, "python-apps");
 /** The SDKs and the agent framework that the Python apps of the tests are written on. */
 export const PYTHON_APPS = {

@@ -20,7 +20,8 @@ export async function openTour(): Promise<void> {
     await open();
   }
   // As a preview, it would be replaced by the next file that is opened.
-  await execute("workbench.action.keepEditor");
+  await setTimeout(300);
+  if (!tabGroups.activeTabGroup.activeTab?.input) await execute("workbench.action.keepEditor");
 }
 
 /**

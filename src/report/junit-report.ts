@@ -1,4 +1,4 @@
-import { whyNotPassed } from "../core/browse/causes.js";
+import { isWaiting, whyNotPassed } from "../core/browse/causes.js";
 import { transcriptOf } from "../core/browse/conversations.js";
 import type { Result } from "../core/result.js";
 import type { RunHeader, StreamedRun } from "../core/run.js";
@@ -25,9 +25,14 @@ export async function* junitReport(runs: StreamedRun[]): AsyncIterable<string> {
 }
 
 function countsOf(header: RunHeader) {
-  const { total, failed, errors } = header.summary;
+  const { total, failed, errors, waiting } = header.summary;
   const unfinished = describeUnfinished(header) ? 1 : 0;
-  return { tests: total + unfinished, failures: failed, errors: errors + unfinished };
+  return {
+    tests: total + unfinished,
+    failures: failed,
+    errors: errors - (waiting ?? 0) + unfinished,
+    skipped: waiting,
+  };
 }
 
 function toCase(row: Result, { repeat }: RunHeader, classname: string): JunitCase {
@@ -36,7 +41,7 @@ function toCase(row: Result, { repeat }: RunHeader, classname: string): JunitCas
   const unique = id.startsWith(title) ? id : `${title} [${id}]`;
   const name = repeat > 1 ? `${unique} (repeat ${row.repeat + 1})` : unique;
   if (row.status === "passed") return { name, classname, ms: row.latency_ms };
-  const tag = row.status === "error" ? "error" : "failure";
+  const tag = isWaiting(row) ? "skipped" : row.status === "error" ? "error" : "failure";
   const text = clip(whyNotPassed(row), LONGEST_TEXT);
   const output = row.turns ? transcriptOf(row, LONGEST_TEXT) : clip(row.model_answer, LONGEST_TEXT);
   return { name, classname, ms: row.latency_ms, problem: { tag, type: row.error?.kind ?? "check", text }, output };

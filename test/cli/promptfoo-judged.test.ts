@@ -5,8 +5,9 @@ import { modelWorkspace } from "../support/model-workspace.js";
 
 async function config(content: object, judge: MockHandler) {
   const space = await modelWorkspace(judge, { "promptfooconfig.json": { providers: ["echo"], ...content } });
+  const env = { OPENAI_BASE_URL: space.server.url, OPENAI_API_KEY: "test-key" };
   const run = async (args = "") => {
-    const { stdout } = await space.cli(`run promptfooconfig.json --json ${args}`.trim());
+    const { stdout } = await space.cli(`run promptfooconfig.json --json ${args}`.trim(), env);
     return (JSON.parse(stdout).runs as Run[]).map(({ results }) => results.sort(inCaseOrder));
   };
   return { ...space, run };
@@ -41,7 +42,7 @@ it("judges retrieval on the query and the context that promptfoo would take, wit
   expect(asked.some((prompt) => /<RESPONSE>.*It takes 30 days/s.test(prompt))).toBe(true);
 });
 
-it("passes the best output of select-best, pays once for each contest, and needs every column", async () => {
+it("passes the best output of select-best, and pays once for each contest", async () => {
   const tests = ["cats", "dogs", "mice"].map((topic) => ({
     description: topic,
     vars: { topic },
@@ -61,5 +62,27 @@ it("passes the best output of select-best, pays once for each contest, and needs
   expect(verdicts()).toHaveLength(18);
   expect(await outcomes("--resume")).toEqual(expected);
   expect(verdicts()).toHaveLength(18);
-  expect((await run("--failed")).flat().map(({ status }) => status)).not.toContain("passed");
+});
+
+it("runs a failed select-best again against the stored reply of the one that passed", async () => {
+  const tests = [{ assert: [{ type: "select-best", value: "The longest" }] }];
+  let second = "No";
+  const { run, server } = await config(
+    { providers: ["openai:a", "openai:b"], prompts: ["Hi"], tests },
+    ({ prompt, body }) => {
+      const [, a, b = ""] = prompt.split(/<REPLY_[AB]>/);
+      if (a === undefined) return body.model === "a" ? "Hello there" : second;
+      return JSON.stringify({ reason: "Longer.", winner: a.trim().length > b.trim().length ? "A" : "B" });
+    },
+  );
+  const statuses = async (args?: string) => (await run(args)).flat().map(({ status }) => status);
+  expect(await statuses()).toEqual(["passed", "failed"]);
+  second = "Hello there, and a very good day to you";
+  expect(await statuses("--failed")).toEqual(["failed", "passed"]);
+  expect(
+    server.requests
+      .filter(({ prompt }) => prompt === "Hi")
+      .map(({ body }) => body.model)
+      .sort(),
+  ).toEqual(["a", "b", "b"]);
 });

@@ -28,6 +28,13 @@ describe("a case that waits for review", () => {
     });
   });
 
+  it("is skipped in JUnit, and no error in the summary of JSON", async () => {
+    const { cli, root } = await modelWorkspace(() => "ok", { "a.eval.json": [{ prompt: "A", review: true }] });
+    const { stdout } = await cli("run a.eval.json --json -o junit.xml");
+    expect(JSON.parse(stdout).summary).toMatchObject({ verdict: "none", total: 1, errors: 0, waiting: 1 });
+    expect(readFileSync(join(root, "junit.xml"), "utf8")).toMatch(/errors="0" skipped="1".*<skipped message=/s);
+  });
+
   it("gives a run no pass rate, if there is no other", async () => {
     const { cli } = await modelWorkspace(() => "ok", { "a.eval.json": [{ prompt: "A", review: true }] });
     const { stdout } = await cli("run a.eval.json");

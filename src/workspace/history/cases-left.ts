@@ -9,28 +9,56 @@ import { hasFailed } from "./current-results.js";
 import { Freshness } from "./freshness.js";
 import { History } from "./history.js";
 
-/** Narrows a target's cases as `only` asks; to nothing, if none is left. */
-export async function casesLeft(workspace: Workspace, source: SuiteSource, only: NonNullable<RunRequest["only"]>) {
+/** One target's part of a suite. */
+export interface Share {
+  target: TargetName;
+  chosen: Chosen;
+  /** Cases that it has passed, and has only because another target's reply is to be compared with its own. */
+  bystanders?: Set<string>;
+}
+
+/** Narrows each target's cases as `only` asks, and drops those that have none left. */
+export async function casesLeft<One extends Share>(
+  workspace: Workspace,
+  source: SuiteSource,
+  only: NonNullable<RunRequest["only"]>,
+  shares: One[],
+): Promise<One[]> {
   const history = await History.open(workspace, source.suite);
   const results = await history.results();
   const freshness = only === "changed" && source.file && (await Freshness.of(workspace, source.file));
   if (freshness) await freshness.check(results.samples);
 
-  return async (target: TargetName, chosen: Chosen): Promise<Chosen | undefined> => {
+  const isLeft = (target: TargetName, id: string) => {
+    const result = results.on(target, id);
+    return freshness ? !freshness.isUpToDate(result) : !result || hasFailed(result);
+  };
+  // A check that compares the targets needs the case on all of them, or on none.
+  const contested = new Set<string>();
+  for (const { target, chosen } of source.file?.variants[0]?.prepare ? shares : []) {
+    for (const { id, checks } of chosen.cases)
+      if (checks?.some(({ needsRivals }) => needsRivals) && isLeft(target, id)) contested.add(id);
+  }
+
+  const left: One[] = [];
+  for (const share of shares) {
+    const { target, chosen } = share;
     const going = history.runs.find(
       (run) => run.state === "running" && run.scope.kind === "full" && sameEntrant(run, target),
     );
     const cases: Case[] = [];
     for (const testCase of chosen.cases) {
       if (shouldYield()) await yieldToEventLoop();
-      const result = results.on(target, testCase.id);
-      if (freshness ? !freshness.isUpToDate(result) : !result || hasFailed(result)) cases.push(testCase);
+      if (contested.has(testCase.id) || isLeft(target, testCase.id)) cases.push(testCase);
     }
-    if (cases.length === 0) return undefined;
+    if (cases.length === 0) continue;
     if (freshness && going && cases.some(({ id }) => results.on(target, id)?.run.id !== going.id)) {
       throw new UsageError(`${going.id} is still running these cases. Wait for it to end, or stop it.`);
     }
+    const bystanders = new Set([...contested].filter((id) => !isLeft(target, id)));
     // When that is every case it is a whole run, which can be compared and be a baseline.
-    return cases.length === chosen.cases.length ? chosen : { ...chosen, cases, scope: { kind: "cases" } };
-  };
+    const isWhole = cases.length === chosen.cases.length;
+    left.push({ ...share, bystanders, chosen: isWhole ? chosen : { ...chosen, cases, scope: { kind: "cases" } } });
+  }
+  return left;
 }

@@ -25,11 +25,13 @@ export type StoringJob = PlannedJob & { stored?: StoredWork["replies"] };
 /** What a job need not buy again. There is none unless the user asked to resume, reuse, replay or run what changed. */
 export async function readStoredWork(
   { workspace, request }: Plan,
-  { job, run, earlier, stored }: StoringJob,
+  { job, run, earlier, stored, bystanders }: StoringJob,
 ): Promise<StoredWork> {
   if (stored) return { replies: stored };
   const reuse = request.reuse || request.replay;
-  const takesCurrent = request.only === "changed" || request.rescore;
+  const takesAll = request.only === "changed" || request.rescore;
+  const takesCurrent = takesAll || !!bystanders?.size;
+  const isTaken = (row: Result) => !!(takesAll || bystanders?.has(row.question_id));
   if (!reuse && !earlier && !takesCurrent) return {};
   const { resultsDir, root } = workspace;
   const read = new FilesRead(root);
@@ -60,13 +62,14 @@ export async function readStoredWork(
   }
   for (const { run: other } of takesCurrent ? resultSources(history.runs) : []) {
     if (!mayHold(other)) continue;
-    for await (const stored of index(other, "any")) {
+    for await (const stored of index(other, "any", isTaken)) {
       // A function needs no `depends_on` here, since what it read is known. A command's or an endpoint's files are not.
-      if (stored.row.read_files || request.rescore) replies.add(pathsOf(resultsDir, other.id).rows, stored, "cases");
+      if (isTaken(stored.row) && (stored.row.read_files || request.rescore))
+        replies.add(pathsOf(resultsDir, other.id).rows, stored, "cases");
     }
   }
   // An edited app may say the same again, and what a judge or a simulated user answered to that still holds.
-  if ((reuse || takesCurrent) && run.rater && job.target.kind === "system") {
+  if ((reuse || takesAll) && run.rater && job.target.kind === "system") {
     const ofApp = history.runs.filter((other) => other.model === run.model && other.template === run.template);
     for (const other of ofApp.filter(({ id }) => id !== earlier?.id)) {
       if (!mayHold(other)) for await (const _ of index(other, "tried"));

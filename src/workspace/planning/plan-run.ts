@@ -14,7 +14,7 @@ import type { NewRun } from "../../store/run-writer.js";
 import type { CallFile } from "../../store/stored-calls.js";
 import type { BatchJournal } from "../../targets/models/open-models.js";
 import { relativeName } from "../file-paths.js";
-import { casesLeft } from "../history/cases-left.js";
+import { casesLeft, type Share } from "../history/cases-left.js";
 import { hashSettings } from "../history/freshness.js";
 import { isScoredOutputs } from "../history/history.js";
 import { findEarlierAttempt, keyOf } from "../history/resume.js";
@@ -48,7 +48,7 @@ export interface Plan {
   close(): Promise<void>;
 }
 
-export interface PlannedJob extends Pick<JobOptions, "admit"> {
+export interface PlannedJob extends Pick<JobOptions, "admit">, Pick<Share, "bystanders"> {
   job: Job & { target: OpenTarget; grader(grader: Grader): Promise<OpenTarget> };
   run: NewRun;
   /** Those that the cases declare, and the targets that some cases name for themselves. */
@@ -94,18 +94,18 @@ export async function planRun(
     const checks = checkJudges();
     for (const loaded of sources) {
       const { source, specs } = await withDefaults(workspace, request, targets, loaded);
-      const narrow = request.only && (await casesLeft(workspace, source, request.only));
-      const first = jobs.length;
+      let pairings: Pairing[] = [];
       for (const { label, suite } of source.variants) {
-        const chosen = await chooseCases(suite, request, flagged);
-        if (!chosen) continue;
+        const all = await chooseCases(suite, request, flagged);
         for (const spec of specs) {
-          const its = casesForTarget(chosen, spec.name, flagged);
-          const own = its && narrow ? await narrow({ model: spec.name, template: label }, its) : its;
-          if (own)
-            jobs.push(await planJob(workspace, request, targets, { source, label, suite, chosen: own, spec, checks }));
+          const chosen = all && casesForTarget(all, spec.name, flagged);
+          if (chosen)
+            pairings.push({ source, suite, chosen, spec, checks, target: { model: spec.name, template: label } });
         }
       }
+      if (request.only) pairings = await casesLeft(workspace, source, request.only, pairings);
+      const first = jobs.length;
+      for (const pairing of pairings) jobs.push(await planJob(workspace, request, targets, pairing));
       // Only a format that prepares its cases has checks that compare, and a large suite of another is not gone through.
       if (source.file?.variants[0]?.prepare) joinRivals(jobs.slice(first).map(({ job }) => job));
     }
@@ -182,12 +182,10 @@ function shutdownNotes({ environment }: Workspace, targets: OpenTarget[]): Set<s
   return new Set(notes);
 }
 
-interface Pairing {
+interface Pairing extends Share {
   source: SuiteSource & Source & { picks: Picked[] };
   checks: ReturnType<typeof checkJudges>;
-  label: string;
   suite: Suite;
-  chosen: Chosen;
   spec: TargetSpec | Target;
 }
 
@@ -197,7 +195,8 @@ async function planJob(
   targets: Targets,
   pairing: Pairing,
 ): Promise<PlannedJob> {
-  const { source, label, suite, chosen, spec, checks } = pairing;
+  const { source, suite, chosen, spec, checks, bystanders } = pairing;
+  const label = pairing.target.template;
   const batch: BatchJournal | undefined = request.batch ? { ids: [], add: () => {} } : undefined;
   const target = await targets.open(spec, source, batch);
   await refuseUnscorable(chosen.criteria, target, request);
@@ -273,7 +272,7 @@ async function planJob(
     job.beforeBuying = checks(batch ? direct : grader, batch !== undefined);
   }
   const picks = source.picks.filter(({ role, name }) => role === "model" || usable.some((one) => one.name === name));
-  return { job, run, graders: [...usable, ...answerers], graderCalls: calls, earlier, batch, notes, picks };
+  return { job, run, graders: [...usable, ...answerers], graderCalls: calls, earlier, batch, bystanders, notes, picks };
 }
 
 const isPaced = ({ kind, authorize }: OpenTarget) => kind === "model" && authorize !== undefined;

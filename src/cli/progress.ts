@@ -1,14 +1,17 @@
 import type { GenericFormatter } from "cli-progress";
-import { titleOf } from "../core/result.js";
-import type { RunEvent } from "../core/run.js";
+import { titleOf } from "../core/case-title.js";
+import { countEvent, NO_COUNTS, type RunEvent } from "../core/run.js";
 import type { ModelWait } from "../core/target.js";
 import {
   clip,
+  describeBest,
   describeTotals,
+  describeUnscored,
   describeWait,
   formatCount,
   formatDuration,
   plural,
+  targetLabel,
   terminalText,
 } from "../core/wording.js";
 import type { RunPlan } from "../engine/engine.js";
@@ -18,8 +21,13 @@ import { note } from "./output.js";
 export async function showProgress({ jobs, counts }: RunPlan, verbose = false) {
   const planned = jobs.reduce((sum, { run }) => sum + run.planned, 0);
   const done = () => counts.earlier + counts.total;
+  const byTarget = new Map(jobs.map(({ run }) => [targetLabel(run), { ...NO_COUNTS, label: targetLabel(run) }]));
+  const passes = () =>
+    byTarget.size > 1 && counts.passed > 0
+      ? terminalText([`best ${describeBest([...byTarget.values()])}`, ...describeUnscored(counts)].join(", "))
+      : describeTotals(counts);
   const state = () =>
-    `${formatCount(done())}/${formatCount(planned)} done; ${describeTotals(counts)}${counts.earlier > 0 ? " since resuming" : ""}`;
+    `${formatCount(done())}/${formatCount(planned)} done; ${passes()}${counts.earlier > 0 ? " since resuming" : ""}`;
   const models = [...new Set(jobs.map(({ run }) => run.model))];
   const each = Math.round(jobs.reduce((sum, { job }) => sum + job.suite.cases.length, 0) / models.length);
   const repeats = Math.max(...jobs.map(({ run }) => run.repeat));
@@ -42,6 +50,8 @@ export async function showProgress({ jobs, counts }: RunPlan, verbose = false) {
   return {
     watch: waits.watch,
     onEvent(event: RunEvent) {
+      const own = byTarget.get(targetLabel(event.header));
+      if (own) countEvent(own, event);
       if (verbose && event.type === "result") {
         const { status, latency_ms, model } = event.result;
         note(`${status.padEnd(6)} ${titleOf(event.result)} (${model}, ${formatDuration(latency_ms)})`);

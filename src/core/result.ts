@@ -161,18 +161,3 @@ export function isNewer(a: Order, b: Order): boolean {
   const ahead = (a.attempt ?? 0) - (b.attempt ?? 0);
   return ahead === 0 ? a.timestamp > b.timestamp : ahead > 0;
 }
-
-/** What to call a case. An id that was made from a hash says nothing, so the question stands in for it. */
-export function titleOf({
-  name,
-  question_id: id,
-  question,
-  attachments,
-}: Pick<Result, "name" | "question_id" | "question"> & { attachments?: { name: string }[] }): string {
-  if (name !== undefined || !/^[\da-f]{12}\b/.test(id) || !question) return name ?? id;
-  // Cases that share a prompt template mostly differ at its end.
-  const letters = [...question.trim().replace(/\s+/g, " ")];
-  const words = (letters.length > 70 ? [...letters.slice(0, 20), "…", ...letters.slice(-49)] : letters).join("");
-  // Those with attachments often differ in nothing else.
-  return attachments?.[0] ? `${attachments[0].name}: ${words}` : words;
-}

@@ -12,6 +12,23 @@ export function describeTotals(totals: Pick<Totals, "passed" | "total" | "errors
   );
 }
 
+/** "95 of 100 passed on my-model". Passes added up over several models would describe none of them. */
+export function describeBest(entrants: { label: string; passed: number; total: number }[], withTotal = true): string {
+  const share = ({ passed, total }: (typeof entrants)[number]) => passed / Math.max(1, total);
+  const [best, ...others] = entrants.toSorted((a, b) => share(b) - share(a) || b.total - a.total);
+  if (!best) return "";
+  const tied = others.filter(({ passed, total }) => passed === best.passed && total === best.total).length;
+  const count = `${formatCount(best.passed)}${withTotal ? ` of ${formatCount(best.total)}` : ""}`;
+  // Long names mostly differ at their end.
+  const name = best.label.length > 40 ? `…${best.label.slice(-39)}` : best.label;
+  return `${count} passed on ${name}${tied > 0 ? ` and ${plural(tied, "other")}` : ""}`;
+}
+
+/** The model, with the prompt variant or template where there is one. */
+export function targetLabel({ model, template }: Pick<RunHeader, "model" | "template">): string {
+  return template && template !== "default" ? `${model} · ${template}` : model;
+}
+
 /** Those that wait for review are counted among the errors, and named apart. */
 export function describeUnscored({ errors, waiting = 0 }: { errors: number; waiting?: number }): string[] {
   return [
@@ -138,8 +155,8 @@ export function listSome(names: string[], most = 5): string {
 }
 
 /** "support.eval.yaml · openai/gpt-6-luna", with the prompt variant or template where there is one. */
-export function runLabel({ suite, model, template }: Pick<RunHeader, "suite" | "model" | "template">): string {
-  return [suite.name, model, ...(template && template !== "default" ? [template] : [])].join(" · ");
+export function runLabel(run: Pick<RunHeader, "suite" | "model" | "template">): string {
+  return `${run.suite.name} · ${targetLabel(run)}`;
 }
 
 /** Nothing, for a run that finished. */

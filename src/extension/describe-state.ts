@@ -1,8 +1,18 @@
 import { isWaiting } from "../core/browse/causes.js";
+import { titleOf as titleOfRow } from "../core/case-title.js";
 import type { Case } from "../core/suite.js";
 import { sumKnown } from "../core/transcript.js";
 import { nameInTurn } from "../core/turns.js";
-import { clip, describeTotals, formatDuration, formatUsd, plural } from "../core/wording.js";
+import {
+  clip,
+  describeBest,
+  describeTotals,
+  describeUnscored,
+  formatCount,
+  formatDuration,
+  formatUsd,
+  plural,
+} from "../core/wording.js";
 import type { Mapping } from "../formats/suite-file.js";
 import type { BriefRow, CaseState, Standing } from "../workspace/catalog/listing.js";
 
@@ -45,8 +55,26 @@ function describeCost(rows: readonly BriefRow[]): string[] {
   return [own.includes(null) ? `${formatUsd(known)} for the judge` : formatUsd(known)];
 }
 
+/** Of several models, a case passes only where all do, and that count alone would hide how well the best did. */
+export function describeStanding(standing: Standing): string {
+  const { total, passed, entrants } = standing;
+  const counts = describeCounts(standing);
+  if (entrants.length < 2 || entrants.every((one) => one.passed === 0)) return counts;
+  const all = entrants.length === 2 ? "both" : `all ${formatCount(entrants.length)}`;
+  if (passed.length === total) return `${counts} on ${all}`;
+  const isSettled = passed.length + standing.failed.length + standing.error.length === total;
+  const best = describeBest(
+    entrants.map((one) => ({ ...one, total })),
+    isSettled,
+  );
+  if (!isSettled) return `${best}; on ${all}: ${counts}`;
+  return [best, `${formatCount(passed.length)} on ${all}`, ...describeUnscored({ errors: standing.error.length })].join(
+    ", ",
+  );
+}
+
 /** "5 of 6 passed"; but "3 passed, 1 failed, 2 stale" where "3 of 6" would make failures of cases with no verdict. */
-export function describeStanding({ total, passed, failed, error, waiting, stale, notRun }: Standing): string {
+function describeCounts({ total, passed, failed, error, waiting, stale, notRun }: Standing): string {
   if (notRun.length === total) return plural(total, "case");
   if (stale.length === total) return `${plural(total, "result")} stale`;
   if (waiting.length + stale.length + notRun.length === 0)
@@ -71,8 +99,9 @@ export function describeMapping({ roles }: Mapping): string {
 }
 
 export function titleOf({ name, input, id, attachments }: Case): string {
-  const asked = attachments?.[0] ? `${attachments[0].name}: ${input}` : input;
-  return clip((name ?? asked).replace(/\s+/g, " ").trim(), 80) || id;
+  return (
+    clip(titleOfRow({ name, question_id: id, question: input, attachments }).replace(/\s+/g, " ").trim(), 120) || id
+  );
 }
 
 /** Why a row did not pass: its error, or each check that counts and failed. */

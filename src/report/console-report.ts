@@ -7,6 +7,7 @@ import {
   paidAside,
   pooledOverTurns,
 } from "../core/browse/conversations.js";
+import { titleOf } from "../core/case-title.js";
 import { describeRecheck, describeRechecks } from "../core/gate/gate-wording.js";
 import type { Result } from "../core/result.js";
 import { inCaseOrder, type RunHeader, type StreamedRun } from "../core/run.js";
@@ -43,7 +44,7 @@ export async function* consoleReport(runs: StreamedRun[], options: ConsoleOption
   const share = Math.max(FEWEST_SHOWN, Math.floor(MOST_SHOWN / runs.length));
   for (const run of runs) {
     const { header } = run;
-    yield `\n${colours.bold(terminalText(titleOf(header)))}\n\n`;
+    yield `\n${colours.bold(terminalText(headingOf(header)))}\n\n`;
     const { shown, more, repeats } = await rowsToShow(run, share, options.verbose);
     for (const row of shown) yield `${describeRow(row, repeats.get(row.question_id), colours, options.verbose)}\n\n`;
     if (more > 0) yield `…and ${formatCount(more)} more, which the HTML report and -v show.\n\n`;
@@ -72,7 +73,7 @@ const MOST_SHOWN = 40;
 const FEWEST_SHOWN = 5;
 const LABEL_WIDTH = 11;
 
-function titleOf({ suite, scope, model, template, rater }: RunHeader): string {
+function headingOf({ suite, scope, model, template, rater }: RunHeader): string {
   const shard = scope.shard && `shard ${scope.shard.index}/${scope.shard.count}`;
   const target = [model, template !== "default" && template, rater && `rated by ${rater}`];
   const sample = scope.kind === "sample" && "sample";
@@ -113,7 +114,10 @@ type Colours = ReturnType<typeof picocolors.createColors>;
 function describeRow(row: Result, repeats: string | undefined, colours: Colours, verbose = false): string {
   const text = (value: string) =>
     terminalText(verbose ? value : clip(value.trim(), 400)).replace(/\n/g, "\n          ");
+  const title = titleOf(row);
   const marks = [
+    // It is what --case takes.
+    title !== (row.name ?? row.question_id) && `id ${row.question_id}`,
     row.source,
     repeats,
     describeTurns(row),
@@ -123,9 +127,10 @@ function describeRow(row: Result, repeats: string | undefined, colours: Colours,
   ];
   const remark = marks.some(Boolean) ? ` ${colours.dim(text(`(${marks.filter(Boolean).join("; ")})`))}` : "";
   const label = row.error ? colours.yellow(isWaiting(row) ? "REVIEW" : "ERROR") : colours.red("FAIL");
-  const lines = [`${label} ${text(row.name ?? row.question_id)}${remark}`];
+  const lines = [`${label} ${text(title)}${remark}`];
   const { turn, prompt, reply } = failingExchange(row);
-  lines.push(`  ${colours.dim(turn ? `Turn ${turn}:` : row.turns ? "Last:  " : "Prompt:")} ${text(prompt)}`);
+  if (turn || prompt.trim() !== title)
+    lines.push(`  ${colours.dim(turn ? `Turn ${turn}:` : row.turns ? "Last:  " : "Prompt:")} ${text(prompt)}`);
   if (row.attachments)
     lines.push(`  ${colours.dim("With:")}   ${text(row.attachments.map(({ name }) => name).join(", "))}`);
   if (!row.error || reply) lines.push(`  ${colours.dim("Reply:")}  ${text(reply) || "(empty)"}`);

@@ -1,7 +1,7 @@
 import { whyNotPassed } from "../core/browse/causes.js";
 import { failingExchange } from "../core/browse/conversations.js";
+import { titleOf } from "../core/case-title.js";
 import { describeRecheck, describeRechecks } from "../core/gate/gate-wording.js";
-import { titleOf } from "../core/result.js";
 import { inCaseOrder, type RunHeader, type StreamedRun } from "../core/run.js";
 import { meanInterval } from "../core/statistics/intervals.js";
 import { passKToShow } from "../core/statistics/pass-k.js";
@@ -80,7 +80,7 @@ async function* failures({ header, rows }: StreamedRun, most: number): AsyncIter
   const all: { index: number; repeat: number; cells: string[] }[] = [];
   for await (const row of rows()) {
     if (row.status === "passed") continue;
-    const name = `${literal(titleOf(row), 80)}${header.repeat > 1 ? ` (repeat ${row.repeat + 1})` : ""}`;
+    const name = `${literal(titleOf(row), 120)}${header.repeat > 1 ? ` (repeat ${row.repeat + 1})` : ""}`;
     const cells = [
       name,
       row.status,

@@ -4,22 +4,22 @@ import { type CaseLine, worstOf } from "../../src/core/browse/case-table.js";
 import { isWaiting, shownStatus } from "../../src/core/browse/causes.js";
 import { paidAside } from "../../src/core/browse/conversations.js";
 import type { ShownRow } from "../../src/core/browse/shown-row.js";
+import { titleOf } from "../../src/core/case-title.js";
 import { describeRecheck } from "../../src/core/gate/gate-wording.js";
-import { titleOf } from "../../src/core/result.js";
 import { partingsOf, stepsOf } from "../../src/core/timeline.js";
 import { ENDINGS } from "../../src/core/turns.js";
-import { formatCount, formatScore, formatUsd } from "../../src/core/wording.js";
+import { formatCount, formatScore, formatUsd, plural } from "../../src/core/wording.js";
 import type { Source } from "../../src/report/viewer-messages.js";
 import { JudgeWords } from "../compare/judge-words.js";
 import { useAnswer, useHost } from "../hosts/host.js";
 import { Block } from "../parts/blocks.js";
-import { Button, Select } from "../parts/controls.js";
+import { Button, Icon, Select } from "../parts/controls.js";
 import { formatSpent } from "../parts/figures.js";
 import { Facts } from "../parts/layout.js";
 import { Await, Empty, Marks, Notice, StatusWord } from "../parts/states.js";
 import { ReviewActions, type ReviewProps } from "./review-actions.js";
 import { Partings } from "./timeline.js";
-import { Question, Response, Scores } from "./transcript.js";
+import { Question, Response, RowReply, Scores } from "./transcript.js";
 
 interface DetailProps {
   source: Source;
@@ -63,10 +63,16 @@ export function CaseDetail({ source, caseKey: key, columns, onClose }: DetailPro
   );
 }
 
+/** With more models than this, each reply is folded under its verdict. */
+const MOST_OPEN = 4;
+
 function CaseBody({ line, columns, source }: { line: CaseLine; columns: string[]; source: Source }) {
   const rows = line.cells.map(worstOf);
-  const reviewable = useHost().editor && line.suite.kind === "file";
-  const main = source.kind === "compare" ? 1 : rows.findIndex(Boolean);
+  // A comparison is of two stored runs, and a reference belongs to the test file as it is now.
+  const reviewable = useHost().editor && line.suite.kind === "file" && source.kind !== "compare";
+  const isCrowded = rows.filter(Boolean).length > MOST_OPEN;
+  const failing = isCrowded ? rows.findIndex((row) => row && row.status !== "passed") : -1;
+  const main = failing >= 0 ? failing : rows.findIndex(Boolean);
   const asked = rows.filter((row) => row !== undefined);
   const [first] = asked as [ShownRow];
   const wording = (row: ShownRow) =>
@@ -77,8 +83,17 @@ function CaseBody({ line, columns, source }: { line: CaseLine; columns: string[]
   const partings = before && after ? partingsOf(stepsOf(before), stepsOf(after)) : [];
   return (
     <div class="detail-body stack">
-      {labels.length > 0 && (
-        <div class="outcome">
+      {(labels.length > 0 || asked.length > 1) && (
+        <div class="outcome verdicts">
+          {isCrowded ? (
+            <strong>{`Passed on ${formatCount(asked.filter(({ status }) => status === "passed").length)} of ${plural(asked.length, "model")}`}</strong>
+          ) : (
+            asked.length > 1 &&
+            rows.map(
+              (row, column) =>
+                row && <StatusWord status={shownStatus(row)} word={`${columns[column]}: ${shownStatus(row)}`} />,
+            )
+          )}
           {labels.map((label) => (
             <span class="mark">{label}</span>
           ))}
@@ -92,7 +107,7 @@ function CaseBody({ line, columns, source }: { line: CaseLine; columns: string[]
           <ReplyDiff before={before.model_answer} after={after.model_answer} />
         </Block>
       )}
-      <div class="answers">
+      <div class={isCrowded ? "answers crowded" : "answers"}>
         {line.cells.map(
           (attempts, column) =>
             attempts.length > 0 && (
@@ -100,6 +115,7 @@ function CaseBody({ line, columns, source }: { line: CaseLine; columns: string[]
                 key={columns[column]}
                 label={columns[column]}
                 attempts={attempts}
+                folded={isCrowded ? column !== main : undefined}
                 review={reviewable ? { source, key: line.key, column, isMain: column === main } : undefined}
                 parted={partings.flatMap(({ sides }) => sides[column]?.at ?? [])}
                 questionFrom={sameQuestion ? undefined : source}
@@ -114,6 +130,8 @@ function CaseBody({ line, columns, source }: { line: CaseLine; columns: string[]
 interface AnswerProps {
   label?: string;
   attempts: ShownRow[];
+  /** Absent where it cannot be folded. */
+  folded?: boolean;
   /** Absent where no test file can be edited. */
   review?: Omit<ReviewProps, "repeat">;
   /** Where the worst attempt, which is the one compared, parts from the other run. */
@@ -122,7 +140,8 @@ interface AnswerProps {
   questionFrom?: Source;
 }
 
-function Answer({ label, attempts, review, parted, questionFrom }: AnswerProps) {
+function Answer({ label, attempts, folded, review, parted, questionFrom }: AnswerProps) {
+  const [isFolded, fold] = useState(folded);
   const [repeat, setRepeat] = useState<string>();
   const row = attempts.find((attempt) => String(attempt.repeat) === repeat) ?? (worstOf(attempts) as ShownRow);
   const passes = attempts.filter(({ status }) => status === "passed").length;
@@ -134,21 +153,34 @@ function Answer({ label, attempts, review, parted, questionFrom }: AnswerProps) 
     row.tokens && `${formatCount(row.tokens.input)} tokens in, ${formatCount(row.tokens.output)} out`,
     row.answered_by && `answered by ${row.answered_by}`,
   ];
+  const head = (
+    <div class="outcome">
+      <h3>
+        {folded === undefined ? (
+          label
+        ) : (
+          <button type="button" aria-expanded={!isFolded} onClick={() => fold(!isFolded)}>
+            <Icon name={isFolded ? "chevronRight" : "chevronDown"} />
+            {label}
+          </button>
+        )}
+      </h3>
+      <StatusWord status={shownStatus(row)} />
+      <Marks {...row} attempts={attempts.length} passes={passes} rechecked={describeRecheck(row)} />
+      {attempts.length > 1 && (
+        <Select
+          label="Repeat"
+          value={String(row.repeat)}
+          options={attempts.map((one) => [String(one.repeat), `Repeat ${one.repeat + 1}: ${one.status}`])}
+          onChange={setRepeat}
+        />
+      )}
+    </div>
+  );
+  if (isFolded && folded !== undefined) return <article class="answer stack">{head}</article>;
   return (
     <article class="answer stack">
-      <div class="outcome">
-        <h3>{label}</h3>
-        <StatusWord status={shownStatus(row)} />
-        <Marks {...row} attempts={attempts.length} passes={passes} rechecked={describeRecheck(row)} />
-        {attempts.length > 1 && (
-          <Select
-            label="Repeat"
-            value={String(row.repeat)}
-            options={attempts.map((one) => [String(one.repeat), `Repeat ${one.repeat + 1}: ${one.status}`])}
-            onChange={setRepeat}
-          />
-        )}
-      </div>
+      {head}
       <Facts facts={facts} />
       {row.error && !isWaiting(row) && <Notice kind="error">{row.error.message}</Notice>}
       {review && (!row.error || row.error.scorer) && <ReviewActions {...review} repeat={row.repeat} />}
@@ -162,7 +194,7 @@ function Answer({ label, attempts, review, parted, questionFrom }: AnswerProps) 
           </summary>
           {one.error && <Notice kind="error">{one.error.message}</Notice>}
           <Scores row={{ ...row, ...one, error: one.error }} />
-          <div class="text boxed">{one.model_answer}</div>
+          <RowReply row={one} />
         </details>
       ))}
       {row.clipped && <p class="note">Long text is clipped here. The results file (.jsonl) has it whole.</p>}
@@ -175,15 +207,16 @@ function ReplyDiff({ before, after }: { before: string; after: string }) {
   if (before === after) return <p class="muted">Nothing: the two replies are the same.</p>;
   if (!changes) return <p class="muted">The replies differ too much to mark word by word. Both are below.</p>;
   return (
-    <div class="text boxed diff">
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must take the focus.
+    <section class="text boxed diff" aria-label="What changed in the reply" tabIndex={0}>
       {changes.map(({ same, removed, added }) => (
         <>
-          {same}
+          {same.length > 400 ? `${same.slice(0, 120)} […] ${same.slice(-120)}` : same}
           {removed && <del class="failed">{removed}</del>}
           {added && <ins class="passed">{added}</ins>}
         </>
       ))}
-    </div>
+    </section>
   );
 }
 

@@ -38,7 +38,13 @@ export function CaseList(props: ListProps) {
   if (jumpTo !== undefined) found.current = find;
   return (
     <>
-      <CaseToolbar filter={filter} setFilter={setFilter} page={asked.value} comparing={source.kind === "compare"} />
+      <CaseToolbar
+        filter={filter}
+        setFilter={setFilter}
+        page={asked.value}
+        comparing={source.kind === "compare"}
+        several={props.columns.length > 1}
+      />
       <Await asked={asked}>
         {(page) => {
           if (page.length > 0) return <CaseGrid {...props} {...{ page, setStart, jumpTo }} settled={asked.current} />;

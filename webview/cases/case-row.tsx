@@ -53,7 +53,7 @@ function CaseCells({ item, columns }: { item: CasePreview; columns: string[] }) 
           <strong>{item.title}</strong>
           {item.subject && !item.title.includes(item.subject) && <span class="note">{item.subject}</span>}
         </div>
-        {item.prompt !== item.title && <div class="text clamp">{item.prompt}</div>}
+        {item.prompt && item.prompt !== item.title && <div class="text clamp">{item.prompt}</div>}
       </div>
       {only ? (
         <>

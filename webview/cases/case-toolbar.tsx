@@ -9,9 +9,11 @@ interface ToolbarProps {
   page?: CasePage;
   /** The groups are a comparison's, and there is no choice of status. */
   comparing: boolean;
+  /** A case then counts as passed only where every model passes it. */
+  several: boolean;
 }
 
-export function CaseToolbar({ filter, setFilter, page, comparing }: ToolbarProps) {
+export function CaseToolbar({ filter, setFilter, page, comparing, several }: ToolbarProps) {
   const { grouped = false } = filter;
   const change = (part: Partial<CaseFilter>) => setFilter({ ...filter, ...part });
   const choice = (field: "subject" | "tag", label: string, values: string[] = []) =>
@@ -43,7 +45,7 @@ export function CaseToolbar({ filter, setFilter, page, comparing }: ToolbarProps
           {SHOWN.filter(offered).map(([show, label]) => (
             <Toggle
               key={show}
-              label={label}
+              label={show === "passed" && several ? "Passed on all" : label}
               count={page && formatCount(page.counts[show])}
               on={filter.show === show}
               onClick={() => change({ show })}

@@ -1,3 +1,4 @@
+import { useState } from "preact/hooks";
 import { paidAside } from "../../src/core/browse/conversations.js";
 import { describeRechecks } from "../../src/core/gate/gate-wording.js";
 import { classFigures } from "../../src/core/statistics/classes-and-fields.js";
@@ -74,10 +75,25 @@ export function RunSummary({ runs }: { runs: Runs }) {
   );
 }
 
+/** Of many runs only the best few are listed at first, or their figures would push the cases out of sight. */
+function useBestFew(runs: Runs, most: number) {
+  const [all, showAll] = useState(false);
+  if (runs.length <= most + 1) return { shown: runs };
+  const rate = ({ summary }: Runs[number]) => meanOf(summary.pass) ?? -1;
+  const ranked = runs.toSorted((a, b) => rate(b) - rate(a));
+  const more = (
+    <button type="button" class="link fold" aria-expanded={all} onClick={() => showAll(!all)}>
+      {all ? `Show only the highest ${most}` : `These are the highest ${most}. Show all ${formatCount(runs.length)}`}
+    </button>
+  );
+  return { shown: all ? ranked : ranked.slice(0, most), more };
+}
+
 function SummaryTable({ runs }: { runs: Runs }) {
+  const { shown, more } = useBestFew(runs, 5);
   const k = sharedK(runs.map(({ summary }) => summary));
   const classifies = runs.some(({ summary }) => summary.confusion);
-  const rows = runs.map((run) => ({
+  const rows = shown.map((run) => ({
     ...run,
     figures: withCorrected(figuresOf(run.summary, k, classifies), run, runs),
   }));
@@ -101,11 +117,14 @@ function SummaryTable({ runs }: { runs: Runs }) {
     cell: ({ figures }: Row) => figure(figures[at] as Figure),
   }));
   return (
-    <Table
-      label="Figures for each run"
-      rows={rows}
-      columns={[{ name: "Model", kind: "title", cell: model }, ...columns]}
-    />
+    <>
+      <Table
+        label="Figures for each run"
+        rows={rows}
+        columns={[{ name: "Model", kind: "title", cell: model }, ...columns]}
+      />
+      {more}
+    </>
   );
 }
 
@@ -113,9 +132,10 @@ const hasSeveralSuites = (runs: Runs) => runs.some(({ suite }) => suite.name !==
 
 /** One line for each run, where the cases matter more than the sums. */
 export function RunLines({ runs }: Pick<Overview, "runs">) {
+  const { shown, more } = useBestFew(runs, 3);
   return (
     <section class="summary stack" aria-label="Summary">
-      {runs.map(({ id, label, suite, summary, state, corrected }) => {
+      {shown.map(({ id, label, suite, summary, state, corrected }) => {
         if (summary.total === 0) return null;
         const { pass, judge_cost, latency, reused } = summary;
         const spent = spentInAll([summary]);
@@ -146,6 +166,7 @@ export function RunLines({ runs }: Pick<Overview, "runs">) {
           </div>
         );
       })}
+      {more}
       <RunEndings runs={runs} />
     </section>
   );

@@ -1,13 +1,16 @@
+import { type MarkedSpan, markedSpans } from "../../src/core/browse/marked-spans.js";
 import type { ShownRow } from "../../src/core/browse/shown-row.js";
 import { groupBy } from "../../src/core/group-by.js";
-import { asText, jsonIn } from "../../src/core/loose-json.js";
+import { asText } from "../../src/core/loose-json.js";
 import type { Parting, TimelineEntry } from "../../src/core/timeline.js";
 import { sumKnown, type Usage } from "../../src/core/transcript.js";
 import { clip, formatCount, plural } from "../../src/core/wording.js";
-import { Block, Folded, Text } from "../parts/blocks.js";
+import { Block, Folded } from "../parts/blocks.js";
 import { Icon } from "../parts/controls.js";
 import { formatSpent } from "../parts/figures.js";
 import { StatusWord } from "../parts/states.js";
+import { indentJson } from "../text/lay-out.js";
+import { Reply, Text } from "../text/text.js";
 
 interface TimelineProps {
   label: string;
@@ -16,10 +19,11 @@ interface TimelineProps {
   row?: Pick<ShownRow, "question" | "scores" | "error">;
   /** The places in `entries` at which another run went another way. */
   parted?: number[];
+  folded?: boolean;
 }
 
 /** Several turns fold one by one. Where some need a look, only those start open. */
-export function Timeline({ label, entries, row, parted = [] }: TimelineProps) {
+export function Timeline({ label, entries, row, parted = [], folded }: TimelineProps) {
   const turns = groupBy(entries, ({ turn }) => String(turn));
   const marked = new Set(parted.map((at) => entries[at]));
   const checksOf = ([first]: TimelineEntry[]) =>
@@ -32,11 +36,18 @@ export function Timeline({ label, entries, row, parted = [] }: TimelineProps) {
   const stopped = (turn: TimelineEntry[]) => row?.error !== undefined && !row.error.scorer && turn === turns.at(-1);
   const needsLook = (turn: TimelineEntry[]) =>
     failuresOf(turn).length > 0 || stopped(turn) || turn.some((entry) => marked.has(entry));
+  const replies = turns.map((turn) => turn.findLast(({ kind }) => kind === "assistant"));
+  const marksOf = (entry: TimelineEntry) => {
+    const said = { turn: entry.turn, endsTurn: replies.includes(entry), isLast: replies.at(-1) === entry };
+    return row && entry.kind === "assistant"
+      ? markedSpans(entry.text, row.scores, { ...said, ofSeveralTurns: turns.length > 1 })
+      : [];
+  };
   const allOpen = !turns.some(needsLook);
   return (
-    <Folded label={[label, countsOf(entries)].filter(Boolean).join(": ")} open>
+    <Folded label={[label, countsOf(entries)].filter(Boolean).join(": ")} open={!folded}>
       {turns.length === 1 ? (
-        <Steps entries={entries} marked={marked} />
+        <Steps entries={entries} marked={marked} marksOf={marksOf} />
       ) : (
         turns.map((turn) => {
           const failures = failuresOf(turn);
@@ -59,7 +70,7 @@ export function Timeline({ label, entries, row, parted = [] }: TimelineProps) {
                   <code>{name}</code> {reason}
                 </p>
               ))}
-              <Steps entries={turn} marked={marked} />
+              <Steps entries={turn} marked={marked} marksOf={marksOf} />
             </details>
           );
         })
@@ -104,19 +115,25 @@ function spentIn(turn: TimelineEntry[]): string {
   return formatSpent({ latency_ms: sum("latency_ms"), cost_usd: sum("cost_usd") });
 }
 
-function Steps({ entries, marked }: { entries: TimelineEntry[]; marked: Set<TimelineEntry | undefined> }) {
+interface StepsProps {
+  entries: TimelineEntry[];
+  marked: Set<TimelineEntry | undefined>;
+  marksOf(entry: TimelineEntry): MarkedSpan[];
+}
+
+function Steps({ entries, marked, marksOf }: StepsProps) {
   return (
     <ol class="timeline">
       {entries.map((entry) => (
         <li class={`by-${entry.kind}`}>
-          <Entry entry={entry} parted={marked.has(entry)} />
+          <Entry entry={entry} parted={marked.has(entry)} marks={marksOf(entry)} />
         </li>
       ))}
     </ol>
   );
 }
 
-export function Entry({ entry, parted }: { entry: TimelineEntry; parted?: boolean }) {
+export function Entry({ entry, parted, marks }: { entry: TimelineEntry; parted?: boolean; marks?: MarkedSpan[] }) {
   const call = entry.kind === "tool" ? entry.call : undefined;
   const head = (
     <span class="outcome step-head">
@@ -133,11 +150,12 @@ export function Entry({ entry, parted }: { entry: TimelineEntry; parted?: boolea
       </Folded>
     );
   }
+  if (entry.kind === "assistant") return <Reply text={entry.text} marks={marks} head={head} />;
   if (entry.kind !== "tool") {
     return (
       <div class="block">
         {head}
-        <Text text={entry.text} />
+        <Text text={entry.text} brief="prompt" />
       </div>
     );
   }
@@ -178,14 +196,8 @@ function ToolData({ label, text }: { label: string; text: string }) {
         <span class="code preview">{clip(text, 160)}</span>
       </summary>
       <div class="code">
-        <Text text={indented(text)} />
+        <Text text={indentJson(text)} />
       </div>
     </details>
   );
-}
-
-/** JSON is laid out only if nothing but space changes: parsing would round a long id, and turn 1.10 into 1.1. */
-function indented(text: string): string {
-  const laidOut = JSON.stringify(jsonIn(text), null, 2) ?? "";
-  return laidOut.replace(/\s/g, "") === text.replace(/\s/g, "") && laidOut ? laidOut : text;
 }

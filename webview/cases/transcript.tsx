@@ -1,9 +1,11 @@
+import { markedSpans } from "../../src/core/browse/marked-spans.js";
 import type { ShownRow } from "../../src/core/browse/shown-row.js";
 import { stepsOf, timelineOf } from "../../src/core/timeline.js";
 import { formatScore, plural } from "../../src/core/wording.js";
 import type { Source } from "../../src/report/viewer-messages.js";
-import { Block, Folded, Text } from "../parts/blocks.js";
+import { Block, Folded } from "../parts/blocks.js";
 import { StatusWord } from "../parts/states.js";
+import { Reply, Text } from "../text/text.js";
 import { Attachments } from "./attachments.js";
 import { FieldDiff } from "./field-diff.js";
 import { Entry, Timeline } from "./timeline.js";
@@ -18,18 +20,24 @@ export function Question({ row, source }: { row: ShownRow; source: Source }) {
           <Text text={row.system} />
         </Folded>
       )}
-      {!!row.history?.length && <Timeline label="Earlier turns" entries={timelineOf(row.history)} />}
+      {!!row.history?.length && (
+        <Timeline
+          label="Earlier turns"
+          entries={timelineOf(row.history)}
+          folded={row.history.length > 2 || JSON.stringify(row.history).length > 500}
+        />
+      )}
       {row.attachments && (
         <Block label={row.attachments.length > 1 ? "Attachments" : "Attachment"}>
           <Attachments records={row.attachments} source={source} />
         </Block>
       )}
       <Block label="Prompt">
-        <Text text={row.question} />
+        <Text text={row.question} brief="prompt" />
       </Block>
       {row.expected_answer !== null && (
         <Block label="Expected">
-          <Text text={row.expected_answer} />
+          <Text text={row.expected_answer} brief />
         </Block>
       )}
     </>
@@ -53,13 +61,16 @@ export function Response({ row, parted }: { row: ShownRow; parted?: number[] }) 
       {entries.length > 0 && (
         <Timeline key={row.repeat} label="Conversation" entries={entries} row={row} parted={parted} />
       )}
-      {(row.model_answer ? entries.length === 0 : !row.error) && (
-        <Block label="Reply">
-          <Text text={row.model_answer} />
-        </Block>
-      )}
+      {(row.model_answer ? entries.length === 0 : !row.error) && <RowReply row={row} />}
     </>
   );
+}
+
+export function RowReply({ row }: { row: Pick<ShownRow, "model_answer" | "scores"> }) {
+  const { model_answer: text, scores } = row;
+  // A conversation of one turn has no other messages.
+  const marks = markedSpans(text, scores, { turn: 1, endsTurn: true, isLast: true });
+  return <Reply text={text} marks={marks} head={<span class="label">Reply</span>} />;
 }
 
 export function Scores({ row, only }: { row: ShownRow; only?: string }) {

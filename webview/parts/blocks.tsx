@@ -1,7 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
-import { formatCount } from "../../src/core/wording.js";
-import { Button, Icon } from "./controls.js";
+import { Icon } from "./controls.js";
 
 interface BlockProps {
   label: ComponentChildren;
@@ -14,18 +12,6 @@ export function Block({ label, children }: BlockProps) {
       <div class="label">{label}</div>
       {children}
     </div>
-  );
-}
-
-/** Laying out a very long text would stall the page, so the rest waits for a click. */
-export function Text({ text }: { text: string }) {
-  const [whole, setWhole] = useState(false);
-  const cut = !whole && text.length > 12_000;
-  return (
-    <>
-      <div class="text boxed">{(cut ? `${text.slice(0, 10_000)}…` : text) || <span class="muted">Empty</span>}</div>
-      {cut && <Button label={`Show All ${formatCount(text.length)} Characters`} onClick={() => setWhole(true)} />}
-    </>
   );
 }
 

@@ -1,18 +1,18 @@
-import { titleOf } from "../../src/core/result.js";
-import { formatCount } from "../../src/core/wording.js";
+import type { ComponentChildren } from "preact";
+import { titleOf } from "../../src/core/case-title.js";
 import type { Review, Source } from "../../src/report/viewer-messages.js";
 import { Attachments } from "../cases/attachments.js";
-import { Question, Response, Scores } from "../cases/transcript.js";
-import { Block, Folded, Text } from "../parts/blocks.js";
+import { Question, Response, RowReply, Scores } from "../cases/transcript.js";
+import { Block, Folded } from "../parts/blocks.js";
+import { Text } from "../text/text.js";
 
 /** What a label is decided by, on one screen. All else that was sent or came back is folded under it. */
 export function JudgedReply({ item, source }: { item: NonNullable<Review["item"]>; source: Source }) {
   const { row, scorer, rubric, model, agreed } = item;
-  const { question, expected_answer, model_answer, attachments, system, history, context, thinking } = row;
-  const long = question.length > 2 * END + 100 || question.split("\n", 12).length > 11;
+  const { question, expected_answer, attachments, system, history, context, thinking } = row;
   // The row's prompt and reply are those of other turns, so the conversation stands in for them.
   const turn = row.scores[scorer]?.turn;
-  const sent = long || system || history?.length;
+  const sent = system || history?.length;
   const parts = {
     "tool calls": row.tool_calls?.length,
     "other messages": row.steps?.length,
@@ -30,19 +30,23 @@ export function JudgedReply({ item, source }: { item: NonNullable<Review["item"]
       </div>
       {turn === undefined && (
         <div class="stack">
-          <Fitted label={long ? "Prompt, without its middle" : "Prompt"} text={long ? endsOf(question) : question} />
-          {expected_answer !== null && <Fitted label="Expected" text={expected_answer} />}
-          <Fitted label="Reply" text={model_answer} kind="reply" />
+          <Block label="Prompt">
+            <Text text={question} brief="prompt" />
+          </Block>
+          {expected_answer !== null && <FittedText label="Expected" text={expected_answer} />}
+          <Fitted label="Reply" kind="reply">
+            <RowReply row={row} />
+          </Fitted>
         </div>
       )}
       <div class="stack">
         <Scores row={row} only={scorer} />
-        {rubric && scorer !== "expected" && <Fitted label="Rubric" text={rubric} />}
+        {rubric && scorer !== "expected" && <FittedText label="Rubric" text={rubric} />}
       </div>
       <div class="stack judged-rest">
         {attachments && <Attachments records={attachments} source={source} />}
         {!!sent && (
-          <Folded label={`All that was sent${long ? `: ${formatCount(question.length)} characters of prompt` : ""}`}>
+          <Folded label="All that was sent">
             <Question row={{ ...row, attachments: undefined, expected_answer: null }} source={source} />
           </Folded>
         )}
@@ -56,24 +60,22 @@ export function JudgedReply({ item, source }: { item: NonNullable<Review["item"]
   );
 }
 
-/** A text that scrolls by itself, so that it cannot push the others off the screen. */
-function Fitted({ label, text, kind = "" }: { label: string; text: string; kind?: string }) {
+/** Scrolls by itself, so that it cannot push the others off the screen. */
+function Fitted({ label, kind = "", children }: { label: string; kind?: string; children: ComponentChildren }) {
   return (
-    <Block label={label}>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must take the focus. */}
-      <section class={`fitted ${kind}`} aria-label={label} tabIndex={0}>
-        <Text text={text} />
-      </section>
-    </Block>
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must take the focus.
+    <section class={`fitted ${kind}`} aria-label={label} tabIndex={0}>
+      {children}
+    </section>
   );
 }
 
-const END = 200;
-
-/** The question stands before a long document or after it. */
-function endsOf(prompt: string): string {
-  const letters = [...prompt.trim().replace(/\s+/g, " ")];
-  return letters.length <= 2 * END
-    ? letters.join("")
-    : `${letters.slice(0, END).join("")} […] ${letters.slice(-END).join("")}`;
+function FittedText({ label, text }: { label: string; text: string }) {
+  return (
+    <Block label={label}>
+      <Fitted label={label}>
+        <Text text={text} brief />
+      </Fitted>
+    </Block>
+  );
 }

@@ -1,5 +1,5 @@
+import { findQuestion, titleOf } from "../case-title.js";
 import { describeRecheck } from "../gate/gate-wording.js";
-import { titleOf } from "../result.js";
 import { clip } from "../wording.js";
 import { type CaseLine, type CaseTable, worstOf } from "./case-table.js";
 import { reasonsOf, type ShownStatus, shownStatus } from "./causes.js";
@@ -30,6 +30,7 @@ export interface CasePreview {
   key: string;
   title: string;
   subject: string | null;
+  /** From its question on; or what is around the question, where the title has said all of that. */
   prompt: string;
   cells: (CellPreview | null)[];
 }
@@ -69,11 +70,18 @@ export const SHORT_LIST = 100;
 
 function preview({ key, cells }: CaseLine, limit: number): CasePreview {
   const first = cells.flat()[0] as ShownRow;
+  const title = titleOf(first);
+  const { question } = first;
+  const { start = 0, end = 0 } = findQuestion(question) ?? {};
+  const isSaid = question.slice(start, end).trim().replace(/\s+/g, " ") === title;
+  const prompt = isSaid
+    ? question.slice(0, Math.min(start, limit + 1)) + question.slice(end, end + limit + 1)
+    : question.slice(start);
   return {
     key,
-    title: titleOf(first),
+    title,
     subject: first.subject,
-    prompt: clip(first.question, limit),
+    prompt: clip(prompt.trim(), limit),
     cells: cells.map((attempts) => {
       const row = worstOf(attempts);
       if (!row) return null;

@@ -80,6 +80,14 @@ const TEXT_FIELDS = [
 /** About the length of the note that stands for what was left out. */
 export const GAP_LENGTH = 40;
 
+/** Where a place in the whole text is now, if its middle has been left out. Negative, when it was in that middle. */
+export function placeInClipped(text: string, at: number): number {
+  const gap = /\n\[… ([\d,]+) characters clipped …\]\n/.exec(text);
+  if (!gap || at < gap.index) return at;
+  const inTail = at - gap.index - Number(gap[1]?.replaceAll(",", ""));
+  return inTail < 0 ? -1 : gap.index + gap[0].length + inTail;
+}
+
 /** The end is kept too, since that is where a long reply gives its answer. */
 function withoutMiddle(text: string, limit: number): string {
   const head = text.slice(0, Math.ceil(limit * 0.7)).replace(/[\uD800-\uDBFF]$/, "");

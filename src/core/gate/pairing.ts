@@ -1,6 +1,7 @@
 import { isWaiting, whyNotPassed } from "../browse/causes.js";
 import { sameEntrant, type TargetName } from "../browse/columns.js";
-import { answeredTries, isTransportError, type Recheck, type Result, type Try, titleOf } from "../result.js";
+import { titleOf } from "../case-title.js";
+import { answeredTries, isTransportError, type Recheck, type Result, type Try } from "../result.js";
 import { inCaseOrder, type Run } from "../run.js";
 
 export interface Pairing {

@@ -1,5 +1,6 @@
 import { isWaiting } from "../browse/causes.js";
-import { isTransportError, titleOf } from "../result.js";
+import { titleOf } from "../case-title.js";
+import { isTransportError } from "../result.js";
 import type { Run } from "../run.js";
 import { formatCount, formatP, formatPercent, formatScore, listSome, plural } from "../wording.js";
 import type { ScorerComparison } from "./compare-scorers.js";

@@ -1,4 +1,5 @@
-import { type Result, titleOf } from "../result.js";
+import { titleOf } from "../case-title.js";
+import type { Result } from "../result.js";
 import type { Stop } from "../run.js";
 import { pairedDifference, spanOf } from "../statistics/paired-difference.js";
 import { meanOver } from "../summary.js";

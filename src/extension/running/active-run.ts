@@ -5,12 +5,21 @@ import {
   type LiveRun,
   liveRunOf,
   NO_COUNTS,
+  type RunCounts,
   type RunEvent,
   type RunHeader,
   runsAlone,
 } from "../../core/run.js";
 import type { ModelWait } from "../../core/target.js";
-import { describeUnscored, describeWait, formatCount, plural, timeLeft } from "../../core/wording.js";
+import {
+  describeBest,
+  describeUnscored,
+  describeWait,
+  formatCount,
+  plural,
+  targetLabel,
+  timeLeft,
+} from "../../core/wording.js";
 import type { RunPlan } from "../../engine/engine.js";
 import type { Route } from "../../report/viewer-messages.js";
 import type { Following } from "../../workspace/catalog/catalog.js";
@@ -41,6 +50,7 @@ export class ActiveRun {
   private reported?: string;
   private readonly planned: number;
   private readonly counts = { ...NO_COUNTS };
+  private readonly byTarget = new Map<string, RunCounts & { label: string }>();
   private readonly aborter = new AbortController();
 
   /** Starts it. No event comes before the caller has had its turn to listen. */
@@ -74,7 +84,8 @@ export class ActiveRun {
     const { earlier, total, passed, errors } = this.counts;
     const failed = total - passed - errors;
     const parts = [`${formatCount(earlier + total)} of ${formatCount(this.planned)}`];
-    if (failed > 0) parts.push(`${formatCount(failed)} failed`);
+    if (this.byTarget.size > 1 && passed > 0) parts.push(`best ${describeBest([...this.byTarget.values()])}`);
+    else if (failed > 0) parts.push(`${formatCount(failed)} failed`);
     return [...parts, ...describeUnscored(this.counts)].join(", ");
   }
 
@@ -125,7 +136,9 @@ export class ActiveRun {
       this.going.set(key, { root: project.root, header, live: { ...liveRunOf(header), ...NO_COUNTS }, activity });
     }
     const going = this.going.get(key);
-    for (const counts of [this.counts, going?.live]) if (counts) countEvent(counts, event);
+    const label = targetLabel(header);
+    if (!this.byTarget.has(label)) this.byTarget.set(label, { ...NO_COUNTS, label });
+    for (const counts of [this.counts, going?.live, this.byTarget.get(label)]) if (counts) countEvent(counts, event);
     if (event.type === "result") going?.activity.finished(event.result);
     if (event.type !== "finish") return;
     going?.activity.stop();

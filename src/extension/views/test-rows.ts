@@ -47,6 +47,10 @@ async function fileRow(file: TestFile, expanded: boolean): Promise<Row & Subject
   const said = listing.file.problems.slice(0, 3).map(({ message }) => clip(message, 300));
   const results = describeStanding(standing);
   const on = describeModels(listing.standIn === undefined ? listing.models : [listing.standIn]);
+  const each = (standing.notRun.length < standing.total ? standing.entrants : [])
+    .toSorted((a, b) => b.passed - a.passed)
+    .slice(0, 10)
+    .map(({ label, passed }) => `${label}: ${formatCount(passed)} passed`);
   const summary =
     errors > 0 ? plural(errors, "problem") : listing.standIn === undefined ? results : `${results} on ${on}`;
   return {
@@ -54,7 +58,14 @@ async function fileRow(file: TestFile, expanded: boolean): Promise<Row & Subject
     description: [summary, errors === 0 && warnings > 0 && plural(warnings, "warning"), dir]
       .filter(Boolean)
       .join(" · "),
-    tooltip: [entry.suite.name, listing.file.description, `${results} on ${on}`, ...said].filter(Boolean).join("\n"),
+    tooltip: [
+      entry.suite.name,
+      listing.file.description,
+      ...(each.length > 1 ? [results, ...each] : [`${results} on ${on}`]),
+      ...said,
+    ]
+      .filter(Boolean)
+      .join("\n"),
     look: entry.pending.size > 0 ? LOOKS.running : errors > 0 ? LOOKS.error : lookOfAll(standing),
     context: entry.pending.size > 0 ? "file running" : "file",
     expanded: expanded && listing.cases.length <= PART,

@@ -1,10 +1,11 @@
 import { isWaiting, type ShownStatus, shownStatus } from "../../core/browse/causes.js";
 import { exchangesOf } from "../../core/browse/conversations.js";
+import { groupBy } from "../../core/group-by.js";
 import type { Result } from "../../core/result.js";
 import type { Picked } from "../../core/run.js";
 import type { TargetSpec } from "../../core/target-spec.js";
 import { shouldYield, yieldToEventLoop } from "../../core/time-slice.js";
-import { clip } from "../../core/wording.js";
+import { clip, targetLabel } from "../../core/wording.js";
 import type { FileCase, SuiteFile } from "../../formats/suite-file.js";
 import { type CurrentResults, type RowStamp, stampOf } from "../history/current-results.js";
 import type { Freshness } from "../history/freshness.js";
@@ -81,7 +82,13 @@ export class Listing {
 
   /** Sorts cases by where they stand. */
   async standing(cases: readonly FileCase[] = this.cases): Promise<Standing> {
+    const { standIn, models, file } = this;
+    const targets = (standIn === undefined ? models : [standIn]).flatMap((model) =>
+      file.variants.map(({ label: template }) => targetLabel({ model, template })),
+    );
+    const entrants = new Map(targets.map((label) => [label, { label, passed: 0 }]));
     const standing: Standing = {
+      entrants: [...entrants.values()],
       total: cases.length,
       passed: [],
       failed: [],
@@ -92,7 +99,14 @@ export class Listing {
     };
     for (const { id } of cases) {
       if (shouldYield()) await yieldToEventLoop();
-      standing[this.stateOf(id)?.kind ?? "notRun"].push(id);
+      const state = this.stateOf(id);
+      standing[state?.kind ?? "notRun"].push(id);
+      if (!state || entrants.size < 2) continue;
+      const passes = (row: BriefRow) => row.status === "passed" && !(state.stale && this.freshness.whyStale(row));
+      for (const rows of groupBy(state.rows, targetLabel)) {
+        const entrant = entrants.get(targetLabel(rows[0]));
+        if (entrant && rows.every(passes)) entrant.passed++;
+      }
     }
     return standing;
   }
@@ -149,6 +163,8 @@ export interface CaseState {
 /** Case ids. */
 export interface Standing extends Record<Kind, string[]> {
   total: number;
+  /** Each model and prompt variant, with the cases that it passes now. */
+  entrants: { label: string; passed: number }[];
 }
 
 const WORST_FIRST = ["failed", "error", "waiting"] as const;

@@ -218,7 +218,10 @@ describe("the catalog", () => {
     await run({ models: ["other"] });
     expect(await state("a")).toBe("Passed on other · N ms");
     pick(["other", "m"]);
-    expect([await state("a"), await standing()]).toEqual(["Passed, others not run · N ms", "1 failed, 1 not run"]);
+    expect([await state("a"), await standing()]).toEqual([
+      "Passed, others not run · N ms",
+      "1 passed on other; on both: 1 failed, 1 not run",
+    ]);
     await run({ models: ["m"] });
     expect(await state("a")).toBe("2 of 2 passed · N ms");
   });

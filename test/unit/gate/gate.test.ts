@@ -126,7 +126,9 @@ describe("a must-pass case", () => {
   it("fails the gate within the limit, when added, and when it failed before", () => {
     expect(gate(makeRun([...rest, mustPass(1)]), makeRun([...rest, mustPass(0)])).verdict).toBe("fail");
     expect(gate(makeRun(rest), makeRun([...rest, mustPass(0)]), { significant: true }).verdict).toBe("fail");
-    expect(gate(makeRun([mustPass(0)]), makeRun([mustPass(0)])).reasons).toEqual(["1 must-pass case failed: c0."]);
+    expect(gate(makeRun([mustPass(0)]), makeRun([mustPass(0)])).reasons).toEqual([
+      "1 must-pass case failed: Question 0.",
+    ]);
   });
 
   it("cannot be unmarked, removed, edited or lost on the way", () => {

@@ -90,5 +90,7 @@ it("always shows the broken and fixed cases, the worst tags and the paired diffe
 it("calls a case that has neither name nor id by the end of its question", () => {
   const question = `${"Classify this review. ".repeat(10)}\nThe sole came off`;
   const run = (exact: number) => makeRun([{ values: { exact }, question_id: "b8daeffddd1d", question }]);
-  expect(gateConsole(gateReport(run(1), run(0)))).toMatch(/Classify this review….* The sole came off +passed +failed/);
+  expect(gateConsole(gateReport(run(1), run(0)))).toMatch(
+    /Classify this review\. ….* The sole came off +passed +failed/,
+  );
 });

@@ -1,0 +1,187 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Browser, Locator, Page } from "playwright-core";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { liveRunOf, streamed } from "../../src/core/run.js";
+import { writeHtmlReport, writeLeaderboardHtml } from "../../src/report/html-report.js";
+import type { Route } from "../../src/report/viewer-messages.js";
+import { loadLeaderboard } from "../../src/workspace/results/leaderboard.js";
+import { openWorkspace } from "../../src/workspace/workspace.js";
+import { CHROMIUM } from "../support/editor.js";
+import { faultsOf } from "../support/screen-faults.js";
+import { tempFolder, writeFiles } from "../support/temp-folder.js";
+import { showDataPage, showPanel, THEME_VARIABLES } from "../support/viewer-pages.js";
+import { errored, failed, makeRun, row, storeRun } from "../unit/viewer/made-runs.js";
+import { fillWorkspace, QUIZ, supportRows } from "../unit/viewer/made-workspace.js";
+import { launchBrowser } from "./viewer-browser.js";
+
+interface Screen {
+  /** Brings it up, in an empty folder. */
+  open(page: Page, root: string): Promise<unknown>;
+  /** Text that it shows once it is whole. */
+  shows: string | RegExp;
+  /** Tab goes to the control that this selector finds, these keys are pressed, and then this text shows. */
+  keys: [control: string, keys: string, shows: string | RegExp][];
+  /** An exported file, which has none of the editor's colours. */
+  inBrowser?: boolean;
+}
+
+/** The panel at this place. `then` goes on from there. */
+function panel(route: Route, fill: (root: string) => unknown = fillWorkspace, then?: (page: Page) => Promise<unknown>) {
+  return async (page: Page, root: string) => {
+    fill(root);
+    await showPanel(page, root, route);
+    await then?.(page);
+  };
+}
+
+function exported(write: (path: string, root: string) => Promise<unknown>) {
+  return async (page: Page, root: string) => {
+    await write(join(root, "page.html"), root);
+    await page.goto(pathToFileURL(join(root, "page.html")).href);
+  };
+}
+
+const click = (text: string) => (page: Page) => page.getByText(text).first().click();
+const button = (name: string) => `role=button[name=${JSON.stringify(name)}]`;
+
+const SCREENS: Record<string, Screen> = {
+  "the leaderboard": {
+    open: panel({ view: "leaderboard", benchmark: "quiz" }),
+    shows: "Average score by subject",
+    keys: [
+      [".heat-map button", "ArrowDown ArrowRight Enter", "medium, formal_logic"],
+      [button("Leaderboard"), "Enter", "Average score by subject"],
+      ["button.bar", "Enter", "All 240"],
+    ],
+  },
+  Reports: {
+    open: panel({ view: "reports" }),
+    shows: "Cut short: 3 of 6",
+    keys: [[button("Compare"), "Enter", "1 broken, 1 fixed"]],
+  },
+  "Compare, with its gate card": {
+    open: panel({ view: "compare" }),
+    shows: "Refund window",
+    keys: [
+      ["role=combobox[name='Candidate']", "ArrowDown", "0 broken, 0 fixed"],
+      [button("Ask a Judge"), "Space", "The rater reads each case's two replies"],
+    ],
+  },
+  "Compare, with a word diff": {
+    open: panel({ view: "compare" }, fillWorkspace, click("Refund window")),
+    shows: "whenever you like",
+    keys: [],
+  },
+  "Compare, asking a judge": {
+    open: panel({ view: "compare" }, fillWorkspace, click("Ask a Judge")),
+    shows: "The rater reads each case's two replies",
+    keys: [[button("Ask a Judge"), "Enter", "1 broken, 1 fixed"]],
+  },
+  "Failures, with a run under way": {
+    async open(page, root) {
+      fillWorkspace(root);
+      const { post } = await showPanel(page, root, { view: "failures" });
+      await page.getByText("Late parcel").waitFor();
+      const live = [{ ...liveRunOf(makeRun([])), planned: 40, total: 25, passed: 20, errors: 1 }];
+      await post({ type: "changed", folder: "one", stored: false, live });
+    },
+    shows: "15 to go",
+    keys: [["role=tab[selected]", "ArrowRight", "1 broken, 1 fixed"]],
+  },
+  "a case": {
+    open: panel({ view: "failures", caseId: "late" }),
+    shows: "find_order",
+    keys: [["summary:has-text('Thinking')", "Enter", "look the order up"]],
+  },
+  "models side by side": {
+    open: panel({ view: "failures", suite: QUIZ }, fillWorkspace, click("large")),
+    shows: "Results differ",
+    keys: [],
+  },
+  Review: {
+    open: panel({ view: "review" }),
+    shows: "the policy rules out",
+    keys: [["role=button[name=/^Agree/]", "Enter", "Greeting"]],
+  },
+  "an empty folder": {
+    open: panel({ view: "leaderboard" }, () => {}),
+    shows: "No results yet",
+    keys: [],
+  },
+  "a damaged file": {
+    open: panel({ view: "failures" }, (root) =>
+      writeFiles(root, { [`results/${storeRun(root, [row("a"), failed("b")]).id}.jsonl`]: "" }),
+    ),
+    shows: "is damaged",
+    keys: [["role=tab[selected]", "Home", "Scored without a rater"]],
+  },
+  "Use as Test Cases": {
+    open(page, root) {
+      const rows = Array.from({ length: 7 }, (_, at) => `What is ${at} + 1?,${at + 1},sums`);
+      writeFiles(root, { "sums.csv": ["question,answer,topic", ...rows].join("\n") });
+      return showDataPage(page, root, "sums.csv");
+    },
+    shows: "1–5 of 7",
+    keys: [[button("Next"), "Enter", "6–7 of 7"]],
+  },
+  "an exported report of two models": {
+    open: exported((path) =>
+      writeHtmlReport(
+        path,
+        [makeRun([...supportRows(), errored("down")], { model: "large" }), makeRun(supportRows(true))].map(streamed),
+      ),
+    ),
+    inBrowser: true,
+    shows: "Refund window",
+    keys: [["role=searchbox", "L a t e", "All 1"]],
+  },
+  "an exported leaderboard": {
+    open: exported(async (path, root) => {
+      fillWorkspace(root);
+      await writeLeaderboardHtml(path, await loadLeaderboard(openWorkspace({ root, env: {} }), { suite: QUIZ }));
+    }),
+    inBrowser: true,
+    shows: "Average score by subject",
+    keys: [],
+  },
+};
+
+describe.skipIf(!CHROMIUM)("in every theme, at half width and by keyboard", () => {
+  let browser: Browser;
+  beforeAll(async () => {
+    browser = await launchBrowser();
+  });
+  afterAll(() => browser.close());
+
+  it.each(Object.entries(SCREENS))("%s", async (name, { open, shows, keys, inBrowser }) => {
+    const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+    onTestFinished(() => page.close());
+    const errors: string[] = [];
+    page.on("pageerror", (error) => errors.push(error.message));
+    const seen = (text: string | RegExp) => page.getByText(text).filter({ visible: true }).first().waitFor();
+    await open(page, tempFolder());
+    await seen(shows);
+    expect.soft(await faultsOf(page, name, { inBrowser })).toEqual([]);
+    for (const [control, presses, then] of keys) {
+      await tabTo(page.locator(control).first());
+      for (const key of presses.split(" ")) await page.keyboard.press(key);
+      await seen(then);
+    }
+    expect(errors).toEqual([]);
+  });
+
+  it("the viewer uses no colour of the editor's that these checks lack", () => {
+    const styles = ["viewer.css", "viewer.data.css"].map((file) => readFileSync(join(DIST_DIR, file), "utf8"));
+    const used = styles.join().match(/--vscode-[\w-]+/g) ?? [];
+    expect(Object.keys(THEME_VARIABLES)).toEqual(expect.arrayContaining(used));
+  });
+});
+
+async function tabTo(control: Locator): Promise<void> {
+  for (let presses = 0; !(await control.evaluate((one) => one === document.activeElement)); presses++) {
+    if (presses > 60) throw new Error(`Tab does not reach ${control}.`);
+    await control.page().keyboard.press("Tab");
+  }
+}

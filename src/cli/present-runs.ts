@@ -1,12 +1,12 @@
-import { extname, resolve } from "node:path";
+import { resolve } from "node:path";
 import { type Command, Option } from "commander";
-import { UsageError } from "../core/errors.js";
 import { describeEstimate } from "../core/estimate.js";
 import { describePick } from "../core/wording.js";
 import type { RunPlan } from "../engine/engine.js";
 import {
   checkOutputPath,
   consoleReport,
+  formatFor,
   jsonReport,
   REPORT_FORMATS,
   type ReportFormat,
@@ -30,10 +30,7 @@ export function addReportFlags(command: Command, formats: string[] = Object.keys
 
 export function checkReportFlags({ output, format }: ReportFlags, inputs?: string[]): void {
   checkOutputPath(output, inputs);
-  if (output && !format && /\.(xlsx?|pdf|docx?|tsv|ya?ml)$/i.test(output)) {
-    const endings = Object.values(REPORT_FORMATS).map(({ extension }) => extension);
-    throw new UsageError(`No report is written as ${extname(output)}. Use one of ${endings.join(", ")}.`);
-  }
+  if (output) formatFor(output, Object.keys(REPORT_FORMATS), format);
 }
 
 /** What the user should know before a run. The notes that it adds as it goes are left for its end. */

@@ -1,5 +1,5 @@
 import { mkdirSync, statSync } from "node:fs";
-import { dirname, extname, join, resolve } from "node:path";
+import { basename, dirname, extname, join, resolve } from "node:path";
 import { messageOf, UsageError } from "../core/errors.js";
 import type { Leaderboard } from "../core/leaderboard/leaderboard.js";
 import type { StreamedRun } from "../core/run.js";
@@ -45,8 +45,28 @@ export async function writeReport(
   format?: ReportFormat,
   root = process.cwd(),
 ): Promise<void> {
-  const byEnding = Object.values(REPORT_FORMATS).find(({ extension }) => extension === extname(path).toLowerCase());
-  await (format ? REPORT_FORMATS[format] : (byEnding ?? REPORT_FORMATS.html)).write(path, runs, root);
+  const formats = Object.keys(REPORT_FORMATS) as ReportFormat[];
+  await REPORT_FORMATS[formatFor(path, formats, format) ?? "html"].write(path, runs, root);
+}
+
+/**
+ * The one of `formats` that the file's ending names, or else the `given` one. A file never gets other content than its
+ * ending promises.
+ */
+export function formatFor<Format extends string>(path: string, formats: Format[], given?: Format): Format | undefined {
+  const ending = extname(path).toLowerCase();
+  const known = Object.entries(REPORT_FORMATS);
+  const named = known.find(([, { extension }]) => extension === ending)?.[0] as Format | undefined;
+  if (named ? !formats.includes(named) : /^\.(xlsx?|pdf|docx?|tsv|ya?ml)$/.test(ending)) {
+    const endings = known.flatMap(([name, { extension }]) => (formats.includes(name as Format) ? extension : []));
+    throw new UsageError(`No report is written as ${ending}. Use one of ${endings.join(", ")}.`);
+  }
+  if (named && given && named !== given) {
+    throw new UsageError(
+      `The format is ${given}, but ${basename(path)} is the name of a ${named} file. Change one of them.`,
+    );
+  }
+  return named ?? given;
 }
 
 function html(path: string, runs: StreamedRun[], root: string): Promise<void> {

@@ -34,8 +34,9 @@ export async function writeHtmlReport(
 }
 
 export function writeLeaderboardHtml(path: string, leaderboard: Leaderboard): Promise<void> {
-  const plain = leaderboard.groups.flatMap(({ label, rows }) => [
+  const plain = leaderboard.groups.flatMap(({ label, cheapest, rows }) => [
     label,
+    ...(cheapest ? [cheapest.headline, ...cheapest.details] : []),
     ...rows.map((row) => `${row.label}: ${formatPercent(row.average)} over ${plural(row.count, "case")}`),
   ]);
   const title = `${leaderboard.title} · EvalLens`;

@@ -1,17 +1,19 @@
 import {
   type Figures,
+  formatCostPerThousand,
   formatRank,
   type Leaderboard,
   type LeaderboardGroup,
   type LeaderboardRow,
 } from "../core/leaderboard/leaderboard.js";
-import { formatCount, formatDuration, formatPercent, formatUsd, terminalText } from "../core/wording.js";
+import { formatCount, formatDuration, formatPercent, terminalText } from "../core/wording.js";
 import { terminalTable } from "./terminal-table.js";
 
-/** For each group, its ranking and then its breakdown by subject or benchmark. */
+/** For each group, its answer, its ranking and then its breakdown by subject or benchmark. */
 export function leaderboardText({ title, suite, groups }: Leaderboard): string {
   const parts = groups.flatMap((group) => [
     terminalText([title, ...(suite ? [group.label] : group.label.split("; "))].join("\n")),
+    ...(group.cheapest ? [terminalText([group.cheapest.headline, ...group.cheapest.details].join("\n"))] : []),
     ranking(group.rows),
     ...remarks(group.rows),
     ...(group.columns.length > 1 ? [breakdown(group, suite ? "Subject" : "Benchmark")] : []),
@@ -29,7 +31,7 @@ function ranking(rows: LeaderboardRow[]): string {
     ["Total", (row) => String(Number(row.total.toFixed(2)))],
     ["Count", (row) => formatCount(row.count)],
     ["Errors", (row) => (row.errors > 0 ? formatCount(row.errors) : null)],
-    ["Cost a case", ({ cost_per_case_usd: usd }) => (usd === null ? null : formatUsd(usd))],
+    ["Cost per 1,000", ({ cost_per_case_usd: usd }) => (usd === null ? null : formatCostPerThousand(usd))],
     ["Latency", ({ latency_ms: ms }) => (ms === null ? null : formatDuration(ms))],
   ];
   const filled = columns.filter(([, cell]) => rows.some((row) => cell(row) !== null));

@@ -103,7 +103,8 @@ export const REQUESTS = {
   detail: ofCase,
   attachment: ofAttachment,
   openAttachment: ofAttachment,
-  leaderboard: ofBoard,
+  /** A `quick` one lacks its answer, which takes the runs' rows. */
+  leaderboard: Type.Object({ ...ofBoard.properties, quick: Type.Optional(Type.Boolean()) }),
   history: Type.Object({ suite }),
   verdict: Type.Object({ source }),
   preference: Type.Object({ source, caseId: Type.Optional(Type.String()) }),

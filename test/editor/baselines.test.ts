@@ -37,6 +37,8 @@ describe.skipIf(!HAS_EDITOR)("baselines and pruning in VS Code", () => {
       await eventually(() => side("Baseline").locator("option:checked").textContent()).toMatch(
         new RegExp(`^Baseline file: ${model} · .*20\\d\\d`),
       );
+      await panel.getByText("This run is the baseline").waitFor();
+      await side("Candidate").selectOption(await run.last().getAttribute("value"));
       await panel.getByText("0 broken, 0 fixed").waitFor();
       await panel.getByText(`This verdict is on ${model} alone`).waitFor();
     }
@@ -44,6 +46,12 @@ describe.skipIf(!HAS_EDITOR)("baselines and pruning in VS Code", () => {
     await panel.getByRole("button", { name: "Swap Sides" }).click();
     await eventually(() => side("Candidate").locator("option:checked").textContent()).toMatch(/^Baseline file: weak/);
     await panel.getByText("0 broken, 0 fixed").waitFor();
+
+    await panel.getByRole("tab", { name: "Reports" }).click();
+    const oldest = panel.locator(".run").last();
+    await oldest.getByRole("button", { name: "Set as Baseline" }).click();
+    await window.answer(/Replace the baseline\?.*Now: .* of 4 passed.*New: /s, "Replace");
+    await oldest.getByText("Baseline", { exact: true }).waitFor();
   });
 
   it("shows which cases are broken and which flaky, the tag that collapsed and the rise in cost", async () => {

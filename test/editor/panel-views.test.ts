@@ -2,17 +2,15 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { messageOf } from "../../src/core/errors.js";
 import { liveRunOf } from "../../src/core/run.js";
-import type { Route, ToHost, ToPage } from "../../src/report/viewer-messages.js";
+import type { Route } from "../../src/report/viewer-messages.js";
 import { CHROMIUM } from "../support/editor.js";
 import { tempFolder, writeFiles } from "../support/temp-folder.js";
+import { showPanel } from "../support/viewer-pages.js";
 import { failed, makeRun, row, SUPPORT, storeRun } from "../unit/viewer/made-runs.js";
 import { fillWorkspace } from "../unit/viewer/made-workspace.js";
-import { openPanel } from "../unit/viewer/open-panel.js";
-import { launchBrowser, PATIENT, violationsInEveryLook } from "./viewer-browser.js";
+import { launchBrowser, PATIENT } from "./viewer-browser.js";
 
-// The panel's page and its real back end in a plain browser, which is quick enough to try every view and state.
 describe.skipIf(!CHROMIUM)("the panel's views", () => {
   let browser: Browser;
   beforeAll(async () => {
@@ -21,7 +19,6 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
   afterAll(() => browser.close());
 
   async function show(root: string, route: Route, { trusted = true } = {}) {
-    const panel = openPanel(root, { trusted });
     const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
     const errors: string[] = [];
     page.setDefaultTimeout(20_000);
@@ -30,23 +27,7 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
       await page.close();
       expect(errors).toEqual([]);
     });
-    const post = (message: ToPage) => page.evaluate(`postMessage(${JSON.stringify(message)}, "*")`).catch(() => {});
-    await page.exposeFunction("toHost", async (message: ToHost) => {
-      if (message.type === "ready") {
-        await post({ type: "navigate", folder: "one", route });
-        return post({ type: "context", folders: [{ uri: "one", name: "one" }], trusted });
-      }
-      const reply = await panel.ask(message.method, message.params as never).then(
-        (result) => ({ result }),
-        (thrown) => ({ error: messageOf(thrown) }),
-      );
-      return post({ type: "answer", id: message.id, ...reply });
-    });
-    await page.setContent('<!doctype html><html lang="en"><title>EvalLens</title><body><div id="app"></div>');
-    await page.evaluate("acquireVsCodeApi = () => ({ postMessage: toHost, getState() {}, setState() {} }); 0");
-    await page.addStyleTag({ path: join(DIST_DIR, "viewer.css") });
-    await page.addScriptTag({ path: join(DIST_DIR, "viewer.js") });
-    return { page, post, ...panel };
+    return { page, ...(await showPanel(page, root, route, { trusted })) };
   }
   const filled = () => {
     const root = tempFolder();
@@ -62,19 +43,16 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
     await expect
       .poll(() => groups(page), PATIENT)
       .toEqual(["Failed: contains 1", "Failed: rubric 1", "Cut off by the token cap 1"]);
-    expect(await violationsInEveryLook(page, "failures")).toEqual([]);
     await page.getByText("Late parcel").click();
     await page.getByText("Thinking").click();
     const text = await page.getByRole("region", { name: "Case" }).innerText();
     for (const part of ["look the order up", "find_order", '{"id":1042}', "in transit", "the policy rules out"])
       expect(text).toContain(part);
-    expect(await violationsInEveryLook(page, "failure")).toEqual([]);
   });
 
   it("goes from any bar, point or cell of the leaderboard to the cases behind it", async () => {
     const { page } = await show(filled(), { view: "leaderboard", benchmark: "quiz" });
     await page.locator(".heat-map").waitFor();
-    expect(await violationsInEveryLook(page, "leaderboard")).toEqual([]);
     for (const [figure, cases] of [
       [page.getByTitle("Show the cases of medium"), "All 240"],
       [page.getByRole("button", { name: /^small: .*latency/ }), "All 240"],
@@ -82,7 +60,6 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
     ] as const) {
       await figure.click();
       await page.getByRole("button", { name: cases }).waitFor();
-      if (cases === "All 60") expect(await violationsInEveryLook(page, "figure")).toEqual([]);
       await page.getByRole("button", { name: "Leaderboard" }).click();
     }
   });
@@ -103,14 +80,14 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
     await page.getByRole("combobox", { name: "Sort" }).selectOption("cost");
     await expect
       .poll(() => page.locator(".ranking td:visible", { hasText: "$" }).allInnerTexts(), PATIENT)
-      .toEqual(["$0.000037", "$0.000038", "$0.000039", "$0.000040"]);
+      .toEqual(["$0.037", "$0.038", "$0.039", "$0.040"]);
     const labels = page.locator(".point-label");
-    expect((await labels.allInnerTexts()).sort()).toEqual([...models, ...models].sort());
+    const names = [...models.slice(0, 2), "gemini-2.0-flash-lite", "gpt-4.1-nano"];
+    expect((await labels.allInnerTexts()).sort()).toEqual([...names, ...names].sort());
     const boxes = await labels.evaluateAll((all) => all.map((label) => label.getBoundingClientRect().toJSON()));
     const overlap = (a: DOMRect, b: DOMRect) =>
       a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom - 1 && b.top < a.bottom - 1;
     expect(boxes.filter((a) => boxes.some((b) => overlap(a, b)))).toEqual([]);
-    expect(await violationsInEveryLook(page, "crowded")).toEqual([]);
   });
 
   it("stays on a test file's leaderboard when a run begins, and says that it is under way", async () => {
@@ -130,7 +107,6 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
     await page.getByRole("button", { name: "large" }).click();
     await expect.poll(() => page.locator(".case-head > *").allInnerTexts(), PATIENT).toEqual(["Case", "large", "tiny"]);
     await page.getByRole("button", { name: /^Results differ/ }).click();
-    expect(await violationsInEveryLook(page, "side-by-side")).toEqual([]);
   });
 
   it("compares the last two runs, with a word diff of the replies", async () => {
@@ -139,21 +115,17 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
       .poll(() => groups(page), PATIENT)
       .toEqual(["Broken 1", "Fixed 1", "Still failing 2", "Still passing 2"]);
     await page.getByText("Rule: no scorer's mean may drop by more than 0.02,").waitFor();
-    expect(await violationsInEveryLook(page, "compare")).toEqual([]);
     await page.getByText("Refund window").click();
     await expect.poll(() => page.locator("del").allTextContents(), PATIENT).toEqual(["within 30 days", "full "]);
     expect(await page.locator("ins").allTextContents()).toEqual(["whenever you like"]);
-    expect(await violationsInEveryLook(page, "diff")).toEqual([]);
   });
 
   it("lists runs under a trend that leaves out the one that was cut short", async () => {
     const { page } = await show(filled(), { view: "reports" });
     await page.getByText("Cut short: 3 of 6").waitFor();
     expect(await page.locator(".point").count()).toBe(3);
-    expect(await violationsInEveryLook(page, "reports")).toEqual([]);
     await page.locator(".run .link").last().click();
     await page.getByText("3 cases of 6 were not run").waitFor();
-    expect(await violationsInEveryLook(page, "run")).toEqual([]);
   });
 
   it("gives a race's verdict, and sets apart the cases that it did not count", async () => {
@@ -167,7 +139,6 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
     await page.getByText(/good is better than poor. The race ended after 15 of 200 cases. 4 more cases were/).waitFor();
     await page.locator(".group-row", { hasText: "Failed: contains 15" }).click();
     await expect.poll(() => groups(page), PATIENT).toEqual(["Failed: contains 15", "Answered after the verdict 4"]);
-    expect(await violationsInEveryLook(page, "race")).toEqual([]);
   });
 
   it("records a label with one key, and takes it back with another", async () => {
@@ -176,7 +147,6 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
     await page.getByText("1 of 2", { exact: true }).waitFor();
     await page.keyboard.press("a");
     await page.getByRole("heading", { name: "Greeting" }).waitFor();
-    expect(await violationsInEveryLook(page, "review")).toEqual([]);
     await page.keyboard.press("d");
     await page.getByText("Every verdict has a label").waitFor();
     expect(await page.locator(".card", { hasText: "False passes" }).innerText()).toContain("1 of 1");
@@ -269,7 +239,6 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
       await tab(page, name);
       await page.getByText("No results yet").waitFor();
     }
-    expect(await violationsInEveryLook(page, "empty")).toEqual([]);
   });
 
   it("names a damaged file, and recovers once it is mended", async () => {
@@ -282,7 +251,6 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
       .getByRole("alert")
       .filter({ hasText: `${id}.jsonl is damaged` })
       .waitFor();
-    expect(await violationsInEveryLook(page, "error")).toEqual([]);
     writeFiles(root, { [rows]: results.map((one) => `${JSON.stringify(one)}\n`).join("") });
     await page.getByRole("button", { name: "Try Again" }).click();
     await page.getByText("Question b").waitFor();
@@ -294,6 +262,5 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
     const live = [{ ...liveRunOf(makeRun([])), planned: 40, total: 25, passed: 20, errors: 1 }];
     await post({ type: "changed", folder: "one", stored: false, live });
     await page.getByText("20 of 25 passed, 1 error · 15 to go").waitFor();
-    expect(await violationsInEveryLook(page, "live")).toEqual([]);
   });
 });

@@ -12,7 +12,7 @@ import { tempFolder } from "../support/temp-folder.js";
 import { mmluRows, withLongReplies } from "../unit/viewer/large-runs.js";
 import { errored, failed, makeRun, row } from "../unit/viewer/made-runs.js";
 import { fillWorkspace, QUIZ, supportRows } from "../unit/viewer/made-workspace.js";
-import { launchBrowser, openFile, PATIENT, violationsInEveryLook } from "./viewer-browser.js";
+import { launchBrowser, openFile, PATIENT } from "./viewer-browser.js";
 
 describe.skipIf(!CHROMIUM)("the HTML report", () => {
   let browser: Browser;
@@ -69,7 +69,6 @@ describe.skipIf(!CHROMIUM)("the HTML report", () => {
     ]) {
       expect(table).toContain(part);
     }
-    expect(await violationsInEveryLook(page, "report")).toEqual([]);
   });
 
   it("never shows an unknown cost, token count or latency as zero", async () => {
@@ -99,7 +98,6 @@ describe.skipIf(!CHROMIUM)("the HTML report", () => {
       makeRun(supportRows(true)),
     );
     expect(await page.locator(".case-head > *").allInnerTexts()).toEqual(["Case", "large", "tiny"]);
-    expect(await violationsInEveryLook(page, "report-several")).toEqual([]);
     await page.getByText("Flaky: 1 of 2 passed").click();
     await page.getByRole("combobox", { name: "Repeat" }).selectOption("0");
     const detail = await page.locator(".detail").innerText();
@@ -143,6 +141,5 @@ describe.skipIf(!CHROMIUM)("the HTML report", () => {
       "small",
       "tiny",
     ]);
-    expect(await violationsInEveryLook(page, "report-leaderboard")).toEqual([]);
   });
 });

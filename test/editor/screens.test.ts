@@ -49,11 +49,13 @@ const button = (name: string) => `role=button[name=${JSON.stringify(name)}]`;
 const SCREENS: Record<string, Screen> = {
   "the leaderboard": {
     open: panel({ view: "leaderboard", benchmark: "quiz" }),
-    shows: "Average score by subject",
+    shows: "The data cannot tell",
     keys: [
+      ["button.point", "ArrowRight Enter", "All 240"],
+      [button("Leaderboard"), "Enter", "Average score by subject"],
       [".heat-map button", "ArrowDown ArrowRight Enter", "medium, formal_logic"],
       [button("Leaderboard"), "Enter", "Average score by subject"],
-      ["button.bar", "Enter", "All 240"],
+      ["button.bar", "ArrowDown Enter", "All 240"],
     ],
   },
   Reports: {

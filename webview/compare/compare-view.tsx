@@ -1,14 +1,14 @@
-import { entrantLabel, sameEntrant } from "../../src/core/browse/columns.js";
+import type { ComponentChildren } from "preact";
+import { sameEntrant } from "../../src/core/browse/columns.js";
+import { describeRun, describeScope, formatTime, isBaselineOf } from "../../src/core/browse/describe-run.js";
 import type { CaseFilter } from "../../src/core/browse/filter-cases.js";
 import { baselineFor, baselineLabel } from "../../src/core/gate/pairing.js";
 import { isMeasurement, type RunHeader, startedTogether } from "../../src/core/run.js";
-import { describeTotals } from "../../src/core/wording.js";
-import type { RunList, Source } from "../../src/report/viewer-messages.js";
+import type { GateSummary, RunList, Source } from "../../src/report/viewer-messages.js";
 import { CaseBrowser } from "../cases/case-browser.js";
 import { useAnswer, useHost, useKept } from "../hosts/host.js";
 import type { Place, ViewProps } from "../panel/place.js";
 import { Button, Select, Toggle } from "../parts/controls.js";
-import { describeScope, formatTime } from "../parts/figures.js";
 import { Await, Empty, Notice } from "../parts/states.js";
 import { AskJudge } from "./ask-judge.js";
 import { GateCard } from "./gate-card.js";
@@ -53,6 +53,7 @@ function Sides({ suite, place, go, history, live }: ViewProps & { history: RunLi
     pick({ candidate: id, ...(id === "baseline" && { baseline: stored(baseline)?.id ?? candidate }) });
   const named = (run: Saved) => baselineLabel(run, [...runs, ...(file?.runs ?? [])]);
   const shown = [baseline, candidate].includes("baseline") && saved;
+  const isItself = baseline === candidate || (shown && isBaselineOf(shown, against));
   const setBaseline = candidate !== "baseline" && (
     <Button
       label="Set as Baseline"
@@ -78,6 +79,11 @@ function Sides({ suite, place, go, history, live }: ViewProps & { history: RunLi
   }
   const swap = () => pick({ baseline: candidate, candidate: baseline });
   const source: Source = { kind: "compare", suite, baseline, candidate };
+  const compared = byJudge ? (
+    <AskJudge key={JSON.stringify(source)} source={{ ...source, byJudge }} />
+  ) : (
+    <Comparison key={JSON.stringify(source)} source={source} />
+  );
   return (
     <>
       <div class="toolbar sides row ruled">
@@ -103,19 +109,42 @@ function Sides({ suite, place, go, history, live }: ViewProps & { history: RunLi
           {named(against)} has no baseline of its own, so it is compared with that of {named(shown)}.
         </Notice>
       )}
-      {shown && file && file.runs.length > 1 && (
+      {shown && !isItself && file && file.runs.length > 1 && (
         <Notice kind="info">
           This verdict is on {named(against)} alone. The file has {file.runs.length} baselines: choose another candidate
           to see its own.
         </Notice>
       )}
-      {byJudge ? (
-        <AskJudge key={JSON.stringify(source)} source={{ ...source, byJudge }} />
+      {isItself ? (
+        <SameRun key={JSON.stringify(source)} source={source} isBaseline={Boolean(shown)}>
+          {compared}
+        </SameRun>
       ) : (
-        <Comparison key={JSON.stringify(source)} source={source} />
+        compared
       )}
     </>
   );
+}
+
+/** A run always passes against itself, which says nothing. Only cases that were run again since can differ. */
+function SameRun({
+  source,
+  isBaseline,
+  children,
+}: {
+  source: Source;
+  isBaseline: boolean;
+  children: ComponentChildren;
+}) {
+  const asked = useAnswer("verdict", { source });
+  const same = (
+    <Empty icon="pin" title={isBaseline ? "This run is the baseline" : "Both sides are the same run"}>
+      <p>Make a change and run again to see what it broke and fixed, or choose another run above.</p>
+    </Empty>
+  );
+  const differs = ({ broken, fixed, scorers }: GateSummary) =>
+    broken + fixed > 0 || scorers.some(({ drop }) => Math.abs(drop) > 1e-9);
+  return <Await asked={asked}>{(verdict) => (differs(verdict) ? children : same)}</Await>;
 }
 
 const CHANGES_FIRST: CaseFilter = { show: "all", grouped: true, collapsed: ["Still failing", "Still passing"] };
@@ -149,9 +178,4 @@ type Saved = BaselineFile["runs"][number];
 function describeSaved({ path, runs }: BaselineFile, saved?: Saved | null): string {
   const parts = saved ? [baselineLabel(saved, runs), formatTime(saved.started_at) || "no date"] : [path];
   return `Baseline file: ${parts.join(" · ")}`;
-}
-
-function describeRun(run: RunHeader, among: RunHeader[]): string {
-  const parts = [entrantLabel(run, among), describeTotals(run.summary), describeScope(run.scope)];
-  return [...parts, run.state !== "complete" && "cut short", formatTime(run.started_at)].filter(Boolean).join(" · ");
 }

@@ -1,4 +1,5 @@
 import { entrantKey, entrantLabel } from "../../src/core/browse/columns.js";
+import { describeScope, formatTime, isBaselineOf } from "../../src/core/browse/describe-run.js";
 import { isMeasurement, type LiveRun, type RunHeader, startedTogether } from "../../src/core/run.js";
 import { meanInterval } from "../../src/core/statistics/intervals.js";
 import { meanOf, spentInAll } from "../../src/core/summary.js";
@@ -14,7 +15,6 @@ import type { RunList } from "../../src/report/viewer-messages.js";
 import { useAnswer, useHost } from "../hosts/host.js";
 import type { ViewProps } from "../panel/place.js";
 import { Button } from "../parts/controls.js";
-import { describeScope, formatTime } from "../parts/figures.js";
 import { Plot } from "../parts/plot.js";
 import { Await, Empty, PassBar } from "../parts/states.js";
 import { useVirtualRows } from "../parts/virtual-rows.js";
@@ -43,9 +43,16 @@ function Runs({ suite, go, live, history: { runs, baseline } }: ViewProps & { hi
         <ul class="runs" aria-label="Runs">
           {rows.indexes.map((index) => {
             const run = runs[index] as RunHeader;
+            const isBaseline = isMeasurement(run) && Boolean(baseline?.runs.some((saved) => isBaselineOf(saved, run)));
             return (
               <li key={run.id} class="run ruled" ref={rows.measure} data-index={index}>
-                <RunFacts run={run} label={entrantLabel(run, runs)} live={live} open={() => open(run.id)} />
+                <RunFacts
+                  run={run}
+                  label={entrantLabel(run, runs)}
+                  isBaseline={isBaseline}
+                  live={live}
+                  open={() => open(run.id)}
+                />
                 <RunActions run={run} compare={() => go({ tab: "compare", suite, candidate: run.id })} />
               </li>
             );
@@ -56,7 +63,15 @@ function Runs({ suite, go, live, history: { runs, baseline } }: ViewProps & { hi
   );
 }
 
-function RunFacts({ run, label, live, open }: { run: RunHeader; label: string; live: LiveRun[]; open(): void }) {
+interface RunFactsProps {
+  run: RunHeader;
+  label: string;
+  isBaseline: boolean;
+  live: LiveRun[];
+  open(): void;
+}
+
+function RunFacts({ run, label, isBaseline, live, open }: RunFactsProps) {
   const { summary, state, scope } = run;
   const running = state === "running";
   const spent = spentInAll([summary]);
@@ -69,6 +84,7 @@ function RunFacts({ run, label, live, open }: { run: RunHeader; label: string; l
           <button type="button" class="link" onClick={open}>
             {label}
           </button>
+          {isBaseline && <span class="mark passed">Baseline</span>}
           {describeScope(scope) && <span class="mark">{describeScope(scope)}</span>}
           {state !== "complete" && (
             <span class={running ? "mark" : "mark caution"} title={run.stop?.message}>

@@ -1,21 +1,32 @@
 import {
+  type Cheapest,
   type Figures,
+  formatCostPerThousand,
   formatRank,
   type Leaderboard,
   type LeaderboardGroup,
   type LeaderboardRow,
 } from "../../src/core/leaderboard/leaderboard.js";
-import { formatCount, formatDuration, formatPercent, formatUsd, plural } from "../../src/core/wording.js";
+import { formatCount, formatDuration, formatPercent, plural } from "../../src/core/wording.js";
 import { formatInterval } from "../parts/figures.js";
-import { type Column, Table } from "../parts/layout.js";
+import { type Column, moveFocus, Table } from "../parts/layout.js";
 import { Plot } from "../parts/plot.js";
 import { Empty, Notices } from "../parts/states.js";
-import { HeatMap } from "./heat-map.js";
+import { HeatMap, shortNames } from "./heat-map.js";
 
 /** Opens the cases behind a figure. An exported leaderboard has none to open. */
 export type OpenFigure = ((figures: Figures, title: string) => void) | undefined;
 
-export function Board({ leaderboard, open }: { leaderboard: Leaderboard; open?: OpenFigure }) {
+/** While it is `pairing`, the answer is on its way. */
+export function Board({
+  leaderboard,
+  open,
+  pairing,
+}: {
+  leaderboard: Leaderboard;
+  open?: OpenFigure;
+  pairing?: boolean;
+}) {
   return (
     <div class="board stack">
       {leaderboard.groups.length === 0 && (
@@ -26,9 +37,24 @@ export function Board({ leaderboard, open }: { leaderboard: Leaderboard; open?: 
       {leaderboard.groups.map((group) => (
         <section key={group.label} class="board-group stack" aria-label={group.label}>
           <h2>{group.label}</h2>
-          <Table label={`Ranking: ${group.label}`} kind="ranking" rows={group.rows} columns={columnsFor(group, open)} />
+          {(group.cheapest || (pairing && group.rows.filter(({ rank }) => rank).length > 1)) && (
+            <Answer {...group.cheapest} />
+          )}
+          <Table
+            label={`Ranking: ${group.label}`}
+            kind="ranking"
+            rows={group.rows}
+            columns={columnsFor(group, open)}
+            onKeyDown={moveFocus}
+          />
           <div class="charts">
-            <TradeOff rows={group.rows} by="cost_per_case_usd" name="cost per case" format={formatUsd} open={open} />
+            <TradeOff
+              rows={group.rows}
+              by="cost_per_case_usd"
+              name="cost per 1,000 cases"
+              format={formatCostPerThousand}
+              open={open}
+            />
             <TradeOff rows={group.rows} by="latency_ms" name="latency" format={formatDuration} open={open} />
           </div>
           {group.columns.length > 1 && (
@@ -41,7 +67,18 @@ export function Board({ leaderboard, open }: { leaderboard: Leaderboard; open?: 
   );
 }
 
-function columnsFor({ rows }: LeaderboardGroup, open: OpenFigure): Column<LeaderboardRow>[] {
+function Answer({ verdict, headline = "Comparing the models case by case…", details = [] }: Partial<Cheapest>) {
+  return (
+    <div class={`verdict answer-card ${verdict === "found" ? "passed" : ""}`} role="status">
+      <h3>{headline}</h3>
+      {details.map((detail) => (
+        <p class="muted">{detail}</p>
+      ))}
+    </div>
+  );
+}
+
+function columnsFor({ rows, cheapest }: LeaderboardGroup, open: OpenFigure): Column<LeaderboardRow>[] {
   const passRateIsAverage = rows.every(({ pass_rate, average }) => formatPercent(pass_rate) === formatPercent(average));
   const minor = "number minor";
   const total = ({ total }: Figures) => (Number.isInteger(total) ? formatCount(total) : total.toFixed(1));
@@ -49,22 +86,30 @@ function columnsFor({ rows }: LeaderboardGroup, open: OpenFigure): Column<Leader
     formatCount(count),
     errors > 0 && <div class="note">{plural(errors, "error")}</div>,
   ];
+  const ifKnown = (name: string, kind: string, by: Spent, format: (value: number | null) => string) =>
+    rows.some((row) => row[by] !== null) ? [{ name, kind, cell: (row: Figures) => format(row[by]) }] : [];
   return [
     { name: "Rank", kind: "rank", cell: (row) => formatRank(row, rows) },
-    { name: "Model", kind: "title", cell: (row) => <Model {...row} /> },
-    { name: "Average, with 95% interval", kind: "bar-cell", cell: (row) => <Bar row={row} open={open} /> },
+    { name: "Model", kind: "title", cell: (row) => <Model {...row} isPicked={row.label === cheapest?.model} /> },
+    {
+      name: "Average, with 95% interval",
+      kind: "bar-cell",
+      cell: (row) => <Bar row={row} open={open} isFirst={row === rows[0]} />,
+    },
     { name: "Pass rate", kind: passRateIsAverage ? minor : "number", cell: (row) => formatPercent(row.pass_rate) },
     { name: "Total", kind: minor, cell: total },
     { name: "Cases", cell: cases },
-    { name: "Cost per case", cell: (row) => formatUsd(row.cost_per_case_usd) },
-    { name: "Latency", kind: minor, cell: (row) => formatDuration(row.latency_ms) },
+    ...ifKnown("Cost per 1,000 cases", "number", "cost_per_case_usd", formatCostPerThousand),
+    ...ifKnown("Latency", minor, "latency_ms", formatDuration),
   ];
 }
 
-function Model({ label, tied_with, caveats }: LeaderboardRow) {
+type Spent = "cost_per_case_usd" | "latency_ms";
+
+function Model({ label, tied_with, caveats, isPicked }: LeaderboardRow & { isPicked: boolean }) {
   return (
     <>
-      {label.split(/(?<=\/)/).map((part) => [part, <wbr />])}
+      {label.split(/(?<=\/)/).map((part) => [part, <wbr />])} {isPicked && <span class="mark passed">recommended</span>}
       {tied_with.length > 0 && (
         <div class="note" title={tied_with.join(", ")}>
           tied with {tied_with.length === 1 ? tied_with[0] : plural(tied_with.length, "other")}
@@ -77,7 +122,8 @@ function Model({ label, tied_with, caveats }: LeaderboardRow) {
   );
 }
 
-function Bar({ row, open }: { row: LeaderboardRow; open: OpenFigure }) {
+/** The bars are one tab stop, however many there are. */
+function Bar({ row, open, isFirst }: { row: LeaderboardRow; open: OpenFigure; isFirst: boolean }) {
   const percent = (share: number) => `${share * 100}%`;
   const { average, interval } = row;
   const content = (
@@ -91,7 +137,13 @@ function Bar({ row, open }: { row: LeaderboardRow; open: OpenFigure }) {
   );
   if (!open) return <div class="bar">{content}</div>;
   return (
-    <button type="button" class="bar" title={`Show the cases of ${row.label}`} onClick={() => open(row, row.label)}>
+    <button
+      type="button"
+      class="bar"
+      tabIndex={isFirst ? 0 : -1}
+      title={`Show the cases of ${row.label}`}
+      onClick={() => open(row, row.label)}
+    >
       {content}
     </button>
   );
@@ -99,7 +151,7 @@ function Bar({ row, open }: { row: LeaderboardRow; open: OpenFigure }) {
 
 interface TradeOffProps {
   rows: LeaderboardRow[];
-  by: "cost_per_case_usd" | "latency_ms";
+  by: Spent;
   name: string;
   format(value: number): string;
   open: OpenFigure;
@@ -116,7 +168,17 @@ function TradeOff({ rows, by, name, format, open }: TradeOffProps) {
   const logarithmic = least > 0 && most / least > 20;
   const place = (value: number) => (logarithmic ? Math.log(value / least) / Math.log(most / least) : value / most);
   const valueAt = (x: number) => (logarithmic ? least * (most / least) ** x : most * x);
-  const remarks = [logarithmic && "log scale", known.length < rows.length && `${rows.length - known.length} not shown`];
+  // In a crowd, names go only to those that score more than all that take less.
+  const isOutdone = (row: LeaderboardRow) =>
+    known.some((other) => other.average > row.average && (other[by] as number) <= (row[by] as number));
+  const front = known.filter((row) => !isOutdone(row)).sort((a, b) => b.average - a.average);
+  const named = known.length > MOST_NAMED ? front.slice(0, MOST_NAMED) : known;
+  const nameOf = shortNames(known);
+  const remarks = [
+    named.length < known.length && "those not outdone are named",
+    logarithmic && "log scale",
+    known.length < rows.length && `${rows.length - known.length} not shown`,
+  ];
   return (
     <Plot
       title={`Score against ${name}`}
@@ -125,7 +187,7 @@ function TradeOff({ rows, by, name, format, open }: TradeOffProps) {
         x: place(row[by] as number),
         y: row.average,
         interval: row.interval,
-        label: new Set(known.map(shortName)).size === known.length ? shortName(row) : row.label,
+        label: named.includes(row) ? nameOf(row) : undefined,
         description: `${row.label}: ${formatPercent(row.average)}, ${name} ${format(row[by] as number)}`,
         onClick: open && (() => open(row, row.label)),
       }))}
@@ -135,5 +197,4 @@ function TradeOff({ rows, by, name, format, open }: TradeOffProps) {
   );
 }
 
-/** There is room for few letters, and the provider's name tells the least, unless it is all that tells two apart. */
-const shortName = ({ label }: LeaderboardRow) => label.replace(/^\S*\//, "");
+const MOST_NAMED = 12;

@@ -31,12 +31,20 @@ export interface Column<Row> {
   cell(row: Row): ComponentChildren;
 }
 
-export function Table<Row>(props: { label: string; kind?: string; columns: Column<Row>[]; rows: Row[] }) {
+interface TableProps<Row> {
+  label: string;
+  kind?: string;
+  columns: Column<Row>[];
+  rows: Row[];
+  onKeyDown?(event: KeyboardEvent): void;
+}
+
+export function Table<Row>(props: TableProps<Row>) {
   const cellOf = ({ kind = "number", cell }: Column<Row>, row: Row) =>
     kind === "title" ? <th scope="row">{cell(row)}</th> : <td class={kind}>{cell(row)}</td>;
   return (
     <Wide label={props.label}>
-      <table class={`figures ${props.kind ?? ""}`}>
+      <table class={`figures ${props.kind ?? ""}`} onKeyDown={props.onKeyDown}>
         <thead>
           <tr>
             {props.columns.map(({ name, kind = "number" }) => (

@@ -77,18 +77,33 @@ export function Plot({ title, points, ticks, children }: PlotProps) {
             {dot.label}
           </span>
         ))}
-        {points.map(({ x, y, description, series = 0, onClick }) => {
-          const shared = {
-            class: `point series-${series % 6}`,
-            style: { left: `${across(x)}%`, bottom: `${up(y)}%` },
-            title: description,
-            "aria-label": description,
-          };
-          return onClick ? <button type="button" onClick={onClick} {...shared} /> : <span role="img" {...shared} />;
-        })}
+        {points
+          .toSorted((a, b) => a.x - b.x)
+          .map(({ x, y, description, series = 0, onClick }, at) => {
+            const shared = {
+              class: `point series-${series % 6}`,
+              style: { left: `${across(x)}%`, bottom: `${up(y)}%` },
+              title: description,
+              "aria-label": description,
+            };
+            return onClick ? (
+              <button type="button" tabIndex={at === 0 ? 0 : -1} onClick={onClick} onKeyDown={stepFocus} {...shared} />
+            ) : (
+              <span role="img" {...shared} />
+            );
+          })}
       </div>
     </figure>
   );
+}
+
+/** The points are one tab stop, and the arrow keys go along them. */
+function stepFocus(event: KeyboardEvent): void {
+  const { nextElementSibling: next, previousElementSibling: before } = event.currentTarget as HTMLElement;
+  const to = { ArrowRight: next, ArrowUp: next, ArrowLeft: before, ArrowDown: before }[event.key];
+  if (to === undefined) return;
+  event.preventDefault();
+  if (to instanceof HTMLButtonElement) to.focus();
 }
 
 /** Round percentages that take in every value. */

@@ -1,10 +1,9 @@
-import { extname } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { UsageError } from "../../core/errors.js";
 import { DEFAULT_MAX_DROP, type GateOptions } from "../../core/gate/gate-result.js";
 import type { RunHeader } from "../../core/run.js";
 import { isTestFile } from "../../engine/engine.js";
-import { checkOutputPath, loadGateText, writeWholeFile } from "../../engine/reports.js";
+import { checkOutputPath, formatFor, loadGateText, writeWholeFile } from "../../engine/reports.js";
 import type { GateFormat } from "../../report/gate-report.js";
 import type { SavedBaseline } from "../../workspace/gate/baseline.js";
 import type { RunChoice } from "../../workspace/results/find-run.js";
@@ -54,6 +53,7 @@ async function runGate(
 ) {
   const { json, output, format, maxDrop, significant, minPass, maxCostRise, maxLatencyRise } = flags;
   checkOutputPath(output, [baseline, candidate]);
+  const written = (output && formatFor(output, FORMATS, format)) || "console";
   if (isTestFile(baseline) && candidate.endsWith(".baseline.json")) {
     throw new UsageError(`The baseline goes first: evallens gate ${candidate} ${baseline}`);
   }
@@ -66,12 +66,11 @@ async function runGate(
   process.exitCode = { pass: EXIT.passed, fail: EXIT.failed, inconclusive: EXIT.none }[report.verdict];
   process.stdout.write(gateText(report, json ? "json" : (!output && format) || "console", colour));
   if (!output) return;
-  const text = gateText(report, format ?? BY_ENDING[extname(output).toLowerCase()] ?? "console");
+  const text = gateText(report, written);
   await writeWholeFile(output, text).catch(noteUnwritten);
 }
 
 const FORMATS: GateFormat[] = ["console", "junit", "markdown", "json"];
-const BY_ENDING: Record<string, GateFormat> = { ".xml": "junit", ".md": "markdown", ".json": "json" };
 
 function share(text: string): number {
   if (!/^(\d+\.?\d*|\.\d+)$/.test(text)) throw new InvalidArgumentError("Write it as a share, such as 0.25 for 25%.");

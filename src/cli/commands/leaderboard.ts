@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
-import { extname, resolve } from "node:path";
+import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { UsageError } from "../../core/errors.js";
 import { LEADERBOARD_SORTS, type Leaderboard, type LeaderboardSort } from "../../core/leaderboard/leaderboard.js";
 import type { RunHeader } from "../../core/run.js";
 import { relativeName } from "../../engine/engine.js";
-import { checkOutputPath, exportLeaderboard, loadLeaderboardText } from "../../engine/reports.js";
+import { checkOutputPath, exportLeaderboard, formatFor, loadLeaderboardText } from "../../engine/reports.js";
 import { note, print, printJson } from "../output.js";
 import type { ReportFlags } from "../present-runs.js";
 import { collect, engineOf, type RunFlags, wholeNumber } from "../run-flags.js";
@@ -30,16 +30,15 @@ export function leaderboardCommand(program: Command): void {
     .addOption(new Option("--export <format>", "also write it to a file").choices(["html", "csv"]))
     .option("-o, --output <path>", "the file to export to; by default in the results folder")
     .action(async (file: string | undefined, flags: Flags) => {
-      const { subject: subjects, sort, topN, export: format, output } = flags;
+      const { subject: subjects, sort, topN, output } = flags;
+      const format = output ? (formatFor(output, ["html", "csv"], flags.export) ?? "html") : flags.export;
       const engine = engineOf();
       checkOutputPath(output, file === undefined ? [] : [file]);
       const suite = suiteOf(file, flags);
       const leaderboard = await engine.leaderboard({ suite, subjects, sort, topN });
       for (const text of leaderboard.notes) note(text);
-      const byEnding = extname(output ?? "").toLowerCase() === ".csv" ? "csv" : "html";
       const exported =
-        (format ?? output) &&
-        (await exportLeaderboard(await engine.open(), leaderboard, format ?? byEnding, output && resolve(output)));
+        format && (await exportLeaderboard(await engine.open(), leaderboard, format, output && resolve(output)));
       if (flags.json) return printJson({ ...asJson(leaderboard), exported });
       const table = (await loadLeaderboardText())(leaderboard);
       print(table || `No finished runs yet for ${suite ? leaderboard.title : "any benchmark"}.`);
@@ -67,5 +66,6 @@ function asJson({ groups, ...rest }: Leaderboard) {
       return { ...row, group, source, breakdown };
     }),
   );
-  return { rows, ...rest };
+  const cheapest = groups.flatMap(({ label: group, cheapest }) => (cheapest ? { group, ...cheapest } : []));
+  return { cheapest, rows, ...rest };
 }

@@ -11,13 +11,11 @@ export interface LeaderboardOptions {
   /** Rank on these subjects of the suite alone. */
   subjects?: string[];
   sort?: LeaderboardSort;
-  /** The most rows in each group. */
-  topN?: number;
 }
 
 /** Works from headers alone, given newest first, so its time does not depend on the number of cases. */
 export function buildLeaderboard(headers: RunHeader[], options: LeaderboardOptions = {}): Leaderboard {
-  const { suite = null, subjects, sort = "average", topN } = options;
+  const { suite = null, subjects, sort = "average" } = options;
   const belongs = ({ kind, name }: RunHeader["suite"]) =>
     suite ? kind === suite.kind && name === suite.name : kind === "benchmark";
   const candidates = headers.filter((header) => belongs(header.suite) && isMeasurement(header));
@@ -30,7 +28,7 @@ export function buildLeaderboard(headers: RunHeader[], options: LeaderboardOptio
   const groups = tables.map(({ label, source, columns, standings }): LeaderboardGroup => {
     const rows = rankStandings(standings);
     if (sort !== "average") rows.sort((a, b) => merit(b, sort) - merit(a, sort));
-    return { label, source, columns, rows: rows.slice(0, topN) };
+    return { label, source, columns, rows };
   });
   return {
     title: suite ? `${suite.name}${subjects ? `: ${subjects.join(", ")}` : ""}` : "All benchmarks",

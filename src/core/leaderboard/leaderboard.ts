@@ -1,4 +1,5 @@
 import type { RunHeader } from "../run.js";
+import { formatUsd } from "../wording.js";
 
 /** A leaderboard as plain JSON: the terminal, the panel and the exports all draw this. */
 export interface Leaderboard {
@@ -25,6 +26,25 @@ export interface LeaderboardGroup {
   columns: string[];
   /** In the order to show. */
   rows: LeaderboardRow[];
+  /** Absent with fewer than two ranked rows, and until the cases have been paired. */
+  cheapest?: Cheapest;
+}
+
+/** Which is the cheapest model that is not worse than the best. Models are named by their rows' labels. */
+export interface Cheapest {
+  verdict: "found" | "cannot_tell";
+  /** Null unless it was found. */
+  model: string | null;
+  /** The highest average. */
+  best: string;
+  /** How far behind the best a model may be. */
+  margin: number;
+  /** Behind the best by more than the margin, and by more than chance. */
+  worse: string[];
+  /** Not shown to be worse, but of unknown cost. */
+  unpriced: string[];
+  headline: string;
+  details: string[];
 }
 
 export interface LeaderboardRow extends Figures {
@@ -71,3 +91,6 @@ export interface RunSlice {
 export function formatRank({ rank }: LeaderboardRow, among: LeaderboardRow[]): string {
   return rank === null ? "–" : `${among.filter((other) => other.rank === rank).length > 1 ? "=" : ""}${rank}`;
 }
+
+/** What a thousand cost at this price each, which is easier to read than a row of zeros. */
+export const formatCostPerThousand = (usd: number | null) => formatUsd(usd === null ? null : usd * 1000);

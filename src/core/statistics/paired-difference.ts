@@ -26,30 +26,30 @@ export function spanOf(scores: number[]): number {
 /**
  * Gaffke's bounds: quantiles of a randomly weighted mean of the differences and of one more case that changed by the
  * whole span. For 0/1 scores they leave out 0 exactly when McNemar's exact test rejects.
- * `copies` asks what the interval would be with that many times the cases.
+ * `copies` asks what the interval would be with that many times the cases. `tail` is the risk at each end.
  */
-export function pairedInterval(differences: number[], span = 1, copies = 1): Interval {
+export function pairedInterval(differences: number[], span = 1, copies = 1, tail = 0.025): Interval {
   const counts = new Map<number, number>();
   for (const value of differences) counts.set(value, (counts.get(value) ?? 0) + copies);
   const mirrored = [...counts].map(([value, count]): Counted => [-value, count]);
-  return [lowerBound([...counts], span), -lowerBound(mirrored, span)];
+  return [lowerBound([...counts], span, tail), -lowerBound(mirrored, span, tail)];
 }
 
 type Counted = [value: number, count: number];
 
-function lowerBound(values: Counted[], span: number): number {
+function lowerBound(values: Counted[], span: number, tail: number): number {
   const all: Counted[] = [...values, [-span, 1]];
   let [low, high] = [-span, span];
   for (let step = 0; step < 22; step++) {
     const middle = (low + high) / 2;
-    if (rulesOut(all, middle)) low = middle;
+    if (rulesOut(all, middle, tail)) low = middle;
     else high = middle;
   }
   return low;
 }
 
 /** With exponential weights, the sums above and below `mean` are each close to a gamma, so their ratio is a beta. */
-function rulesOut(values: Counted[], mean: number): boolean {
+function rulesOut(values: Counted[], mean: number, tail: number): boolean {
   const above = { sum: 0, squares: 0 };
   const below = { sum: 0, squares: 0 };
   for (const [value, count] of values) {
@@ -59,7 +59,7 @@ function rulesOut(values: Counted[], mean: number): boolean {
   }
   if (above.sum <= below.sum) return false;
   const [scaleAbove, scaleBelow] = [above.squares / above.sum, below.squares / below.sum];
-  return scaleBelow / (scaleAbove + scaleBelow) < betaQuantile(0.025, above.sum / scaleAbove, below.sum / scaleBelow);
+  return scaleBelow / (scaleAbove + scaleBelow) < betaQuantile(tail, above.sum / scaleAbove, below.sum / scaleBelow);
 }
 
 /**

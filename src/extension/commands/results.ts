@@ -1,13 +1,9 @@
-import vscode = require("vscode");
-
-import { baselineLabel } from "../../core/gate/pairing.js";
 import type { RunHeader } from "../../core/run.js";
-import { describeTotals, plural } from "../../core/wording.js";
 import type { Route } from "../../report/viewer-messages.js";
 import { showPanel } from "../panel/results-panel.js";
 import { revealCase } from "../positions.js";
 import type { Project } from "../projects/project.js";
-import { confirm, execute, inBackground, pick, tell, trusted } from "../prompts.js";
+import { confirm, inBackground, tell, trusted } from "../prompts.js";
 import { runner } from "../running/runner.js";
 import type { BenchmarkSubject } from "../views/benchmark-rows.js";
 import type { Unfinished } from "../views/rows.js";
@@ -26,7 +22,7 @@ export const resultCommands = {
     return place ? showPanel(place.project.folder, place.route) : showFailures(given);
   },
   reveal: ({ entry, cases }: Subject) => revealCase(entry, cases?.[0]),
-  setBaseline: trusted(actingOn(testFileFor, setBaseline)),
+  setBaseline: trusted(actingOn(testFileFor, async (subject) => (await import("./baselines.js")).setBaseline(subject))),
   prune: trusted(actingOn(() => projectFor(), prune)),
 };
 
@@ -53,25 +49,6 @@ async function openLatestReport({ engine, root }: Project, suite: RunHeader["sui
   const [header] = history?.runs ?? [];
   if (history && header) await (await import("../panel/panel-actions.js")).openReport(history.rowsOf(header), root);
   else tell("This file has no results yet.");
-}
-
-async function setBaseline({ project, entry }: Subject): Promise<void> {
-  const runs = (await project.engine.history(entry.suite)).currentRuns();
-  if (runs.length === 0) {
-    const run = { "Run All": () => execute("evallens.run", { project, entry }) };
-    return tell("A baseline is a whole run of the file, and there is none yet.", "Information", run);
-  }
-  const describe = (run: RunHeader | "all") =>
-    run === "all"
-      ? { label: "Every Model and Prompt", description: "Those whose run is up to date" }
-      : { label: baselineLabel(run, runs), description: describeTotals(run.summary) };
-  const options = { title: "Set as Baseline", placeHolder: "Whose latest run?" };
-  const chosen = runs.length === 1 ? "all" : await pick(["all" as const, ...runs], describe, options);
-  if (!chosen) return;
-  const { path, said } = await project.engine.setBaselines(entry.suite.name, chosen === "all" ? {} : chosen);
-  const what = said.saved.length > 3 ? plural(said.saved.length, "run") : said.saved.join("; ");
-  const commit = `Commit ${vscode.workspace.asRelativePath(path)} to gate changes in CI.`;
-  tell([`The baseline now has ${what}.`, ...said.others, commit].join(" "));
 }
 
 async function prune({ engine }: Project): Promise<void> {

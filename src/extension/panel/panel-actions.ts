@@ -1,15 +1,16 @@
 import { existsSync } from "node:fs";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
+import { describeRun } from "../../core/browse/describe-run.js";
 import type { RunHeader, StreamedRun } from "../../core/run.js";
-import { describeTotals, runLabel } from "../../core/wording.js";
-import { exportLeaderboard, REPORT_FORMATS, type ReportFormat, writeReport } from "../../engine/reports.js";
+import { exportLeaderboard, formatFor, REPORT_FORMATS, type ReportFormat, writeReport } from "../../engine/reports.js";
 import type { PanelActions } from "../../workspace/panel/answer-page.js";
+import { mayReplaceBaseline } from "../commands/baselines.js";
 import { tryRaters, useRater } from "../commands/raters.js";
 import { revealCase } from "../positions.js";
 import { projects } from "../projects/projects.js";
-import { confirm, inBackground, pick, tell } from "../prompts.js";
+import { confirm, inBackground, pick, tell, withoutIcons } from "../prompts.js";
 import { runner } from "../running/runner.js";
 
 import vscode = require("vscode");
@@ -39,15 +40,21 @@ export function panelActions(
     },
     openAttachment,
     openReport: (run) => openReport(run, folder.uri.fsPath),
-    exportRun: (run) =>
-      saveAs(folder, basename(run.header.id), ["html", "json", "csv", "junit", "markdown"], (path, format) =>
-        writeReport(path, [run], format, folder.uri.fsPath),
-      ),
+    async exportRun(run, others) {
+      const runs = others.length > 0 ? await pickRuns(run, others) : [run];
+      const [first, second] = runs;
+      if (!first) return;
+      const name = second ? `${dirname(first.header.id)}_${runs.length}_models` : basename(first.header.id);
+      await saveAs(folder, name, ["html", "json", "csv", "junit", "markdown"], (path, format) =>
+        writeReport(path, runs, format, folder.uri.fsPath),
+      );
+    },
     exportLeaderboard: (workspace, leaderboard) =>
       saveAs(folder, "leaderboard", ["html", "csv"], (path, format) =>
         exportLeaderboard(workspace, leaderboard, format, path),
       ),
-    deleteRun: (header, files) => deleteRun(header, files).finally(onChange),
+    deleteRun: (...given) => deleteRun(...given).finally(onChange),
+    mayReplaceBaseline,
     onBaseline(path) {
       onChange();
       tell(`Saved ${path}. Commit it to gate changes against it.`);
@@ -91,6 +98,21 @@ const FORMAT_NAMES: Record<ReportFormat, vscode.QuickPickItem> = {
   markdown: { label: "Markdown", description: "For a pull request" },
 };
 
+async function pickRuns(run: StreamedRun, others: StreamedRun[]): Promise<StreamedRun[]> {
+  const all = [run, ...others];
+  const headers = all.map(({ header }) => header);
+  const items = all.map((one) => {
+    const [label = "", ...facts] = withoutIcons(describeRun(one.header, headers, "zoned")).split(" · ");
+    return { one, label, description: facts.join(" · "), picked: one === run };
+  });
+  const options = {
+    title: "Export",
+    placeHolder: "Tick more models to put them side by side",
+    canPickMany: true,
+  } as const;
+  return (await vscode.window.showQuickPick(items, options))?.map(({ one }) => one) ?? [];
+}
+
 async function saveAs<Format extends ReportFormat>(
   folder: vscode.WorkspaceFolder,
   name: string,
@@ -107,11 +129,15 @@ async function saveAs<Format extends ReportFormat>(
   if (!target) return;
   // In a remote window the dialog can also name a place on the user's own machine, which this process cannot reach.
   if (target.scheme !== folder.uri.scheme) throw new Error("Choose a place on the machine that has the workspace.");
-  await write(target.fsPath, picked);
-  tell(`Exported to ${vscode.workspace.asRelativePath(target)}.`);
+  // The name was typed after the format was picked, so its ending has the last word.
+  const format = formatFor(target.fsPath, formats) ?? picked;
+  await write(target.fsPath, format);
+  const as = format === picked ? "" : `, as ${FORMAT_NAMES[format].label}`;
+  tell(`Exported to ${vscode.workspace.asRelativePath(target)}${as}.`);
 }
 
-async function deleteRun(header: RunHeader, files: string[]): Promise<void> {
+async function deleteRun(header: RunHeader, among: RunHeader[], files: string[]): Promise<void> {
+  const run = describeRun(header, among, "zoned");
   const remove = async (useTrash: boolean) => {
     for (const path of files.filter(existsSync)) {
       await vscode.workspace.fs.delete(vscode.Uri.file(path), { useTrash });
@@ -119,10 +145,10 @@ async function deleteRun(header: RunHeader, files: string[]): Promise<void> {
   };
   try {
     await remove(true);
-    vscode.window.setStatusBarMessage("The run was moved to the trash.", 5000);
+    vscode.window.setStatusBarMessage(withoutIcons(`Moved to the trash: ${run}`), 5000);
   } catch {
     // Remote machines and network drives have no trash, and these replies were paid for.
-    const detail = `${runLabel(header)}: ${describeTotals(header.summary)}.\nIt cannot be moved to the trash here, so this cannot be undone.`;
+    const detail = `${header.suite.name}\n${run}\nIt cannot be moved to the trash here, so this cannot be undone.`;
     if (await confirm("Delete this run for good?", detail, "Delete")) await remove(false);
   }
 }

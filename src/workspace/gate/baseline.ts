@@ -20,7 +20,13 @@ import { gateRule } from "./gate-rule.js";
  * Saves what a command names. All of a test file's runs make its whole baseline, so a model that has neither a current
  * run nor a place in the file is dropped; with a `choice`, or from any other file, the other models stay.
  */
-export async function setBaselines(workspace: Workspace, name: string, choice: RunChoice = {}, path?: string) {
+export async function setBaselines(
+  workspace: Workspace,
+  name: string,
+  choice: RunChoice = {},
+  path?: string,
+  mayReplace?: MayReplace,
+) {
   const { latest, earlier, ofTestFile } = await findRuns(workspace, name, choice);
   // An earlier trial that was cut short, or was only a sample, must neither block the rest nor replace a whole run.
   const fit = earlier.filter((run) => run.scope.kind === "full" && baselineFaults(run).length === 0);
@@ -28,18 +34,22 @@ export async function setBaselines(workspace: Workspace, name: string, choice: R
     earlier.some((run) => sameEntrant(run, other)) || isInFile(workspace, latest, other);
   const runs = [...latest, ...fit].map(streamed);
   const whole = ofTestFile && !(choice.model ?? choice.template);
-  const baseline = await saveBaseline(workspace, runs, { path, keeps: whole ? keeps : undefined });
+  const baseline = await saveBaseline(workspace, runs, { path, mayReplace, keeps: whole ? keeps : undefined });
   return { ...baseline, said: describeSaved(baseline) };
 }
 
 export interface SavedBaseline {
   /** Absolute. */
   path: string;
+  /** None, when the user would not have the old baseline replaced. */
   saved: RunHeader[];
   /** The file's other models and prompts. */
   kept: RunHeader[];
   removed: RunHeader[];
 }
+
+/** Asks the user. `lost` are the runs that the file would no longer have; none, if it cannot be read. */
+export type MayReplace = (change: { path: string; lost: RunHeader[]; runs: RunHeader[] }) => Promise<boolean>;
 
 /**
  * Makes each run the baseline of its model and prompt. Nothing is written unless the gate could use them all. `keeps`
@@ -48,7 +58,11 @@ export interface SavedBaseline {
 export async function saveBaseline(
   workspace: Workspace,
   given: StreamedRun[],
-  { path, keeps }: { path?: string; keeps?(other: RunHeader): Promise<boolean> } = {},
+  {
+    path,
+    keeps,
+    mayReplace,
+  }: { path?: string; keeps?(other: RunHeader): Promise<boolean>; mayReplace?: MayReplace } = {},
 ): Promise<SavedBaseline> {
   const runs = await Promise.all(given.map(collect));
   const [first] = runs;
@@ -64,10 +78,19 @@ export async function saveBaseline(
   // Each stays in its place.
   const stays = before.flatMap((old) => {
     const run = runs.find((one) => sameEntrant(one, old)) ?? old;
-    return removed.includes(old) ? [] : replacing(old, run, rule);
+    // The editor marks the run that has the baseline's date, so there the date moves even if no result has.
+    const date = mayReplace && { started_at: run.started_at };
+    return removed.includes(old) ? [] : { ...replacing(old, run, rule), ...date };
   });
   const added = runs.filter((run) => !before.some((old) => sameEntrant(run, old)));
   added.sort((a, b) => (entrantKey(a) < entrantKey(b) ? -1 : 1));
+  const isKept = (old: Run) =>
+    stays.some((run) => sameEntrant(run, old) && baselineText([run]) === baselineText([old]));
+  const lost = mayReplace ? before.filter((old) => !isKept(old)) : [];
+  const isDamaged = before.length === 0 && existsSync(file);
+  if (mayReplace && (lost.length > 0 || isDamaged) && !(await mayReplace({ path: file, lost, runs }))) {
+    return { path: file, saved: [], kept: before, removed: [] };
+  }
   try {
     await mkdir(dirname(file), { recursive: true });
     await patiently(() => writeFileAtomic(file, baselineText([...stays, ...added])));

@@ -16,7 +16,7 @@ import { filesOf, folderOf } from "../../store/names.js";
 import { findRecorded } from "../attachment-files.js";
 import type { Reviewed } from "../editing/review-reply.js";
 import { relativeName } from "../file-paths.js";
-import { saveBaseline } from "../gate/baseline.js";
+import { type MayReplace, saveBaseline } from "../gate/baseline.js";
 import { suiteKey } from "../history/history.js";
 import { loadRanking } from "../labels/load-ranking.js";
 import { setMeaningChanged } from "../labels/suite-labels.js";
@@ -26,7 +26,7 @@ import { listForeignRuns } from "../results/foreign-runs.js";
 import { loadLeaderboard } from "../results/leaderboard.js";
 import type { Asking } from "../running/prefer.js";
 import type { Workspace } from "../workspace.js";
-import { describeBaseline, historyOf, listedRun, type RunIndex } from "./choose-runs.js";
+import { asGated, describeBaseline, historyOf, listedRun, type RunIndex, rivalsOf } from "./choose-runs.js";
 import { OpenLists } from "./open-lists.js";
 import { correcting } from "./review-judge.js";
 
@@ -46,9 +46,12 @@ export interface PanelActions {
   /** An image or a PDF, by its absolute path. */
   openAttachment(path: string): Promise<unknown>;
   openReport(run: StreamedRun): Promise<void>;
-  exportRun(run: StreamedRun): Promise<void>;
+  /** `others` are the runs that could stand beside it, one for each other model and prompt. */
+  exportRun(run: StreamedRun, others: StreamedRun[]): Promise<void>;
   exportLeaderboard(workspace: Workspace, leaderboard: Leaderboard): Promise<void>;
-  deleteRun(header: RunHeader, files: string[]): Promise<void>;
+  /** `among` are all the runs of its suite. */
+  deleteRun(header: RunHeader, among: RunHeader[], files: string[]): Promise<void>;
+  mayReplaceBaseline: MayReplace;
   /** A baseline was written to this path, from the workspace root. */
   onBaseline(path: string): void;
 }
@@ -66,8 +69,8 @@ function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
   const workspace = async () => (await lists.index()).workspace;
   const history = async (suite: RunHeader["suite"]) => historyOf(await lists.index(), suite);
   const runOf = async (id: string) => listedRun(await lists.index(), id);
-  const leaderboardOf = async ({ suite, sort }: Params<"leaderboard">) =>
-    loadLeaderboard(await workspace(), { suite, sort });
+  const leaderboardOf = async ({ suite, sort, quick }: Params<"leaderboard">) =>
+    loadLeaderboard(await workspace(), { suite, sort, quick });
   const caseOf = async (source: Source, key: string) => {
     const { held } = await lists.open(source);
     const line = held.table.line(key);
@@ -202,17 +205,22 @@ function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
     },
     async setBaseline({ runId }) {
       needTrust("save a baseline");
-      const { path } = await saveBaseline(await workspace(), [await runOf(runId)]);
-      actions.onBaseline(relativeName(await workspace(), path));
+      const { run } = await asGated(await lists.index(), await runOf(runId));
+      const { path, saved } = await saveBaseline(await workspace(), [run], { mayReplace: actions.mayReplaceBaseline });
+      if (saved.length > 0) actions.onBaseline(relativeName(await workspace(), path));
     },
     async deleteRun({ runId }) {
       lists.refresh();
       const { header } = await runOf(runId);
       if (header.state === "running") throw new UsageError("This run is still being written. Stop it first.");
-      await actions.deleteRun(header, filesOf((await workspace()).resultsDir, header.id));
+      const among = (await history(header.suite))?.runs ?? [header];
+      await actions.deleteRun(header, among, filesOf((await workspace()).resultsDir, header.id));
     },
     openReport: async ({ runId }) => actions.openReport(await runOf(runId)),
-    exportRun: async ({ runId }) => actions.exportRun(await runOf(runId)),
+    async exportRun({ runId }) {
+      const run = await runOf(runId);
+      await actions.exportRun(run, rivalsOf(await lists.index(), run.header));
+    },
     exportLeaderboard: async (board) => actions.exportLeaderboard(await workspace(), await leaderboardOf(board)),
   };
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { assignColumns, entrantLabel } from "../../core/browse/columns.js";
+import { assignColumns, columnKey, entrantLabel } from "../../core/browse/columns.js";
 import { UsageError } from "../../core/errors.js";
 import { baselineFor } from "../../core/gate/pairing.js";
 import { type Run, type RunHeader, type StreamedRun, startedTogether, streamed } from "../../core/run.js";
@@ -78,7 +78,7 @@ export async function chooseRuns(index: RunIndex, source: Source): Promise<Choic
 }
 
 /** A model's current run is compared as the gate would take it, and an earlier one as it was. */
-async function asGated(index: RunIndex, run: StreamedRun): Promise<{ run: StreamedRun; notes: string[] }> {
+export async function asGated(index: RunIndex, run: StreamedRun): Promise<{ run: StreamedRun; notes: string[] }> {
   const { header } = run;
   const history = historyOf(index, header.suite);
   if (!history?.isCurrent(header) || history.sourcesSince(header).length === 0) return { run, notes: [] };
@@ -91,6 +91,16 @@ async function asGated(index: RunIndex, run: StreamedRun): Promise<{ run: Stream
   const notes =
     again.size > 0 ? [`The candidate has the newer results of ${plural(again.size, "case")} run again since.`] : [];
   return { run: streamed(now), notes };
+}
+
+/** Of each other model and prompt, the run that was started with this one, or else its current run. */
+export function rivalsOf(index: RunIndex, run: RunHeader): StreamedRun[] {
+  const columns = [...(historyOf(index, run.suite)?.columns() ?? [])].filter(([key]) => key !== columnKey(run));
+  return columns.flatMap(([, own]) => {
+    const together = own.runs.find((other) => other.scope.kind === run.scope.kind && startedTogether(other, run));
+    const rival = together ?? own.currentRuns()[0];
+    return rival ? own.rowsOf(rival) : [];
+  });
 }
 
 /** An id from the page is only ever looked up among the runs that are there; it never becomes a path by itself. */

@@ -6,6 +6,7 @@ import { isTestFile } from "../../formats/test-file-names.js";
 import { folderOf, HEADER_ENDING, pathsOf } from "../../store/names.js";
 import { recounted, storedRun } from "../../store/read-rows.js";
 import { baseOf, openRunAt } from "../../store/run-headers.js";
+import { benchmarkNamed, findBenchmarks } from "../benchmarks/find-benchmarks.js";
 import { relativeName } from "../file-paths.js";
 import { History, isScoredOutputs } from "../history/history.js";
 import type { Workspace } from "../workspace.js";
@@ -80,18 +81,35 @@ export async function latestRunsOf(workspace: Workspace, name: string, chosen = 
   return { history, runs };
 }
 
-/** The stored runs that these name, once each: any of a run's three files, a test file, or a folder, for the `wanted` runs in it. */
+interface RunFilter {
+  /** Which runs of a folder to take. */
+  wanted?(header: RunHeader): boolean;
+  /** Adds the current runs of this benchmark. */
+  benchmark?: string;
+  /** Only these models. Of a test file it takes their current runs, whether or not they were run together. */
+  models?: string[];
+}
+
+/** The stored runs that these name, once each: any of a run's three files, a test file, or a folder. */
 export async function openRuns(
   workspace: Workspace,
   names: string[],
-  wanted: (header: RunHeader) => boolean = () => true,
+  { wanted = () => true, benchmark, models }: RunFilter = {},
 ): Promise<FoundRun[]> {
   const { root, files, resultsDir } = workspace;
   const runs = new Map<string, StreamedRun>();
+  const add = (headers: RunHeader[]) => {
+    for (const header of headers) runs.set(pathsOf(resultsDir, header.id).base, storedRun(resultsDir, header));
+  };
+  if (benchmark !== undefined) {
+    const name = benchmarkNamed(await findBenchmarks(workspace), benchmark)?.id ?? benchmark;
+    add((await History.open(workspace, { kind: "benchmark", name })).currentRuns());
+    if (runs.size === 0) throw new UsageError(`${name} has no stored run. First: evallens run --benchmark ${name}`);
+  }
   for (const path of names.map((name) => resolve(root, name))) {
     if (holdsCases(workspace, path)) {
-      for (const header of (await latestRunsOf(workspace, path)).runs)
-        runs.set(pathsOf(resultsDir, header.id).base, storedRun(resultsDir, header));
+      const latest = await latestRunsOf(workspace, path);
+      add(models ? latest.history.currentRuns() : latest.runs);
       continue;
     }
     if (!files.exists(path)) throw new UsageError(`${path} does not exist.`);
@@ -106,7 +124,13 @@ export async function openRuns(
     if (!found) throw new UsageError(`${path} holds no such runs.`);
   }
   const opened: FoundRun[] = [];
-  for (const [base, run] of runs) opened.push({ ...(await withRepeatsCounted(run)), base });
+  const known = [...new Set([...runs.values()].map(({ header }) => header.model))];
+  const absent = models?.find((model) => !known.includes(model));
+  if (absent !== undefined)
+    throw new UsageError(`There is no run of ${absent}. There are runs of: ${known.join(", ")}.`);
+  for (const [base, run] of runs) {
+    if (!models || models.includes(run.header.model)) opened.push({ ...(await withRepeatsCounted(run)), base });
+  }
   return opened;
 }
 

@@ -20,7 +20,9 @@ export async function listForeignRuns(
   onUnreadable: (message: string) => void,
 ): Promise<RunHeader[]> {
   const found: RunHeader[] = [];
-  for (const file of await findForeignFiles(workspace)) {
+  const listing = findForeignFiles(workspace);
+  listings.set(workspace, listing);
+  for (const file of await listing) {
     if (benchmark !== undefined && file.benchmark !== benchmark) continue;
     const read = async () => (await readForeignFile(file)).map((run) => streamed(run).header);
     try {
@@ -32,8 +34,13 @@ export async function listForeignRuns(
   return found;
 }
 
+/** The files as they were last listed. One model's results may be in hundreds, and each would look for them all again. */
+const listings = new WeakMap<Workspace, Promise<ForeignFile[]>>();
+
 export async function openForeignRun(workspace: Workspace, id: string): Promise<StreamedRun> {
-  const file = (await findForeignFiles(workspace)).find((candidate) => candidate.id === id.replace(/#\d+$/, ""));
+  const file = (await (listings.get(workspace) ?? findForeignFiles(workspace))).find(
+    (candidate) => candidate.id === id.replace(/#\d+$/, ""),
+  );
   const run = file && (await readForeignFile(file)).find((candidate) => candidate.id === id);
   if (!run) throw new UsageError(`${id.slice(FOREIGN.length)} is no longer among the results.`);
   return streamed(run);

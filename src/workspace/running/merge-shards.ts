@@ -15,7 +15,7 @@ import type { Workspace } from "../workspace.js";
 
 /** Joins shards into whole runs, one for each suite, prompt and model among them. Nothing is written unless all fit. */
 export async function mergeShards(workspace: Workspace, names: string[]): Promise<FinishedRun[]> {
-  const runs = await openRuns(workspace, names, ({ scope }) => scope.kind === "shard");
+  const runs = await openRuns(workspace, names, { wanted: ({ scope }) => scope.kind === "shard" });
   const shards = runs.map((run): Shard => {
     const { id, scope } = run.header;
     if (!scope.shard) throw new UsageError(`${id} is not a shard.`);

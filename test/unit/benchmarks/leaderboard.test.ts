@@ -184,7 +184,7 @@ describe("figures", () => {
   it("sorts by average, total or count, and keeps the top", () => {
     const scores = { sharp: [1], steady: [0.9, 0.9], busy: [0, 0, 0.1] };
     const runs = Object.entries(scores).map(([model, a]) => scoredRun(model, { a }, { source: "Pulze Evals" }));
-    const tops = (["average", "total", "count"] as const).flatMap((sort) => rowsOf(runs, { sort, topN: 1 }));
+    const tops = (["average", "total", "count"] as const).flatMap((sort) => rowsOf(runs, { sort }).slice(0, 1));
     expect(tops.map(({ model }) => model)).toEqual(["sharp", "steady", "busy"]);
   });
 

@@ -19,6 +19,7 @@ export function openPanel(root: string, { trusted = true } = {}) {
     exportRun: vi.fn(),
     exportLeaderboard: vi.fn(),
     deleteRun: vi.fn(),
+    mayReplaceBaseline: vi.fn<PanelActions["mayReplaceBaseline"]>(async () => true),
     onBaseline: vi.fn(),
   } satisfies PanelActions;
   const ask = <Name extends Method>(method: Name, params: Params<Name>) =>

@@ -52,6 +52,8 @@ export function createEditorEngine(
     unfinishedRuns: async () => (await import("../workspace/history/unfinished.js")).unfinishedRuns(engine.open),
     listModels: async () =>
       (await import("../targets/models/list-models.js")).listModels((await engine.open()).environment),
+    tryEndpoint: async (address: string, key: string) =>
+      (await import("../targets/models/try-endpoint.js")).tryEndpoint(address, key, (await engine.open()).environment),
     reviewReply: action(() => import("../workspace/editing/review-reply.js"), "reviewReply"),
     openDataFile: action(() => import("../workspace/data-files/test-file-draft.js"), "openDataFile"),
   };

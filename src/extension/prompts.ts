@@ -64,6 +64,13 @@ export function withCancel<Value>(
 
 export const execute = vscode.commands.executeCommand;
 
+/** A setting of the machine's is not among the user's settings in a remote window, but among the remote side's. */
+export function showSetting(name: string, isOfMachine: boolean): Thenable<unknown> {
+  const query = `evallens.${name}`;
+  const isRemote = isOfMachine && vscode.env.remoteName;
+  return execute(isRemote ? "workbench.action.openRemoteSettings" : "workbench.action.openSettings", { query });
+}
+
 /** Every handler that can call a model, an endpoint or the user's code asks this first: a hidden command can still be run. */
 export function requireTrust(): boolean {
   if (vscode.workspace.isTrusted) return true;

@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import { loadProviders } from "../../engine/editor-engine.js";
 import { context } from "../lifetime.js";
+import { reveal } from "../positions.js";
 import type { Project } from "../projects/project.js";
 import { confirm, pick, tell, withoutIcons, withoutLinks } from "../prompts.js";
 
@@ -18,17 +20,29 @@ export async function askForKey(project: Project | undefined, known?: string): P
   if (!key?.trim()) return false;
   await storedKeys.store(origin, key.trim());
   const saved = `Saved the key for ${new URL(origin).host}.`;
-  const winner = project && (await variableInForce(project, origin));
+  const endpoint = (await endpointsOf(project)).find((each) => each.origin === origin);
+  const winner = project && endpoint && (await variableInForce(project, [endpoint.keyVariable]));
   if (winner) tell(`${saved} It is not used while ${winner}.`, "Warning");
   else tell(saved);
   return true;
 }
 
-/** A key in the environment or `.env` wins over a stored one. */
-async function variableInForce(project: Project, origin: string): Promise<string | undefined> {
-  const endpoint = (await endpointsOf(project)).find((known) => known.origin === origin);
-  const source = endpoint && (await project.engine.open()).variable(endpoint.keyVariable)?.source;
-  return source && `${endpoint.keyVariable} is set in ${source === ".env" ? source : `the ${source}`}`;
+/** A variable in the environment or `.env` wins over what the editor keeps. Names the first of these that does. */
+export async function variableInForce(project: Project, names: string[]): Promise<string | undefined> {
+  const { variable } = await project.engine.open();
+  for (const name of names) {
+    const source = variable(name)?.source;
+    if (source === ".env") return `${name} is set in .env`;
+    if (source === "environment") return `${name} is set in the environment`;
+  }
+  return undefined;
+}
+
+export async function openDotEnv({ root }: Project, word: string): Promise<void> {
+  const file = join(root, ".env");
+  const lines = (await vscode.workspace.openTextDocument(file)).getText().split("\n");
+  const at = lines.findIndex((line) => !line.trimStart().startsWith("#") && line.toUpperCase().includes(word));
+  await reveal({ file, line: Math.max(at, 0) + 1, column: 1 });
 }
 
 export async function askToAllowHost(project: Project, host: string, variable: string): Promise<boolean> {

@@ -17,7 +17,7 @@ export interface Choices {
 }
 
 /** `results` is any write to them, `runs` only news of a run, baseline or label, and `data` a benchmark or template. */
-type FolderChange = { project: Project; kind: "settings" | "results" | "runs" | "data" };
+type FolderChange = { project: Project; kind: "settings" | "results" | "runs" | "data" | "choosing" };
 
 export const catalogChanged = new vscode.EventEmitter<CatalogChange & { project: Project }>();
 export const folderChanged = new vscode.EventEmitter<FolderChange>();
@@ -30,6 +30,8 @@ export class Project {
   readonly watcher: FolderWatcher;
   /** The folder of a file that was opened by itself, outside every folder of the workspace. */
   readonly isLoose: boolean;
+  /** A picker of models is open. */
+  isChoosing = false;
 
   constructor(readonly folder: vscode.WorkspaceFolder) {
     this.root = folder.uri.fsPath;
@@ -54,8 +56,23 @@ export class Project {
   }
 
   async choose(choices: Choices): Promise<void> {
-    await context.workspaceState.update(`choices ${this.folder.uri}`, { ...this.choices, ...choices });
+    const saving = context.workspaceState.update(`choices ${this.folder.uri}`, { ...this.choices, ...choices });
     this.settingsChanged();
+    await saving;
+  }
+
+  /** Remembers what is being picked, and meanwhile has the lenses stand by for it. */
+  async chooseBy(picking: Promise<string[] | undefined>, toChoices: (picked: string[]) => Choices) {
+    this.isChoosing = true;
+    this.changed("choosing");
+    try {
+      const picked = await picking;
+      if (picked) void this.choose(toChoices(picked));
+      return picked;
+    } finally {
+      this.isChoosing = false;
+      this.changed("choosing");
+    }
   }
 
   settingsChanged(): void {

@@ -6,7 +6,7 @@ import type { RunPlan } from "../../engine/engine.js";
 import type { DownloadProgress } from "../../workspace/benchmarks/download-benchmark.js";
 import { describeModels } from "../describe-state.js";
 import type { Project } from "../projects/project.js";
-import { confirm, execute, requireTrust, tell, withCancel, withoutLinks } from "../prompts.js";
+import { confirm, requireTrust, showSetting, tell, withCancel, withoutLinks } from "../prompts.js";
 import type { Task } from "./tasks.js";
 
 import vscode = require("vscode");
@@ -98,6 +98,6 @@ export async function download(project: Project, benchmark: string, subjects?: s
   const names = clip(failed.map(({ subject }) => subject).join(", "), 120);
   const message = `${plural(failed.length, "subject")} of ${benchmark} did not come (${names}). ${first.message}`;
   const pressed = await vscode.window.showErrorMessage(withoutLinks(message), "Try Again", "Set a Mirror");
-  if (pressed === "Set a Mirror") await execute("workbench.action.openSettings", "evallens.mirror");
+  if (pressed === "Set a Mirror") await showSetting("mirror", true);
   return pressed === "Try Again" && download(project, benchmark, subjects);
 }

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { messageOf, type Remedy, UsageError } from "../../core/errors.js";
 import { ProblemsError } from "../../core/problem.js";
 import { isMeasurement, type Stop } from "../../core/run.js";
@@ -9,10 +8,10 @@ import type { FileProblem } from "../../formats/suite-file.js";
 import type { FinishedRun, RunRequest } from "../../workspace/planning/run-request.js";
 import type { SettingName } from "../../workspace/settings/settings.js";
 import { log } from "../lifetime.js";
-import { askForKey, askToAllowHost, originOf } from "../models/key-prompts.js";
+import { askForKey, askToAllowHost, openDotEnv, originOf } from "../models/key-prompts.js";
 import { selectModels, selectRater } from "../models/model-picker.js";
 import { reveal, showCases } from "../positions.js";
-import { type Buttons, execute, tell } from "../prompts.js";
+import { type Buttons, execute, showSetting, tell } from "../prompts.js";
 import { download, notesToTell } from "./before-run.js";
 import type { Task } from "./tasks.js";
 
@@ -75,7 +74,7 @@ function buttonsForStop({ kind, message }: Stop, task: Task, plan: RunPlan, retr
   if (kind === "budget") return buttons({ action: "open-settings", setting: "budget" });
   if (kind === "auth") {
     // A key in .env outranks a stored one, so storing another would change nothing.
-    if (message.includes("(from .env)")) return { "Open .env": () => openDotEnv(task, "_KEY") };
+    if (message.includes("(from .env)")) return { "Open .env": () => openDotEnv(task.project, "_KEY") };
     const targets = plan.jobs.flatMap(({ job, graders }) => [job.target, ...graders]);
     const origins = targets.flatMap(({ settings }) => originOf(String(settings?.endpoint)) ?? []);
     const origin = origins.find((candidate) => message.includes(new URL(candidate).host));
@@ -131,13 +130,6 @@ function raceAgain({ project, request: { benchmark, subjects, files } }: Task): 
 async function openSetting(task: Task, setting: string): Promise<unknown> {
   const name = setting in SETTINGS ? (setting as SettingName) : undefined;
   if (name && (await task.project.engine.open()).sourceOf(name) === ".env")
-    return openDotEnv(task, SETTINGS[name].variable);
-  return execute("workbench.action.openSettings", `evallens.${setting}`);
-}
-
-async function openDotEnv({ project }: Task, word: string): Promise<void> {
-  const file = join(project.root, ".env");
-  const lines = (await vscode.workspace.openTextDocument(file)).getText().split("\n");
-  const at = lines.findIndex((line) => !line.trimStart().startsWith("#") && line.toUpperCase().includes(word));
-  await reveal({ file, line: Math.max(at, 0) + 1, column: 1 });
+    return openDotEnv(task.project, SETTINGS[name].variable);
+  return showSetting(setting, name !== undefined && "endpoint" in SETTINGS[name]);
 }

@@ -35,7 +35,11 @@ export async function findCredentials(
   for (const name of keyVariables) {
     const variable = environment.variable(name);
     if (!variable?.value) continue;
-    if (maySend(variable, endpoint, environment)) return using(variable.value, `${name} (from ${variable.source})`);
+    // OpenAI's key only stands in at another's endpoint, so one that was stored for that endpoint comes first.
+    const standsIn = name === "OPENAI_API_KEY" && keyVariables[0] !== name && endpoint.namedBy !== "provider";
+    if (standsIn && (await environment.storedKey(origin))) continue;
+    if (maySend(variable, endpoint, environment))
+      return { ...using(variable.value, `${name} (from ${variable.source})`), variable: name };
     withheld ??= name;
   }
   const cloud = withheld ? undefined : await cloudCredentials(endpoint, environment);
@@ -63,6 +67,8 @@ export interface Credentials {
   headers: Record<string, string>;
   /** What to do if the server refuses them. */
   advice: string;
+  /** The variable that the key came from. */
+  variable?: string;
   /** There is no key, and the provider is known to want one. */
   missing?: UsageError;
   sign?: Sign;

@@ -158,6 +158,6 @@ it("lists Anthropic's and Gemini's models through their own APIs", async () => {
   });
   const locals = PROVIDERS.filter(({ local }) => local).map(({ urlVariables }) => [urlVariables[0], url]);
   const shell = { ...Object.fromEntries(locals), ...reachNative("anthropic", url), ...reachNative("gemini", url) };
-  const listed = await listModels(testEnvironment({ shell }));
+  const listed = (await Promise.all(listModels(testEnvironment({ shell })))).flatMap(({ models }) => models);
   expect(listed.map(({ name }) => name)).toEqual(["anthropic/claude-x", "gemini/gemini-x"]);
 });

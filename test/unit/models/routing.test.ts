@@ -162,8 +162,9 @@ it("lists the models of the endpoints that answer", async () => {
     urlVariables[0],
     `${server.origin}/${prefix}`,
   ]);
-  expect(await listModels(testEnvironment({ baseUrl: server.url, shell: Object.fromEntries(locals) }))).toEqual([
-    { name: "tiny", provider: new URL(server.url).host, local: true },
-    { name: "ollama/tiny", provider: "ollama", local: true },
+  const environment = testEnvironment({ baseUrl: server.url, shell: Object.fromEntries(locals) });
+  expect((await Promise.all(listModels(environment))).filter(({ models }) => models.length > 0)).toEqual([
+    { source: new URL(server.url).host, models: [{ name: "tiny", local: true }] },
+    { source: "ollama", models: [{ name: "ollama/tiny", local: true }] },
   ]);
 });

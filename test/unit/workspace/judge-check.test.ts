@@ -101,7 +101,7 @@ it("notes a shutdown date that a listing of models gave, and does not ask for on
     environment.variable(
       name.endsWith("_BASE_URL") && /OLLAMA|LLAMACPP|VLLM|LMSTUDIO/.test(name) ? "LLM_BASE_URL" : name,
     );
-  expect(await listModels({ ...environment, variable })).toContainEqual(
+  expect((await Promise.all(listModels({ ...environment, variable }))).flatMap(({ models }) => models)).toContainEqual(
     expect.objectContaining({ name: "judge", shutdown: "2999-01-14" }),
   );
   expect((await plan()).notes).toEqual(["judge shuts down on 2999-01-14."]);

@@ -7,7 +7,7 @@ import { writeFiles } from "../support/write-files.js";
 import { observed, order, type Rig, until } from "./editor-rig.js";
 import type { Figure } from "./figure.js";
 
-const SIZES = {
+export const SIZES = {
   small: { cases: 10, replyWords: 20, files: 2, models: 2 },
   large: { cases: 1000, replyWords: 1000, files: 150, models: 60 },
 };
@@ -149,7 +149,7 @@ async function time(rig: Rig, window: EditorWindow, { before, command, click, pi
 }
 
 /** Judged cases with long replies, a tenth failing; many more files, run twice; many runs; and one run to resume. */
-async function fill(root: string, { cases, replyWords, files, models }: (typeof SIZES)["small"]) {
+export async function fill(root: string, { cases, replyWords, files, models }: (typeof SIZES)["small"]) {
   const reply = `${Array.from({ length: replyWords }, (_, at) => `word${(at * 7919) % 1013}`).join(" ")}. It is 42.`;
   let down = true;
   const server = await startMockServer(({ method, body: { model }, prompt }) => {

@@ -28,3 +28,5 @@ export async function until(holds: () => boolean | Promise<boolean>, limitMs = 3
     if (Date.now() > deadline) throw new Error(`Gave up waiting for ${holds}`);
   }
 }
+
+export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;

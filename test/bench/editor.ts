@@ -7,12 +7,13 @@ import { buildCompanion } from "../support/editor-companion.js";
 import type { EditorWindow } from "../support/editor-window.js";
 import { DATA, HAS_DATA, PROJECT } from "../support/paths.js";
 import { measureActions } from "./editor-actions.js";
-import { observed, order, type Rig, until } from "./editor-rig.js";
+import { median, observed, order, type Rig, until } from "./editor-rig.js";
+import { LENS, measureOpening, shows, timed } from "./editor-waits.js";
 import type { Figure } from "./figure.js";
 import { serveModel } from "./model-server.js";
 
 /** The packaged extension in real VS Code, against a loopback model. `only` names some of the measures. */
-export async function measureEditor(only: string[] = Object.keys(MEASURES)): Promise<Figure[]> {
+export async function measureEditor(only: string[]): Promise<Figure[]> {
   if (!HAS_EDITOR) throw new Error("code-server or chromium is missing. `npm test` installs them.");
   execFileSync("npm", ["run", "--silent", "package"], { cwd: PROJECT, stdio: "ignore" });
   const editor = await startEditor();
@@ -51,18 +52,23 @@ const MEASURES: Record<string, (rig: Rig) => Promise<Figure[]>> = {
   },
 
   async click(rig) {
-    const [activations, firsts, laters]: [number[], number[], number[]] = [[], [], []];
-    for (let windows = 0; windows < 3; windows++) {
-      const { window } = await openSuite(rig, 10, LATENCY_MS);
-      for (let at = 0; at < 3; at++) (at === 0 ? firsts : laters).push((await clickToOutcome(window, at)) - LATENCY_MS);
-      activations.push(await activationTime(window));
-    }
+    const quick = [await clicks(rig, LATENCY_MS), await clicks(rig, LATENCY_MS)];
+    const slow = await clicks(rig, 1200);
+    const all = [...quick, slow];
+    const laters = median(all.flatMap(({ verdicts }) => verdicts.slice(1)));
+    const firsts = median(all.flatMap(({ verdicts }) => verdicts.slice(0, 1)));
+    const activation = median(all.map(({ activation }) => activation));
+    const quickLag = median(quick.flatMap(({ lags }) => lags));
     return [
-      { name: "Activation in a starting window, beside other extensions", value: median(activations), unit: "ms" },
-      { name: "Click on Run to the outcome, beyond the model's time", value: median(laters), unit: "ms", target: 150 },
-      { name: "The same, for a window's first run", value: median(firsts), unit: "ms", target: 150 },
+      { name: "Activation in a starting window, beside other extensions", value: activation, unit: "ms" },
+      { name: "Click on Run to the verdict, beyond the model's time", value: laters, unit: "ms", target: 50 },
+      { name: "The same, for a window's first run", value: firsts, unit: "ms", target: 150 },
+      { name: "The verdict to its lens, with a model that takes 1.2 s", value: median(slow.lags), unit: "ms" },
+      { name: "The same, with one that takes 0.2 s", value: quickLag, unit: "ms" },
     ];
   },
+
+  opening: measureOpening,
 
   async lenses(rig) {
     const { window } = await openSuite(rig, 5000, 0);
@@ -82,8 +88,8 @@ const MEASURES: Record<string, (rig: Rig) => Promise<Figure[]>> = {
     await window.lens(/^5,000 of 5,000 passed/).waitFor({ timeout: 300_000 });
     await window.page.locator(".editor-instance .view-line").first().click();
     return [
-      { name, value: fresh, unit: "ms", target: 100 },
-      { name: "The same, when every case has a result", value: await times(), unit: "ms", target: 100 },
+      { name, value: fresh, unit: "ms", target: 50 },
+      { name: "The same, when every case has a result", value: await times(), unit: "ms", target: 50 },
     ];
   },
 
@@ -130,7 +136,7 @@ const MEASURES: Record<string, (rig: Rig) => Promise<Figure[]>> = {
   },
 };
 
-async function openSuite({ editor, probe }: Rig, count: number, latencyMs: number) {
+async function openSuite({ editor, probe }: Pick<Rig, "editor"> & Partial<Rig>, count: number, latencyMs: number) {
   const { url, counts } = await serveModel({ latencyMs });
   const root = editor.newFolder("bench");
   const test_cases = Array.from({ length: count }, (_, at) => ({
@@ -154,20 +160,25 @@ async function activationTime(window: EditorWindow): Promise<number> {
   return Number(/(\d+)ms/.exec(await row.locator(".activation-time").innerText())?.[1]);
 }
 
-/** Timed inside the page, from the click to the first frame that shows the verdict beside the case. */
-async function clickToOutcome(window: EditorWindow, at: number): Promise<number> {
-  // The last verdict fades from its line, so that this one can be told from it.
-  if (at > 0) await setTimeout(3200);
-  const timed = window.page.evaluate<number>(`new Promise((resolve) => {
-    const shown = () => [...document.querySelectorAll('.view-line span[class*="ced-"]')]
-      .some((span) => getComputedStyle(span, "::after").content.includes("Passed"));
-    addEventListener("pointerup", ({ timeStamp }) => {
-      const look = () => (shown() ? resolve(performance.now() - timeStamp) : requestAnimationFrame(look));
-      look();
-    }, { once: true, capture: true });
-  })`);
-  await window.lens("Run").nth(at).click();
-  return timed;
+/** Runs three cases in a new window. There is no probe, since the editor waits longer for lenses beside one. */
+async function clicks({ editor }: Rig, latencyMs: number) {
+  const { window } = await openSuite({ editor }, 10, latencyMs);
+  const [verdicts, lags]: [number[], number[]] = [[], []];
+  for (let at = 0; at < 3; at++) {
+    // The last verdict fades from its line, so that this one can be told from it.
+    if (at > 0) await setTimeout(3200);
+    const click = () => window.lens("Run").nth(at).click();
+    const [verdict = Number.NaN, lens = Number.NaN] = await timed(
+      window,
+      click,
+      VERDICT,
+      shows(LENS, /Passed/, at + 1),
+    );
+    verdicts.push(verdict - latencyMs);
+    lags.push(lens - verdict);
+  }
+  return { verdicts, lags, activation: await activationTime(window) };
 }
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
+const VERDICT = `[...document.querySelectorAll('.view-line span[class*="ced-"]')]
+  .some((span) => getComputedStyle(span, "::after").content.includes("Passed"))`;

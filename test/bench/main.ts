@@ -9,7 +9,8 @@ const SECTIONS: Record<string, (bench: Bench) => Promise<Figure[]>> = {
   commands: async (bench) => (await import("./commands.js")).measureCommands(bench),
   tracing: async (bench) => (await import("./tracing.js")).measureTracing(bench),
   import: async (bench) => (await import("./import.js")).measureImport(bench),
-  editor: async () => (await import("./editor.js")).measureEditor(),
+  waits: async () => (await import("./editor.js")).measureEditor(["click", "lenses", "opening"]),
+  editor: async () => (await import("./editor.js")).measureEditor(["activation", "thousand", "actions", "mmlu"]),
   viewer: async () => (await import("./viewer.js")).measureViewer(),
   optimizers: async (bench) => (await import("./optimizers.js")).measureOptimizers(bench),
 };

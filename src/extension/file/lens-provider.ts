@@ -1,5 +1,6 @@
 import vscode = require("vscode");
 
+import { groupBy } from "../../core/group-by.js";
 import { shouldYield, yieldToEventLoop } from "../../core/time-slice.js";
 import { loadRunner } from "../../engine/editor-engine.js";
 import type { Subject } from "../commands/subject.js";
@@ -7,8 +8,9 @@ import { keep } from "../lifetime.js";
 import { projects } from "../projects/projects.js";
 import { execute, withoutIcons } from "../prompts.js";
 import { debounced, throttled } from "../throttle.js";
+import { LensLine } from "./lens-line.js";
 import { type Action, caseLenses, type Lens, topLenses } from "./lenses.js";
-import { nearbyCases, onScrolledAway } from "./nearby-cases.js";
+import { linesAround, nearbyCases, onMovedAway } from "./nearby-cases.js";
 import { promptLenses } from "./prompt-lenses.js";
 
 /** What a lens's command is given. */
@@ -18,41 +20,105 @@ type About = Subject | vscode.Uri;
 export function registerLenses(): void {
   const refresh = throttled(renewLenses, 500);
   const hadLenses = new WeakSet<vscode.TextDocument>();
-  const provider: vscode.CodeLensProvider<Lens<About> & vscode.CodeLens> = {
+  const provider: vscode.CodeLensProvider<Place> = {
     onDidChangeCodeLenses: changed.event,
     async provideCodeLenses(document, token) {
       asked.set(document, document.version);
       const start = performance.now();
       const lenses = await lensesFor(document);
+      const places = lenses && (await placesFor(document, lenses));
       // For a profiler or the benchmark to observe.
       performance.clearMeasures(performance.measure("evallens: lenses", { start }).name);
       if (lenses) hadLenses.add(document);
       // Half-typed syntax hides every case. Until it is answered the editor keeps the old lenses, so the text does not jump.
       else if (hadLenses.has(document)) await new Promise((resolve) => token.onCancellationRequested(resolve));
-      return lenses?.map((lens) =>
-        Object.assign(new vscode.CodeLens(new vscode.Range(lens.line, 0, lens.line, 0)), lens),
-      );
+      return places;
     },
-    async resolveCodeLens(lens) {
-      const action = await lens.describe();
-      if (action.command === "selectModel") loadRunnerSoon(action.subject as Subject);
-      return Object.assign(lens, { command: lastingCommand(action) });
-    },
+    resolveCodeLens: async (place, token) => Object.assign(place, { command: await place.findCommand(token) }),
   };
   keep(vscode.languages.registerCodeLensProvider({ scheme: "file" }, provider));
-  keep(vscode.window.onDidChangeVisibleTextEditors(expectRequests));
+  keep(vscode.window.onDidChangeVisibleTextEditors(editorsChanged));
   keep({ dispose: () => [...commands.values()].map(({ registration }) => registration.dispose()) });
-  onScrolledAway(refresh);
-  expectRequests();
+  // The editor itself waits for the cursor to rest.
+  onMovedAway(refresh, renewLenses);
+  editorsChanged();
   projects.redrawWith(refresh);
+  projects.onDidChangeFolder(({ kind }) => kind === "choosing" && renewLenses());
+}
+
+interface Place extends vscode.CodeLens {
+  findCommand(token: vscode.CancellationToken): Promise<vscode.Command>;
+}
+
+async function placesFor(document: vscode.TextDocument, lenses: Lens<About>[]): Promise<Place[]> {
+  const before = served.get(document);
+  const now = new Map<number, LensLine<About>>();
+  served.set(document, now);
+  const inView = linesAround(document.uri, 0);
+  const lines = groupBy(lenses, ({ line }) => String(line)).map(async (together) => {
+    const at = together[0].line;
+    const surroundings = {
+      version: document.version,
+      isBusy: () => lenses.some(({ awaitsNews }) => awaitsNews?.()),
+      latest: async () => (await lensesFor(document))?.filter(({ line }) => line === at) ?? [],
+      askAgain: renewLenses,
+      until,
+    };
+    const line = new LensLine(together, surroundings, before?.get(at)?.past);
+    now.set(at, line);
+    // The editor draws a new line at once if it comes with its words.
+    const isNew = !before?.has(at) && inView.some(([first, last]) => first <= at && at <= last);
+    const ready = isNew ? await line.ifReady() : undefined;
+    return Array.from({ length: line.places }, (_, place): Place => {
+      const findCommand = async (token: vscode.CancellationToken) => {
+        const actions = await line.actions();
+        // Spare places come first, since the editor would draw a bar before one at the end.
+        const action = actions[place - (line.places - actions.length)];
+        if (!action || token.isCancellationRequested) throw new vscode.CancellationError();
+        line.answered(actions);
+        return lastingCommand(action);
+      };
+      const command = ready?.[place] && lastingCommand(ready[place]);
+      return Object.assign(new vscode.CodeLens(new vscode.Range(at, 0, at, 0), command), { findCommand });
+    });
+  });
+  return (await Promise.all(lines)).flat();
+}
+
+/** The lines of each document that have lenses. */
+let served = new WeakMap<vscode.TextDocument, Map<number, LensLine<About>>>();
+
+function until(holds: () => boolean, limitMs: number): Promise<void> {
+  return new Promise((resolve) => {
+    const end = () => {
+      clearTimeout(timer);
+      for (const listener of listeners) listener.dispose();
+      resolve();
+    };
+    const check = () => holds() && end();
+    const timer = setTimeout(end, limitMs);
+    const listeners = [projects.onDidChangeCatalog(check), projects.onDidChangeFolder(check)];
+    check();
+  });
+}
+
+/** The editor waits a quarter of a second before it asks, which is time to read the file. */
+function editorsChanged(): void {
+  served = new WeakMap();
+  expectRequests();
+  const prepare = async ({ document }: vscode.TextEditor) => {
+    const lenses = document.uri.scheme === "file" ? await lensesFor(document) : [];
+    await Promise.all((lenses ?? []).map((lens) => lens.line === 0 && lens.describe()));
+  };
+  setTimeout(() => Promise.allSettled(vscode.window.visibleTextEditors.map(prepare)));
 }
 
 /** Nothing, for a test file that cannot be parsed. */
 async function lensesFor(document: vscode.TextDocument): Promise<Lens<About>[] | undefined> {
   const { uri, isDirty } = document;
   const path = uri.fsPath;
-  await projects.searched();
   if (!projects.using(uri).some(({ entry }) => entry.path === path)) {
+    await projects.searched();
     // Only a test file that has been read can say which prompts it uses.
     for (const { entry } of projects.testFiles) {
       if (shouldYield()) await yieldToEventLoop();
@@ -90,6 +156,7 @@ function loadRunnerSoon({ entry }: Subject): void {
  * that moment fails. So each lens that is shown gets a command of its own, which needs no arguments.
  */
 function lastingCommand({ icon, title, command, subject, tooltip }: Action<About>): vscode.Command {
+  if (command === "selectModel") loadRunnerSoon(subject as Subject);
   const key = JSON.stringify(
     "entry" in subject ? [command, subject.entry.path, subject.cases] : [command, subject.fsPath],
   );

@@ -14,6 +14,8 @@ export interface Lens<About = Subject> {
   /** Counts from 0. */
   line: number;
   describe(): Action<About> | Promise<Action<About>>;
+  /** Whether its words are about to change, as when its case is running. */
+  awaitsNews?(): boolean;
 }
 
 export interface Action<About = Subject> {
@@ -34,7 +36,15 @@ export async function topLenses(file: TestFile, listing: Listing, path: string):
     file.entry.path === path
       ? await fileActions(file, listing)
       : usingActions(file, listing, here.length > 0 ? here : listing.casesUsing(path), here.length > 0);
-  return actions.flatMap((describe) => (describe ? { line: 0, describe } : []));
+  const awaitsNews = () => file.entry.pending.size > 0 || file.project.isChoosing;
+  return actions.flatMap((describe) => (describe ? { line: 0, describe, awaitsNews } : []));
+}
+
+/** Lenses over every row would double the height of a table, or of any file with one case a line. */
+export function hasCasePerLine(cases: FileCase[], path: string): boolean {
+  if (/\.(csv|tsv|jsonl|ndjson)$/i.test(path)) return true;
+  const lines = [...new Set(cases.slice(0, 50).map(({ span }) => span.line))];
+  return lines.filter((line, at) => lines[at + 1] === line + 1).length > (lines.length - 1) / 2;
 }
 
 export function caseLenses(file: TestFile, listing: Listing, here: FileCase[]): Lens[] {
@@ -48,13 +58,14 @@ export function caseLenses(file: TestFile, listing: Listing, here: FileCase[]): 
     const cases = together.map(({ id }) => id);
     const subject = { ...file, cases, place: listing.placeOf(cases[0] ?? "") };
     const title = together.length > 1 ? `Run ${plural(together.length, "case")}` : "Run";
-    const running = cases.some((id) => file.entry.pending.has(id));
+    const awaitsNews = () => cases.some((id) => file.entry.pending.has(id));
+    const running = awaitsNews();
     const actions: Offered[] = [
       () => (running ? cancel(subject) : { icon: "play", title, command: "runCase", subject }),
       cases.some((id) => listing.rowsOf(id).length > 0) && (() => outcomeOf(subject, listing, together)),
       () => ({ title: "Preview Request", command: "previewRequest", subject }),
     ];
-    return actions.flatMap((describe) => (describe ? { line, describe } : []));
+    return actions.flatMap((describe) => (describe ? { line, describe, awaitsNews } : []));
   });
 }
 

@@ -3,7 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { messageOf } from "../../../src/core/errors.js";
 import { createEditorEngine } from "../../../src/engine/editor-engine.js";
-import { caseLenses, type Lens, topLenses } from "../../../src/extension/file/lenses.js";
+import { caseLenses, hasCasePerLine, type Lens, topLenses } from "../../../src/extension/file/lenses.js";
 import type { Project } from "../../../src/extension/projects/project.js";
 import { planWhatCanRun, type Refusal, tasksFor } from "../../../src/extension/running/tasks.js";
 import { type Row, unfinishedRow } from "../../../src/extension/views/rows.js";
@@ -172,4 +172,15 @@ test("runs that overlap in one folder share its limit on calls at once, and a si
   }
   await Promise.all(runs.map(({ ended }) => ended));
   expect(server.requests[1]?.prompt).toBe("Two");
+});
+
+test.each([
+  ["t.eval.csv", 'prompt,expected\n"Two\nlines",a\n"And\nagain",b\n', true],
+  ["t.eval.jsonl", '{"prompt": "One", "expected": "a"}\n', true],
+  ["t.eval.yaml", suite(), true],
+  ["t.eval.yaml", "- prompt: One\n  expected: a\n- prompt: Two\n  expected: b\n", false],
+  ["t.eval.yaml", "- { prompt: Alone, expected: a }\n", false],
+])("only a file with one case a line has its lens at the cursor: %s %j", async (name, text, expected) => {
+  const { entry } = (await openFolder({ [name]: text })).fileAt(name);
+  expect(hasCasePerLine((await entry.list()).cases, entry.path)).toBe(expected);
 });

@@ -1,0 +1,91 @@
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { LensLine } from "../../../src/extension/file/lens-line.js";
+import type { Lens } from "../../../src/extension/file/lenses.js";
+
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+/** The line of a case, as the editor has asked about it. */
+function caseInEditor({ running = true, isBusy = false } = {}) {
+  const lensesOf = (...titles: string[]): Lens<null>[] =>
+    titles.map((title) => ({
+      line: 0,
+      describe: () => ({ title, command: "", subject: null }),
+      awaitsNews: () => running,
+    }));
+  const latest = () => (running ? lensesOf("Cancel", "Preview") : lensesOf("Run", "Passed", "Preview"));
+  let wake = () => {};
+  const surroundings = {
+    version: 1,
+    isBusy: () => running || isBusy,
+    latest: async () => latest(),
+    askAgain: vi.fn(),
+    until: (holds: () => boolean, limitMs: number) =>
+      new Promise<void>((resolve) => {
+        wake = () => holds() && resolve();
+        setTimeout(resolve, limitMs);
+      }),
+  };
+  const past = {};
+  let line = new LensLine(latest(), surroundings, past);
+  return {
+    surroundings,
+    /** The editor draws the answer, and half a second later asks anew. */
+    async drawAndAsk() {
+      void line.actions().then((actions) => line.answered(actions));
+      await vi.advanceTimersByTimeAsync(500);
+      this.ask();
+    },
+    ask: () => void (line = new LensLine(latest(), surroundings, past)),
+    ifReady: () => line.ifReady(),
+    async saidAfter(ms: number) {
+      let said: string | undefined;
+      void line.actions().then((actions) => (said = actions.map(({ title }) => title).join(" | ")));
+      await vi.advanceTimersByTimeAsync(ms);
+      return said;
+    },
+    finish() {
+      running = false;
+      wake();
+    },
+  };
+}
+
+test("a running case's lens gives the verdict the moment that it comes, though that takes one more lens", async () => {
+  const shown = caseInEditor();
+  await shown.drawAndAsk();
+  expect(await shown.saidAfter(600)).toBeUndefined();
+  expect(shown.surroundings.askAgain).toHaveBeenCalledTimes(2);
+  shown.finish();
+  expect(await shown.saidAfter(0)).toBe("Run | Passed | Preview");
+});
+
+test("a verdict that came between the editor's two questions is in the answer", async () => {
+  const shown = caseInEditor();
+  shown.finish();
+  expect(await shown.saidAfter(0)).toBe("Run | Passed | Preview");
+});
+
+test("Cancel comes before the editor's next question, and at once if that dropped it", async () => {
+  const shown = caseInEditor();
+  expect(await shown.saidAfter(499)).toBe("Cancel | Preview");
+  shown.ask();
+  expect(await shown.saidAfter(0)).toBe("Cancel | Preview");
+});
+
+test("a line at rest comes with its words, and sets off no more questions", async () => {
+  const shown = caseInEditor({ running: false });
+  expect(await shown.ifReady()).toHaveLength(3);
+  await shown.drawAndAsk();
+  expect(await shown.saidAfter(0)).toBe("Run | Passed | Preview");
+  expect(shown.surroundings.askAgain).not.toHaveBeenCalled();
+});
+
+test("beside a running case, a line answers only if what it says may not be on screen", async () => {
+  const shown = caseInEditor({ running: false, isBusy: true });
+  await shown.drawAndAsk();
+  expect(await shown.saidAfter(600)).toBeUndefined();
+  shown.surroundings.version++;
+  shown.ask();
+  expect(await shown.saidAfter(0)).toBe("Run | Passed | Preview");
+});

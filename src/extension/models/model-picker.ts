@@ -58,8 +58,11 @@ function showPicker(project: Project, options: PickerOptions): Promise<Answer | 
   const showNew = () => open && render(undefined, picker.value ? undefined : picker.activeItems[0]?.answer);
   const fromEndpoints = async () => {
     const priced = Object.keys((await project.engine.open()).settings.prices ?? {});
-    const arrivals = (await project.engine.listModels()).map(async (coming) => {
+    const listings = await project.engine.listModels();
+    const arrivals = listings.map(async (coming) => {
       const listing = await coming;
+      // A failure is often the quickest answer, and should not take the top of the list.
+      if (listing.failure) await Promise.race([Promise.all(listings), new Promise((go) => setTimeout(go, 500))]);
       list.add(listing, priced);
       if (listing.failure || listing.models.length > 0) showNew();
     });

@@ -23,6 +23,7 @@ export const HOST_TESTS: Record<string, () => Promise<void>> = {
     try {
       write(".env", `LLM_BASE_URL=${model.url}\nLLM_MODEL=m`);
       const document = await open("unnamed.eval.csv", "prompt,contains\nFirst,yes\nSecond,yes\n");
+      await vscode.window.showTextDocument(document, { selection: new vscode.Range(2, 0, 2, 0) });
       const { command, arguments: given = [] } = await lens(document, /\sRun$/, 2);
       const edit = new vscode.WorkspaceEdit();
       edit.insert(document.uri, new vscode.Position(2, 0), "Edited ");

@@ -43,7 +43,7 @@ export class HostQueue {
 
   pacerFor(model: string): Pacer {
     const limits = this.models.get(model) ?? {
-      rate: new Rate(),
+      rate: new Rate(this.options.local),
       concurrency: this.sharedSlots ?? this.newSlots(),
       heldUntil: 0,
     };

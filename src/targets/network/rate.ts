@@ -24,6 +24,7 @@ export class Rate {
   private pausedUntil = 0;
   private pausedFor = "";
   private windowMs = 1000;
+  private latencyMs = 0;
   private log: Send[] = [];
   private readonly totals = { requests: 0, tokens: 0 };
   private readonly quotas = new Map<string, Quota>();
@@ -33,6 +34,9 @@ export class Rate {
   /** Since when every call has been refused. */
   private outage: { since: number; probes: number } | undefined;
   private climb = { step: FIRST_STEP, callsLeft: 0, from: undefined as number | undefined };
+
+  /** A `local` server's refusals are back at once. */
+  constructor(private readonly local: boolean) {}
 
   /** When the next call may go. */
   readyAt(now: number, tokens: number): number {
@@ -58,7 +62,11 @@ export class Rate {
       }
       return at;
     }
-    return now;
+    if (this.quotas.size > 0) return now;
+    // With no headers, all that is sent before the first refusal is back is refused too. So each round goes in groups,
+    // over a reply's time, which costs little since the rounds overlap.
+    const gap = Math.min(this.latencyMs / this.totals.requests || 0, this.local ? 1 : 15);
+    return Math.max(now, (this.log.at(-GROUP)?.at ?? -Infinity) + GROUP * gap);
   }
 
   /** Why the next call may not go yet. */
@@ -88,6 +96,7 @@ export class Rate {
 
   accepted(send: Send, response: HttpResponse): void {
     this.readHeaders(send, response);
+    this.latencyMs = response.latencyMs;
     if (this.throttle && send.requests <= this.throttle.lastRequest) return;
     if (this.outage) this.windowMs = Math.max(this.windowMs, Math.floor((send.at - this.outage.since) / 1000) * 1000);
     this.outage = undefined;
@@ -98,7 +107,8 @@ export class Rate {
     if (--this.climb.callsLeft > 0) return;
     const { step } = this.climb;
     this.cut = FIRST_CUT;
-    this.climb = { step: Math.min(1, step * 2), callsLeft: this.pace * (1 + step) * this.windowMs, from: this.pace };
+    const callsLeft = Math.max(LEAST_CALLS, this.pace * (1 + step) * this.windowMs);
+    this.climb = { step: Math.min(1, step * 2), callsLeft, from: this.pace };
     this.pace *= 1 + step;
   }
 
@@ -198,7 +208,8 @@ export class Rate {
   }
 
   private hold(windows: number): void {
-    this.climb = { step: FIRST_STEP, callsLeft: (this.pace ?? 0) * this.windowMs * windows + 1, from: undefined };
+    const calls = Math.max(LEAST_CALLS * Math.min(windows, 4), (this.pace ?? 0) * this.windowMs * windows);
+    this.climb = { step: FIRST_STEP, callsLeft: calls + 1, from: undefined };
   }
 
   private readHeaders(send: Send, response: HttpResponse): void {
@@ -234,6 +245,9 @@ const FIRST_STEP = 0.05;
 /** Windows between tries at a higher pace, each of which may cost a window's wait. */
 const LONG_HOLD = 60;
 const LONGEST_WAIT_MS = 5 * MINUTE_MS;
+/** A slow pace is judged over more than a window, or every few calls would try a higher one and be refused. */
+const LEAST_CALLS = 12;
+const GROUP = 8;
 const PROBE_GAP_MS = 300;
 const TIMER_SLACK_MS = 5;
 const LOG_LENGTH = 10_000;

@@ -23,10 +23,18 @@ describe.each(servers)("a $kind limit that tells $tells", (server) => {
     const ownSeconds = ((1000 * (limit.tokens ?? 1)) / limit.limit) * (limit.windowMs / 1000);
     expect(seen.latencies).toHaveLength(1000);
     expect(seen.seconds / ownSeconds).toBeLessThan(1.1);
-    // A minute's worth can go in one burst, and with no headers all of the burst that passes it is refused.
-    expect(seen.throttled).toBeLessThan(limit.windowMs === 1000 || server.tells === "headers" ? 100 : 130);
+    expect(seen.throttled).toBeLessThanOrEqual(50);
   });
 });
+
+it.each(servers.filter(({ tells }) => tells !== "headers"))(
+  "a distant server, whose refusals take 60 ms, refuses under 5%: a $kind limit that tells $tells",
+  async (server) => {
+    const limited = limitedEndpoint({ ...server, limit: 120, windowMs: 60_000, latencyMs: 1000 });
+    const distant: Endpoint = (model) => delay(30).then(() => limited(model).finally(() => delay(30)));
+    expect((await simulate(distant, 1000, { concurrency: 64, local: false })).throttled).toBeLessThanOrEqual(50);
+  },
+);
 
 describe("two models on one host", () => {
   it.each([true, false])("are not both silenced by one's Retry-After (local: %s)", async (local) => {

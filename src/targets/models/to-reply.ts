@@ -2,7 +2,7 @@ import { CaseError } from "../../core/errors.js";
 import type { Reply, Request } from "../../core/target.js";
 import { withThinkingApart } from "../../core/thinking.js";
 import { textOf, thinkingIn, toolCallsIn } from "../../core/transcript.js";
-import { formatCount, quote } from "../../core/wording.js";
+import { clip, formatCount, quote } from "../../core/wording.js";
 import type { Answer } from "./adapters/adapter.js";
 
 /** The reply to score. Throws a `CaseError`, with what was paid for, when there is none. */
@@ -17,6 +17,7 @@ export function toReply(answer: Answer, cost_usd: number | null, latency_ms: num
   if (ending === "cut") given.truncated = true;
   if (chosen) given.answered_by = chosen;
   if (firstTokenMs !== undefined) given.first_token_ms = Math.round(firstTokenMs);
+  refuseRunaway(given);
   const reply = withThinkingApart(given);
   const empty = !textOf(reply.messages[0]).trim() && toolCallsIn(reply.messages).length === 0;
   // A call that is known to have been billed keeps its bill, and so is not bought again unasked.
@@ -41,6 +42,21 @@ export function toReply(answer: Answer, cost_usd: number | null, latency_ms: num
   if (empty && !thinkingIn(reply.messages) && !(said && word)) throw failure("The server's reply has no content.");
   return reply;
 }
+
+/** Scoring takes time and memory by the megabyte, and only a server at fault sends so much. Its start is kept. */
+function refuseRunaway({ messages, ...paid }: Reply): void {
+  const text = textOf(messages[0]);
+  const length = text.length + thinkingIn(messages).length + JSON.stringify(toolCallsIn(messages)).length;
+  if (length <= MOST_CHARACTERS) return;
+  throw new CaseError(
+    "bad_request",
+    `The reply is over the limit of ${formatCount(MOST_CHARACTERS)} characters, so it is not scored. Set max_tokens.`,
+    { ...paid, truncated: true, messages: [{ role: "assistant", content: clip(text, 1000) }] },
+  );
+}
+
+/** About a million tokens. */
+const MOST_CHARACTERS = 4_000_000;
 
 /** Servers pass on their model's own word, in any letter case. */
 export function endingNamed(word: string) {

@@ -44,6 +44,8 @@ export interface HttpRequest {
   signal?: AbortSignal;
   /** For the whole exchange, a stalled body included. */
   timeoutMs: number;
+  /** A longer response is dropped as it arrives. */
+  mostMb?: number;
   /** Gets the body of a successful response as it comes, with the time since the request began. */
   onChunk?(chunk: Uint8Array, elapsedMs: number): void;
 }
@@ -58,11 +60,11 @@ export interface HttpResponse {
 
 const MOST_REDIRECTS = 5;
 /** Above the largest batch output, and below the longest string that Node can hold. */
-const MOST_BYTES = 500_000_000;
+const MOST_MB = 500;
 const UTF8 = new TextDecoder();
 
 function exchange(url: URL, request: HttpRequest, agent: http.Agent | undefined): Promise<HttpResponse> {
-  const { method = "GET", headers, body, signal, timeoutMs, onChunk } = request;
+  const { method = "GET", headers, body, signal, timeoutMs, mostMb = MOST_MB, onChunk } = request;
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     const started = performance.now();
@@ -100,7 +102,8 @@ function exchange(url: URL, request: HttpRequest, agent: http.Agent | undefined)
       incoming.on("data", (chunk: Buffer) => {
         chunks.push(chunk);
         size += chunk.length;
-        if (size > MOST_BYTES) fail(new CaseError("bad_request", `${url.host} sent a response of over 500 MB.`));
+        if (size > mostMb * 1e6)
+          fail(new CaseError("bad_request", `${url.host} sent a response of over ${mostMb} MB.`));
         else if (onChunk && (incoming.statusCode ?? 0) < 300) onChunk(chunk, performance.now() - started);
       });
       incoming.on("end", () => {

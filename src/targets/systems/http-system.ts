@@ -13,6 +13,7 @@ import { HostQueue } from "../network/pacer.js";
 import { sendWithRetries } from "../network/send-with-retries.js";
 import type { ChildEnvironment } from "../scripts/child-process.js";
 import { openScripts } from "../scripts/open-scripts.js";
+import { MAX_OUTPUT_MB } from "../scripts/protocol.js";
 import { HttpSession } from "./http-session.js";
 import { readHttpBody } from "./read-returned.js";
 import { inputOf, readReply, type System } from "./system.js";
@@ -50,7 +51,8 @@ export function httpSystem(spec: HttpSpec, environment: Environment & ChildEnvir
       let response: HttpResponse;
       try {
         const { url, ...sent } = await requestTo(spec, method, { ...request, known: session }, prepare());
-        const send = () => httpFetch(url, { ...sent, method, signal: options.signal, timeoutMs });
+        const send = () =>
+          httpFetch(url, { ...sent, method, signal: options.signal, timeoutMs, mostMb: MAX_OUTPUT_MB });
         response = await sendWithRetries({ send, read }, pacer, { maxRetries: 0, log }, options);
       } catch (thrown) {
         if (thrown instanceof UsageError && !prepared) throw new CaseError("setup", thrown.message);

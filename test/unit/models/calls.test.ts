@@ -236,6 +236,16 @@ describe("a reply", () => {
     },
   );
 
+  it.each(["content", "reasoning_content"])("is an error, with its bill, when its %s has no end", async (field) => {
+    const runaway = completion({ content: "Paris", [field]: "Paris ".repeat(700_000) });
+    const { message, reply } = await replyTo(runaway).catch((error) => error);
+    expect([message, flatten(reply).output.length < 1100, reply.tokens.output]).toEqual([
+      expect.stringContaining("limit of 4,000,000 characters"),
+      true,
+      5,
+    ]);
+  });
+
   it("is marked when cut midway", async () => {
     expect(await replyTo(completion({ content: "Par" }, "length"))).toMatchObject({ output: "Par", truncated: true });
   });

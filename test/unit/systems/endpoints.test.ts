@@ -38,6 +38,13 @@ test("a named path picks the answer, and one that leads nowhere is an error", as
   expect(await askAll(["a", "b"])).toEqual(["yes", expect.stringMatching(/^crash: .*nothing at "a\[0\].t"/)]);
 });
 
+test("a response is refused at the same size as a function's output", async () => {
+  const server = await startMockServer(() => ({ json: { answer: "a".repeat(32_000_001) } }));
+  onTestFinished(server.close);
+  const { askAll } = await openInFolder(`${server.origin}/chat`, {}, { timeoutMs: 60_000 });
+  expect(await askAll(["hi"])).toEqual([expect.stringContaining("over 32 MB")]);
+});
+
 const TEMPLATE = { q: "Say: {{input}}", n: "{{ n }}", key: "${TOKEN}" };
 
 test.each([[TEMPLATE], [JSON.stringify(TEMPLATE)]])(

@@ -1,5 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import { UsageError } from "./errors.js";
+import { groupBy } from "./group-by.js";
 
 /** Something wrong in a file, at the place where it is. */
 export interface Problem extends Span {
@@ -22,16 +23,7 @@ export interface Span {
 export class ProblemsError extends UsageError {
   constructor(readonly problems: Problem[]) {
     const [first] = problems;
-    const alike = new Map<string, Problem[]>();
-    for (const problem of problems) {
-      const key = `${problem.file}\n${problem.message}`;
-      alike.get(key)?.push(problem) ?? alike.set(key, [problem]);
-    }
-    const lines = [...alike.values()].flatMap((same) => {
-      if (same.length <= MOST_ALIKE) return same.map(formatProblem);
-      const more = same.slice(1, 6).map(({ line }) => line);
-      return `${formatProblem(same[0] as Problem)} The same at lines ${more.join(", ")}${same.length > 6 ? ` and ${same.length - 6} more` : ""}.`;
-    });
+    const lines = formatProblems(problems);
     const shown = lines.slice(0, MOST_SHOWN);
     if (lines.length > MOST_SHOWN) shown.push(`…and ${lines.length - MOST_SHOWN} more.`);
     super(shown.join("\n"), first && { action: "open-file", file: first.file, line: first.line, column: first.column });
@@ -40,6 +32,15 @@ export class ProblemsError extends UsageError {
 
 const MOST_SHOWN = 100;
 const MOST_ALIKE = 2;
+
+/** A line for each, but one for many that are alike. */
+export function formatProblems(problems: Problem[]): string[] {
+  return groupBy(problems, ({ file, message }) => `${file}\n${message}`).flatMap((same) => {
+    if (same.length <= MOST_ALIKE) return same.map(formatProblem);
+    const more = same.slice(1, 6).map(({ line }) => line);
+    return `${formatProblem(same[0])} The same at lines ${more.join(", ")}${same.length > 6 ? ` and ${same.length - 6} more` : ""}.`;
+  });
+}
 
 export function formatProblem({ file, line, column, message }: Problem): string {
   return `${file}:${line}:${column}: ${message}`;
@@ -58,4 +59,11 @@ export function suggestName(name: string, known: readonly string[]): string {
   if (distance(typed, nearest) <= Math.max(2, nearest.length / 3)) return ` Did you mean "${nearest}"?`;
   const longer = known.find((candidate) => candidate.includes(typed) || typed.includes(candidate));
   return longer === undefined ? "" : ` Did you mean "${longer}"?`;
+}
+
+/** The name that a message suggests, and the names before it that it may stand for, nearest first. */
+export function suggestionIn(message: string): { meant: string; typed: string[] } | undefined {
+  const [, said = "", meant] = /^(.*) Did you mean "([^"]+)"\?/s.exec(message) ?? [];
+  const typed = [...said.matchAll(/"([^"]+)"|\{\{(.+?)\}\}/g)].map(([, word, variable]) => word ?? variable ?? "");
+  return meant === undefined ? undefined : { meant, typed: typed.reverse() };
 }

@@ -1,20 +1,41 @@
 import { join } from "node:path";
 import { messageOf } from "../core/errors.js";
 import { isRecord } from "../core/loose-json.js";
-import { Reading } from "./reading.js";
+import { Reading, withoutFence } from "./reading.js";
 import { type Files, NO_CONTENT, type StreamedSuiteFile, type SuiteFile } from "./suite-file.js";
-import { type Document, unreadable } from "./syntax/document.js";
+import { type Document, isError, unreadable } from "./syntax/document.js";
 
 /** A test file in any format. Never throws and never runs the user's code: what is wrong is in `problems`. */
 export async function readSuiteFile(path: string, files: Files): Promise<SuiteFile> {
   const reading = new Reading(files);
-  return inMemorySuite(await reading.firstChunk(path), reading);
+  return withSlipsFound(await inMemorySuite(await reading.firstChunk(path), reading), files);
 }
 
 /** The same, with every case checked, for one who only passes over them: a large suite's are made anew each time. */
 export async function streamSuiteFile(path: string, files: Files): Promise<StreamedSuiteFile> {
   const reading = new Reading(files);
-  return suiteOf(await reading.firstChunk(path), reading, MOST_HELD);
+  return withSlipsFound(await suiteOf(await reading.firstChunk(path), reading, MOST_HELD), files);
+}
+
+/** Puts the slip in the place of each of the first few errors in YAML that one explains. */
+async function withSlipsFound<Suite extends StreamedSuiteFile>(suite: Suite, files: Files): Promise<Suite> {
+  let { problems } = suite;
+  for (const error of problems.filter((each) => isError(each) && /\.ya?ml$/i.test(each.file)).slice(0, 3)) {
+    if (!problems.includes(error)) continue;
+    const problemsWith = async (text: string) => {
+      // Other files, which may be large, would add the same to every trial.
+      const read = (path: string) => (path === error.file ? text : path === suite.path ? files.read(path) : "");
+      const reading = new Reading({ read, exists: files.exists, glob: files.glob });
+      return (await suiteOf(await reading.document(suite.path), reading, MOST_HELD)).problems;
+    };
+    const { findSlip } = await import("./yaml-slips.js");
+    const find = async () =>
+      findSlip(error, withoutFence(error.file, new Reading(files).text(error.file)), problemsWith);
+    // A file that cannot be read at all has its error already.
+    const found = await find().catch(() => undefined);
+    if (found) problems = problems.flatMap((each) => (each === error ? found.slip : found.explains(each) ? [] : each));
+  }
+  return { ...suite, problems };
 }
 
 /** Up to here, holding the cases costs little memory and saves time. */

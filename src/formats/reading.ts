@@ -34,7 +34,7 @@ export class Reading {
   constructor(private readonly files: Files) {}
 
   report(fault: Fault, caseId?: string): void {
-    const { document, path, part, message, severity = "error", shared, aboutColumns } = fault;
+    const { document, path, part, message, severity = "error", shared, aboutColumns, fixes } = fault;
     const key = `${document.file}\n${message}\n${shared ? "" : `${caseId}\n${path.join("\n")}`}`;
     if (this.reported.has(key)) return;
     if (this.isFull) {
@@ -50,7 +50,16 @@ export class Reading {
     this.reported.add(key);
     const span = document.locate(path, part);
     const about = shared || caseId === undefined ? {} : { caseId };
-    this.problems.push(namingRow({ ...span, severity, message, ...about, ...(aboutColumns && { aboutColumns }) }));
+    this.problems.push(
+      namingRow({
+        ...span,
+        severity,
+        message,
+        ...about,
+        ...(aboutColumns && { aboutColumns }),
+        ...(fixes && { fixes }),
+      }),
+    );
   }
 
   /** The absolute path of a file that is named at this place. Throws a `UsageError` when there is none. */

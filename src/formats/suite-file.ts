@@ -4,7 +4,7 @@ import type { Problem, Span } from "../core/problem.js";
 import type { ScoreContext } from "../core/scorer.js";
 import type { Case, ModelParams } from "../core/suite.js";
 import type { TargetSpec } from "../core/target-spec.js";
-import type { RowSpan } from "./syntax/document.js";
+import type { Path, RowSpan } from "./syntax/document.js";
 
 /** A test file, whatever its format. Reading one never throws and never runs the user's code. */
 export interface SuiteFile<Cases = FileCase[]> {
@@ -36,6 +36,15 @@ export interface Mapping {
 export interface FileProblem extends Problem {
   /** It is settled by saying what the columns are for, under `columns` in a test file. */
   aboutColumns?: boolean;
+  fixes?: Fix[];
+}
+
+/** A way to mend a problem: edits of the text, or keys to set in a case, which are made edits only when they are wanted. */
+export type Fix = TextFix | { title: string; file: string; change: { at: Path; set: [keys: Path, value: unknown][] } };
+
+export interface TextFix {
+  title: string;
+  edits: (Span & { text: string })[];
 }
 
 export interface FileSettings {

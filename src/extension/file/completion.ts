@@ -1,6 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
 import { isTestFile, loadWritingAids, TEST_FILE_PATTERN } from "../../engine/editor-engine.js";
-import type { Snippet } from "../../workspace/catalog/guide.js";
 import { keep } from "../lifetime.js";
 import { projects } from "../projects/projects.js";
 import { isTemplate } from "./diagnostics.js";
@@ -35,57 +34,17 @@ async function placeAt(document: vscode.TextDocument, position: vscode.Position)
 }
 
 async function provideCompletionItems(document: vscode.TextDocument, position: vscode.Position) {
-  const { cursor, guide } = (await placeAt(document, position)) ?? {};
-  if (!cursor || !guide) return undefined;
-  const syntax = document.languageId;
-  const isYaml = syntax === "yaml";
-  const range = document.getWordRangeAtPosition(position, isYaml ? /[\w$]+/ : /"[\w$]*"?|[\w$]+/);
-  const quoted = (text: string) => (range && document.getText(range).startsWith('"') ? `"${text}"` : text);
-  const item = (label: string, kind: vscode.CompletionItemKind, text: string, documentation?: string) =>
-    Object.assign(new vscode.CompletionItem(label, kind), {
+  const completions = (await placeAt(document, position))?.completions();
+  return completions?.map(({ label, kind, description, text, from, to, filter, commaAt }) =>
+    Object.assign(new vscode.CompletionItem(label, vscode.CompletionItemKind[kind]), {
       insertText: new vscode.SnippetString(text),
-      filterText: quoted(label),
-      documentation,
-      range,
-    });
-
-  const items: vscode.CompletionItem[] = [];
-  const startsObject = isYaml && cursor.siblings.length === 0 && cursor.key === undefined;
-  for (const snippet of cursor.inValue || startsObject ? (guide.defaultSnippets ?? []) : []) {
-    if (isShape(snippet)) continue;
-    const label = snippet.label ?? String(snippet.body);
-    const kind = snippet.label ? vscode.CompletionItemKind.Snippet : vscode.CompletionItemKind.Value;
-    const inList = isYaml && !cursor.inValue && cursor.path.length > 0;
-    items.push(item(label, kind, await render(snippet.body, syntax, inList), snippet.description));
-  }
-  if (cursor.inValue) return items;
-  const hasValue = /^"?\s*:/.test(document.lineAt(position).text.slice((range?.end ?? position).character));
-  for (const [key, child] of Object.entries(guide.properties ?? {})) {
-    if (key === "$schema" || (cursor.siblings.includes(key) && key !== cursor.key)) continue;
-    const [shape] = child.defaultSnippets?.filter(isShape) ?? [];
-    const value = isYaml
-      ? yamlValue(shape, document.lineAt(position).text)
-      : ` ${shape ? await render(shape.body, syntax) : "$1"}`;
-    const name = isYaml ? key : `"${key}"`;
-    items.push(item(key, vscode.CompletionItemKind.Property, hasValue ? name : `${name}:${value}`, child.description));
-  }
-  return items;
-}
-
-/** Empty quotes or brackets: worth inserting after a key, and not worth offering. */
-const isShape = ({ label, description }: Snippet) => label !== undefined && description === undefined;
-
-function yamlValue(shape: Snippet | undefined, line: string): string {
-  const indent = /^\s*-/.test(line) ? "\n    " : "\n  ";
-  return shape?.label === "{}" ? `${indent}$1` : shape?.label === "[]" ? `${indent}- $1` : " $1";
-}
-
-async function render(body: unknown, syntax: string, inList = false): Promise<string> {
-  const text =
-    syntax === "yaml"
-      ? (await import("yaml")).stringify(body, { defaultKeyType: "PLAIN", defaultStringType: "QUOTE_DOUBLE" }).trimEnd()
-      : JSON.stringify(body, null, syntax === "jsonl" ? undefined : "\t");
-  return text.replace(/"\^([^"]*)"/g, "$1").replaceAll("\n", inList ? "\n  " : "\n");
+      keepWhitespace: true,
+      range: new vscode.Range(position.line, from, position.line, to),
+      filterText: filter,
+      documentation: description,
+      additionalTextEdits: commaAt === undefined ? [] : [vscode.TextEdit.insert(document.positionAt(commaAt), ",")],
+    }),
+  );
 }
 
 /** Makes `file://prompts/support.md` open that file. Left alone, the editor takes "prompts" for a host. */

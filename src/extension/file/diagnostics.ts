@@ -37,6 +37,7 @@ export function registerDiagnostics(): void {
   };
 
   const waiting = new Set<CatalogEntry>();
+  const outdated = new WeakSet<CatalogEntry>();
   const isOpen = (entry: CatalogEntry) => projects.visible.includes(entry);
   const checkWaiting = debounced(async () => {
     for (const entry of waiting) {
@@ -45,7 +46,9 @@ export function registerDiagnostics(): void {
       const file = await entry.read();
       const isCurrent = () => !waiting.has(entry) && projects.testFiles.some((known) => known.entry === entry);
       const problems = file.problems.map((problem) => whereItShows(problem, entry.path));
-      if (isCurrent()) report(entry.path, problems);
+      if (!isCurrent()) continue;
+      outdated.delete(entry);
+      report(entry.path, problems);
       const hints = isOpen(entry) ? await hintsFor(file, () => !waiting.has(entry)) : [];
       if (hints.length > 0 && isCurrent()) report(entry.path, [...problems, ...hints]);
     }
@@ -67,16 +70,23 @@ export function registerDiagnostics(): void {
   };
   checkVisible();
 
-  const provideCodeActions = ({ uri }: vscode.TextDocument, range: vscode.Range) => {
-    if (!findingsIn(uri.fsPath).some((each) => each.aboutColumns && rangeOf(each).intersection(range))) return [];
+  const provideCodeActions = async ({ uri }: vscode.TextDocument, range: vscode.Range) => {
+    const isOnLine = ({ line, endLine }: Finding) => line <= range.end.line + 1 && endLine > range.start.line;
+    const here = findingsIn(uri.fsPath).filter(isOnLine).slice(0, MOST_FIXED);
+    // What is known of an older text would put its edits in the wrong places.
+    const isCurrent = projects.using(uri).every(({ entry }) => !outdated.has(entry));
+    const actions = (await Promise.all((isCurrent ? here : []).map(actionsFor))).flat();
     const command = { title: "Choose the Columns…", command: "evallens.useAsTestCases", arguments: [uri] };
-    return [Object.assign(new vscode.CodeAction(command.title, vscode.CodeActionKind.QuickFix), { command })];
+    if (here.some(({ aboutColumns }) => aboutColumns))
+      actions.push(Object.assign(quickFix(command.title), { command }));
+    return actions.filter(({ title }, at) => actions.findIndex((other) => other.title === title) === at);
   };
   keep(
     collection,
     vscode.languages.registerCodeActionsProvider(
       { scheme: "file", pattern: TEST_FILE_PATTERN },
       { provideCodeActions },
+      { providedCodeActionKinds: [vscode.CodeActionKind.QuickFix] },
     ),
     vscode.languages.onDidChangeDiagnostics(({ uris }) => {
       for (const { fsPath } of uris) if (published.has(fsPath)) publish(fsPath);
@@ -85,10 +95,32 @@ export function registerDiagnostics(): void {
     vscode.workspace.onDidChangeTextDocument(({ document }) => checkTemplate(document)),
     vscode.workspace.onDidCloseTextDocument(checkTemplate),
     projects.onDidChangeCatalog(({ kind, entry }) => {
+      if (kind === "text") outdated.add(entry);
       if (kind === "removed") report(entry.path, []);
       else if (kind === "added" || kind === "text" || (kind === "read" && !found.has(entry.path))) check(entry);
     }),
   );
+}
+
+const MOST_FIXED = 5;
+
+const quickFix = (title: string) => new vscode.CodeAction(title, vscode.CodeActionKind.QuickFix);
+
+async function actionsFor(finding: Finding): Promise<vscode.CodeAction[]> {
+  const { fixesOf } = await loadWritingAids();
+  const fixes = await fixesOf(finding, async (file) => (await vscode.workspace.openTextDocument(file)).getText());
+  return fixes.map(({ title, edits, select }, at) => {
+    const edit = new vscode.WorkspaceEdit();
+    for (const each of edits) edit.replace(vscode.Uri.file(each.file), rangeOf(each), each.text);
+    const where = select && [vscode.Uri.file(select.file), { selection: rangeOf(select) }];
+    const command = where && { title, command: "vscode.open", arguments: where };
+    return Object.assign(quickFix(title), {
+      edit,
+      command,
+      diagnostics: [toDiagnostic(finding)],
+      isPreferred: at === 0,
+    });
+  });
 }
 
 /** A file that is not text has no line to underline, so its problems go to the top of the test file that links to it. */

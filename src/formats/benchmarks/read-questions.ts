@@ -15,6 +15,7 @@ import { buildCase } from "../native/build-case.js";
 import { type Draft, readDraft } from "../native/read-draft.js";
 import { readPrompts, readShared, readTexts, type Shared, type Texts } from "../native/read-texts.js";
 import { readValue, type Schema } from "../native/read-value.js";
+import { Unfilled } from "../native/unfilled.js";
 import type { Reading } from "../reading.js";
 import {
   attempt,
@@ -78,7 +79,7 @@ export async function readQuestions(list: Entry, subject: string, manifest: Mani
       const checks = isOpen && [...(rating ? [rating] : []), ...(benchmark.extraChecks?.(question) ?? [])];
       const rated = checks ? { checks, expected: question.answer } : undefined;
       const context = { defaults, texts, options, reading, dataSet, variant, makeCheck: buildCheck, template, rated };
-      const built = buildCase(id, draft, own, context);
+      const built = buildCase(id, draft, own, { ...context, unfilled: new Unfilled([]) });
       if (!isOpen && rating && rateAll) built.checks?.push({ ...rating, weight: 0 });
       // Runs rank together only when they were asked the same, so here the prompt is part of the case. The way to its
       // place would keep the file's text in memory.

@@ -1,4 +1,3 @@
-import { suggestName } from "../../core/problem.js";
 import type { buildCheck } from "../../core/scorers/criteria.js";
 import type { Case, Tool } from "../../core/suite.js";
 import { mergeParams } from "../../core/target-spec.js";
@@ -17,6 +16,7 @@ import { readAttachments } from "./read-attachments.js";
 import { type Draft, placeOf } from "./read-draft.js";
 import { classPrompt } from "./read-expected.js";
 import type { PlacedText, Shared, Texts } from "./read-texts.js";
+import type { Unfilled } from "./unfilled.js";
 
 /** All that a case is made from, beside what it says itself. */
 export interface CaseContext extends Shared {
@@ -25,6 +25,7 @@ export interface CaseContext extends Shared {
   variant: Texts;
   makeCheck: typeof buildCheck;
   classes?: Case["classes"];
+  unfilled: Unfilled;
   /** A benchmark's template, which goes around all the rest. */
   template?: Pick<Template, "prompt" | "system">;
   /** It is one turn of a conversation, or the whole, and the checks may all be on another. */
@@ -111,7 +112,8 @@ function buildInput(draft: Draft, own: Texts, faults: Fault[], building: CaseCon
   const { defaults: shared, texts: defaults, variant, template = {} } = building;
   const { options } = draft.choices ?? shared.choices ?? {};
   const withOptions = (text?: string) => (text?.trim() && options ? askMultipleChoice(text, options) : text);
-  const scope: Scope = { draft, faults, vars: defaults.vars ? { ...defaults.vars, ...own.vars } : own.vars };
+  const declared = defaults.vars ? { ...defaults.vars, ...own.vars } : own.vars;
+  const scope: Scope = { draft, faults, vars: declared, unfilled: building.unfilled };
   const words: Words = {
     prompt: own.prompt && withOptions(render(own.prompt, scope)),
     system_prompt: own.system && render(own.system, scope),
@@ -172,6 +174,7 @@ interface Scope {
   /** Grows by each of the case's other keys that a template names. */
   vars?: Record<string, unknown>;
   faults: Fault[];
+  unfilled: Unfilled;
 }
 
 /** The case's own prompt and system prompt, which the file's shared templates may name. */
@@ -196,12 +199,8 @@ function render(template: PlacedText & { mustFill?: boolean }, scope: Scope, wor
     return key ?? (namesPrompt(name, draft) ? words?.prompt : kind === "field" ? words?.[field] : undefined);
   };
   const unknown = names.filter((name) => textFor(name) === undefined);
-  const isPlainText = template.fills === "known" || (!hasVars && unknown.length === names.length && !template.mustFill);
-  for (const name of isPlainText ? [] : unknown) {
-    const where = template.link ? ` in ${template.link}` : "";
-    const advice = suggestName(name, Object.keys(scope.vars ?? {})) || ' Add it to the case\'s "vars".';
-    const { place } = words ? draft : template;
-    scope.faults.push({ ...place, message: `{{${name}}}${where} has no value.${advice}` });
-  }
+  const mayBeText = !hasVars && unknown.length === names.length && !template.mustFill;
+  const use = { draft, vars: scope.vars, isShared: words !== undefined, mayBeText };
+  scope.faults.push(...scope.unfilled.faultsOf(unknown, template, use));
   return fill(template.text, textFor);
 }

@@ -217,6 +217,9 @@ function readCriterion(name: string, given: unknown, place: Place, { criteria, f
     const known = Object.keys(CRITERIA);
     const advice = suggestName(name, known) || ` The criteria are ${known.join(", ")}.`;
     faults.push(keyFault(place, `Unknown criterion "${name}".${advice}`));
+  } else if (place.path.at(-1) === "criteria" && Object.hasOwn(CRITERIA, /^(\w+):\S/.exec(asText(given))?.[1] ?? "")) {
+    // YAML reads `contains:Paris` as text, and text under "criteria" is a rubric.
+    faults.push({ ...place, message: `${show(given)} is text, and not a criterion with its value.` });
   } else if (criteria.has(name)) {
     faults.push(keyFault(place, `"${name}" is given twice. Put both values in one list.`));
   } else {

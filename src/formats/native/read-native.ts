@@ -38,6 +38,7 @@ import { buildConversation, isConversation } from "./build-conversation.js";
 import { type Draft, readDraft } from "./read-draft.js";
 import { readPrompts, readShared, readTexts } from "./read-texts.js";
 import { readValue, type Schema, show } from "./read-value.js";
+import { Unfilled } from "./unfilled.js";
 
 /** Our own format, which is ModelArena's and more: a whole file, or a bare list of cases. */
 export async function readNative(document: Document, reading: Reading, mostHeld: number): Promise<SuiteContent> {
@@ -67,8 +68,9 @@ export async function readNative(document: Document, reading: Reading, mostHeld:
   const ids = assignIds(lazyMap(drafts, ({ draft }) => identityOf(draft)));
   // Remembered checks would be most of what a streamed suite holds.
   const makeCheck = isHeld ? cachedCheck : buildCheck;
+  const unfilled = new Unfilled(lazyMap(drafts, ({ draft }) => draft));
   const variants = prompts.map((variant) => {
-    const context = { ...shared, reading, dataSet, variant, makeCheck, classes: classesOf(() => cases) };
+    const context = { ...shared, reading, dataSet, variant, makeCheck, unfilled, classes: classesOf(() => cases) };
     const cases: List<FileCase> = map(drafts, ({ draft, own }, at) => {
       const build = isConversation(draft, defaults) ? buildConversation : buildCase;
       return placedCase(draft.place, build(ids[at] as string, draft, own, context));

@@ -3,13 +3,14 @@ import { messageOf } from "../../core/errors.js";
 import { fieldsOf, isContainer } from "../../core/loose-json.js";
 import type { Problem, Span } from "../../core/problem.js";
 import { formatCount } from "../../core/wording.js";
+import type { FileProblem, Fix } from "../suite-file.js";
 
 /** A file as plain data, whatever its syntax, and the way back from a value to where it is written. */
 export interface Document {
   file: string;
   /** Undefined when the text could not be read at all. */
   data: unknown;
-  problems: Problem[];
+  problems: FileProblem[];
   /** Where the value or its key is; for a path that leads nowhere, the last value on the way. */
   locate(path: Path, part?: "key"): RowSpan;
   /** How a number or boolean is spelt in the file, for when it stands for text: `1.10`, `007`. */
@@ -130,6 +131,7 @@ export interface Fault extends Place {
   /** It is in a table's header, and so is about every row. */
   shared?: boolean;
   aboutColumns?: boolean;
+  fixes?: Fix[];
 }
 
 export const isError = ({ severity }: Pick<Fault, "severity">) => severity !== "warning";

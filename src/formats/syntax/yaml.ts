@@ -1,5 +1,6 @@
 import * as yaml from "yaml";
 import { isRecord } from "../../core/loose-json.js";
+import type { Span } from "../../core/problem.js";
 import { shouldYield, yieldToEventLoop } from "../../core/time-slice.js";
 import { formatCount } from "../../core/wording.js";
 import {
@@ -20,9 +21,10 @@ export async function readYaml(file: string, saved: string): Promise<Document> {
   const text = saved.replace(/\r\n?/g, "\n");
   const span = spansIn(file, text);
   let root: YamlNode;
+  const anchors = noAnchors();
   try {
     if (text.length > LIMITS.yamlMegabytes * 2 ** 20) throw tooLarge(`${LIMITS.yamlMegabytes} MB for YAML`);
-    root = (await parseByItem(file, text)) ?? parse(text, { nodes: new Map(), repeated: 0 });
+    root = (await parseByItem(file, text)) ?? parse(text, anchors);
   } catch (thrown) {
     if (!(thrown instanceof YamlFlaw)) throw thrown;
     return unreadable(file, [errorAt(span(thrown.start, thrown.end), thrown.message)]);
@@ -41,7 +43,12 @@ export async function readYaml(file: string, saved: string): Promise<Document> {
   return {
     file,
     data: root.data,
-    problems: [],
+    problems: [...anchors.unused].map(([name, { start, end }]) => {
+      const from = text.lastIndexOf(`&${name}`, start);
+      const message = `YAML takes &${name} for an anchor, and leaves it out of this text. Put quotes around the text.`;
+      const edits = [{ ...span(from, end), text: JSON.stringify(text.slice(from, end)) }];
+      return { ...span(from, end), severity: "warning", message, fixes: [{ title: "Put the text in quotes", edits }] };
+    }),
     locate(path, part) {
       const { node, offset } = find(path);
       const at = (part && node.key) || node;
@@ -54,6 +61,16 @@ export async function readYaml(file: string, saved: string): Promise<Document> {
   };
 }
 
+/** The data alone, or where the text stops being YAML. */
+export function parseYaml(text: string): { data?: unknown; flaw?: Span & { isRepeat: boolean } } {
+  try {
+    return { data: parse(text, noAnchors()).data };
+  } catch (thrown) {
+    if (!(thrown instanceof YamlFlaw)) throw thrown;
+    return { flaw: { ...spansIn("", text)(thrown.start, thrown.end), isRepeat: thrown.isRepeat } };
+  }
+}
+
 function parse(text: string, anchors: Anchors): YamlNode {
   if (text.length - (anchors.padding ?? 0) > LIMITS.wholeYamlMegabytes * 2 ** 20) {
     throw tooLarge(`${LIMITS.wholeYamlMegabytes} MB for YAML that is not a plain list of cases, one to a dash`);
@@ -64,8 +81,7 @@ function parse(text: string, anchors: Anchors): YamlNode {
   for (const { errors, warnings } of documents) {
     const error = errors[0] ?? warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
     if (!error) continue;
-    const advice = /[:-]\u00A0/.test(text.slice(...error.pos)) ? NO_BREAK_SPACE : ADVICE[error.code];
-    throw new YamlFlaw(`Not valid YAML: ${advice ?? error.message}.`, ...error.pos);
+    throw new YamlFlaw(`Not valid YAML: ${ADVICE[error.code] ?? error.message}.`, ...error.pos);
   }
   const trees = documents.map(({ contents }) => toTree(contents, anchors));
   const [first, second] = trees.filter(({ data }) => data !== null);
@@ -87,8 +103,7 @@ function* tokens(text: string): Generator<yaml.CST.Token> {
   yield* parser.end();
 }
 
-const NO_BREAK_SPACE = "there is a no-break space here, as pasted from a web page; type a plain space in its place";
-
+/** For a flaw that no small repair mends. */
 const ADVICE: Partial<Record<yaml.ErrorCode, string>> = {
   BLOCK_AS_IMPLICIT_KEY: 'text that holds ": " needs quotes around it, and keys of one object must line up',
   TAB_AS_INDENT: "indent with spaces, not tabs",
@@ -118,14 +133,14 @@ async function parseByItem(file: string, text: string): Promise<YamlNode | undef
   try {
     // One empty item keeps the list's place, and the offsets of all that follows it.
     const rest = `${text.slice(0, start)}${`${indent}- #`.padEnd(end - start - 1, "#")}\n${text.slice(end)}`;
-    const root = parse(rest, { nodes: new Map(), repeated: 0, padding: end - start });
+    const root = parse(rest, { ...noAnchors(), padding: end - start });
     const holder = key === undefined ? root : root.children?.get(key);
     if (!holder || !Array.isArray(holder.data) || holder.data.length !== 1) return undefined;
     for (let at = 0; at + 1 < bounds.length; at++) {
       offset = bounds[at] as number;
       const part = text.slice(offset, bounds[at + 1]);
       if (!earlier?.has(part) && shouldYield()) await yieldToEventLoop();
-      const anchors: Anchors = { nodes: new Map(), repeated: 0 };
+      const anchors = noAnchors();
       const item = earlier?.get(part) ?? parse(part, anchors).children?.get(0);
       if (!item || anchors.nodes.size > 0) return undefined;
       items.set(part, item);
@@ -181,17 +196,22 @@ interface YamlNode extends Offsets {
 
 interface Anchors {
   nodes: Map<string, YamlNode>;
+  /** Those on a line of plain text that no alias names, as in `prompt: &c. means what?`. */
+  unused: Map<string, Offsets>;
   /** The values that aliases have added so far. */
   repeated: number;
   /** How much of the text only stands in for parts that are parsed alone. */
   padding?: number;
 }
 
+const noAnchors = (): Anchors => ({ nodes: new Map(), unused: new Map(), repeated: 0 });
+
 class YamlFlaw extends Error {
   constructor(
     message: string,
     readonly start: number,
     readonly end: number,
+    readonly isRepeat = false,
   ) {
     super(message);
   }
@@ -205,6 +225,7 @@ function toTree(node: yaml.ParsedNode | null, anchors: Anchors): YamlNode {
   if (yaml.isAlias(node)) {
     const target = anchors.nodes.get(node.source);
     if (!target) throw flaw(`No anchor &${node.source} ends above this. Text that starts with * needs quotes.`);
+    anchors.unused.delete(node.source);
     anchors.repeated += target.size;
     if (anchors.repeated <= LIMITS.repeatedValues) return { ...target, start, end, key: undefined };
     throw flaw(`Aliases repeat more than ${formatCount(LIMITS.repeatedValues)} values, which is the limit.`);
@@ -216,6 +237,8 @@ function toTree(node: yaml.ParsedNode | null, anchors: Anchors): YamlNode {
     // Long text counts for more, since it is copied wherever it is hashed or sent.
     if (typeof tree.data === "string") tree.size += tree.data.length >> 7;
     else tree.spelling = node.source;
+    const isOneLine = node.type === "PLAIN" && node.source.length === end - start;
+    if (node.anchor && isOneLine && typeof tree.data === "string") anchors.unused.set(node.anchor, tree);
   } else {
     const children = new Map<string | number, YamlNode>();
     const merged: YamlNode[] = [];
@@ -230,7 +253,7 @@ function toTree(node: yaml.ParsedNode | null, anchors: Anchors): YamlNode {
       const key = toTree(item.key, anchors);
       if (key.children) throw flaw("Text that starts with {{ needs quotes around it.");
       const name = key.spelling ?? String(key.data);
-      if (children.has(name)) throw flaw(repeatedKey(name), key);
+      if (children.has(name)) throw new YamlFlaw(repeatedKey(name), key.start, key.end, true);
       const { start, end } = key;
       if (name !== "<<")
         children.set(name, Object.assign(child, { key: { start, end } }, !item.value && { start, end }));

@@ -60,7 +60,7 @@ function siblingsInYaml(lines: string[], line: number, indent: number): string[]
   return keys;
 }
 
-function readLine(text: string) {
+export function readLine(text: string) {
   const [, spaces = "", bullet = "", written] = /^( *)(-(?: +|$))?(?:([^\s#:][^:#]*):(?= |$))?/.exec(text) ?? [];
   const keyColumn = spaces.length + bullet.length;
   return {

@@ -2,11 +2,13 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type Check, type ScoreContext, toScoreEntry } from "../../core/scorer.js";
 import type { Case } from "../../core/suite.js";
+import { completionsAt } from "./completions.js";
 import { type Guide, guideAt } from "./guide.js";
 import { cursorInJson, cursorInYaml } from "./key-at.js";
 
 export { templateProblems } from "../../formats/templates/read-template.js";
 export { looksLikeTemplate } from "../../formats/templates/template.js";
+export { fixesOf } from "./quick-fixes.js";
 
 export interface Typing {
   text: string;
@@ -19,7 +21,8 @@ export interface Typing {
 }
 
 /** What may be written at the cursor, and what the key under it means. */
-export async function helpAt(kind: "test-file" | "template", { text, syntax, line, column, offset }: Typing) {
+export async function helpAt(kind: "test-file" | "template", typing: Typing) {
+  const { text, syntax, line, column, offset } = typing;
   const lines = syntax === "yaml" || syntax === "jsonl" ? text.split(/\r?\n/) : [];
   const cursor =
     syntax === "yaml"
@@ -30,7 +33,10 @@ export async function helpAt(kind: "test-file" | "template", { text, syntax, lin
   const root: Guide = JSON.parse(await readFile(join(DIST_DIR, `${kind}.schema.json`), "utf8"));
   const within = syntax === "jsonl" ? ["test_cases", 0] : typeof cursor.path[0] === "number" ? ["test_cases"] : [];
   const guide = guideAt(root, [...within, ...cursor.path]);
-  return guide && { cursor, guide, description: cursor.key && guideAt(guide, [cursor.key])?.description };
+  return {
+    completions: () => completionsAt(typing, cursor, root, guide),
+    description: cursor.key && guideAt(guide, [cursor.key])?.description,
+  };
 }
 
 /**

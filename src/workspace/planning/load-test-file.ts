@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { lazyMap } from "../../core/lazy-list.js";
-import { formatProblem, ProblemsError, problemAt } from "../../core/problem.js";
+import { formatProblems, ProblemsError, problemAt } from "../../core/problem.js";
 import type { ScoreContext } from "../../core/scorer.js";
 import { namesSecret } from "../../core/secrets.js";
 import { matcherFor } from "../../core/select-cases.js";
@@ -48,7 +48,7 @@ export async function loadTestFile(
     settings: read.settings,
     file: read,
     inputs,
-    notes: [...mapping, ...problems].map(formatProblem),
+    notes: formatProblems([...mapping, ...problems]),
   };
 }
 

@@ -86,7 +86,8 @@ describe("a row runs as it is", () => {
     ["braces of its own", { query: "Is {{x}} set?", gold: "R", vars: { y: 1 } }, "Is {{x}} set?", { expected: "R" }],
   ])("%s", async (_name, row, input, checks) => {
     const { said, cases } = await rows(row);
-    expect([said, cases[0]?.input, checksOf(cases[0])]).toEqual([[], input, checks]);
+    const warned = String(input).includes("{{x}}") ? [expect.stringContaining("is sent as it is written")] : [];
+    expect([said, cases[0]?.input, checksOf(cases[0])]).toEqual([warned, input, checks]);
   });
 
   test.each<[string, object]>([

@@ -30,7 +30,7 @@ const MODELARENA = {
 describe("a test file", () => {
   test("in ModelArena's format is valid as it stands", async () => {
     const { cases, said } = await suite([MODELARENA, { ...MODELARENA, name: "Nulls", system_prompt: null }]);
-    expect(said).toEqual([]);
+    expect(said).toEqual(Array(2).fill(expect.stringContaining("{{name}} has no value, and is sent as it is written")));
     expect(cases[0]).toMatchObject({ id: "Greeting", input: "Explain {{name}} in Jinja", system: "Be brief" });
     expect(checksOf(cases[0])).toEqual(MODELARENA.criteria);
   });

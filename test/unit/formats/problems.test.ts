@@ -76,9 +76,9 @@ test.each([
     "1:11 This prompt leaves out what each case asks.",
   ],
   ["a repeated key", inCase("criteria: {contains: a, contains: b}"), '3:29 "contains" is given twice'],
-  ["an unquoted template", "- prompt: {{text}}", "1:11 Text that starts with {{ needs quotes"],
+  ["an unquoted template", "- prompt: {{text}}", "1:11 Not valid YAML: text that starts with {{ needs quotes"],
   ["a colon in plain text", "- prompt: Note: this", "1:11 Not valid YAML: text that holds"],
-  ["a no-break space", "name:\u00A0a\ntest_cases: []", "1:1 Not valid YAML: there is a no-break space"],
+  ["a no-break space", "name:\u00A0a\ntest_cases: []", "1:6 Not valid YAML: there is a no-break space"],
   ["a second document", "- {prompt: a, expected: x}\n---\n- {prompt: b}", "3:1 A test file holds one YAML document."],
 ])("%s is one problem, at its place", async (_name, text, start) => {
   const { said } = await read({ "a.eval.yaml": text });

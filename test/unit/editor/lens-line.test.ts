@@ -36,7 +36,9 @@ function caseInEditor({ running = true, isBusy = false } = {}) {
       await vi.advanceTimersByTimeAsync(500);
       this.ask();
     },
-    ask: () => void (line = new LensLine(latest(), surroundings, past)),
+    ask() {
+      line = new LensLine(latest(), surroundings, past);
+    },
     ifReady: () => line.ifReady(),
     async saidAfter(ms: number) {
       let said: string | undefined;

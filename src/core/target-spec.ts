@@ -130,8 +130,9 @@ export function mergeParams(...layers: (ModelParams | undefined)[]): ModelParams
   let params: ModelParams | undefined;
   for (const key of PARAMETERS) {
     for (const layer of layers) {
-      const [below, value] = [params?.[key], layer?.[key]];
+      const value = layer?.[key];
       if (value === undefined || value === null) continue;
+      const below = params?.[key];
       params = {
         ...params,
         [key]: typeof below === "object" && typeof value === "object" ? { ...below, ...value } : value,

@@ -76,14 +76,13 @@ export function buildCase(id: string, draft: Draft, texts: Texts, context: CaseC
     threshold: own.threshold ?? shared.threshold,
     mustPass: own.must_pass ?? shared.must_pass,
     invalid: (faults.find(isError) ?? defaults.faults.find(isError))?.message,
-    files: distinct(
-      context.variant.files.concat(
-        context.texts.files,
-        texts.files,
-        files,
-        attachments?.flatMap(({ path }) => path ?? []) ?? [],
-      ),
-    ),
+    files: distinct([
+      ...context.variant.files,
+      ...context.texts.files,
+      ...texts.files,
+      ...files,
+      ...(attachments?.flatMap(({ path }) => path ?? []) ?? []),
+    ]),
 
     spanOfCheck(name) {
       const at = places[checks.findIndex((check) => check.name === name)];

@@ -84,9 +84,9 @@ export function buildChecks(draft: Draft, vars: Case["vars"], faults: Fault[], c
     }
     const noClass = name === "classify" && expected !== undefined && !choice && whyNotAClass(expected, value);
     if (noClass) faults.push({ ...placeOf(answering, "expected"), message: noClass });
-    const declared = (draft.fields.tools ?? defaults.fields.tools ?? []).map((tool) => tool.name);
-    for (const tool of check.tools?.filter((one) => !declared.includes(one)) ?? []) {
-      const meant = misspelt(tool, declared);
+    for (const tool of check.tools ?? []) {
+      const declared = (draft.fields.tools ?? defaults.fields.tools ?? []).map(({ name }) => name);
+      const meant = !declared.includes(tool) && misspelt(tool, declared);
       if (meant) faults.push({ ...place, message: `There is no tool "${tool}". Did you mean "${meant}"?` });
     }
     checks.push(weight === undefined && name === builtAs ? check : { ...check, name, weight });
@@ -117,8 +117,10 @@ export function buildChecks(draft: Draft, vars: Case["vars"], faults: Fault[], c
   }
 
   if (!faults.some(isError)) {
-    const names = checks.flatMap(({ name }) => (criteria.get(name)?.isRubric ? [name, "rubric"] : name));
-    if (draft.fields.weights) faults.push(...strayWeights(draft, names));
+    if (draft.fields.weights) {
+      const names = checks.flatMap(({ name }) => (criteria.get(name)?.isRubric ? [name, "rubric"] : name));
+      faults.push(...strayWeights(draft, names));
+    }
     if (defaults.faults.length === 0 && !context.isPart && checks.every(({ weight }) => weight === 0)) {
       const advice =
         checks.length > 0
@@ -182,7 +184,7 @@ export const cachedCheck: typeof buildCheck = (name, value, resolvePath, readTex
   // Only text, numbers and lists of them are quick to compare, and sure to hold no function.
   if (!isPlain(value) && !(Array.isArray(value) && value.every(isPlain)))
     return buildCheck(name, value, resolvePath, readText);
-  const key = name + JSON.stringify([value]);
+  const key = `${name} ${typeof value} ${isPlain(value) ? value : JSON.stringify(value)}`;
   const known = built.get(key);
   if (known) return known;
   let usesFile = false;

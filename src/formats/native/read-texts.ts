@@ -35,7 +35,15 @@ type Written = Pick<Draft, "fields" | "keys" | "place" | "faults">;
 /** With `literal`, every text is taken as it stands. */
 export function readTexts(draft: Written, reading: Reading, literal = draft.fields.as_written): Texts {
   const { prompt, system_prompt, context, messages, vars } = draft.fields;
-  const texts: Texts = { files: [] };
+  // With every key from the start, all have one shape, which is quicker to make and to read.
+  const texts: Texts = {
+    prompt: undefined,
+    system: undefined,
+    context: undefined,
+    messages: undefined,
+    vars,
+    files: [],
+  };
   const isOurs = (field: string) => {
     const [key = field, inner] = draft.keys[field] ?? [];
     return inner === undefined && meaningOf(String(key)).kind !== "other";
@@ -62,7 +70,6 @@ export function readTexts(draft: Written, reading: Reading, literal = draft.fiel
   }));
   if (texts.messages?.[0]?.role === "system") texts.system ??= texts.messages.shift()?.content;
   if (!texts.prompt && texts.messages?.at(-1)?.role === "user") texts.prompt = texts.messages.pop()?.content;
-  texts.vars = vars;
   for (const name in vars) {
     const value = vars[name];
     if (!isFileLink(value)) continue;

@@ -114,8 +114,12 @@ function mistakesIn(schema: Schema, value: unknown, place: Place): Fault[] {
 function takesAnyText(schema: Schema): boolean {
   const isHarmless = (key: string) =>
     /^(type|description|items)$/.test(key) || (key === "minLength" && schema[key] === 1);
-  return allowsType(schema, "string") && Object.keys(schema).every(isHarmless);
+  const takes = takingAnyText.get(schema) ?? (allowsType(schema, "string") && Object.keys(schema).every(isHarmless));
+  takingAnyText.set(schema, takes);
+  return takes;
 }
+
+const takingAnyText = new WeakMap<Schema, boolean>();
 
 function typesOf(schema: Schema): string[] {
   return schema.anyOf ? schema.anyOf.flatMap(typesOf) : [schema.type ?? []].flat();

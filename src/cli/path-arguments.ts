@@ -33,7 +33,7 @@ const withSlashes = (path: string) =>
 
 /** A function's runs are kept under its name, and `BOT.ts` may be the same file as `bot.ts`. */
 function spelledAsOnDisk(model: string): string {
-  return model.replace(/^(?:\.[/\\])?([^#:]+\.\w+)(?=[#:]|$)/, (written, path: string) => {
+  return model.replace(/^(?:\.[/\\])?([^#:]+\.(?:[cm]?[jt]sx?|py))(?=[#:]|$)/i, (written, path: string) => {
     const name = existsSync(path) ? relativeName({ root: process.cwd() }, path) : "";
     return name.toLowerCase() === path.replaceAll("\\", "/").toLowerCase() ? name : written;
   });

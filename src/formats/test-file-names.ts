@@ -21,15 +21,15 @@ export function isPlainlyPrompt(path: string, opening: string): boolean {
 const PROMPT_NAME =
   /(?:(?:prompts?|(?:^|[/\\])system(?:[-_]?(?:message|instructions?))?)(?:[-_.]?v?\d+)?(?:\.\w+){1,2}|\.prompty?|[/\\]prompts[/\\][^/\\]+)$/i;
 
-const inAnyCase = (ending: string) => ending.replace(/./g, (letter) => `[${letter}${letter.toUpperCase()}]`);
+const inAnyCase = (name: string) => name.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
 
 /** Every file that could be a test file or hold cases. */
 export const TEST_FILE_PATTERN = `**/*.{${TEST_FILE_ENDINGS.map(inAnyCase).join(",")}}`;
 
 /** The files that are found without being named or opened. Excel keeps a `~$` file beside each open workbook. */
 export const TEST_FILE_GLOBS = [
-  "**/test_cases.json",
-  `**/[^~.]*.eval.{${TEST_FILE_ENDINGS.map(inAnyCase).join(",")}}`,
+  `**/${inAnyCase("test_cases.json")}`,
+  `**/[^~.]*.${inAnyCase("eval")}.{${TEST_FILE_ENDINGS.map(inAnyCase).join(",")}}`,
   "**/promptfooconfig.{yaml,yml,json}",
 ];
 

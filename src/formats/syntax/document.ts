@@ -151,7 +151,8 @@ export function attempt<Result>(place: Place, faults: Fault[], step: () => Resul
 export const isFileLink = (value: unknown): value is `file://${string}` =>
   typeof value === "string" && value.startsWith("file://");
 
-export const withoutScheme = (name: string) => name.replace(/^file:\/\/(\/(?=[A-Za-z]:))?/, "");
+/** With `/`, so that a path that was written on Windows is found anywhere. */
+export const withoutScheme = (name: string) => name.replaceAll("\\", "/").replace(/^file:\/\/(\/(?=[A-Za-z]:))?/, "");
 
 export const directoryOf = ({ document }: Place) => dirname(document.file);
 

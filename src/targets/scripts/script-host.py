@@ -1,6 +1,7 @@
 """Runs the user's Python functions, one call at a time. The messages are described in protocol.ts."""
 
 import builtins
+import genericpath
 import importlib.util
 import inspect
 import io
@@ -328,6 +329,8 @@ def watch_files(report):
             return getattr(real_stat, name)
 
     os.stat = Stat()
+    # On Windows, newer Pythons answer these without `os.stat`.
+    os.path.exists, os.path.isfile = genericpath.exists, genericpath.isfile
     for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
         if real_stat in able:
             able.add(os.stat)

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { isAbsolute, resolve } from "node:path";
 import { CaseError, UsageError } from "../../core/errors.js";
 import { jsonIn } from "../../core/loose-json.js";
@@ -86,9 +87,7 @@ export function commandSystem(
         const { ok, started, description } = await child.ended;
         if (room < 0) throw new CaseError("crash", `The command printed more than the limit of ${MAX_OUTPUT_MB} MB.`);
         if (!ok) throw new CaseError(started ? "crash" : "setup", `The command ${description}`);
-        const printed = new TextDecoder().decode(Buffer.concat(chunks));
-        // Programs for Windows add a carriage return to each line that they print.
-        const text = (WINDOWS ? printed.replaceAll("\r\n", "\n") : printed).replace(/\r?\n$/, "");
+        const text = printedText(Buffer.concat(chunks)).replace(/\r?\n$/, "");
         const json = jsonIn(text);
         const ms = performance.now() - began;
         const known = await readSdkValue(json, { request, ms, prices: environment.prices });
@@ -96,6 +95,17 @@ export function commandSystem(
       }).finally(watched?.close);
     },
   };
+}
+
+/** Programs for Windows add a carriage return to each line, and may print in a code page that nothing names. */
+function printedText(bytes: Buffer): string {
+  const text = new TextDecoder().decode(bytes);
+  if (!WINDOWS) return text;
+  if (isUtf8(bytes)) return text.replaceAll("\r\n", "\n");
+  throw new CaseError(
+    "crash",
+    'The command printed text that is not UTF-8. In a batch file, begin with "chcp 65001 >nul".',
+  );
 }
 
 /** An interpreter differs from one machine to the next, and is no part of the user's system. */

@@ -58,7 +58,7 @@ export async function findTemplate(workspace: Workspace, benchmark: LocalBenchma
 
 /** Nothing for other JSON: many projects keep e-mail or deployment templates in a folder of this name. */
 function readFile({ files }: Workspace, path: string): FoundTemplate | undefined {
-  const name = basename(path, ".json");
+  const name = basename(path).replace(/\.json$/i, "");
   try {
     const text = files.read(path);
     return looksLikeTemplate(text) || text.trim() === "" ? { name, path, ...readTemplate(path, text) } : undefined;

@@ -5,7 +5,7 @@ import type { RunHeader } from "../../core/run.js";
 import { besideSuite, folderOf, preferencesIn } from "../../store/names.js";
 import { storedRun } from "../../store/read-rows.js";
 import { entriesOf, idsIn, listRuns, parseHeader, writeHeader } from "../../store/run-headers.js";
-import { relativeName } from "../file-paths.js";
+import { pathKey, relativeName } from "../file-paths.js";
 import type { Workspace } from "../workspace.js";
 import { readFreshness } from "./freshness.js";
 
@@ -49,6 +49,7 @@ async function moveRuns(resultsDir: string, former: RunHeader["suite"], suite: R
 async function hasItsCases(workspace: Workspace, suite: RunHeader["suite"], runs: RunHeader[]): Promise<boolean> {
   const run = runs.find(({ scope, state }) => scope.kind === "full" && state === "complete") ?? runs[0];
   if (!run) return false;
+  if (pathKey(run.suite.name) === pathKey(suite.name)) return true;
   const file = await readFreshness(workspace, suite.name);
   let lead = 0;
   for await (const row of storedRun(workspace.resultsDir, run).rows()) {

@@ -39,13 +39,20 @@ export function asText(value: unknown): string {
   return typeof value === "object" ? JSON.stringify(value) : String(value ?? "");
 }
 
-/** Nothing, for text that is not JSON. */
+/** Nothing, for text that is not JSON, or that is nested so deep that comparing or storing it would overflow the stack. */
 export function jsonIn(text: string): unknown {
   try {
-    return JSON.parse(text);
+    const json: unknown = JSON.parse(text);
+    return text.length > 2 * MOST_NESTED && isDeeperThan(MOST_NESTED, json) ? undefined : json;
   } catch {
     return undefined;
   }
+}
+
+export const MOST_NESTED = 500;
+
+function isDeeperThan(levels: number, value: unknown): boolean {
+  return isContainer(value) && (levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner)));
 }
 
 /** A tool call's arguments, which APIs give as JSON text. What is not JSON stays as it was written. */

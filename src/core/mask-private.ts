@@ -95,8 +95,15 @@ function secretsIn(text: string): string[] {
 
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[^-]|-(?!----))*(?:-----END [A-Z ]*-----)?/g;
 const BEARER = /\b(?:Bearer|Basic) +([\w.~+/=-]{12,})/g;
-const STATED =
-  /\b((?:(?:api|access|secret|auth) )?[\w-]{0,40}?(?:key|token|secret|pass(?:word|wd|code|phrase)|pwd|pin|cv[vc]))\b\\?["']?( *[:=] *| +(?:is|was|to):? +| )(?=\\?["'`]([^"'`\\\n]{3,200})|([^\s"'`\\&]{3,}))/gi;
+const NAME = "(?:key|token|secret|pass(?:word|wd|code|phrase)|pwd|pin|cv[vc])";
+const STATED = new RegExp(
+  [
+    String.raw`\b((?:(?:api|access|secret|auth) )?[\w-]{0,40}?${NAME})\b\\?["']?( *[:=] *| +(?:is|was|to):? +| )`,
+    // A bare value ends where the next is named, so that a line of them is read once.
+    String.raw`(?=\\?["'\x60]([^"'\x60\\\n]{3,200})|([^\s"'\x60\\&]{3,}?)(?=[\s"'\x60\\&]|$|\b[\w-]{0,40}${NAME}[:=].))`,
+  ].join(""),
+  "gi",
+);
 
 /** Not an image such as `logo@2x.png`, and not the `n` of an escaped line break before it. */
 const EMAIL =

@@ -1,9 +1,10 @@
-import { parseDocument, visit } from "yaml";
+import { Composer, visit } from "yaml";
 import type { CaseForm } from "../core/generate/ask-for-cases.js";
 import type { Dropped, WrittenCase } from "../core/generate/generation.js";
 import { asText, fieldsOf, isRecord, jsonIn, objectsIn, stringIn } from "../core/loose-json.js";
 import { clip, listSome } from "../core/wording.js";
 import { meaningOf, plainName, roleOfName } from "./columns/column-names.js";
+import { tokens } from "./syntax/yaml.js";
 import { valueNamed } from "./variables.js";
 
 /** What may be cases in a writer's reply: JSON or YAML, fenced or not, whole or broken. A broken item is its text. */
@@ -35,7 +36,8 @@ function itemsOf(data: unknown): unknown[] {
 
 function yamlIn(text: string): unknown {
   try {
-    const document = parseDocument(text, { logLevel: "silent" });
+    const [document, second] = new Composer({ logLevel: "silent" }).compose(tokens(text));
+    if (!document || second) return undefined;
     visit(document, {
       // As in a test file, 1.10 and 007 stay as they are written where text is expected.
       Scalar(_key, node, path) {

@@ -43,7 +43,7 @@ const SCALES = [
   `${RANGE} (?:scale|stars)`,
   String.raw`${GRADING}(?:out of |\d ?/ ?)(?<best>\d+)`,
   String.raw`(?:scale of |^\W*[01] ?(?:/|out of) ?)(?<best>\d+)`,
-  String.raw`(?<best>\d+)[- ]point scale`,
+  String.raw`(?<!\d)(?<best>\d+)[- ]point scale`,
 ].map((source) => new RegExp(source, "i"));
 
 /** From 0 to 1. Nothing, for a number that is off the scale. */

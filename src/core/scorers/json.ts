@@ -1,6 +1,6 @@
 import { Type } from "@sinclair/typebox";
 import { messageOf } from "../errors.js";
-import { isRecord, jsonIn, subsetMismatch } from "../loose-json.js";
+import { isRecord, jsonIn, MOST_NESTED, subsetMismatch } from "../loose-json.js";
 import { fail, type Score, toScoreEntry } from "../scorer.js";
 import { defineCriterion } from "./criterion.js";
 
@@ -30,6 +30,8 @@ export function scoreJson<Scored extends Score>(output: string, score: (json: un
   } catch (thrown) {
     return fail(`Not valid JSON: ${messageOf(thrown)}`);
   }
+  const isTooDeep = values.length === 0 || (marked.length > 0 && jsonIn(texts.at(-1) ?? "") === undefined);
+  if (isTooDeep) return fail(`The JSON is nested more than ${MOST_NESTED} deep`);
   const shapeOf = (json: unknown) => (isRecord(json) ? JSON.stringify(Object.keys(json).sort()) : typeof json);
   const scores = [...new Map(values.map((json) => [shapeOf(json), json])).values()].map(score);
   return scores.reduce((best, next) => (toScoreEntry(next).value >= toScoreEntry(best).value ? next : best));

@@ -95,7 +95,7 @@ export async function readLog(path: string, files: Files, listener: LogListener)
       return;
     }
     if (tracerOf(data)) {
-      hold(`trace ${data.traceId ?? data.trace_id ?? data.id ?? line}`, { data, line }, finishTrace);
+      hold(`trace ${asText(data.traceId ?? data.trace_id ?? data.id ?? line)}`, { data, line }, finishTrace);
       return [data.observations, data.child_runs].flat().filter(isRecord).forEach(inner);
     }
     if (isMessage(data)) {

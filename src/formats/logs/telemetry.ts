@@ -78,7 +78,7 @@ function listUnder(attributes: Fields, name: string): unknown[] | undefined {
 }
 
 const pairsIn = (pairs: unknown) =>
-  Object.fromEntries(recordsIn(pairs).map(({ key, value }) => [key, anyValue(value)]));
+  Object.fromEntries(recordsIn(pairs).map(({ key, value }) => [stringIn(key), anyValue(value)]));
 
 /** OTLP wraps each value in the name of its type. */
 function anyValue(value: unknown): unknown {

@@ -90,8 +90,8 @@ function parse(text: string, anchors: Anchors): YamlNode {
   return first ?? toTree(null, anchors);
 }
 
-/** Stops at the limit on nesting, before the rest of the text has cost anything. */
-function* tokens(text: string): Generator<yaml.CST.Token> {
+/** Stops at the limit on nesting, before the rest has cost anything. An overflow inside the parser can end the process. */
+export function* tokens(text: string): Generator<yaml.CST.Token> {
   const parser = new yaml.Parser();
   for (const lexeme of new yaml.Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) {

@@ -34,7 +34,7 @@ export function readBody(
   const kind =
     code === 429 && allowsNothing(text, headers)
       ? "quota"
-      : kindOf(code, `${detail.type} ${detail.code} ${detail.status} ${text}`);
+      : kindOf(code, [detail.type, detail.code, detail.status, text].map(asText).join(" "));
   const param = typeof detail.param === "string" && !text.includes(detail.param) ? ` (${detail.param})` : "";
   const message = `${asked.host} answered ${status}: ${excerpt(text)}${param}.`;
   if (kind === "forbidden") throw new Forbidden(message, asked.keyAdvice);
@@ -43,8 +43,11 @@ export function readBody(
 
 /** For an error that came with status 200, as one within a stream does. */
 function statusMeantBy({ code, status_code, type }: Record<string, unknown>): number {
-  const given = [code, status_code].map(Number).find((each) => each >= 400 && each < 600);
-  const words = `${type} ${code}`;
+  const given = [code, status_code]
+    .map(asText)
+    .map(Number)
+    .find((each) => each >= 400 && each < 600);
+  const words = `${asText(type)} ${asText(code)}`;
   if (given) return given;
   if (/rate_limit|insufficient_quota/.test(words)) return 429;
   return /invalid_(request|prompt)|context_length/.test(words) ? 400 : 500;

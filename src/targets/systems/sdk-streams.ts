@@ -102,9 +102,9 @@ function joinAnthropic(events: Body[]): Body | undefined {
     // The SDK's own helper goes on writing to the objects of its earlier events.
     if (type === "content_block_start") blocks.set(index, { ...fieldsOf(content_block), text: "", thinking: "" });
     const block = blocks.get(index) ?? {};
-    if (text) block.text = stringIn(block.text) + text;
-    if (thinking) block.thinking = stringIn(block.thinking) + thinking;
-    if (partial_json) block.input = stringIn(block.input) + partial_json;
+    if (text) block.text = stringIn(block.text) + stringIn(text);
+    if (thinking) block.thinking = stringIn(block.thinking) + stringIn(thinking);
+    if (partial_json) block.input = stringIn(block.input) + stringIn(partial_json);
     if (type !== "message_delta") continue;
     const counted = Object.entries(fieldsOf(usage)).filter(([, count]) => count !== null);
     Object.assign(message, { stop_reason, usage: { ...fieldsOf(message.usage), ...Object.fromEntries(counted) } });

@@ -155,7 +155,8 @@ function loadRunnerSoon({ entry }: Subject): void {
  * The editor forgets a lens's arguments when the lenses are renewed, a moment before it redraws them, and a click in
  * that moment fails. So each lens that is shown gets a command of its own, which needs no arguments.
  */
-function lastingCommand({ icon, title, command, subject, tooltip }: Action<About>): vscode.Command {
+function lastingCommand({ icon, title, command, subject, tooltip, isPartial }: Action<About>): vscode.Command {
+  if (isPartial) setTimeout(renewLenses);
   if (command === "selectModel") loadRunnerSoon(subject as Subject);
   const key = JSON.stringify(
     "entry" in subject ? [command, subject.entry.path, subject.cases] : [command, subject.fsPath],

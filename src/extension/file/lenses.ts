@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { describeEstimate, describePrice } from "../../core/estimate.js";
 import { ratersIn } from "../../core/judge/panel.js";
 import { describePick, formatCount, plural } from "../../core/wording.js";
@@ -25,6 +26,8 @@ export interface Action<About = Subject> {
   command: string;
   subject: About;
   tooltip?: string;
+  /** There will be more to say when it is asked for again. */
+  isPartial?: boolean;
 }
 
 export const MANY_CASES = 300;
@@ -101,7 +104,10 @@ async function fileActions(subject: TestFile, listing: Listing): Promise<Offered
 }
 
 async function modelAction(subject: TestFile, { models, pick }: Listing): Promise<Action> {
-  const estimate = await subject.entry.price();
+  // A model that has just been picked is named at once. If its price takes time, that comes with the next lenses.
+  const isNew = (lastNamed.get(subject.entry) ?? String(models)) !== String(models);
+  lastNamed.set(subject.entry, String(models));
+  const estimate = await Promise.race([subject.entry.price(), ...(isNew ? [setTimeout(PRICE_MS, undefined)] : [])]);
   const price = estimate && describePrice(estimate);
   const rater = estimate?.picks.find(({ role }) => role === "rater");
   const model = describeModels(models) + (subject.project.choices.models ? " (picked)" : pick ? " (default)" : "");
@@ -109,8 +115,11 @@ async function modelAction(subject: TestFile, { models, pick }: Listing): Promis
   const why = [pick, rater].flatMap((each) => (each ? describePick(each) : []));
   const cost = estimate ? [`Run All makes ${describeEstimate(estimate)}.`] : [];
   const tooltip = [...why, ...cost, "Click to select another model."].join(" ");
-  return { title, command: "selectModel", subject, tooltip };
+  return { title, command: "selectModel", subject, tooltip, isPartial: isNew && !estimate };
 }
+
+const lastNamed = new WeakMap<TestFile["entry"], string>();
+const PRICE_MS = 30;
 
 function columnAction(subject: TestFile, { file: { mapping }, cases, hasUnclearColumns }: Listing): Offered {
   const action = { icon: "table", command: "useAsTestCases", subject };

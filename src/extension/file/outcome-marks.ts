@@ -12,7 +12,7 @@ import { linesAround } from "./nearby-cases.js";
 
 /**
  * Underlines each failing criterion, and says at the end of a case's first line what is happening to it.
- * The editor redraws lenses only after half a second, so this is what answers a click on Run at once.
+ * The editor asks for new lenses only after half a second, so this is what answers a click on Run at once.
  */
 export function registerOutcomeMarks(): void {
   const underline = vscode.window.createTextEditorDecorationType({
@@ -54,7 +54,8 @@ export function registerOutcomeMarks(): void {
     editor.setDecorations(note, [...notes.values()]);
     editor.setDecorations(underline, underlined);
   };
-  const drawAll = throttled(() => Promise.all(vscode.window.visibleTextEditors.map(draw)), 25);
+  const drawNow = () => Promise.all(vscode.window.visibleTextEditors.map(draw));
+  const drawAll = throttled(drawNow, 25);
   const fade = debounced(() => {
     justFinished.clear();
     drawAll();
@@ -75,6 +76,8 @@ export function registerOutcomeMarks(): void {
     if (finished === undefined) return;
     justFinished.set(entry, (justFinished.get(entry) ?? new Set()).add(finished));
     fade();
+    // The last words of the reply have just been drawn, and the verdict must not wait out the rest that follows.
+    if (entry.pending.size === 0) void drawNow();
   });
 }
 

@@ -45,8 +45,11 @@ export interface Place {
 }
 
 export function inside({ document, path }: Place, ...keys: Path): Place {
-  // A spread would leave spare room in each of these arrays, of which a suite holds several for every case.
-  return { document, path: path.concat(keys) };
+  // A suite holds several of these for every case. A spread would leave spare room in each, and `concat` is slow.
+  const longer = new Array<Path[number]>(path.length + keys.length);
+  for (let at = 0; at < longer.length; at++)
+    longer[at] = (at < path.length ? path[at] : keys[at - path.length]) as Path[number];
+  return { document, path: longer };
 }
 
 export const spanOf = ({ document, path }: Place): Span => document.locate(path);

@@ -33,10 +33,13 @@ describe.skipIf(!HAS_EDITOR)("in the editor", () => {
 
   it("the MCP server is listed and starts, and an agent's run uses the stored key and shows in the file", async () => {
     const model = await mockModel(() => "Paris");
-    const root = editor.folder({
-      ".env": model.env.replace(/LLM_API_KEY.*\n/, ""),
-      "shop.eval.yaml": "test_cases:\n  - { name: Capital, prompt: Capital of France?, expected: Paris }\n",
-    });
+    const root = editor.folder(
+      {
+        ".env": model.env.replace(/LLM_API_KEY.*\n/, ""),
+        "shop.eval.yaml": "test_cases:\n  - { name: Capital, prompt: Capital of France?, expected: Paris }\n",
+      },
+      "with-agent",
+    );
     const companion = editor.folder({ "main.js": AGENT }, "agent");
     const contributes = { commands: [{ command: "agent.work", title: "Agent: Work" }] };
     const manifest = { name: "agent", publisher: "test", version: "1.0.0", engines: { vscode: "^1.110.0" } };

@@ -9,7 +9,6 @@ import { apiError } from "../support/mock-server.js";
 import { PROJECT } from "../support/paths.js";
 import { runCli, startCli } from "../support/run-cli.js";
 import { resultFiles } from "../support/stored-results.js";
-import { failed, storeRun } from "../unit/viewer/made-runs.js";
 import { fillWorkspace } from "../unit/viewer/made-workspace.js";
 import { seriousViolations } from "./viewer-browser.js";
 
@@ -178,15 +177,11 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
   });
 
   it("goes from the leaderboard to one failing answer, and opens, exports and deletes a report", async () => {
-    const [shop, other] = [editor.folder({}), editor.folder({}, "other")];
+    const shop = editor.folder({});
     fillWorkspace(shop);
-    const both = editor.folder({ "both.code-workspace": { folders: [{ path: shop }, { path: other }] } }, "both");
-    const window = await editor.open(join(both, "both.code-workspace"));
-    await window.showSideBar();
-    await window.treeRow("other").waitFor();
+    const window = await editor.open(shop);
     const { panel, page } = window;
     await window.command("EvalLens: Show Leaderboard");
-    await window.pick("shop");
     await panel.getByRole("combobox", { name: "Suite" }).selectOption("quiz");
     await panel.locator(".heat-map").waitFor();
     await look(window, "leaderboard");
@@ -195,13 +190,6 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     await panel.locator(".case-row", { hasText: "Failed" }).first().click();
     await panel.locator(".detail").getByText("Chose C, and the key is B").waitFor();
     await look(window, "answer");
-
-    await panel.getByRole("combobox", { name: "Folder" }).selectOption("other");
-    await panel.getByText("No results yet").waitFor();
-    // As if from a terminal: the panel is told nothing.
-    storeRun(other, [failed("elsewhere")]);
-    await eventually(() => cases(window)).toEqual(["elsewhere"]);
-    await panel.getByRole("combobox", { name: "Folder" }).selectOption("shop");
 
     await tab(window, "Reports");
     await panel.getByRole("combobox", { name: "Suite" }).selectOption("support.eval.json");
@@ -243,19 +231,5 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
       const folder = process.env.EVALLENS_SCREENSHOTS;
       if (folder) await page.screenshot({ path: join(folder, `panel-${name}-contrast.png`) });
     }
-  });
-});
-
-describe.skipIf(!HAS_EDITOR)("the panel in an untrusted workspace", () => {
-  const editor = sharedEditor({ restricted: true });
-
-  it("shows results, and offers no run", async () => {
-    const root = editor.folder({});
-    fillWorkspace(root);
-    const window = await editor.open(root);
-    await window.command("EvalLens: Show Failures");
-    await window.panel.getByText("Late parcel").click();
-    await window.panel.locator(".detail").getByText("the policy rules out").waitFor();
-    expect(await window.panel.getByRole("button", { name: "Run Again" }).isDisabled()).toBe(true);
   });
 });

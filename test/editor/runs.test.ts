@@ -8,6 +8,7 @@ import { apiError, type MockHandler } from "../support/mock-server.js";
 import { DATA, HAS_DATA } from "../support/paths.js";
 import { runCli } from "../support/run-cli.js";
 import { writeFiles } from "../support/temp-folder.js";
+import { failed, storeRun } from "../unit/viewer/made-runs.js";
 
 /** A running Ollama with two models, and a mirror of the benchmarks. */
 const services: MockHandler = ({ path, body }, response) => {
@@ -20,7 +21,7 @@ const services: MockHandler = ({ path, body }, response) => {
 };
 
 describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
-  const editor = sharedEditor({ services, env: { SHOP_TOKEN: "from-the-shell" } });
+  const editor = sharedEditor({ services });
 
   test("the welcome view and the walkthrough lead from an empty folder to a first result, with no key", async () => {
     const { window } = await editor.start({});
@@ -86,20 +87,6 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
     expect(written.filter((file) => readFileSync(join(file.parentPath, file.name)).includes("typed-secret"))).toEqual(
       [],
     );
-  });
-
-  test("a secret from the shell goes to a host that a file names only with consent", async () => {
-    const model = await mockModel(() => "yes");
-    // biome-ignore lint/suspicious/noTemplateCurlyInString: the file's own syntax for a variable
-    const target = { model: "m", base_url: model.url, headers: { "x-token": "${SHOP_TOKEN}" } };
-    const { window } = await editor.start({ "test_cases.json": suiteOf(1, { models: [target] }) }, "test_cases.json");
-    await window.lens("Run").click();
-    await window.answer("Send your SHOP_TOKEN to 127.0.0.1", "Cancel");
-    expect(model.requests).toEqual([]);
-    await window.lens("Run").click();
-    await window.answer("Send your SHOP_TOKEN to 127.0.0.1", "Allow This Host");
-    await window.lens(/Passed · /).waitFor();
-    expect(model.requests.map(({ headers }) => headers["x-token"])).toEqual(["from-the-shell"]);
   });
 
   test("a large run asks first, can be cancelled, and resumes from the tree without buying anything twice", async () => {
@@ -179,7 +166,7 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
   });
 
   test("the gate catches the regression in the samples' second bot, by the rule in the settings", async () => {
-    const root = copySamples(editor.folder({}, "samples"));
+    const root = copySamples(editor.folder({}));
     const window = await editor.open(root, join(root, "test_cases.json"));
     await window.lens("Run All").click();
     await window.lens("7 of 8 passed").waitFor();
@@ -238,11 +225,12 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
     const settings = { ".vscode/settings.json": { "evallens.resultsDir": "runs", "evallens.temperature": 0.25 } };
     const api = editor.folder({ "test_cases.json": suiteOf(1), ".env": first.env }, "api");
     const web = editor.folder({ "test_cases.json": suiteOf(2), ".env": second.env, ...settings }, "web");
+    const other = editor.folder({}, "other");
     const loose = editor.folder(
       {
         "mine.json": suiteOf(1),
         ".env": first.env,
-        "both.code-workspace": { folders: [{ path: api }, { path: web }] },
+        "both.code-workspace": { folders: [{ path: other }, { path: api }, { path: web }] },
       },
       "loose",
     );
@@ -267,7 +255,38 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
       existsSync(join(web, "results")),
     ]).toEqual([1, 1, true, false]);
     await window.lens(/Passed · /).click();
-    await window.panel.getByText("Case 0").first().waitFor();
+    const { panel } = window;
+    await panel.getByText("Case 0").first().waitFor();
+
+    await panel.getByRole("combobox", { name: "Folder" }).selectOption("other");
+    await panel.getByText("No results yet").waitFor();
+    // As if from a terminal: the panel is told nothing.
+    storeRun(other, [failed("elsewhere")]);
+    await eventually(() => panel.locator(".case-title strong").allTextContents()).toEqual(["elsewhere"]);
+
+    await window.command("View: Close All Editors");
+    await window.command("EvalLens: Show Leaderboard");
+    await window.pick("web");
+    await panel.locator(".ranking").waitFor();
+    expect(await panel.getByRole("combobox", { name: "Folder" }).locator("option:checked").textContent()).toBe("web");
+  });
+});
+
+describe.skipIf(!HAS_EDITOR)("an editor that was started with a secret", () => {
+  const editor = sharedEditor({ env: { SHOP_TOKEN: "from-the-shell" } });
+
+  test("a secret from the shell goes to a host that a file names only with consent", async () => {
+    const model = await mockModel(() => "yes");
+    // biome-ignore lint/suspicious/noTemplateCurlyInString: the file's own syntax for a variable
+    const target = { model: "m", base_url: model.url, headers: { "x-token": "${SHOP_TOKEN}" } };
+    const { window } = await editor.start({ "test_cases.json": suiteOf(1, { models: [target] }) }, "test_cases.json");
+    await window.lens("Run").click();
+    await window.answer("Send your SHOP_TOKEN to 127.0.0.1", "Cancel");
+    expect(model.requests).toEqual([]);
+    await window.lens("Run").click();
+    await window.answer("Send your SHOP_TOKEN to 127.0.0.1", "Allow This Host");
+    await window.lens(/Passed · /).waitFor();
+    expect(model.requests.map(({ headers }) => headers["x-token"])).toEqual(["from-the-shell"]);
   });
 });
 
@@ -309,7 +328,8 @@ describe.skipIf(!HAS_EDITOR)("an untrusted workspace", () => {
       await window.page.waitForTimeout(450);
     }
     await window.treeAction("Case 0", "Show Failures");
-    await window.panel.getByText("Say 0").first().waitFor();
+    await window.panel.locator(".detail").getByText("Say 0").first().waitFor();
+    expect(await window.panel.getByRole("button", { name: "Run Again" }).isDisabled()).toBe(true);
     expect([model.requests.length, existsSync(join(root, "ran.txt"))]).toEqual([1, false]);
   });
 });

@@ -11,7 +11,7 @@ describe.skipIf(!HAS_EDITOR)("an agent in VS Code", () => {
   const editor = sharedEditor();
 
   test("Compare shows the step at which the samples' second agent goes wrong", async () => {
-    const root = copySamples(editor.folder({}, "samples"));
+    const root = copySamples(editor.folder({}));
     for (const agent of ["agent", "agent-v2"])
       await runCli(root, ["run", "agent.eval.yaml", "--model", `./${agent}.ts#answer`]);
     const window = await editor.open(root);

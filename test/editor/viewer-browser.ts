@@ -5,12 +5,15 @@ import { pathToFileURL } from "node:url";
 import type { AxeResults } from "axe-core";
 import { type Browser, chromium, type Locator, type Page } from "playwright-core";
 import { CHROMIUM } from "../support/editor.js";
+import { leanBrowser } from "../support/editor-lean.js";
 
 /** For `expect.poll`: time enough for a browser on a busy machine. */
 export const PATIENT = { timeout: 30_000 };
 
-export function launchBrowser(): Promise<Browser> {
-  return chromium.launch({ executablePath: CHROMIUM ?? undefined, args: ["--host-resolver-rules=MAP * ~NOTFOUND"] });
+/** A benchmark wants it `stock`, as a user has it. */
+export function launchBrowser({ stock = false } = {}): Promise<Browser> {
+  const args = ["--host-resolver-rules=MAP * ~NOTFOUND"];
+  return chromium.launch(stock ? { executablePath: CHROMIUM ?? undefined, args } : leanBrowser(args));
 }
 
 /** `trouble` collects page errors, refusals by the page's policy, and requests for anything but the file itself. */

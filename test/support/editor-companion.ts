@@ -16,8 +16,12 @@ export async function buildCompanion(folder: string, module: string, manifest: o
     JSON.stringify({ ...identity, main: "./main.js", extensionKind: ["workspace"], ...manifest }),
   );
   const outfile = join(folder, "main.js");
-  await build({ entryPoints: [join(PROJECT, module)], outfile, bundle: true, platform: "node", external: ["vscode"] });
+  await bundleForHost(module, outfile);
   return outfile;
+}
+
+export async function bundleForHost(module: string, outfile: string): Promise<void> {
+  await build({ entryPoints: [join(PROJECT, module)], outfile, bundle: true, platform: "node", external: ["vscode"] });
 }
 
 /** The module that both code-server and `@vscode/test-electron` run. It brings a language model of its own. */

@@ -1,29 +1,62 @@
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, onTestFailed, onTestFinished } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished } from "vitest";
 import type { Result } from "../../src/core/result.js";
 import { type Editor, type EditorOptions, startEditor } from "./editor.js";
-import type { EditorWindow } from "./editor-window.js";
+import { SharedWindow } from "./editor-shared.js";
+import { type EditorWindow, PATIENCE } from "./editor-window.js";
 import { type MockHandler, startMockServer } from "./mock-server.js";
 import { resultFiles, rowsIn } from "./stored-results.js";
 import { type FolderContent, writeFiles } from "./temp-folder.js";
 
-/** One editor for the enclosing `describe`. Each journey gets a folder and a window of its own in it. */
-export function sharedEditor(options?: EditorOptions | (() => EditorOptions)) {
+/**
+ * The editor for the enclosing `describe`. A journey's first folder opens in the window that all files share, with the
+ * extension started afresh. Any other folder, a workspace or a companion needs a new window, and `restricted` or
+ * `scale` a new editor, which each take several times as long.
+ */
+export function sharedEditor(given?: EditorOptions | (() => EditorOptions)) {
+  let options: EditorOptions | undefined;
   let editor: Editor;
+  let shared: SharedWindow | undefined;
+  let freeFolder: string | undefined;
+  let shown: EditorWindow | undefined;
+  let own: EditorWindow | undefined;
+
   beforeAll(async () => {
-    editor = await startEditor(typeof options === "function" ? options() : options);
+    options = typeof given === "function" ? given() : given;
+    if (!options?.restricted && !options?.scale) shared = await SharedWindow.get();
+    editor = shared?.editor ?? (await startEditor({ lean: true, ...options }));
   });
-  afterAll(() => editor?.close());
+  afterAll(() => (shared ? undefined : editor?.close()));
+  beforeEach(async () => {
+    await shared?.prepare(options);
+    freeFolder = shared?.folder;
+  });
+  afterEach(async ({ task }) => {
+    const [last, extra] = [shown, own];
+    freeFolder = shown = own = undefined;
+    const hasFailed = task.result?.state === "fail";
+    if (hasFailed && last) await keepPicture(last, task.name).catch(() => {});
+    await extra?.close();
+    await (hasFailed ? shared?.discard() : shared?.clear());
+  });
 
   const folder = (files: FolderContent, name = "shop") => {
-    const root = editor.newFolder(name);
+    const root = (name === "shop" && freeFolder) || editor.newFolder(name);
+    if (root === freeFolder) freeFolder = undefined;
     writeFiles(root, files);
     return root;
   };
-  const open = async (path: string, file?: string, companion?: string): Promise<EditorWindow> => {
-    const window = await editor.open(path, { file, companion });
-    onTestFailed(({ task }) => window.screenshots(`failed ${task.name.replace(/\W+/g, " ").slice(0, 40)}`));
-    return window;
+  const open = async (path: string, file?: string, companion?: string, hostTests?: string): Promise<EditorWindow> => {
+    await own?.close();
+    own = undefined;
+    if (path === shared?.folder && !companion) shown = await shared.open(file);
+    else {
+      if (shared && options?.env) throw new Error("`env` reaches only the shared window.");
+      if (path === shared?.folder) await shared.discard();
+      shown = own = await editor.open(path, { file, companion, hostTests, beside: true });
+    }
+    return shown;
   };
   return {
     folder,
@@ -34,6 +67,13 @@ export function sharedEditor(options?: EditorOptions | (() => EditorOptions)) {
       return { root, window: await open(root, file && join(root, file)) };
     },
   };
+}
+
+async function keepPicture({ page }: EditorWindow, journey: string): Promise<void> {
+  const name = `${journey.replace(/\W+/g, "-").slice(0, 40)}-${Date.now()}.png`;
+  const path = join(process.env.EVALLENS_SCREENSHOTS ?? tmpdir(), "evallens-failures", name);
+  await page.screenshot({ path });
+  console.error(`The window as the journey failed: ${path}`);
 }
 
 /** A model for one test, and the `.env` that points at it. */
@@ -58,7 +98,7 @@ export const suiteOf = (count: number, settings = {}) => ({
 
 /** `expect`, tried again until it holds, for as long as a loaded machine may need. */
 export const eventually = <Value>(read: () => Value | Promise<Value>) =>
-  expect.poll(read, { timeout: 45_000, interval: 100 });
+  expect.poll(read, { timeout: PATIENCE, interval: 50 });
 
 export function storedRows(root: string): Result[] {
   return resultFiles(root, "**/*.jsonl").flatMap(rowsIn);

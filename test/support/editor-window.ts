@@ -1,30 +1,22 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { FrameLocator, Locator, Page } from "playwright-core";
+import { errors, type FrameLocator, type Locator, type Page } from "playwright-core";
 
 /** A VS Code window, driven as a user would. Every step waits for what it needs. */
 export class EditorWindow {
+  private isFiltering = false;
+
   constructor(readonly page: Page) {}
 
   /** Runs a command by its title in the palette, such as "EvalLens: Show Results". */
   async command(title: string): Promise<void> {
-    await this.retry(async () => {
-      await this.page.keyboard.press("Escape");
-      await this.page.keyboard.press("F1");
-      await this.quickInput.fill(`>${title}`, SOON);
-      await this.pick(title, SOON);
-    });
+    await this.quickAccess(`>${title}`, title);
   }
 
   /** Opens a file by its path in the workspace. */
   async openFile(path: string): Promise<void> {
     const name = path.replace(/^.*\//, "");
-    await this.retry(async () => {
-      await this.page.keyboard.press("Escape");
-      await this.page.keyboard.press("F1");
-      await this.quickInput.fill(path, SOON);
-      await this.pick(name, SOON);
-    });
+    await this.quickAccess(path, name);
     await this.page.locator(".tab.active", { hasText: name }).first().waitFor();
   }
 
@@ -45,16 +37,8 @@ export class EditorWindow {
     return this.page.locator(".quick-input-list .monaco-list-row").filter({ has }).first();
   }
 
-  /** A list that is drawn again gives its rows to other entries, so the label is checked in the same instant as the click. */
-  async pick(label: string | RegExp, options?: typeof SOON): Promise<void> {
-    const clickIfStill = (row: HTMLElement, wanted: RegExp) => {
-      const name = row.querySelector<HTMLElement>(".label-name");
-      const still = row.checkVisibility() && wanted.test(name?.textContent ?? "");
-      if (still) name?.click();
-      return still;
-    };
-    do await this.quickPickRow(label).waitFor(options);
-    while (!(await this.quickPickRow(label).evaluate(clickIfStill, exactly(label), options)));
+  async pick(label: string | RegExp): Promise<void> {
+    await this.once(`the picker lists ${label}`, () => this.clickEntry(label));
   }
 
   /** The CodeLenses with this text, from the top of the file. */
@@ -86,7 +70,9 @@ export class EditorWindow {
   async filterTests(filter: string): Promise<void> {
     await this.command("Testing: Focus on Test Explorer View");
     await this.page.locator(".test-explorer .testing-filter-wrapper .monaco-editor").click();
+    await this.page.keyboard.press("Control+a");
     await this.page.keyboard.insertText(`${filter} `);
+    this.isFiltering = filter !== "";
     await this.page.keyboard.press("Escape");
   }
 
@@ -151,10 +137,11 @@ export class EditorWindow {
   /** What the editor shows when the pointer rests on this text. */
   async hoverOn(text: string, expected: string | RegExp): Promise<Locator> {
     const hover = this.page.locator(".monaco-hover:visible").filter({ hasText: expected });
-    await this.retry(async () => {
+    // A hover that is open takes in nothing new.
+    await this.once(`the hover on ${text} says ${expected}`, async () => {
       await this.page.mouse.move(0, 0);
-      await this.code(text).hover({ ...SOON, force: true });
-      await hover.waitFor({ timeout: 3000 });
+      await this.code(text).hover({ force: true });
+      return appears(hover);
     });
     return hover;
   }
@@ -178,21 +165,26 @@ export class EditorWindow {
 
   /** Clicks the button that a tree row shows under the pointer. */
   async treeAction(label: string | RegExp, action: string): Promise<void> {
-    await this.retry(async () => {
-      await this.treeRow(label).hover(SOON);
-      await this.treeRow(label).locator(`a.action-label[aria-label^="${action}"]`).first().click(SOON);
+    const button = this.treeRow(label).locator(`a.action-label[aria-label^="${action}"]`).first();
+    // Rows move from under the pointer as those above them are listed.
+    await this.once(`${label} offers ${action}`, async () => {
+      await this.treeRow(label).hover();
+      return (await appears(button)) && clickIfStill(button, label);
     });
   }
 
   /** Picks from a tree row's context menu. */
   async treeMenu(label: string | RegExp, action: string): Promise<void> {
-    // A menu that opens before the extension's manifest is read lacks its items.
-    await this.retry(async () => {
-      if (await this.page.getByRole("menu").first().isVisible()) await this.page.keyboard.press("Escape");
+    const item = this.page.locator(".monaco-menu").getByRole("menuitem", { name: action });
+    // A menu keeps the items that it opened with, and closes when its list is drawn again.
+    await this.once(`the menu of ${label} has ${action}`, async () => {
+      if (await this.page.locator(".monaco-menu").first().isVisible()) await this.page.keyboard.press("Escape");
       await this.treeRow(label).click({ button: "right" });
-      // A menu takes no click in its first moments.
-      await this.page.getByRole("menuitem", { name: action }).click({ delay: 200, ...SOON });
+      return appears(item);
     });
+    // It takes no click in its first moments, but it takes a key.
+    await item.hover();
+    await item.press("Enter");
   }
 
   /** A notification, or a modal question, with this text. */
@@ -232,19 +224,69 @@ export class EditorWindow {
     }
   }
 
-  /** A picker closes when something else takes the focus, as happens while a window is still starting. */
-  private async retry(steps: () => Promise<void>): Promise<void> {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await steps();
-      } catch (thrown) {
-        if (attempt === 8) throw thrown;
-      }
-    }
+  /** Closes any question or menu, and empties the filter of Test Explorer, for which there are no commands. */
+  async dismiss(): Promise<void> {
+    const blocking = this.page.locator(".monaco-dialog-box, .monaco-menu");
+    while ((await blocking.count()) > 0) await blocking.last().press("Escape");
+    if (this.isFiltering) await this.filterTests("");
+  }
+
+  async close(): Promise<void> {
+    // Leaving the page ends its extension host, which would otherwise wait hours for it to come back.
+    this.page.on("dialog", (dialog) => void dialog.accept());
+    await this.page.goto("about:blank").catch(() => {});
+    await this.page.close();
+  }
+
+  /** The palette keeps the commands that it opened with, and closes when a view that is loading takes the focus. */
+  private async quickAccess(text: string, label: string): Promise<void> {
+    const { keyboard } = this.page;
+    await this.once(`the palette lists ${label}`, async () => {
+      await keyboard.press("Escape");
+      await keyboard.press("F1");
+      if (!(await appears(this.page.locator('.quick-input-box input[aria-label*="name of a command"]:focus'))))
+        return false;
+      const typed = await this.quickInput.evaluate((input: HTMLInputElement, value) => {
+        if (!input.checkVisibility()) return false;
+        input.value = value;
+        return input.dispatchEvent(new Event("input"));
+      }, text);
+      return typed && this.clickEntry(label);
+    });
+  }
+
+  private async clickEntry(label: string | RegExp): Promise<boolean> {
+    const row = this.quickPickRow(label);
+    return (await appears(row)) && clickIfStill(row, label);
+  }
+
+  /** Looks until it finds. `look` may open and point, and must return true as soon as it has changed anything. */
+  private async once(what: string, look: () => Promise<boolean>): Promise<void> {
+    for (const start = Date.now(); !(await look()); )
+      if (Date.now() - start > PATIENCE) throw new Error(`Gave up waiting until ${what}.`);
   }
 }
 
-const SOON = { timeout: 6000 };
+/** How long a step may take on a loaded machine. */
+export const PATIENCE = 60_000;
+const SOON = { timeout: 3000 };
+
+function appears(locator: Locator): Promise<boolean> {
+  return locator.waitFor(SOON).then(
+    () => true,
+    (thrown) => (thrown instanceof errors.TimeoutError ? false : Promise.reject(thrown)),
+  );
+}
+
+/** A list that is drawn again gives its rows to other entries, so the label is checked in the same instant as the click. */
+function clickIfStill(part: Locator, label: string | RegExp): Promise<boolean> {
+  return part.evaluateAll(([element]: HTMLElement[], wanted) => {
+    const name = element?.closest(".monaco-list-row")?.querySelector<HTMLElement>(".label-name");
+    if (!element?.checkVisibility() || !wanted.test(name?.textContent ?? "")) return false;
+    (element.contains(name ?? null) ? name : element)?.click();
+    return true;
+  }, exactly(label));
+}
 
 /** The editor writes spaces that do not break. */
 const escaped = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replace(/ /g, "\\s");

@@ -1,15 +1,17 @@
 import { type ChildProcess, execFile, spawn } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { type BrowserContext, chromium } from "playwright-core";
+import { type BrowserContext, chromium, type Page } from "playwright-core";
 import which from "which";
 import { CODE_SERVER } from "../../scripts/test-tools.js";
 import { PROVIDERS } from "../../src/targets/models/providers.js";
-import { EditorWindow } from "./editor-window.js";
+import { leanBrowser, leanWorkbench } from "./editor-lean.js";
+import { EditorWindow, PATIENCE } from "./editor-window.js";
 import { type MockHandler, startMockServer } from "./mock-server.js";
 import { PROJECT } from "./paths.js";
+import { writeFiles } from "./write-files.js";
 
 const NODE = join(CODE_SERVER.prefix, CODE_SERVER.program);
 const ENTRY = join(CODE_SERVER.prefix, "share/code-server/out/node/entry.js");
@@ -19,12 +21,16 @@ export const CHROMIUM = which.sync("chromium", { nothrow: true });
 /** Use as `describe.skipIf(!HAS_EDITOR)`. */
 export const HAS_EDITOR = existsSync(NODE) && CHROMIUM !== null;
 
-/** Real VS Code with the packaged extension in a clean profile. It is heavy: share one per test file. */
+/** Real VS Code with the packaged extension in a clean profile. It is heavy: tests use `sharedEditor`. */
 export interface Editor {
   /** Opens a folder or a `.code-workspace` file, and closes the window that was open before. */
   open(path: string, options?: OpenOptions): Promise<EditorWindow>;
   /** An empty folder that is removed with the editor. */
   newFolder(name: string): string;
+  /** The folder that the extension is installed in. */
+  installed: string;
+  /** The user settings that it started with. */
+  settings: Record<string, unknown>;
   close(): Promise<void>;
 }
 
@@ -36,6 +42,8 @@ export interface EditorOptions {
   env?: Record<string, string>;
   /** Device pixels per CSS pixel, for sharp pictures, which also get the fonts of editor-fonts.conf. */
   scale?: number;
+  /** Spare the processor, as editor-lean.ts does. */
+  lean?: boolean;
   /** Answers for the local providers, under `/ollama/v1` and so on, and for the download mirror, under `/mirror`. */
   services?: MockHandler;
 }
@@ -47,46 +55,53 @@ export interface OpenOptions {
   companion?: string;
   /** A module of the companion's to run inside the extension host, as `@vscode/test-electron` would. */
   hostTests?: string;
+  /** Leave the other windows open. */
+  beside?: boolean;
 }
+
+export const VIEWPORT = { width: 1440, height: 900 };
+export const NO_SERVICES: MockHandler = () => ({ status: 404, json: {} });
 
 export async function startEditor(options: EditorOptions = {}): Promise<Editor> {
   const vsix = join(PROJECT, "evallens.vsix");
   if (!existsSync(vsix)) throw new Error("There is no evallens.vsix. Run `npm run bundle` and `npm run package`.");
   const home = realpathSync(mkdtempSync(join(tmpdir(), "evallens-editor-")));
-  const services = await startMockServer(options.services ?? (() => ({ status: 404, json: {} })));
+  const services = await startMockServer(options.services ?? NO_SERVICES);
   const env = {
     PATH: process.env.PATH,
     HOME: home,
     XDG_CONFIG_HOME: join(home, "config"),
     EXTENSIONS_GALLERY: "{}",
-
     ...localProvidersAt(services.origin),
     ...options.env,
   };
   const profile = [ENTRY, "--user-data-dir", join(home, "user"), "--extensions-dir", join(home, "extensions")];
-  writeSettings(home, { ...QUIET, "evallens.mirror": `${services.origin}/mirror`, ...options.settings });
+  const settings = { ...QUIET, "evallens.mirror": `${services.origin}/mirror`, ...options.settings };
+  writeFiles(home, { "user/User/settings.json": settings });
   await promisify(execFile)(NODE, [...profile, "--install-extension", vsix], { env });
 
   const flags = ["--auth", "none", "--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check"];
   if (!options.restricted) flags.push("--disable-workspace-trust");
   const server = spawn(NODE, [...profile, ...flags], { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
-  const stopServer = () => killGroup(server);
-  process.once("exit", stopServer);
-  const [port, browser] = await Promise.all([
+  const remove = () => {
+    killGroup(server);
+    rmSync(home, { recursive: true, force: true, maxRetries: 10 });
+  };
+  const args = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost"];
+  const [port, context] = await Promise.all([
     listeningPort(server),
-    chromium.launch({
-      executablePath: CHROMIUM ?? undefined,
+    // A profile on disk keeps the workbench's compiled code from one window to the next.
+    chromium.launchPersistentContext(join(home, "browser"), {
+      ...(options.lean ? leanBrowser(args) : { executablePath: CHROMIUM ?? undefined, args }),
       env: options.scale
         ? { ...process.env, FONTCONFIG_FILE: join(PROJECT, "test/support/editor-fonts.conf") }
         : undefined,
-      args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost"],
+      viewport: VIEWPORT,
+      deviceScaleFactor: options.scale,
     }),
-  ]);
-  const context = await browser.newContext({
-    viewport: { width: 1440, height: 900 },
-    deviceScaleFactor: options.scale,
-  });
-  context.setDefaultTimeout(60_000);
+  ]).finally(() => process.once("exit", remove));
+  context.setDefaultTimeout(PATIENCE);
+  if (options.lean) await context.addInitScript(leanWorkbench);
 
   return {
     open: (path, openOptions = {}) => openWindow(context, `localhost:${port}`, path, openOptions),
@@ -95,15 +110,18 @@ export async function startEditor(options: EditorOptions = {}): Promise<Editor> 
       mkdirSync(folder);
       return folder;
     },
+    installed: join(home, "extensions", readdirSync(join(home, "extensions")).find(isOurs) ?? ""),
+    settings,
     async close() {
-      await browser.close();
-      process.off("exit", stopServer);
-      stopServer();
+      await context.close();
+      process.off("exit", remove);
+      remove();
       await services.close();
-      rmSync(home, { recursive: true, force: true, maxRetries: 10 });
     },
   };
 }
+
+const isOurs = (folder: string) => folder.startsWith("evallens.");
 
 /** The model picker asks local servers what they have, and must never find one of this machine's. */
 export function localProvidersAt(origin: string): Record<string, string> {
@@ -124,6 +142,11 @@ const QUIET = {
   "security.workspace.trust.startupPrompt": "never",
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
+  "editor.cursorBlinking": "solid",
+  // Journeys use the same paths, and must not get each other's cursor or history.
+  "workbench.editor.restoreViewState": false,
+  "files.restoreUndoStack": false,
+  "workbench.localHistory.enabled": false,
   "files.autoSave": "off",
   "files.hotExit": "off",
   "git.enabled": false,
@@ -136,7 +159,7 @@ async function openWindow(
   context: BrowserContext,
   host: string,
   path: string,
-  { file, companion, hostTests }: OpenOptions,
+  { file, companion, hostTests, beside }: OpenOptions,
 ) {
   const remote = (absolute: string) => `vscode-remote://${host}${absolute}`;
   const payload = [
@@ -148,35 +171,26 @@ async function openWindow(
     [path.endsWith(".code-workspace") ? "workspace" : "folder"]: path,
     payload: JSON.stringify(payload),
   });
-  const earlier = context.pages();
+  const earlier = beside ? [] : context.pages();
   const page = await context.newPage();
-  for (const old of earlier) {
-    // Leaving the page ends its extension host, which would otherwise wait hours for it to come back.
-    old.on("dialog", (dialog) => void dialog.accept());
-    await old.goto("about:blank").catch(() => {});
-    await old.close();
-  }
+  for (const old of earlier) await new EditorWindow(old).close();
   await page.emulateMedia({ colorScheme: "dark" });
   await page.goto(`http://${host}/?${query}`);
-  // code-server sometimes reads a workspace file before it can reach the disk, and opens no folder.
-  const folder = page.locator(".explorer-folders-view .monaco-list-row").first();
-  for (let reloads = 0; path.endsWith(".code-workspace") && reloads < 4; reloads++) {
-    if (
-      await folder.waitFor({ timeout: 15_000 }).then(
-        () => true,
-        () => false,
-      )
-    )
-      break;
-    await page.reload();
-  }
   if (!hostTests) await page.locator('.activitybar a[aria-label^="EvalLens"]').waitFor();
+  if (path.endsWith(".code-workspace")) await showFolders(page);
   return new EditorWindow(page);
 }
 
-function writeSettings(home: string, settings: object): void {
-  mkdirSync(join(home, "user", "User"), { recursive: true });
-  writeFileSync(join(home, "user", "User", "settings.json"), JSON.stringify(settings));
+/**
+ * VS Code for the web starts a workspace from its cached copy, which is empty the first time, and can miss the reading
+ * of the real file. That reading fills the cache, so a second load has the folders.
+ */
+async function showFolders(page: Page): Promise<void> {
+  const folder = page.locator(".explorer-folders-view .monaco-list-row").first();
+  await folder.or(page.getByText("You have not yet added a folder")).first().waitFor();
+  if (await folder.isVisible()) return;
+  await page.reload();
+  await folder.waitFor();
 }
 
 function listeningPort(server: ChildProcess): Promise<number> {

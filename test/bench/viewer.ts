@@ -36,7 +36,7 @@ export async function measureViewer(): Promise<Figure[]> {
 
 async function measureReports(root: string): Promise<Figure[]> {
   const run = makeRun(mmluRows(0.8), { suite: MMLU });
-  const browser = await launchBrowser();
+  const browser = await launchBrowser({ stock: true });
   const figures: Figure[] = [];
   try {
     for (const [replies, rows] of [

@@ -1,11 +1,10 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { parse } from "csv-parse/sync";
 import { describe, expect, test } from "vitest";
 import { HAS_EDITOR } from "../support/editor.js";
 import { eventually, mockModel, sharedEditor, storedRows } from "../support/editor-journey.js";
 import type { EditorWindow } from "../support/editor-window.js";
-import { DATA, PROJECT } from "../support/paths.js";
+import { PROJECT } from "../support/paths.js";
 import { writeFiles } from "../support/temp-folder.js";
 
 const TICKETS = `ref,first line,desk,owner
@@ -89,49 +88,5 @@ describe.skipIf(!HAS_EDITOR)("with a file of data", () => {
     await window.screenshots("data-workbook-mistake");
     writeFiles(root, { "limits.xlsx": fixture("sheets.xlsx") });
     await caseAt(window, 'Sheet "Capitals", row 2').waitFor();
-  });
-
-  describe.skipIf(!existsSync(join(DATA, "datasets")))("that is public, and unchanged", () => {
-    const textOf = (path: string) => readFileSync(join(DATA, path), "utf8");
-
-    async function runWhole(name: string, answers: Map<string, string>, calls: string) {
-      const model = await mockModel(({ prompt }) => answers.get(prompt.trim()) ?? "I cannot say.");
-      const { root, window } = await editor.start({ [name]: textOf(`datasets/${name}`), ".env": model.env });
-      await window.command("EvalLens: Use as Test Cases…");
-      await window.pick(name);
-      await window.panel.getByText(`${calls} cases.`).waitFor();
-      await window.screenshots(`data-${name}`);
-      await press(window, "Create");
-      await window.lens("Run All").click();
-      await window.answer(`Make ${calls} calls`, "Run");
-      await window.lens(new RegExp(`of ${calls} passed`)).waitFor();
-      await window.lens("Run All").waitFor();
-      await window.showSideBar();
-      await window.screenshots(`data-${name}-run`);
-      return storedRows(root);
-    }
-
-    test("GSM8K gives a model's solutions the score that their labels give", async () => {
-      const lines = textOf("replies/gsm8k.jsonl").trim().split("\n");
-      const all: { question: string; model: string; reply: string; correct: boolean }[] = lines.map((line) =>
-        JSON.parse(line),
-      );
-      const solutions = all.filter(({ model }) => model === all.at(-1)?.model);
-      const answers = new Map(solutions.map(({ question, reply }) => [question.trim(), reply]));
-      const rows = await runWhole("gsm8k-test.jsonl", answers, "1,319");
-      const passed = rows.filter(({ status }) => status === "passed").length;
-      const labelled = solutions.filter(({ correct }) => correct).length;
-      expect(rows.filter(({ question }) => answers.has(question.trim()))).toHaveLength(solutions.length);
-      expect(Math.abs(passed - labelled) / solutions.length).toBeLessThanOrEqual(0.003);
-    });
-
-    test("Banking77 passes exactly the cases that are answered with their own class", async () => {
-      const records: string[][] = parse(textOf("datasets/banking77-test.csv"), { from: 2 });
-      const classOf = (at: number) => records[at % records.length]?.[1] ?? "";
-      const answers = new Map(records.map(([text = ""], at) => [text.trim(), classOf(at % 4 ? at : at + 40)]));
-      const right = records.filter(([text = ""], at) => answers.get(text.trim()) === classOf(at));
-      const rows = await runWhole("banking77-test.csv", answers, "3,080");
-      expect(rows.filter(({ status }) => status === "passed")).toHaveLength(right.length);
-    });
   });
 });

@@ -79,6 +79,14 @@ export function formatUsd(usd: number | null): string {
   return `$${usd.toFixed(Math.min(12, 1 - Math.floor(Math.log10(usd))))}`;
 }
 
+/** What a thousand cost at this price each, which is easier to read than a row of zeros. */
+export const formatCostPerThousand = (usd: number | null) => formatUsd(usd === null ? null : usd * 1000);
+
+/** The price of one reply: "$0.012", or "$0.042 per 1,000" below a hundredth of a cent. */
+export function formatReplyCost(usd: number | null): string {
+  return usd && usd < 0.0001 ? `${formatCostPerThousand(usd)} per 1,000` : formatUsd(usd);
+}
+
 /** A sum with gaps is only a lower bound, and says so. */
 export function formatMeasured({ sum, known, unknown }: Measured, format: (sum: number) => string): string {
   if (unknown === 0) return format(sum);
@@ -121,6 +129,12 @@ export function timeLeft(wait: Wait | undefined): string | undefined {
 
 export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length).replace(/[\uD800-\uDBFF]$/, "")}…`;
+}
+
+/** A long name with its middle left out, since names mostly differ at one of their ends. */
+export function elide(name: string, length: number): string {
+  const [letters, half] = [[...name], Math.floor(length / 2)];
+  return letters.length <= length ? name : `${letters.slice(0, half).join("")}…${letters.slice(1 - half).join("")}`;
 }
 
 /** Text as a reason shows it: short, on one line, in quotes. */

@@ -10,6 +10,7 @@ import {
   describeUnscored,
   formatCount,
   formatDuration,
+  formatReplyCost,
   formatUsd,
   plural,
 } from "../core/wording.js";
@@ -52,7 +53,9 @@ function describeCost(rows: readonly BriefRow[]): string[] {
   if (!known) return [];
   if (judges.includes(null) || new Set(own.map((cost) => cost === null)).size > 1)
     return [`at least ${formatUsd(known)}`];
-  return [own.includes(null) ? `${formatUsd(known)} for the judge` : formatUsd(known)];
+  return [
+    own.includes(null) ? `${formatUsd(known)} for the judge` : (rows.length === 1 ? formatReplyCost : formatUsd)(known),
+  ];
 }
 
 /** Of several models, a case passes only where all do, and that count alone would hide how well the best did. */

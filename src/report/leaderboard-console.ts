@@ -1,12 +1,11 @@
 import {
   type Figures,
-  formatCostPerThousand,
   formatRank,
   type Leaderboard,
   type LeaderboardGroup,
   type LeaderboardRow,
 } from "../core/leaderboard/leaderboard.js";
-import { formatCount, formatDuration, formatPercent, terminalText } from "../core/wording.js";
+import { formatCostPerThousand, formatCount, formatDuration, formatPercent, terminalText } from "../core/wording.js";
 import { terminalTable } from "./terminal-table.js";
 
 /** For each group, its answer, its ranking and then its breakdown by subject or benchmark. */

@@ -9,6 +9,7 @@ import type { Route } from "../../src/report/viewer-messages.js";
 import { loadLeaderboard } from "../../src/workspace/results/leaderboard.js";
 import { openWorkspace } from "../../src/workspace/workspace.js";
 import { CHROMIUM } from "../support/editor.js";
+import { times } from "../support/random.js";
 import { faultsOf } from "../support/screen-faults.js";
 import { tempFolder, writeFiles } from "../support/temp-folder.js";
 import { showDataPage, showPanel, THEME_VARIABLES } from "../support/viewer-pages.js";
@@ -58,10 +59,21 @@ const SCREENS: Record<string, Screen> = {
       ["button.bar", "ArrowDown Enter", "All 240"],
     ],
   },
+  "the leaderboard of 100 models with long names": {
+    open: panel({ view: "leaderboard", benchmark: "quiz" }, (root) => {
+      for (let at = 0; at < 100; at++) {
+        const spent = (n: number) => ({ subject: `subject_${n % 2}`, cost_usd: ((at * 7) % 100) / 1e5 + 1e-6 });
+        const rows = times(10, (n) => (n < at % 9 ? failed(`q${n}`, "", spent(n)) : row(`q${n}`, spent(n))));
+        storeRun(root, rows, { suite: QUIZ, model: `host/${"a_name_with_no_break_".repeat(3)}${at}` });
+      }
+    }),
+    shows: "The data cannot tell",
+    keys: [[button("Show All 100 Models"), "Enter", "Show the First 12"]],
+  },
   Reports: {
     open: panel({ view: "reports" }),
     shows: "Cut short: 3 of 6",
-    keys: [[button("Compare"), "Enter", "1 broken, 1 fixed"]],
+    keys: [[button("Compare"), "ArrowDown Enter", "0 broken, 0 fixed"]],
   },
   "Compare, with its gate card": {
     open: panel({ view: "compare" }),

@@ -77,7 +77,7 @@ async function keyboardFaults(page: Page): Promise<string[]> {
   return walk.evaluate(({ stops, unmarked }) => {
     const reached = [...stops].filter((stop) => stop !== document.body);
     // Within each of these, the arrow keys move.
-    const groups = "[role=tablist], [role=grid], [role=toolbar], table, .plot, .runs";
+    const groups = "[role=tablist], [role=grid], [role=toolbar], table, .plot";
     const invitesClick = (one: Element) => getComputedStyle(one).cursor === "pointer";
     const missed = [...document.querySelectorAll("#app *")].filter((one) => {
       const isControl =

@@ -8,7 +8,7 @@ import { titleOf } from "../../src/core/case-title.js";
 import { describeRecheck } from "../../src/core/gate/gate-wording.js";
 import { partingsOf, stepsOf } from "../../src/core/timeline.js";
 import { ENDINGS } from "../../src/core/turns.js";
-import { formatCount, formatScore, formatUsd, plural } from "../../src/core/wording.js";
+import { formatCount, formatReplyCost, formatScore, plural } from "../../src/core/wording.js";
 import type { Source } from "../../src/report/viewer-messages.js";
 import { JudgeWords } from "../compare/judge-words.js";
 import { useAnswer, useHost } from "../hosts/host.js";
@@ -149,7 +149,7 @@ function Answer({ label, attempts, folded, review, parted, questionFrom }: Answe
     !isWaiting(row) && `score ${formatScore(row.score, 1)}`,
     formatSpent(row),
     row.ending && `ended: ${ENDINGS[row.ending.kind]}`,
-    row.judge_cost_usd !== undefined && `${paidAside(row)}: ${formatUsd(row.judge_cost_usd)}`,
+    row.judge_cost_usd !== undefined && `${paidAside(row)}: ${formatReplyCost(row.judge_cost_usd)}`,
     row.tokens && `${formatCount(row.tokens.input)} tokens in, ${formatCount(row.tokens.output)} out`,
     row.answered_by && `answered by ${row.answered_by}`,
   ];

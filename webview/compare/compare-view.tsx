@@ -4,6 +4,7 @@ import { describeRun, describeScope, formatTime, isBaselineOf } from "../../src/
 import type { CaseFilter } from "../../src/core/browse/filter-cases.js";
 import { baselineFor, baselineLabel } from "../../src/core/gate/pairing.js";
 import { isMeasurement, type RunHeader, startedTogether } from "../../src/core/run.js";
+import { elide } from "../../src/core/wording.js";
 import type { GateSummary, RunList, Source } from "../../src/report/viewer-messages.js";
 import { CaseBrowser } from "../cases/case-browser.js";
 import { useAnswer, useHost, useKept } from "../hosts/host.js";
@@ -30,8 +31,10 @@ function Sides({ suite, place, go, history, live }: ViewProps & { history: RunLi
   const beside = runs.filter((run) => against && startedTogether(run, against));
   const saved = file && against && baselineFor(against, file.runs, beside);
   const options = [
-    ...(file && (saved || file.runs.length === 0) ? [["baseline", describeSaved(file, saved)] as const] : []),
-    ...runs.map((run) => [run.id, describeRun(run, runs)] as const),
+    ...(file && (saved || file.runs.length === 0)
+      ? [["baseline", withShortNames(describeSaved(file, saved))] as const]
+      : []),
+    ...runs.map((run) => [run.id, withShortNames(describeRun(run, runs))] as const),
   ];
   const known = (id?: string) => options.find(([option]) => option === id)?.[0];
   const candidate = (swapped && known("baseline")) || against?.id;
@@ -171,6 +174,9 @@ function runBefore(id: string, runs: RunHeader[]): string | undefined {
   const alike = own.find(({ scope }) => describeScope(scope) === describeScope(candidate.scope));
   return (alike ?? own[0] ?? earlier[0] ?? runs.find((run) => run.id !== id))?.id;
 }
+
+/** So that a long name leaves room for the figures and the date, which tell its runs apart. */
+const withShortNames = (text: string) => text.replace(/\S+/g, (word) => elide(word, 40));
 
 type BaselineFile = NonNullable<RunList["baseline"]>;
 type Saved = BaselineFile["runs"][number];

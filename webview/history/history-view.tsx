@@ -5,6 +5,7 @@ import { meanInterval } from "../../src/core/statistics/intervals.js";
 import { meanOf, spentInAll } from "../../src/core/summary.js";
 import {
   describeTotals,
+  elide,
   formatCount,
   formatMeasured,
   formatPercent,
@@ -40,7 +41,7 @@ function Runs({ suite, go, live, history: { runs, baseline } }: ViewProps & { hi
         </div>
       </div>
       <div ref={rows.list} style={rows.padding}>
-        <ul class="runs" aria-label="Runs">
+        <ul class="runs" aria-label="Runs" onKeyDown={stepRows}>
           {rows.indexes.map((index) => {
             const run = runs[index] as RunHeader;
             const isBaseline = isMeasurement(run) && Boolean(baseline?.runs.some((saved) => isBaselineOf(saved, run)));
@@ -61,6 +62,17 @@ function Runs({ suite, go, live, history: { runs, baseline } }: ViewProps & { hi
       </div>
     </div>
   );
+}
+
+/** Up and down go to the same button of the next run, which is six presses of Tab away. */
+function stepRows(event: KeyboardEvent): void {
+  const from = (event.target as HTMLElement).closest("li");
+  const to = { ArrowDown: from?.nextElementSibling, ArrowUp: from?.previousElementSibling }[event.key];
+  if (!from || !to) return;
+  event.preventDefault();
+  to.querySelectorAll("button")[
+    [...from.querySelectorAll("button")].indexOf(event.target as HTMLButtonElement)
+  ]?.focus();
 }
 
 interface RunFactsProps {
@@ -138,7 +150,8 @@ function Trend({ runs, open }: { runs: RunHeader[]; open(id: string): void }) {
   const finished = runs.filter((run) => run.state === "complete" && isMeasurement(run) && run.summary.total > 0);
   const [newest] = finished;
   const alike = finished.filter(({ scope }) => JSON.stringify(scope) === JSON.stringify(newest?.scope));
-  const labels = [...new Set(alike.map((run) => entrantLabel(run, runs)))].slice(0, MOST_LINES).sort();
+  const everyLabel = [...new Set(alike.map((run) => entrantLabel(run, runs)))];
+  const labels = everyLabel.slice(0, MOST_LINES).sort();
   const drawn = alike
     .filter((run) => labels.includes(entrantLabel(run, runs)))
     .slice(0, MOST_POINTS)
@@ -169,9 +182,12 @@ function Trend({ runs, open }: { runs: RunHeader[]; open(id: string): void }) {
         };
       })}
     >
+      {everyLabel.length > MOST_LINES && (
+        <span class="note">{`the ${MOST_LINES} of ${everyLabel.length} models that ran last`}</span>
+      )}
       {labels.map((label, series) => (
-        <span key={label} class={`note swatch series-${series}`}>
-          {label}
+        <span key={label} class={`note swatch series-${series}`} title={label}>
+          {elide(label, 40)}
         </span>
       ))}
     </Plot>

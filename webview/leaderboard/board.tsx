@@ -1,13 +1,12 @@
 import {
   type Cheapest,
   type Figures,
-  formatCostPerThousand,
   formatRank,
   type Leaderboard,
   type LeaderboardGroup,
   type LeaderboardRow,
 } from "../../src/core/leaderboard/leaderboard.js";
-import { formatCount, formatDuration, formatPercent, plural } from "../../src/core/wording.js";
+import { formatCostPerThousand, formatCount, formatDuration, formatPercent, plural } from "../../src/core/wording.js";
 import { formatInterval } from "../parts/figures.js";
 import { type Column, moveFocus, Table } from "../parts/layout.js";
 import { Plot } from "../parts/plot.js";
@@ -172,10 +171,11 @@ function TradeOff({ rows, by, name, format, open }: TradeOffProps) {
   const isOutdone = (row: LeaderboardRow) =>
     known.some((other) => other.average > row.average && (other[by] as number) <= (row[by] as number));
   const front = known.filter((row) => !isOutdone(row)).sort((a, b) => b.average - a.average);
-  const named = known.length > MOST_NAMED ? front.slice(0, MOST_NAMED) : known;
+  const isCrowd = known.length > CROWD;
+  const named = isCrowd ? front.slice(0, CROWD / 2) : known;
   const nameOf = shortNames(known);
   const remarks = [
-    named.length < known.length && "those not outdone are named",
+    isCrowd && "grey: another scores more for less",
     logarithmic && "log scale",
     known.length < rows.length && `${rows.length - known.length} not shown`,
   ];
@@ -186,7 +186,8 @@ function TradeOff({ rows, by, name, format, open }: TradeOffProps) {
       points={known.map((row) => ({
         x: place(row[by] as number),
         y: row.average,
-        interval: row.interval,
+        interval: named.includes(row) ? row.interval : null,
+        isFaint: isCrowd && isOutdone(row),
         label: named.includes(row) ? nameOf(row) : undefined,
         description: `${row.label}: ${formatPercent(row.average)}, ${name} ${format(row[by] as number)}`,
         onClick: open && (() => open(row, row.label)),
@@ -197,4 +198,4 @@ function TradeOff({ rows, by, name, format, open }: TradeOffProps) {
   );
 }
 
-const MOST_NAMED = 12;
+const CROWD = 12;

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { LeaderboardGroup, LeaderboardRow } from "../../src/core/leaderboard/leaderboard.js";
-import { formatPercent, plural } from "../../src/core/wording.js";
+import { elide, formatPercent, plural } from "../../src/core/wording.js";
 import { Button } from "../parts/controls.js";
 import { formatInterval } from "../parts/figures.js";
 import { moveFocus, Wide } from "../parts/layout.js";
@@ -15,7 +15,7 @@ const SHADES = [0, 1, 2, 3, 4, 5];
 export function HeatMap({ group, kind, open }: { group: LeaderboardGroup; kind: string; open: OpenFigure }) {
   const [all, setAll] = useState(false);
   const models = all ? group.rows : group.rows.slice(0, FIRST_MODELS);
-  const averages = group.rows.flatMap(({ cells }) => cells.flatMap((cell) => cell?.average ?? []));
+  const averages = models.flatMap(({ cells }) => cells.flatMap((cell) => cell?.average ?? []));
   const [low, high] = [Math.min(...averages), Math.max(...averages)];
   const shadeOf = (average: number) =>
     Math.round((high > low ? (average - low) / (high - low) : 1) * (SHADES.length - 1));
@@ -96,6 +96,7 @@ export function HeatMap({ group, kind, open }: { group: LeaderboardGroup; kind: 
 
 /** There is room for few letters, and the provider's name tells the least, unless it is all that tells two apart. */
 export function shortNames(rows: LeaderboardRow[]): (row: LeaderboardRow) => string {
-  const short = ({ label }: LeaderboardRow) => label.replace(/^\S*\//, "");
-  return (row) => (rows.some((other) => other !== row && short(other) === short(row)) ? row.label : short(row));
+  const short = ({ label }: LeaderboardRow) => elide(label.replace(/^\S*\//, ""), 28);
+  const names = rows.map(short);
+  return (row) => (names.indexOf(short(row)) === names.lastIndexOf(short(row)) ? short(row) : row.label);
 }

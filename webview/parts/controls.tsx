@@ -40,7 +40,12 @@ interface SelectProps<Value extends string> {
 export function Select<Value extends string>({ label, value, options, onChange }: SelectProps<Value>) {
   return (
     <span class="select">
-      <select aria-label={label} value={value} onChange={(event) => onChange(event.currentTarget.value as Value)}>
+      <select
+        aria-label={label}
+        title={options.find(([option]) => option === value)?.[1]}
+        value={value}
+        onChange={(event) => onChange(event.currentTarget.value as Value)}
+      >
         {options.map(([option, text]) => (
           <option key={option} value={option}>
             {text}

@@ -1,6 +1,6 @@
 import type { CorrectedRate } from "../../src/core/labels/corrected-rate.js";
 import type { Result } from "../../src/core/result.js";
-import { describeLabelsUsed, formatDuration, formatPercent, formatUsd } from "../../src/core/wording.js";
+import { describeLabelsUsed, formatDuration, formatPercent, formatReplyCost } from "../../src/core/wording.js";
 
 export { describeScope, formatTime } from "../../src/core/browse/describe-run.js";
 
@@ -22,7 +22,7 @@ export function formatSpent({
   cost_usd,
 }: Pick<Result, "latency_ms" | "first_token_ms" | "cost_usd">): string {
   const first = first_token_ms === undefined ? "" : ` (first token in ${formatDuration(first_token_ms)})`;
-  return [latency_ms !== null && formatDuration(latency_ms) + first, cost_usd !== null && formatUsd(cost_usd)]
+  return [latency_ms !== null && formatDuration(latency_ms) + first, cost_usd !== null && formatReplyCost(cost_usd)]
     .filter(Boolean)
     .join(" · ");
 }

@@ -12,6 +12,8 @@ interface PlotPoint {
   label?: string;
   /** Points of one series share a colour and a shape, and are joined by a line. */
   series?: number;
+  /** One of a crowd, behind those that matter. */
+  isFaint?: boolean;
   onClick?(): void;
 }
 
@@ -31,7 +33,7 @@ export function Plot({ title, points, ticks, children }: PlotProps) {
   const allSeries = [...new Set(points.flatMap(({ series }) => series ?? []))];
   const [box, width] = useWidth();
   const named = points.filter(({ label }) => label);
-  const height = Math.max(160, named.length * LABEL_HEIGHT * 1.25);
+  const height = Math.max(points.length > 30 && named.length > 0 ? 260 : 160, named.length * LABEL_HEIGHT * 1.25);
   const dots = named.map(({ x, y, label = "" }) => ({
     x: (across(x) / 100) * width,
     y: (1 - up(y) / 100) * height,
@@ -79,9 +81,9 @@ export function Plot({ title, points, ticks, children }: PlotProps) {
         ))}
         {points
           .toSorted((a, b) => a.x - b.x)
-          .map(({ x, y, description, series = 0, onClick }, at) => {
+          .map(({ x, y, description, series = 0, isFaint, onClick }, at) => {
             const shared = {
-              class: `point series-${series % 6}`,
+              class: `point ${isFaint ? "faint" : `series-${series % 6}`}`,
               style: { left: `${across(x)}%`, bottom: `${up(y)}%` },
               title: description,
               "aria-label": description,

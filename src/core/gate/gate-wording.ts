@@ -1,6 +1,6 @@
 import { answeredTries, type Result } from "../result.js";
 import type { Summary } from "../summary.js";
-import { formatCount, formatDuration, formatPercent, formatUsd, plural } from "../wording.js";
+import { formatCount, formatDuration, formatPercent, formatReplyCost, plural } from "../wording.js";
 import type { CaseChange, GateOptions, GateResult, Rise } from "./gate-result.js";
 
 /** Each limit that is set, beside its figure, so that a pass shows what it was checked against. */
@@ -12,7 +12,7 @@ export function describeLimits(result: GateOptions & Pick<GateResult, "passRate"
   };
   return [
     ...(minPass === undefined ? [] : [`Pass rate: ${formatPercent(passRate)}; the floor is ${formatPercent(minPass)}`]),
-    ...usage("Cost", result.maxCostRise, result.cost, formatUsd),
+    ...usage("Cost", result.maxCostRise, result.cost, formatReplyCost),
     ...usage("Latency", result.maxLatencyRise, result.latency, formatDuration),
   ];
 }

@@ -1,7 +1,7 @@
 import type { Run } from "../run.js";
 import { reaches } from "../scorer.js";
 import { meanOver } from "../summary.js";
-import { formatDuration, formatPercent, formatUsd, plural } from "../wording.js";
+import { formatDuration, formatPercent, formatReplyCost, plural } from "../wording.js";
 import type { GateOptions, GateResult, Rise } from "./gate-result.js";
 import type { CaseMean, Pairing } from "./pairing.js";
 
@@ -61,7 +61,7 @@ export function checkLimits({ compared, candidates }: Pairing, candidate: Run, r
  * `noise` is no rise, and one within `large` is not worth a note.
  */
 export const USAGE = [
-  { name: "cost", field: "cost_usd", option: "maxCostRise", format: formatUsd, noise: 0, large: 0 },
+  { name: "cost", field: "cost_usd", option: "maxCostRise", format: formatReplyCost, noise: 0, large: 0 },
   { name: "latency", field: "latency_ms", option: "maxLatencyRise", format: formatDuration, noise: 20, large: 100 },
 ] as const;
 

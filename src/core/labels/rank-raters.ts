@@ -1,6 +1,6 @@
 import { type Agreement, agreementOf, type Label } from "../review.js";
 import { isAboveZero } from "../statistics/weighted-share.js";
-import { clip, formatPercent, formatUsd, plural } from "../wording.js";
+import { clip, formatCostPerThousand, formatPercent, plural } from "../wording.js";
 
 export interface RaterRanking {
   /** Labels whose replies are stored, and those whose replies are not, which nobody can be asked about. */
@@ -109,4 +109,4 @@ export function describeWording({ wording }: RankedRater): string {
 
 export const STANDINGS = { best: "best", tied: "tied with the best", worse: "worse", incomplete: "lacks verdicts" };
 
-export const describeCost = ({ cost_per_verdict_usd: usd }: RankedRater) => formatUsd(usd === null ? null : usd * 1000);
+export const describeCost = ({ cost_per_verdict_usd: usd }: RankedRater) => formatCostPerThousand(usd);

@@ -1,7 +1,7 @@
 import { pairedInterval, pairedTest, spanOf } from "../statistics/paired-difference.js";
 import { shouldYield, yieldToEventLoop } from "../time-slice.js";
-import { listSome, plural } from "../wording.js";
-import { type Cheapest, formatCostPerThousand, type LeaderboardRow } from "./leaderboard.js";
+import { formatCostPerThousand, formatPercent, listSome, plural } from "../wording.js";
+import type { Cheapest, LeaderboardRow } from "./leaderboard.js";
 
 export type Contender = Pick<LeaderboardRow, "label" | "average" | "interval" | "errors" | "cost_per_case_usd">;
 
@@ -56,41 +56,43 @@ export async function findCheapest<Row extends Contender>(
   const unpriced = left.filter((row) => !priced.includes(row));
   const facts = { best: best.label, margin, worse: labelsOf(worse), unpriced: labelsOf(unpriced) };
   const within = `${margin > 0 ? `within ${points(margin)} of` : "as good as"} the best`;
-  const others = worse.length > 0 ? [`Worse than ${best.label}, case by case: ${listSome(facts.worse, 3)}.`] : [];
+  const others = [
+    priced.length > 0 && unpriced.length > 0 && `Not shown to be worse, at an unknown cost: ${namesOf(unpriced)}.`,
+    worse.length > 0 && `Worse than ${best.label}, case by case: ${namesOf(worse)}.`,
+  ].filter((line) => line !== false);
+  const answer = (model: Row | null, headline: string, ...details: string[]): Cheapest => ({
+    verdict: model ? "found" : "cannot_tell",
+    model: model?.label ?? null,
+    ...facts,
+    headline,
+    details: [...details, ...others],
+  });
 
-  if (left.length === 1) {
-    const headline = `${best.label} is the best, and every other model is worse.`;
-    const details = [`Case by case, its lead is beyond chance. ${priceOf(best)}`];
-    return { verdict: "found", model: best.label, ...facts, headline, details };
-  }
+  if (left.length === 1) return answer(best, `${best.label} is the best, beyond chance.`, `It ${scored(best)}.`);
   if (!first) {
-    const headline = "The data cannot tell which is cheapest, since the costs are unknown.";
-    const close = `${best.label} scored highest. Not shown to be worse: ${listSome(facts.unpriced.slice(1), 3)}.`;
-    return { verdict: "cannot_tell", model: null, ...facts, headline, details: [close, ...others] };
+    const close = `${best.label} scored highest. Not shown to be worse: ${namesOf(unpriced.slice(1))}.`;
+    return answer(null, "The data cannot tell which is cheapest, since the costs are unknown.", close);
   }
-  if (unpriced.length > 0) others.unshift(`Not shown to be worse, at an unknown cost: ${listSome(facts.unpriced, 3)}.`);
   const { gap, rival } = await gapOf(first);
-  const versus = first === best ? "It also scored highest." : `${best.label} scored highest. ${priceOf(best)}`;
+  const top = first === best ? "No model scored higher." : `The best, ${best.label}, ${scored(best)}.`;
   if (gap <= margin) {
-    const headline = `${first.label} is the cheapest model${unpriced.length > 0 ? " of known cost" : ""} that is ${within}.`;
-    return {
-      verdict: "found",
-      model: first.label,
-      ...facts,
-      headline,
-      details: [`${priceOf(first)} ${versus}`, ...others],
-    };
+    const among = unpriced.length > 0 ? " of known cost" : "";
+    return answer(
+      first,
+      `${first.label} is the cheapest model${among} that is ${within}.`,
+      `It ${scored(first)}. ${top}`,
+    );
   }
   const details = [
-    `${first.label} is the cheapest that is not shown to be worse, but it may be up to ${points(gap)} behind ${rival.label}. ${priceOf(first)} More cases would narrow that.`,
+    `${first.label} is the cheapest that is not shown to be worse. It ${scored(first)}. ${top}`,
+    `For all that these cases show, it may be up to ${points(gap)} behind ${rival.label}.`,
   ];
   for (const row of dearer) {
     if ((await gapOf(row, margin)).gap > margin) continue;
-    details.push(`The safe choice is ${row.label}, which is ${within}. ${priceOf(row)}`);
+    details.push(`The safe choice is ${row.label}, which is ${within}.`);
     break;
   }
-  const headline = `The data cannot tell which is the cheapest model that is ${within}.`;
-  return { verdict: "cannot_tell", model: null, ...facts, headline, details: [...details, ...others] };
+  return answer(null, `The data cannot tell which is the cheapest model that is ${within}.`, ...details);
 }
 
 /** By five standard errors, however the cases pair, so that its rows need not be read. */
@@ -126,7 +128,9 @@ const labelsOf = (rows: Contender[]) => rows.map(({ label }) => label);
 /** Of a hundred, rounded up, as befits a bound. */
 const points = (share: number) => plural(Math.ceil(share * 1000 - 1e-6) / 10, "point");
 
-function priceOf({ cost_per_case_usd: usd }: Contender): string {
-  if (usd === null) return "Its cost is unknown.";
-  return usd === 0 ? "It is free." : `It costs ${formatCostPerThousand(usd)} per 1,000 cases.`;
+const namesOf = (rows: Contender[]) => (rows.length > 4 ? plural(rows.length, "model") : listSome(labelsOf(rows)));
+
+function scored({ average, cost_per_case_usd: usd }: Contender): string {
+  const price = usd === null ? "at an unknown cost" : `for ${formatCostPerThousand(usd)} per 1,000 cases`;
+  return `scored ${formatPercent(average)} ${usd === 0 ? "at no cost" : price}`;
 }

@@ -1,5 +1,4 @@
 import type { RunHeader } from "../run.js";
-import { formatUsd } from "../wording.js";
 
 /** A leaderboard as plain JSON: the terminal, the panel and the exports all draw this. */
 export interface Leaderboard {
@@ -91,6 +90,3 @@ export interface RunSlice {
 export function formatRank({ rank }: LeaderboardRow, among: LeaderboardRow[]): string {
   return rank === null ? "–" : `${among.filter((other) => other.rank === rank).length > 1 ? "=" : ""}${rank}`;
 }
-
-/** What a thousand cost at this price each, which is easier to read than a row of zeros. */
-export const formatCostPerThousand = (usd: number | null) => formatUsd(usd === null ? null : usd * 1000);

@@ -6,6 +6,7 @@ import {
   formatCount,
   formatMeasured,
   formatPercent,
+  formatReplyCost,
   formatScore,
   formatUsd,
   listSome,
@@ -91,8 +92,8 @@ function conclusionOf({ verdict, test, ended, stop, model }: Optimization): stri
 
 export function describeCosts({ cost_per_case_usd: { before, after } }: FinalTest): string {
   if (before === null || after === null) return "unknown";
-  if (before === after) return before === 0 ? "free" : `${formatUsd(before)}, as before`;
+  if (before === after) return before === 0 ? "free" : `${formatReplyCost(before)}, as before`;
   const share =
     before > 0 ? ` (${formatPercent(Math.abs(after / before - 1))} ${after > before ? "more" : "less"})` : "";
-  return `${formatUsd(before)} to ${formatUsd(after)}${share}`;
+  return `${formatReplyCost(before)} to ${formatReplyCost(after)}${share}`;
 }

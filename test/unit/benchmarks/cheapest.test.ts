@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { findCheapest } from "../../../src/core/leaderboard/cheapest.js";
 import type { Result } from "../../../src/core/result.js";
 import { meanInterval } from "../../../src/core/statistics/intervals.js";
+import { formatReplyCost } from "../../../src/core/wording.js";
 import { leaderboardText } from "../../../src/report/leaderboard-console.js";
 import { loadLeaderboard } from "../../../src/workspace/results/leaderboard.js";
 import { openWorkspace } from "../../../src/workspace/workspace.js";
@@ -44,7 +45,7 @@ describe("the leaderboard's answer", () => {
     const found = await boardOf(400, THREE, { topN: 1 });
     expect(found).toMatchObject({ verdict: "found", model: "medium", best: "large", worse: ["tiny"] });
     expect(found.text).toContain(
-      "medium is the cheapest model that is within 2 points of the best.\nIt costs $0.042 per 1,000 cases. large scored highest. It costs $4.00 per 1,000 cases.",
+      "medium is the cheapest model that is within 2 points of the best.\nIt scored 94.8% for $0.042 per 1,000 cases. The best, large, scored 95.0% for $4.00 per 1,000 cases.",
     );
     expect(found.text).toMatch(/Cost per 1,000.*\n.*large.* \$4\.00 /);
   });
@@ -54,7 +55,7 @@ describe("the leaderboard's answer", () => {
       const found = await boardOf(10, { dear: { usd: 0.1, wrong: 1 }, cheap: { usd: 0.001, wrong } });
       expect(found).toMatchObject({ verdict: "cannot_tell", model: null, worse: [] });
       expect(found.text).toMatch(
-        /cheap is the cheapest that is not shown to be worse, but it may be up to [\d.]+ points behind dear/,
+        /cheap is the cheapest that is not shown to be worse.*\n.* it may be up to [\d.]+ points behind dear/,
       );
     }
   });
@@ -103,6 +104,10 @@ describe("the leaderboard's answer", () => {
     expect(groups[0]?.cheapest).toMatchObject({ verdict: "cannot_tell", best: "openai/gpt-5" });
     expect(groups[0]?.cheapest?.unpriced).toContain("anthropic/claude-sonnet-4-5");
   });
+});
+
+it("gives the price of a cheap reply by the thousand", () => {
+  expect([0.000042, 0.012, 0, null].map(formatReplyCost)).toEqual(["$0.042 per 1,000", "$0.012", "$0", "unknown"]);
 });
 
 describe("in simulation, the leaderboard's answer", () => {

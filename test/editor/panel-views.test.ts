@@ -175,7 +175,7 @@ describe.skipIf(!CHROMIUM)("the panel's views", () => {
     await page.keyboard.press("/");
     await page.locator("input:focus").waitFor();
     await page.keyboard.type("ANSWER q1234");
-    await expect.poll(() => page.locator(".case-title").allInnerTexts(), PATIENT).toEqual(["q1234"]);
+    await expect.poll(() => page.locator(".case-title").allInnerTexts(), PATIENT).toEqual(["Question q1234"]);
     await page.getByRole("tab", { name: "Failures" }).press("ArrowRight");
     await page.getByText("There is only one run so far").waitFor();
   });

@@ -83,6 +83,11 @@ const SCREENS: Record<string, Screen> = {
       [button("Ask a Judge"), "Space", "The rater reads each case's two replies"],
     ],
   },
+  "Compare, with a new baseline": {
+    open: panel({ view: "compare" }, fillWorkspace, click("Set as Baseline")),
+    shows: "This run is the baseline",
+    keys: [["role=combobox[name='Candidate']", "ArrowDown", "1 broken, 1 fixed"]],
+  },
   "Compare, with a word diff": {
     open: panel({ view: "compare" }, fillWorkspace, click("Refund window")),
     shows: "whenever you like",

@@ -13,6 +13,7 @@ import { PROJECT } from "./paths.js";
 export async function showPanel(page: Page, root: string, route: Route, { trusted = true } = {}) {
   const panel = openPanel(root, { trusted });
   const post = (message: ToPage) => postTo(page, message);
+  panel.actions.onBaseline.mockImplementation(() => post({ type: "changed", folder: "one", stored: true, live: [] }));
   await loadWebview(page, "viewer", async (message: ToHost) => {
     if (message.type === "ready") {
       await post({ type: "navigate", folder: "one", route });

@@ -42,6 +42,8 @@ export function registerLenses(): void {
   // The editor itself waits for the cursor to rest.
   onMovedAway(refresh, renewLenses);
   editorsChanged();
+  // Whichever file is opened first will need them, so they are read once the window has started.
+  setTimeout(() => readTestFiles().then(loadListing), 1000);
   projects.redrawWith(refresh);
   projects.onDidChangeFolder(({ kind }) => kind === "choosing" && renewLenses());
 }
@@ -117,14 +119,7 @@ function editorsChanged(): void {
 async function lensesFor(document: vscode.TextDocument): Promise<Lens<About>[] | undefined> {
   const { uri, isDirty } = document;
   const path = uri.fsPath;
-  if (!projects.using(uri).some(({ entry }) => entry.path === path)) {
-    await projects.searched();
-    // Only a test file that has been read can say which prompts it uses.
-    for (const { entry } of projects.testFiles) {
-      if (shouldYield()) await yieldToEventLoop();
-      if (!entry.lastRead && (entry.isAtHand || entry.mayLinkTo(path))) await entry.read();
-    }
-  }
+  if (!projects.using(uri).some(({ entry }) => entry.path === path)) await readTestFiles(path);
   const parts: Lens[][] = [];
   let hasCases = false;
   for (const file of projects.using(uri).slice(0, MOST_FILES)) {
@@ -140,6 +135,18 @@ async function lensesFor(document: vscode.TextDocument): Promise<Lens<About>[] |
 }
 
 const MOST_FILES = 4;
+
+/** Only a test file that has been read can say which prompts it uses. A large one is read only if it names `path`. */
+async function readTestFiles(path?: string): Promise<void> {
+  await projects.searched();
+  for (const { entry } of projects.testFiles) {
+    if (shouldYield()) await yieldToEventLoop();
+    if (!entry.lastRead && (entry.isAtHand || (path && entry.mayLinkTo(path)))) await entry.read();
+  }
+}
+
+/** The code that lays results beside cases, by the use of it. */
+const loadListing = () => projects.testFiles.find(({ entry }) => entry.lastRead)?.entry.list();
 
 /** A Run lens is on screen, so our code for running is loaded before it is clicked. Nothing is called. */
 function loadRunnerSoon({ entry }: Subject): void {

@@ -10,6 +10,7 @@ import {
   describeWait,
   formatCount,
   formatDuration,
+  listSome,
   plural,
   targetLabel,
   terminalText,
@@ -33,7 +34,7 @@ export async function showProgress({ jobs, counts }: RunPlan, verbose = false) {
   const repeats = Math.max(...jobs.map(({ run }) => run.repeat));
   const upTo = jobs.some(({ job }) => job.repeatsOf) ? "up to " : "";
   const what = `${plural(each, "case")}${repeats > 1 ? `, ${upTo}${repeats} times,` : ""}`;
-  note(`Running ${what} on ${models.length > 1 ? "each of " : ""}${models.join(", ")}`);
+  note(`Running ${what} on ${models.length > 1 ? "each of " : ""}${listSome(models, 10)}`);
 
   let bar = process.stderr.isTTY && !verbose ? await startBar(planned) : undefined;
   const waits = followWaits(!bar);

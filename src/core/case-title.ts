@@ -6,7 +6,7 @@ export function titleOf({ name, question_id: id, question, attachments }: Titled
   const found = findQuestion(question);
   // Cases that share a template may differ only in their material, so a short or guessed question does not stand alone.
   const isEnough = found?.isSure && (found.start < 40 || found.end - found.start >= 40);
-  const short = isEnough ? endsOf(question.slice(found.start, found.end), 70, 28) : endsOf(question, 26, 50);
+  const short = isEnough ? gistOf(question.slice(found.start, found.end)) : endsOf(question, 26, 50);
   // Those with attachments often differ in nothing else.
   return attachments?.[0] ? `${attachments[0].name}: ${short}` : short;
 }
@@ -16,6 +16,12 @@ interface Titled {
   question: string;
   name?: string;
   attachments?: { name: string }[];
+}
+
+/** What is asked stands just before the question mark, between the setting and the instructions. */
+function gistOf(question: string): string {
+  const asked = question.length > 100 ? /^.{40,}?\?(?=\s|$)/s.exec(question)?.[0] : undefined;
+  return asked ? endsOf(asked, 22, 75) : endsOf(question, 70, 28);
 }
 
 function endsOf(text: string, head: number, tail: number): string {

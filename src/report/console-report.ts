@@ -7,7 +7,7 @@ import {
   paidAside,
   pooledOverTurns,
 } from "../core/browse/conversations.js";
-import { titleOf } from "../core/case-title.js";
+import { findQuestion, titleOf } from "../core/case-title.js";
 import { describeRecheck, describeRechecks } from "../core/gate/gate-wording.js";
 import type { Result } from "../core/result.js";
 import { inCaseOrder, type RunHeader, type StreamedRun } from "../core/run.js";
@@ -129,8 +129,11 @@ function describeRow(row: Result, repeats: string | undefined, colours: Colours,
   const label = row.error ? colours.yellow(isWaiting(row) ? "REVIEW" : "ERROR") : colours.red("FAIL");
   const lines = [`${label} ${text(title)}${remark}`];
   const { turn, prompt, reply } = failingExchange(row);
+  // The start of a long prompt may be a document that leaves no room for the question.
+  const from = verbose ? 0 : (findQuestion(prompt)?.start ?? 0);
+  const asked = from > 200 ? `…${prompt.slice(from)}` : prompt;
   if (turn || prompt.trim() !== title)
-    lines.push(`  ${colours.dim(turn ? `Turn ${turn}:` : row.turns ? "Last:  " : "Prompt:")} ${text(prompt)}`);
+    lines.push(`  ${colours.dim(turn ? `Turn ${turn}:` : row.turns ? "Last:  " : "Prompt:")} ${text(asked)}`);
   if (row.attachments)
     lines.push(`  ${colours.dim("With:")}   ${text(row.attachments.map(({ name }) => name).join(", "))}`);
   if (!row.error || reply) lines.push(`  ${colours.dim("Reply:")}  ${text(reply) || "(empty)"}`);

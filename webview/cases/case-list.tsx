@@ -7,7 +7,7 @@ import { useAnswer, useHost } from "../hosts/host.js";
 import { Button } from "../parts/controls.js";
 import { Await, Empty, Loading } from "../parts/states.js";
 import { useVirtualRows } from "../parts/virtual-rows.js";
-import { CaseRow } from "./case-row.js";
+import { CaseRow, MOST_COLUMNS } from "./case-row.js";
 import { CaseToolbar } from "./case-toolbar.js";
 
 interface ListProps {
@@ -121,10 +121,11 @@ function CaseGrid(props: GridProps) {
     } else return;
     event.preventDefault();
   };
-  const headings = columns.length > 1 ? columns : ["Reply", "Outcome"];
+  const isSideBySide = columns.length > 1 && columns.length <= MOST_COLUMNS;
+  const headings = isSideBySide ? columns : ["Reply", "Outcome"];
   return (
     <div
-      class={columns.length > 1 ? "case-grid several" : "case-grid"}
+      class={isSideBySide ? "case-grid several" : "case-grid"}
       style={{ "--columns": headings.length, "--toolbar": `${rows.toolbar}px` }}
       role="grid"
       tabIndex={0}

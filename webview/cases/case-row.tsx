@@ -1,9 +1,11 @@
 // biome-ignore-all lint/a11y: a virtual grid cannot be a table; it holds the focus and the keys for all of its rows.
+import { useMemo } from "preact/hooks";
 import type { CasePage, CasePreview, CellPreview } from "../../src/core/browse/case-pages.js";
 import { formatCount } from "../../src/core/wording.js";
 import { Icon } from "../parts/controls.js";
 import { formatSpent } from "../parts/figures.js";
 import { Marks, StatusWord } from "../parts/states.js";
+import { withoutLayout } from "../text/lay-out.js";
 
 interface RowProps {
   index: number;
@@ -44,8 +46,15 @@ export function CaseRow({ index, item, columns, selected, active, collapsed, act
   );
 }
 
+/** With more models than this, a row sums them up and shows one reply. The open case has them all. */
+export const MOST_COLUMNS = 8;
+
 function CaseCells({ item, columns }: { item: CasePreview; columns: string[] }) {
-  const [only] = columns.length === 1 ? item.cells : [];
+  const asked = item.cells.filter((cell) => cell !== null);
+  const isCrowded = columns.length > MOST_COLUMNS;
+  const only =
+    isCrowded || columns.length === 1 ? (asked.find(({ status }) => status !== "passed") ?? asked[0]) : undefined;
+  const passes = asked.filter(({ status }) => status === "passed").length;
   return (
     <>
       <div role="gridcell">
@@ -58,10 +67,18 @@ function CaseCells({ item, columns }: { item: CasePreview; columns: string[] }) 
       {only ? (
         <>
           <div role="gridcell" class="reply-cell">
+            {isCrowded && <div class="note text">{columns[item.cells.indexOf(only)]}</div>}
             <Reply cell={only} />
           </div>
           <div role="gridcell">
-            <CellStatus cell={only} />
+            {isCrowded ? (
+              <StatusWord
+                status={only.status}
+                word={`Passed on ${formatCount(passes)} of ${formatCount(asked.length)}`}
+              />
+            ) : (
+              <CellStatus cell={only} />
+            )}
             <Reasons cell={only} />
           </div>
         </>
@@ -96,7 +113,8 @@ function CellStatus({ cell }: { cell: CellPreview }) {
 }
 
 function Reply({ cell }: { cell: CellPreview }) {
-  if (cell.reply.trim()) return <div class="text clamp">{cell.reply}</div>;
+  const words = useMemo(() => withoutLayout(cell.reply), [cell.reply]);
+  if (words.trim()) return <div class="text clamp">{words}</div>;
   return <div class="muted">{cell.status === "error" ? "No reply" : "Empty reply"}</div>;
 }
 

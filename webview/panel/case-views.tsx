@@ -96,8 +96,11 @@ export function EntrantPicker({
     const next = shown.includes(key) ? shown.filter((other) => other !== key) : [...shown, key];
     if (next.length > 0) onPick(next);
   };
-  const toggles = entrants.filter((entrant) => entrant.shown || entrants.length <= MOST_TOGGLES);
-  const menu = entrants.filter((entrant) => !toggles.includes(entrant)).map(({ key, label }) => [key, label] as const);
+  const isCrowded = shown.length > MOST_TOGGLES;
+  const toggles = entrants.filter((entrant) => (entrant.shown && !isCrowded) || entrants.length <= MOST_TOGGLES);
+  const menu = entrants
+    .filter((entrant) => !toggles.includes(entrant))
+    .map(({ key, label, shown: on }) => [key, on ? `✓ ${label}` : label] as const);
   return (
     <div class="toolbar entrants row">
       <fieldset class="toggles" aria-label="Models to show">
@@ -106,7 +109,12 @@ export function EntrantPicker({
         ))}
       </fieldset>
       {menu.length > 0 && (
-        <Select label="Add a model" value="" options={[["", "Add a model…"], ...menu]} onChange={toggle} />
+        <Select
+          label={isCrowded ? "Show or hide a model" : "Add a model"}
+          value=""
+          options={[["", isCrowded ? `${shown.length} of ${entrants.length} models shown` : "Add a model…"], ...menu]}
+          onChange={toggle}
+        />
       )}
     </div>
   );

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { formatCount, formatPercent, plural } from "../../src/core/wording.js";
 import type { Review } from "../../src/report/viewer-messages.js";
 import { useHost } from "../hosts/host.js";
@@ -7,8 +8,16 @@ import { correctedFigure, formatInterval } from "../parts/figures.js";
 import { Cards, type Figure } from "../parts/layout.js";
 import { Notice } from "../parts/states.js";
 
+interface FiguresProps {
+  review: Review;
+  suite: Suite;
+  onChange(): void;
+  /** The verdict under review, which needs the first screen more than the figures do. */
+  children: ComponentChildren;
+}
+
 /** How far the judge agrees with the labels, and what that makes of the pass rate. */
-export function ReviewFigures({ review, suite, onChange }: { review: Review; suite: Suite; onChange(): void }) {
+export function ReviewFigures({ review, suite, onChange, children }: FiguresProps) {
   const { editor } = useHost();
   const { agreement, rates, unchecked, reworded, setAside, outdated } = review;
   const { labelled, rate, interval, kappa, passes, falsePasses, fails, falseFails } = agreement;
@@ -43,30 +52,35 @@ export function ReviewFigures({ review, suite, onChange }: { review: Review; sui
     />
   );
   return (
-    <section class="summary stack review-figures" aria-label="The judge against your labels">
-      <Cards figures={figures} />
-      {reworded.map(({ scorer, labels }) => (
-        <Notice key={scorer} kind="info">
-          {`“${scorer}” has been reworded. ${plural(labels, "earlier label still counts", "earlier labels still count")}. `}
-          {say("The Meaning Changed", scorer, true)}
-        </Notice>
-      ))}
-      {setAside.map(({ scorer, labels }) => (
-        <Notice key={scorer} kind="info">
-          {`${plural(labels, "label is", "labels are")} set aside, since the meaning of “${scorer}” changed. `}
-          {say("Count Them Again", scorer, false)}
-        </Notice>
-      ))}
-      {unchecked > 0 && (
-        <Notice kind="info">
-          {`${plural(unchecked, "label is", "labels are")} on other replies, which this judge has not seen. Try it under Raters, and they count here too.`}
-        </Notice>
-      )}
-      {outdated > 0 && (
-        <Notice kind="info">
-          {`${plural(outdated, "verdict was", "verdicts were")} given under a rubric that has since been edited. Run Changed gets new ones.`}
-        </Notice>
-      )}
-    </section>
+    <>
+      <div class="summary stack review-figures">
+        {reworded.map(({ scorer, labels }) => (
+          <Notice key={scorer} kind="info">
+            {`“${scorer}” has been reworded. ${plural(labels, "earlier label still counts", "earlier labels still count")}. `}
+            {say("The Meaning Changed", scorer, true)}
+          </Notice>
+        ))}
+        {setAside.map(({ scorer, labels }) => (
+          <Notice key={scorer} kind="info">
+            {`${plural(labels, "label is", "labels are")} set aside, since the meaning of “${scorer}” changed. `}
+            {say("Count Them Again", scorer, false)}
+          </Notice>
+        ))}
+        {unchecked > 0 && (
+          <Notice kind="info">
+            {`${plural(unchecked, "label is", "labels are")} on other replies, which this judge has not seen. Try it under Raters, and they count here too.`}
+          </Notice>
+        )}
+        {outdated > 0 && (
+          <Notice kind="info">
+            {`${plural(outdated, "verdict was", "verdicts were")} given under a rubric that has since been edited. Run Changed gets new ones.`}
+          </Notice>
+        )}
+      </div>
+      {children}
+      <section class="summary review-figures" aria-label="The judge against your labels">
+        <Cards figures={figures} />
+      </section>
+    </>
   );
 }

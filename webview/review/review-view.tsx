@@ -130,9 +130,10 @@ function Verdicts({ suite, source, views, children, onMove }: VerdictsProps) {
               </p>
             </Empty>
           ) : (
-            <ReviewFigures review={review} suite={suite} onChange={() => move(0, true)} />
+            <ReviewFigures review={review} suite={suite} onChange={() => move(0, true)}>
+              {item && <JudgedReply source={source} key={item.verdict} item={item} />}
+            </ReviewFigures>
           )}
-          {item && <JudgedReply source={source} key={item.verdict} item={item} />}
           {!item && length > 0 && (
             <Empty icon="passFilled" title="Every verdict has a label">
               <p>Commit {review.labelsFile} to keep them.</p>

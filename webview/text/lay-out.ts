@@ -31,6 +31,17 @@ export function indentJson(text: string): string {
     : text;
 }
 
+/** A reply's words without its markup, for a preview that has only a few lines. */
+export function withoutLayout(text: string): string {
+  const wordsOf = (piece: Piece): string => {
+    if (typeof piece === "string") return piece;
+    if (!("tag" in piece)) return text.slice(piece.start, piece.end);
+    const isInline = /^(?:strong|em|code|span)$/.test(piece.tag) && piece.kind !== "marker";
+    return piece.pieces.map(wordsOf).join("") + (isInline ? "" : " ");
+  };
+  return layOut(text)?.map(wordsOf).join("").trim() || text;
+}
+
 export const leavesOf = (pieces: Piece[]): (Span | string)[] =>
   pieces.flatMap((piece) => (typeof piece === "object" && "tag" in piece ? leavesOf(piece.pieces) : piece));
 

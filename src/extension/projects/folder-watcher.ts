@@ -17,6 +17,8 @@ export class FolderWatcher implements vscode.Disposable {
   constructor(private readonly project: Project) {
     this.watch(project.root, project.isLoose ? "*" : "**");
     this.search();
+    // A terminal may have made the results folder while the window was open, but before the extension started.
+    void this.watchResults().then((resultsDir) => this.watchEachSuite(resultsDir));
   }
 
   search(): void {
@@ -57,7 +59,7 @@ export class FolderWatcher implements vscode.Disposable {
   }
 
   /** The editor's watchers never see into a folder that was made together with its parent, as a first run's is. */
-  private watchNewResults(resultsDir: string): void {
+  private watchEachSuite(resultsDir: string): void {
     const watchers: FSWatcher[] = [];
     try {
       for (const folder of this.disposed ? [] : readdirSync(resultsDir)) {
@@ -70,7 +72,6 @@ export class FolderWatcher implements vscode.Disposable {
     }
     this.watchers.get(resultsDir)?.dispose();
     this.watchers.set(resultsDir, new vscode.Disposable(() => watchers.map((watcher) => watcher.close())));
-    this.resultsChanged(undefined, true);
   }
 
   private resultsChanged(folder: string | undefined, isAboutRuns = false): void {
@@ -84,7 +85,10 @@ export class FolderWatcher implements vscode.Disposable {
     if (this.isSkipped(path)) return;
     if (path === join(project.root, ".env")) project.settingsChanged();
     const resultsDir = await this.watchResults();
-    if (event !== "changed" && isWithin(path, resultsDir)) this.watchNewResults(resultsDir);
+    if (event !== "changed" && isWithin(path, resultsDir)) {
+      this.watchEachSuite(resultsDir);
+      this.resultsChanged(undefined, true);
+    }
     if (/\.(run|baseline|labels)\.json$/.test(path)) project.changed("runs");
     if (isWithin(resultsDir, path)) {
       const [folder, file] = relative(resultsDir, path).split(sep);

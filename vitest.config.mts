@@ -34,8 +34,8 @@ export default defineConfig({
       project("extra", { env: NO_FETCHED_PRICES }),
       project("windows", { env: NO_FETCHED_PRICES }),
       // A browser and an editor fill a small machine, so these run alone, after the rest. Their files are not isolated,
-      // so that all of them use one editor.
-      project("editor", { maxWorkers: 1, isolate: false, testTimeout: 180_000, sequence: { groupOrder: 1 } }),
+      // so that each worker starts one editor, and works while the other waits.
+      project("editor", { maxWorkers: 2, isolate: false, testTimeout: 180_000, sequence: { groupOrder: 1 } }),
     ],
   },
 });

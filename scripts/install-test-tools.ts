@@ -6,6 +6,7 @@ import { runProgram } from "./run-program.js";
 import { CODE_SERVER, LLAMA_CPP, PYTHON_APPS, TRAINED_MODEL, WINDOWS_TOOLS, WINE } from "./test-tools.js";
 
 const CREATE = ["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"];
+const LEAN_CHROMIUM = "chromium-headless-shell";
 
 const has = (program: string) => which.sync(program, { nothrow: true }) !== null;
 const HAS_CONDA = process.platform === "linux" && has("micromamba");
@@ -15,6 +16,8 @@ export function installTestTools(): void {
   fromCondaForge(CODE_SERVER);
   fromCondaForge(LLAMA_CPP);
   fromDebian("chromium", ["chromium"]);
+  // It only saves time, and older systems do not have it.
+  if (spawn.sync("apt-cache", ["show", LEAN_CHROMIUM]).status === 0) fromDebian(LEAN_CHROMIUM, [LEAN_CHROMIUM]);
 }
 
 /** The same for `npm run test:extra`. */

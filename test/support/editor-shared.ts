@@ -52,7 +52,9 @@ export class SharedWindow {
       rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
       mkdirSync(this.folder);
       writeFiles(this.folder, { "test_cases.json": { test_cases: [{ prompt: "Hi", expected: "Hello" }] } });
-      const window = await this.editor.open(this.folder, { file: join(this.folder, "test_cases.json") });
+      const window = await this.editor.open(this.folder);
+      // A window that is opened on a file would not bring its editors back after a reload.
+      await window.openFile("test_cases.json");
       await window.lens("Run All").waitFor();
       this.window = window;
       await this.clear();

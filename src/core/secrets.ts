@@ -19,7 +19,8 @@ export class Secrets {
     if (typeof data === "string") return data.replace(this.anySecret(), MASK) as Data;
     if (Array.isArray(data)) return data.map((item) => this.redact(item)) as Data;
     if (typeof data !== "object" || data === null) return data;
-    return Object.fromEntries(Object.entries(data).map((entry) => this.redact(entry))) as Data;
+    const entries = Object.keys(data).map((key) => [this.redact(key), this.redact(data[key as keyof Data])]);
+    return Object.fromEntries(entries);
   }
 
   /** For text that is still arriving: an end that may be the start of a secret is held back. */

@@ -20,10 +20,15 @@ export async function listRuns(
   const listed: { header: RunHeader; time: string }[] = [];
   for (const folder of suite ? [folderOf(suite)] : await entriesOf(resultsDir)) {
     const headers: RunHeader[] = [];
-    for (const id of await idsIn(resultsDir, folder)) {
+    const files = await entriesOf(join(resultsDir, folder));
+    const isListed = new Set(files);
+    for (const id of idsAmong(files, folder)) {
       if (shouldYield()) await yieldToEventLoop();
       try {
-        headers.push(await readHeader(resultsDir, id));
+        const header = parseHeader(resultsDir, id);
+        // The listing spares thousands of ended runs a look at the disk each.
+        const isWhole = header.state !== "running" && isListed.has(`${id.slice(folder.length + 1)}.jsonl`);
+        headers.push(isWhole ? header : await readHeader(resultsDir, id));
       } catch (thrown) {
         onUnreadable(messageOf(thrown), id);
       }
@@ -98,7 +103,7 @@ export function parseHeader(resultsDir: string, id: string): RunHeader {
   const paths = pathsOf(resultsDir, id);
   let header: RunHeader;
   try {
-    header = { ...JSON.parse(patientlySync(() => readFileSync(paths.header, "utf8"))), id };
+    header = Object.assign(JSON.parse(patientlySync(() => readFileSync(paths.header, "utf8"))) ?? {}, { id });
   } catch (thrown) {
     throw new UsageError(`${paths.header} cannot be read: ${messageOf(thrown)}`);
   }
@@ -118,8 +123,12 @@ export function writeHeader(resultsDir: string, header: RunHeader): void {
 }
 
 export async function idsIn(resultsDir: string, folder: string): Promise<string[]> {
-  const files = (await entriesOf(join(resultsDir, folder))).filter((file) => file.endsWith(HEADER_ENDING));
-  return files.map((file) => `${folder}/${file.slice(0, -HEADER_ENDING.length)}`);
+  return idsAmong(await entriesOf(join(resultsDir, folder)), folder);
+}
+
+function idsAmong(files: string[], folder: string): string[] {
+  const headers = files.filter((file) => file.endsWith(HEADER_ENDING));
+  return headers.map((file) => `${folder}/${file.slice(0, -HEADER_ENDING.length)}`);
 }
 
 export async function entriesOf(folder: string): Promise<string[]> {

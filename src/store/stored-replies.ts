@@ -55,7 +55,8 @@ export class ReplyIndex implements StoredReplies {
     const inOrder = own && other && isNewer(other, own) ? [other, own] : [own, other];
     for (const place of [...inOrder, ...(fromOtherRuns ? [this.places.any, this.places.tried].map(lookIn) : [])]) {
       const reply = place && this.replyAt(place, hash);
-      if (reply) return place === own ? { ...reply, resumed: true } : { ...reply, reused: true, resumed: undefined };
+      if (reply)
+        return Object.assign({}, reply, place === own ? { resumed: true } : { reused: true, resumed: undefined });
     }
     return undefined;
   }
@@ -132,5 +133,5 @@ export function replyOf(row: Try): FlatReply {
   const { model_calls, turns, ending } = row;
   const said = { output, thinking, tool_calls, steps, transcript, truncated, context, provider_response };
   const figures = { tokens, cost_usd, latency_ms, first_token_ms, step_usage, model_calls, turns };
-  return { ...said, ...figures, ending, answered_by, read_files, reused };
+  return Object.assign(said, figures, { ending, answered_by, read_files, reused });
 }

@@ -48,6 +48,8 @@ export function toRow(
   const kept = sideCalls.map((call) =>
     masked(call) || secrets.occurIn(call.transcript ?? []) ? { ...call, no_reuse: true } : call,
   );
+  // A spread among the row's fields would make every later one slow to set.
+  const { case_hash, prompt_hash } = hashCase(testCase);
   return {
     question_id: testCase.id,
     name: testCase.name,
@@ -70,7 +72,8 @@ export function toRow(
     system_hash: target.kind === "system" ? hashOf(target.identity) : undefined,
     settings_hash: labels.settings_hash,
     setup: labels.setup && setupFor(labels.setup, draft.graders),
-    ...hashCase(testCase),
+    case_hash,
+    prompt_hash,
     tokens: reply?.tokens ?? null,
     cost_usd: paidFor.length > 0 ? sumKnown(paidFor.map((paid) => paid.cost_usd)) : null,
     judge_cost_usd: paidNow(graded),

@@ -20,7 +20,9 @@ export interface LocalBenchmark extends Benchmark {
 /** The built-in benchmarks, with or without their data, and then the workspace's own. */
 export async function findBenchmarks(workspace: Workspace): Promise<LocalBenchmark[]> {
   const { root, files } = workspace;
-  const manifests = await glob(`**/${MANIFEST}`, { cwd: root, deep: MOST_LEVELS, ignore: ["**/node_modules/**"] });
+  // Under its usual name, the results folder holds nothing else, and may hold very many files.
+  const ignore = ["**/node_modules/**", ...(workspace.resultsDir === join(root, "results") ? ["results/*/**"] : [])];
+  const manifests = await glob(`**/${MANIFEST}`, { cwd: root, deep: MOST_LEVELS, ignore });
   const depth = (path: string) => path.split("/").length;
   const folders = manifests
     .sort((a, b) => depth(a) - depth(b) || (a < b ? -1 : 1))

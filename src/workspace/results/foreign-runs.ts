@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { glob } from "tinyglobby";
 import { messageOf, UsageError } from "../../core/errors.js";
@@ -56,9 +55,10 @@ async function findForeignFiles(workspace: Workspace): Promise<ForeignFile[]> {
   });
   const files = new Map<string, ForeignFile>();
   const add = async (folder: string, pattern: string, nameOf: (path: string) => string) => {
-    for (const match of (await glob(pattern, { cwd: folder })).sort()) {
+    const found = new Set(await glob(`${pattern}{.jsonl,${HEADER_ENDING}}`, { cwd: folder }));
+    const isForeign = (match: string) => !found.has(match.replace(/\.jsonl$/, HEADER_ENDING));
+    for (const match of [...found].filter(isForeign).sort()) {
       const path = resolve(folder, match);
-      if (existsSync(path.replace(/\.jsonl$/, HEADER_ENDING))) continue;
       const { id: benchmark = nameOf(path), subjects = [] } = benchmarkNamed(benchmarks, nameOf(path)) ?? {};
       files.set(path, { path, id: FOREIGN + relativeName(workspace, path), benchmark, subjects });
     }
@@ -70,8 +70,8 @@ async function findForeignFiles(workspace: Workspace): Promise<ForeignFile[]> {
     workspace.resultsDir,
     ...checkouts.filter((path) => dirname(path) !== workspace.root),
   ])) {
-    await add(folder, "*/*.jsonl", (path) => basename(dirname(path)));
+    await add(folder, "*/*", (path) => basename(dirname(path)));
   }
-  for (const { id, folder } of benchmarks) await add(join(folder, "results"), "*.jsonl", () => id);
+  for (const { id, folder } of benchmarks) await add(join(folder, "results"), "*", () => id);
   return [...files.values()];
 }

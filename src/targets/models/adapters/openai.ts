@@ -1,3 +1,4 @@
+import type { OpenAI } from "openai";
 import { CaseError } from "../../../core/errors.js";
 import { amountIn, argumentsIn, fieldsOf, recordsIn, stringIn } from "../../../core/loose-json.js";
 import type { ModelParams, Tool } from "../../../core/suite.js";
@@ -87,10 +88,11 @@ export interface SdkRequest {
  * SDK's headers is sent, since it fills them from OPENAI_API_KEY, OPENAI_CUSTOM_HEADERS and more, whatever the host.
  */
 export async function connectSdk({ url, query }: Endpoint) {
-  const { OpenAI } = await import("openai");
   const noAccount = { apiKey: "unused", adminAPIKey: null, organization: null, project: null };
-  const client = new OpenAI({ baseURL: url + query, ...noAccount, logLevel: "off" });
+  // A run from stored replies never loads it.
+  let client: OpenAI | undefined;
   return async ({ path, body: data }: SdkRequest, transport: Transport): Promise<HttpResponse> => {
+    client ??= new (await import("openai")).OpenAI({ baseURL: url + query, ...noAccount, logLevel: "off" });
     const { req, url: target } = await client.buildRequest({ method: data ? "post" : "get", path, body: data });
     const form = typeof req.body === "object" ? new Response(req.body) : undefined;
     const type = form?.headers.get("content-type") ?? "application/json";

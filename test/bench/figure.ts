@@ -12,6 +12,8 @@ export interface Bench {
   node: string;
   /** promptfoo's entry script. It is not a dependency. */
   promptfoo?: string;
-  /** A Python that has `gepa`. Nor is that. */
+  /** A Python that has the section's peers: `inspect-ai`, `openai` and `lm-eval[api]`, or `gepa`. Nor are those. */
   python?: string;
+  /** The most cases or replies of a set, to try the comparison out. */
+  limit?: string;
 }

@@ -2,9 +2,10 @@ import { cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
 import type { Bench, Figure } from "./figure.js";
 
-/** `npm run bench -- [SECTION…] [--promptfoo PATH] [--python PATH] [--node PATH]` prints a Markdown table for each section. */
+/** `npm run bench -- [SECTION…] [--promptfoo PATH] [--python PATH] [--node PATH] [--limit N]` prints a Markdown table for each section. */
 const SECTIONS: Record<string, (bench: Bench) => Promise<Figure[]>> = {
   peers: async (bench) => (await import("./peers.js")).measurePeers(bench),
+  accuracy: async (bench) => (await import("./accuracy.js")).measureAccuracy(bench),
   scale: async (bench) => (await import("./scale.js")).measureScale(bench),
   commands: async (bench) => (await import("./commands.js")).measureCommands(bench),
   tracing: async (bench) => (await import("./tracing.js")).measureTracing(bench),
@@ -20,6 +21,7 @@ const { values, positionals } = parseArgs({
   options: {
     promptfoo: { type: "string" },
     python: { type: "string" },
+    limit: { type: "string" },
     node: { type: "string", default: process.execPath },
   },
 });

@@ -6,15 +6,17 @@ export interface Serving {
   latencyMs?: number;
   /** Requests a second, as a token bucket with OpenAI's headers. */
   perSecond?: number;
+  /** The limit sends no headers at all. */
+  silent?: boolean;
   reply?: string;
   onAnswer?(answered: number): void;
 }
 
 /** A loopback model that keeps counts and nothing else, so that it costs little beside the tool that is measured. */
-export async function serveModel({ latencyMs = 0, perSecond, reply = "B", onAnswer }: Serving = {}) {
+export async function serveModel({ latencyMs = 0, perSecond, silent, reply = "B", onAnswer }: Serving = {}) {
   const counts = { answered: 0, throttled: 0 };
   const answers = [reply, '{"pass": true, "reason": "It meets the requirement."}'].map((content) =>
-    JSON.stringify(completion({ content })),
+    JSON.stringify({ ...completion({ content }), model: "gpt-4o-mini", created: 0 }),
   );
   let tokens = perSecond ?? 0;
   let filledAt = performance.now();
@@ -30,12 +32,16 @@ export async function serveModel({ latencyMs = 0, perSecond, reply = "B", onAnsw
         filledAt = performance.now();
         const allowed = tokens >= 1;
         if (allowed) tokens--;
-        response.setHeader("x-ratelimit-limit-requests", perSecond);
-        response.setHeader("x-ratelimit-remaining-requests", Math.floor(tokens));
-        response.setHeader("x-ratelimit-reset-requests", `${Math.ceil(((perSecond - tokens) * 1000) / perSecond)}ms`);
+        const headers = {
+          "x-ratelimit-limit-requests": perSecond,
+          "x-ratelimit-remaining-requests": Math.floor(tokens),
+          "x-ratelimit-reset-requests": `${Math.ceil(((perSecond - tokens) * 1000) / perSecond)}ms`,
+          ...(!allowed && { "retry-after": 1 }),
+        };
+        for (const [name, value] of silent ? [] : Object.entries(headers)) response.setHeader(name, value);
         if (!allowed) {
           counts.throttled++;
-          response.writeHead(429, { "retry-after": "1" });
+          response.writeHead(429);
           return response.end('{"error": {"code": "rate_limit_exceeded", "message": "Rate limit reached"}}');
         }
       }

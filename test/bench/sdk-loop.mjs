@@ -7,19 +7,19 @@ const client = new OpenAI({ baseURL, apiKey: "benchmark" });
 const cases = readFileSync(casesFile, "utf8")
   .trim()
   .split("\n")
-  .map((line) => JSON.parse(line).vars)
+  .map((line) => JSON.parse(line))
   .values();
 const results = createWriteStream("sdk-loop.jsonl");
 
 async function work() {
-  for (const { question, answer } of cases) {
+  for (const { question, expected } of cases) {
     try {
       const { choices, usage } = await client.chat.completions.create({
         model: "gpt-4o-mini",
         messages: [{ role: "user", content: question }],
       });
       const output = choices[0].message.content;
-      results.write(`${JSON.stringify({ question, answer, output, score: Number(output === answer), usage })}\n`);
+      results.write(`${JSON.stringify({ question, expected, output, score: Number(output === expected), usage })}\n`);
     } catch {
       // A case that the SDK gives up on is lost, which the server's counts show.
     }

@@ -30,7 +30,9 @@ export function describeVerdict({ status, rows, stale, partial, standIn }: CaseS
     waiting: rows.filter(isWaiting).length,
     total: rows.length,
   };
-  const verdict = rows.length > 1 ? describeTotals(totals) : VERDICTS[status];
+  const rechecked = stale ? [] : rows.flatMap((row) => row.rechecked ?? []);
+  const marks = new Set(rechecked.map((text) => text.replace(/:.*/, "").toLowerCase()));
+  const verdict = rows.length > 1 ? [describeTotals(totals), ...marks].join(", ") : (rechecked[0] ?? VERDICTS[status]);
   const said = `${verdict}${standIn === undefined ? "" : ` on ${clip(standIn, 40)}`}${partial ? ", others not run" : ""}`;
   return stale ? `Stale: ${said[0]?.toLowerCase()}${said.slice(1)} before the edit` : said;
 }

@@ -136,6 +136,7 @@ async function time(rig: Rig, window: EditorWindow, { before, command, click, pi
   await until(async () => {
     const [next] = left;
     await press(window.page.locator(".monaco-dialog-box .monaco-button", { hasText: /^Run$/ }));
+    await press(window.quickPickRow(/^All [\d,]+ questions$/));
     if (next === undefined) {
       return (!command || observed(rig, "obeyed", began).length > 0) && (!shows || shows(window).isVisible());
     }

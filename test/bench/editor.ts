@@ -112,6 +112,7 @@ const MEASURES: Record<string, (rig: Rig) => Promise<Figure[]>> = {
     await window.showSideBar();
     const since = Date.now();
     await window.treeAction("MMLU", "Run Benchmark");
+    await window.pick("All 14,042 questions");
     await window.page.getByText("Run on Which Models?").waitFor();
     await window.quickInput.fill("bench");
     await window.quickPickRow("bench").waitFor();

@@ -34,21 +34,30 @@ async function generateCases(given: Given | Enough): Promise<boolean | undefined
   if (given && "count" in given) return generate(given.project, { file: given.file, count: given.count });
   const subject = requireTrust() && (await testFileFor(given));
   if (!subject) return;
-  const choices = [false, true].flatMap((fromDocuments) =>
-    [DEFAULT_COUNT, 30, 100].map((count) => ({ count, fromDocuments })),
-  );
-  const describe = ({ count, fromDocuments }: (typeof choices)[number]) => ({
-    label: plural(count, "case") + (fromDocuments ? " from documents…" : ""),
-    description: fromDocuments ? "questions that your files answer" : "for rules that no case covers yet",
+  const choices = SOURCES.flatMap((source) => [DEFAULT_COUNT, 30, 100].map((count) => ({ count, ...source })));
+  const describe = ({ count, from, description }: (typeof choices)[number]) => ({
+    label: plural(count, "case") + from,
+    description,
   });
   const choice = await pick(choices, describe, { placeHolder: `Add to ${subject.entry.suite.name}` });
   if (!choice) return;
   const { project, entry } = subject;
   const dialog = { title: "Documents to ask about", canSelectMany: true, defaultUri: project.folder.uri };
-  const documents = choice.fromDocuments ? await vscode.window.showOpenDialog(dialog) : [];
+  const documents = choice.opens ? await vscode.window.showOpenDialog({ ...dialog, ...choice.opens }) : [];
   if (!documents) return;
   return generate(project, { file: entry.path, count: choice.count, from: documents.map(({ fsPath }) => fsPath) });
 }
+
+/** On Windows and Linux a dialog takes files or folders, and never both. */
+const SOURCES = [
+  { from: "", description: "for rules that no case covers yet" },
+  { from: " from documents…", description: "questions that your files answer", opens: {} },
+  {
+    from: " from a folder…",
+    description: "questions that its documents answer",
+    opens: { canSelectFiles: false, canSelectFolders: true },
+  },
+];
 
 /** What another command needs added before it can go on. */
 type Enough = { project: Project; file: string; count: number };

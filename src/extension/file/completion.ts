@@ -61,4 +61,4 @@ function provideDocumentLinks(document: vscode.TextDocument) {
   });
 }
 
-const REFERENCE = /file:\/\/([^\s"',;*#\]}]+?\.\w+)(?=[\s"',;#:\]}]|$)/g;
+const REFERENCE = /file:\/\/((?:(?!file:)[^\r\n\t"',;*#\]}])+?\.\w+)(?=[\s"',;#:\]}]|$)/g;

@@ -61,6 +61,7 @@ function describeReason({ check, reason, row }: PlacedReason): vscode.MarkdownSt
   const verdict = `${check ?? "The case"} ${row.status === "passed" ? "passed" : "failed"}`;
   text.appendText(row.error ? `Error (${row.error.kind.replaceAll("_", " ")})` : verdict);
   text.appendMarkdown("**: ").appendMarkdown(asText(clip(reason, 600)));
+  if (row.rechecked) text.appendMarkdown(`\n\n${asText(`It did better in the baseline. ${row.rechecked}.`)}`);
   const reply = replyOf(row, check);
   if (reply !== "" || !row.error) text.appendCodeblock(clip(reply, 1200) || "(an empty reply)", "text");
   const about = [row.model, ...(row.template === "default" ? [] : [row.template]), ...describeSpending([row])];

@@ -120,5 +120,6 @@ function caseRow(file: TestFile, listing: Listing, testCase: FileCase): Row & Su
 function briefly(state: CaseState, [reason]: string[]): string {
   if (state.stale) return "stale";
   if (state.rows.length > 1 || state.partial || state.status === "waiting") return describeVerdict(state);
-  return reason?.replace(/\s+/g, " ") ?? describeSpending(state.rows).join(" · ");
+  if (reason === undefined) return describeSpending(state.rows).join(" · ");
+  return [state.rows[0]?.rechecked?.split(":")[0], reason.replace(/\s+/g, " ")].filter(Boolean).join(": ");
 }

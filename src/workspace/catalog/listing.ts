@@ -1,5 +1,6 @@
 import { isWaiting, type ShownStatus, shownStatus } from "../../core/browse/causes.js";
 import { exchangesOf } from "../../core/browse/conversations.js";
+import { describeRecheck } from "../../core/gate/gate-wording.js";
 import { groupBy } from "../../core/group-by.js";
 import type { Result } from "../../core/result.js";
 import type { Picked } from "../../core/run.js";
@@ -176,6 +177,8 @@ export interface BriefRow
   reply: string;
   /** The reply to each turn of a conversation. */
   replies?: string[];
+  /** "Broken: failed 6 times of 6", where it passed in the baseline and was asked again. */
+  rechecked?: string;
 }
 
 export function toBriefRow(row: Result): BriefRow {
@@ -191,6 +194,7 @@ export function toBriefRow(row: Result): BriefRow {
     reused,
     truncated,
     reply,
+    rechecked: describeRecheck(row),
     replies: row.turns && exchangesOf(row).map(({ output }) => structuredClone(clip(output, LONGEST_REPLY))),
   });
 }

@@ -67,8 +67,11 @@ export function holdsCases(workspace: Workspace, path: string): boolean {
 }
 
 export function isChosen(run: RunHeader, { model = run.model, template = run.template }: RunChoice): boolean {
-  return run.model === model && run.template === template;
+  return inOurSpelling(run.model) === inOurSpelling(model) && run.template === template;
 }
+
+/** A run of a promptfoo config has the name `openai:chat:gpt-x` for what is `openai/gpt-x` everywhere else. */
+const inOurSpelling = (model: string) => model.replace(/^([\w-]{2,}):(chat:|messages:)?/, "$1/");
 
 /** The latest run of a test file, with those of the other models and prompts that were run with it. */
 export async function latestRunsOf(workspace: Workspace, name: string, chosen = (runs: RunHeader[]) => runs) {

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { startChild } from "../../src/targets/scripts/child-process.js";
 import { descendantsOf } from "../../src/targets/scripts/kill-tree.js";
 import { modelWorkspace, numberedCases } from "../support/model-workspace.js";
 import { runCli } from "../support/run-cli.js";
@@ -102,6 +103,16 @@ test("a checkout with Windows line ends leaves every result current", async () =
     writeFiles(root, { [name]: text.replaceAll("\n", "\r\n") });
   }
   expect(await runCli(root, ["baseline", "a.eval.yaml"])).toMatchObject({ code: 0, stderr: "" });
+});
+
+test.skipIf(process.platform === "win32")("nothing waits for ever on a process that cannot be killed", async () => {
+  const argv = [process.execPath, "-e", "setInterval(() => {}, 1000)"];
+  const child = startChild(argv, { cwd: ".", env: {}, stdio: "pipe" }, () => {});
+  const refusal = vi.spyOn(process, "kill").mockReturnValue(true);
+  onTestFinished(() => void child.process.kill("SIGKILL"));
+  child.kill();
+  refusal.mockRestore();
+  expect(await child.ended).toMatchObject({ ok: false, description: "could not be stopped" });
 });
 
 test("a process whose dead parent had the same id is not taken for a child", () => {

@@ -8,7 +8,7 @@ import { BUILT_IN_BENCHMARKS } from "../../formats/benchmarks/built-in-benchmark
 import type { DataFile } from "../../formats/benchmarks/read-data.js";
 import { TEST_FILE_ENDINGS } from "../../formats/test-file-names.js";
 import { diskFiles } from "../disk-files.js";
-import { relativeName } from "../file-paths.js";
+import { pathKey, relativeName } from "../file-paths.js";
 import type { Workspace } from "../workspace.js";
 
 /** A benchmark at its place on disk, so `folder` is absolute. */
@@ -52,7 +52,9 @@ export async function findBenchmarks(workspace: Workspace): Promise<LocalBenchma
 
 export async function findBenchmark(workspace: Workspace, name: string): Promise<LocalBenchmark> {
   const all = await findBenchmarks(workspace);
-  const found = benchmarkNamed(all, name) ?? all.find(({ folder }) => folder === resolve(workspace.root, name));
+  const found =
+    benchmarkNamed(all, name) ??
+    all.find(({ folder }) => pathKey(folder) === pathKey(resolve(workspace.root, name.replaceAll("\\", "/"))));
   const ids = all.map(({ id }) => id);
   return found ?? refuseUnknown("benchmark", name, ids);
 }

@@ -71,7 +71,8 @@ function CaseBody({ line, columns, source }: { line: CaseLine; columns: string[]
   // A comparison is of two stored runs, and a reference belongs to the test file as it is now.
   const reviewable = useHost().editor && line.suite.kind === "file" && source.kind !== "compare";
   const isCrowded = rows.filter(Boolean).length > MOST_OPEN;
-  const failing = isCrowded ? rows.findIndex((row) => row && row.status !== "passed") : -1;
+  const passes = (column: number) => rows[column]?.status === "passed";
+  const failing = isCrowded ? rows.findIndex((row, column) => row && !passes(column)) : -1;
   const main = failing >= 0 ? failing : rows.findIndex(Boolean);
   const asked = rows.filter((row) => row !== undefined);
   const [first] = asked as [ShownRow];
@@ -108,20 +109,22 @@ function CaseBody({ line, columns, source }: { line: CaseLine; columns: string[]
         </Block>
       )}
       <div class={isCrowded ? "answers crowded" : "answers"}>
-        {line.cells.map(
-          (attempts, column) =>
-            attempts.length > 0 && (
-              <Answer
-                key={columns[column]}
-                label={columns[column]}
-                attempts={attempts}
-                folded={isCrowded ? column !== main : undefined}
-                review={reviewable ? { source, key: line.key, column, isMain: column === main } : undefined}
-                parted={partings.flatMap(({ sides }) => sides[column]?.at ?? [])}
-                questionFrom={sameQuestion ? undefined : source}
-              />
-            ),
-        )}
+        {[...line.cells.entries()]
+          .sort(([a], [b]) => (isCrowded ? Number(passes(a)) - Number(passes(b)) : 0))
+          .map(
+            ([column, attempts]) =>
+              attempts.length > 0 && (
+                <Answer
+                  key={columns[column]}
+                  label={columns[column]}
+                  attempts={attempts}
+                  folded={isCrowded ? column !== main : undefined}
+                  review={reviewable ? { source, key: line.key, column, isMain: column === main } : undefined}
+                  parted={partings.flatMap(({ sides }) => sides[column]?.at ?? [])}
+                  questionFrom={sameQuestion ? undefined : source}
+                />
+              ),
+          )}
       </div>
     </div>
   );

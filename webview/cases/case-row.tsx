@@ -47,7 +47,7 @@ export function CaseRow({ index, item, columns, selected, active, collapsed, act
 }
 
 /** With more models than this, a row sums them up and shows one reply. The open case has them all. */
-export const MOST_COLUMNS = 8;
+export const MOST_COLUMNS = 6;
 
 function CaseCells({ item, columns }: { item: CasePreview; columns: string[] }) {
   const asked = item.cells.filter((cell) => cell !== null);

@@ -76,7 +76,7 @@ function partsToShow(text: string, marks: Span[], brief: TextProps["brief"]): Sp
       .split("\n", lines)
       .join("\n");
     const isCut = kept.length === length && start + length < text.length;
-    return { start, end: start + (isCut ? kept.replace(/\s\S{0,30}$|[\uD800-\uDBFF]$/, "") : kept).length };
+    return { start, end: start + (isCut ? kept.replace(/\s\S{0,30}$|[\uD800-\uDBFF]$/, "") : kept).trimEnd().length };
   };
   const whole = from(0, brief ? 900 : 12_000, brief ? 12 : undefined);
   if (text.slice(whole.end).trim() === "") return [{ start: 0, end: text.length }];

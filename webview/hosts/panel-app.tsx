@@ -36,6 +36,7 @@ export function PanelApp() {
       }
     });
   }, [link]);
+  useEffect(keepFocus, []);
 
   if (!context) return <Loading />;
   const { folders, trusted } = context;
@@ -73,6 +74,17 @@ export function PanelApp() {
       )}
     </HostContext.Provider>
   );
+}
+
+/** After a dialog or a picker, the editor gives the focus back to the page, but not to the control that had it. */
+function keepFocus(): void {
+  let last: HTMLElement | undefined;
+  document.addEventListener("focusin", ({ target }) => {
+    last = target as HTMLElement;
+  });
+  const restore = () => document.activeElement === document.body && last?.focus({ preventScroll: true });
+  // A view that wants the focus itself takes it first.
+  window.addEventListener("focus", () => setTimeout(restore));
 }
 
 declare function acquireVsCodeApi(): {

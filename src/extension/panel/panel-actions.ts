@@ -10,7 +10,7 @@ import { mayReplaceBaseline } from "../commands/baselines.js";
 import { tryRaters, useRater } from "../commands/raters.js";
 import { revealCase } from "../positions.js";
 import { projects } from "../projects/projects.js";
-import { confirm, inBackground, pick, tell, withoutIcons } from "../prompts.js";
+import { confirm, execute, inBackground, pick, tell, withoutIcons } from "../prompts.js";
 import { runner } from "../running/runner.js";
 
 import vscode = require("vscode");
@@ -41,7 +41,7 @@ export function panelActions(
     openAttachment,
     openReport: (run) => openReport(run, folder.uri.fsPath),
     async exportRun(run, others) {
-      const runs = others.length > 0 ? await pickRuns(run, others) : [run];
+      const runs = others.length > 0 ? await pickRuns([run, ...others]) : [run];
       const [first, second] = runs;
       if (!first) return;
       const name = second ? `${dirname(first.header.id)}_${runs.length}_models` : basename(first.header.id);
@@ -54,13 +54,16 @@ export function panelActions(
         exportLeaderboard(workspace, leaderboard, format, path),
       ),
     deleteRun: (...given) => deleteRun(...given).finally(onChange),
-    mayReplaceBaseline,
+    mayReplaceBaseline: (change) => mayReplaceBaseline(change).finally(focusPanel),
     onBaseline(path) {
       onChange();
       tell(`Saved ${path}. Commit it to gate changes against it.`);
     },
   };
 }
+
+/** A dialog does not give the keyboard back to the page that raised it. */
+const focusPanel = () => execute("workbench.action.focusActiveEditorGroup");
 
 /**
  * Shows the report in a tab, which needs no browser or server on the machine that has the files. It is written anew
@@ -98,19 +101,28 @@ const FORMAT_NAMES: Record<ReportFormat, vscode.QuickPickItem> = {
   markdown: { label: "Markdown", description: "For a pull request" },
 };
 
-async function pickRuns(run: StreamedRun, others: StreamedRun[]): Promise<StreamedRun[]> {
-  const all = [run, ...others];
-  const headers = all.map(({ header }) => header);
-  const items = all.map((one) => {
-    const [label = "", ...facts] = withoutIcons(describeRun(one.header, headers, "zoned")).split(" · ");
-    return { one, label, description: facts.join(" · "), picked: one === run };
-  });
-  const options = {
+/** It stays open until the next picker takes its place. Closed, it would give the panel the focus, which closes that one. */
+function pickRuns(runs: StreamedRun[]): Promise<StreamedRun[]> {
+  const headers = runs.map(({ header }) => header);
+  const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { run: StreamedRun }>();
+  Object.assign(picker, {
     title: "Export",
-    placeHolder: "Tick more models to put them side by side",
-    canPickMany: true,
-  } as const;
-  return (await vscode.window.showQuickPick(items, options))?.map(({ one }) => one) ?? [];
+    placeholder: "Tick more models to put them side by side",
+    canSelectMany: true,
+  });
+  picker.items = runs.map((run) => {
+    const [label = "", ...facts] = withoutIcons(describeRun(run.header, headers, "zoned")).split(" · ");
+    return { run, label, description: facts.join(" · ") };
+  });
+  picker.selectedItems = picker.items.slice(0, 1);
+  picker.show();
+  return new Promise((resolve) => {
+    picker.onDidAccept(() => picker.selectedItems.length > 0 && resolve(picker.selectedItems.map(({ run }) => run)));
+    picker.onDidHide(() => {
+      resolve([]);
+      picker.dispose();
+    });
+  });
 }
 
 async function saveAs<Format extends ReportFormat>(
@@ -149,6 +161,6 @@ async function deleteRun(header: RunHeader, among: RunHeader[], files: string[])
   } catch {
     // Remote machines and network drives have no trash, and these replies were paid for.
     const detail = `${header.suite.name}\n${run}\nIt cannot be moved to the trash here, so this cannot be undone.`;
-    if (await confirm("Delete this run for good?", detail, "Delete")) await remove(false);
+    if (await confirm("Delete this run for good?", detail, "Delete").finally(focusPanel)) await remove(false);
   }
 }

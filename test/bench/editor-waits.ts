@@ -11,9 +11,9 @@ export async function measureOpening({ editor }: Rig): Promise<Figure[]> {
     const root = editor.newFolder("bench");
     const server = await fill(root, shape);
     const window = await editor.open(root);
-    await window.statusBar.waitFor();
-    // The editor's own extensions start at about the same time.
-    await setTimeout(3000);
+    await window.treeRow("prompt.md").waitFor();
+    // For the window, and its extensions, to finish starting.
+    await setTimeout(5000);
     const add = (name: string, value: number, target?: number) =>
       figures.push({ name: `${name}, ${size}`, value, unit: "ms", target });
     const open = async (file: string, lens: RegExp) => {

@@ -230,8 +230,8 @@ describe.skipIf(!HAS_EDITOR)("in a test file", () => {
     await window.panel.getByRole("button", { name: "Create sheet.eval.yaml" }).click();
     await window.lens("Run All").waitFor();
     await window.openFile("sheet.eval.csv");
-    await eventually(() => window.lens("Run").count()).toBe(2);
-    await window.lens("Run").first().click();
+    await window.code("return").click();
+    await window.lens("Run").click();
     await window.lens(/Passed · /).waitFor();
     await window.screenshots("csv");
     expect(model.requests.map(({ prompt }) => prompt)).toEqual(["Can I return these?"]);

@@ -60,7 +60,8 @@ export interface OpenOptions {
 }
 
 export const VIEWPORT = { width: 1440, height: 900 };
-export const NO_SERVICES: MockHandler = () => ({ status: 404, json: {} });
+export const NO_SERVICES: MockHandler = ({ path }) =>
+  path.endsWith("/v1/models") ? { json: { data: [] } } : { status: 404, json: {} };
 
 export async function startEditor(options: EditorOptions = {}): Promise<Editor> {
   const vsix = join(PROJECT, "evallens.vsix");

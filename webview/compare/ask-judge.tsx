@@ -26,7 +26,7 @@ export function AskJudge({ source }: { source: Source }) {
             ) : (
               <p class="note">
                 The rater reads each case's two replies, in both orders, and says which is better. That takes two calls
-                for each case whose replies differ.
+                to each rater for each case whose replies differ.
               </p>
             )}
           </section>

@@ -41,7 +41,7 @@ export function amountsOf(sizes: number[]): { label: string; description?: strin
     .map((limit) => ({
       label: `A sample of ${plural(limit, "question")}${sizes.length > 1 ? " from each" : ""}`,
       // The widest that a 95% interval gets, which is at a pass rate of a half.
-      description: `the same for every model; good to about ±${Math.round(98 / Math.sqrt(limit))} points`,
+      description: `about ±${Math.round(98 / Math.sqrt(limit))} points; the same for every model`,
       limit,
     }));
   const total = sizes.reduce((sum, size) => sum + size, 0);

@@ -17,7 +17,7 @@ import { findRecorded } from "../attachment-files.js";
 import type { Reviewed } from "../editing/review-reply.js";
 import { relativeName } from "../file-paths.js";
 import { type MayReplace, saveBaseline } from "../gate/baseline.js";
-import { suiteKey } from "../history/history.js";
+import { isScoredOutputs, suiteKey } from "../history/history.js";
 import { loadRanking } from "../labels/load-ranking.js";
 import { setMeaningChanged } from "../labels/suite-labels.js";
 import { rerunsOf } from "../planning/run-again.js";
@@ -187,7 +187,12 @@ function handlersFor(lists: OpenLists, actions: PanelActions): Handlers {
       needTrust("run cases");
       const { held, line } = await caseOf(source, key);
       // In a comparison it is the candidate that is being worked on.
-      const reruns = rerunsOf(line.cells.slice(source.kind === "compare" ? 1 : 0).flat(), held.headers);
+      const rows = line.cells.slice(source.kind === "compare" ? 1 : 0).flat();
+      // The name of a file of outputs is no model's, and must not be sent to an endpoint as one.
+      const asked = rows.filter(({ part }) => !isScoredOutputs(held.headers[part] as RunHeader));
+      if (asked.length === 0 && rows.length > 0)
+        throw new UsageError("This reply was read from a file of outputs, so there is no model to ask again.");
+      const reruns = rerunsOf(asked, held.headers);
       // A stored run does not change, so the new result appears only among the latest.
       if (source.kind !== "latest") actions.show({ view: "failures", suite: line.suite, caseId: line.id });
       await Promise.all(reruns.map((rerun) => actions.run(rerun)));

@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import type { CaseFilter } from "../../../src/core/browse/filter-cases.js";
 import { gate } from "../../../src/core/gate/gate.js";
+import { hashOf } from "../../../src/core/hash.js";
 import type { Source } from "../../../src/report/viewer-messages.js";
+import { outputsIdentity } from "../../../src/workspace/history/history.js";
 import { tempFolder, writeFiles } from "../../support/temp-folder.js";
 import { errored, failed, makeRun, row, SUPPORT, storeRun } from "./made-runs.js";
 import { fillWorkspace, QUIZ } from "./made-workspace.js";
@@ -208,6 +210,13 @@ describe("Run Again", () => {
     await ask("runAgain", { source: { kind: "runs", runIds: runs.map(({ id }) => id) }, key: "a" });
     return actions.run.mock.calls.map(([rerun]) => rerun);
   }
+
+  it("asks no model for a reply that was read from a file of outputs", async () => {
+    const root = tempFolder();
+    const settings = { target: hashOf(outputsIdentity("replies.json")) };
+    const run = storeRun(root, [failed("a")], { model: "replies.json", settings });
+    await expect(reruns(root, [run])).rejects.toThrow("no model to ask again");
+  });
 
   it("asks with the template, rater and repeats of the run itself", async () => {
     const root = tempFolder();

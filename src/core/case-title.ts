@@ -2,7 +2,10 @@ import type { Span } from "./answers/context.js";
 
 /** What a person calls a case: its name, an id made of words, or else its question. Machines go by the id. */
 export function titleOf({ name, question_id: id, question, attachments }: Titled): string {
-  if (name !== undefined || !question?.trim() || !isSerial(id)) return name ?? id;
+  return name ?? (question?.trim() && isSerial(id) ? shortQuestion(question, attachments) : id);
+}
+
+export function shortQuestion(question: string, attachments: Titled["attachments"]): string {
   const found = findQuestion(question);
   // Cases that share a template may differ only in their material, so a short or guessed question does not stand alone.
   const isEnough = found?.isSure && (found.start < 40 || found.end - found.start >= 40);

@@ -1,5 +1,5 @@
 import { isWaiting } from "../core/browse/causes.js";
-import { titleOf as titleOfRow } from "../core/case-title.js";
+import { shortQuestion } from "../core/case-title.js";
 import type { Case } from "../core/suite.js";
 import { sumKnown } from "../core/transcript.js";
 import { nameInTurn } from "../core/turns.js";
@@ -104,9 +104,7 @@ export function describeMapping({ roles }: Mapping): string {
 }
 
 export function titleOf({ name, input, id, attachments }: Case): string {
-  return (
-    clip(titleOfRow({ name, question_id: id, question: input, attachments }).replace(/\s+/g, " ").trim(), 120) || id
-  );
+  return clip((name ?? shortQuestion(input, attachments)).replace(/\s+/g, " ").trim(), 120) || id;
 }
 
 /** Why a row did not pass: its error, or each check that counts and failed. */

@@ -153,12 +153,16 @@ class Copy {
         if (this.hasEnded) return new Promise(() => {});
         const result = member(...given);
         if (typeof result?.dispose === "function") this.made.push(result);
+        // The editor fills a new item from the last that had its id, and would keep that one's spoken label for good.
+        if (name === "createStatusBarItem") Object.assign(result, BLANK_ITEM).hide();
         return result;
       };
     };
     return new Proxy({}, { get });
   }
 }
+
+const BLANK_ITEM = { text: "", tooltip: undefined, command: undefined, accessibilityInformation: undefined };
 
 const sources = new Map<string, ReturnType<typeof compileFunction>>();
 

@@ -32,7 +32,13 @@ describe.skipIf(!HAS_EDITOR)("in the panel", () => {
     await window.lens("Run All").click();
     await window.answer("Make 385 calls", "Run");
     await window.lens(/of 385 passed/).waitFor();
-    await panel.getByText(/of 385 passed(?!.*so far)/).waitFor();
+    // The bar of a run under way has the same words, while the matrix below it still lacks the last replies.
+    await panel
+      .locator(".summary")
+      .getByText(/of 385 passed(?!.*so far)/)
+      .first()
+      .waitFor();
+    await panel.locator(".live").waitFor({ state: "detached" });
     await window.screenshots("classes-confused");
 
     await panel.getByRole("button", { name: "Confusion matrix" }).click();

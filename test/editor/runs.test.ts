@@ -324,8 +324,6 @@ describe.skipIf(!HAS_EDITOR)("an untrusted workspace", () => {
       await refusal.hover();
       await refusal.getByRole("button", { name: /^Clear Notification/ }).click();
       await refusal.waitFor({ state: "detached" });
-      // The editor shows at most three notifications in 800 ms.
-      await window.page.waitForTimeout(450);
     }
     await window.treeAction("Case 0", "Show Failures");
     await window.panel.locator(".detail").getByText("Say 0").first().waitFor();

@@ -1,4 +1,4 @@
-// What makes a browser cheaper for tests, and changes nothing that they can see. Benchmarks and pictures do without.
+// What makes a browser cheaper and steadier for tests. Benchmarks and pictures do without.
 import which from "which";
 
 /** Chromium without its own windows and menus, where that is installed, and with no emulated graphics card. */
@@ -17,6 +17,16 @@ export function leanWorkbench(): void {
   const still = new CSSStyleSheet();
   still.replaceSync(".codicon, .codicon::before, .progress-bit { animation: none !important }");
   document.adoptedStyleSheets = [still];
+
+  // A notification goes after 10 s, and a fourth within 800 ms never shows, so a test would depend on its own pace.
+  for (const limit of ["PURGE_TIMEOUT", "SPAM_PROTECTION"]) {
+    Object.defineProperty(Function.prototype, limit, {
+      set(given: object) {
+        const value = Object.fromEntries(Object.keys(given).map((key) => [key, 600_000]));
+        Object.defineProperty(this, limit, { value });
+      },
+    });
+  }
 
   // The workbench takes each message from its server as a Blob, and reading one is a trip to the browser's own process.
   window.WebSocket = class extends WebSocket {

@@ -124,11 +124,14 @@ export class EditorWindow {
   /** Types over the first place in the open file that has this text, and does not save. */
   async replace(text: string, replacement: string): Promise<void> {
     const { keyboard } = this.page;
+    // A hover would stay over the text for as long as the pointer rests.
+    await this.page.mouse.move(0, 0);
     await this.page.locator(".editor-instance .view-line").first().click();
     await keyboard.press("Control+Home");
     await keyboard.press("Control+f");
     await this.page.locator(".find-widget.visible textarea").first().fill(text);
-    await this.page.locator(".find-widget.visible .matchesCount", { hasText: /^1 of/ }).waitFor();
+    // A narrow editor hides the count.
+    await this.page.locator(".find-widget.visible .matchesCount", { hasText: /^1 of/ }).waitFor({ state: "attached" });
     // Escape would close a notification first.
     await this.page.locator(".find-widget.visible .codicon-widget-close").click();
     await keyboard.insertText(replacement);

@@ -116,8 +116,6 @@ function describeRow(row: Result, repeats: string | undefined, colours: Colours,
     terminalText(verbose ? value : clip(value.trim(), 400)).replace(/\n/g, "\n          ");
   const title = titleOf(row);
   const marks = [
-    // It is what --case takes.
-    title !== (row.name ?? row.question_id) && `id ${row.question_id}`,
     row.source,
     repeats,
     describeTurns(row),
@@ -127,7 +125,9 @@ function describeRow(row: Result, repeats: string | undefined, colours: Colours,
   ];
   const remark = marks.some(Boolean) ? ` ${colours.dim(text(`(${marks.filter(Boolean).join("; ")})`))}` : "";
   const label = row.error ? colours.yellow(isWaiting(row) ? "REVIEW" : "ERROR") : colours.red("FAIL");
-  const lines = [`${label} ${text(title)}${remark}`];
+  // It is what --case takes.
+  const id = title === (row.name ?? row.question_id) ? "" : ` ${colours.dim(text(`id ${row.question_id}`))}`;
+  const lines = [`${label} ${text(title)}${remark}${id}`];
   const { turn, prompt, reply } = failingExchange(row);
   // The start of a long prompt may be a document that leaves no room for the question.
   const from = verbose ? 0 : (findQuestion(prompt)?.start ?? 0);

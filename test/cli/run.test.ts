@@ -394,7 +394,7 @@ it("runs only what failed until nothing has, and says where each failure is writ
   const { cli, server } = await modelWorkspace(({ prompt }) => (prompt === "two" && !fixed ? "no" : "ok"), {
     "a.eval.csv": "prompt,expected\none,ok\ntwo,ok\n",
   });
-  expect((await cli("a.eval.csv")).stdout).toContain("(a.eval.csv:3)");
+  expect((await cli("a.eval.csv")).stdout).toMatch(/FAIL two \(a\.eval\.csv:3\) id [\da-f]{12}\n/);
   fixed = true;
   expect((await cli("a.eval.csv --failed")).stdout).toContain("1 of 1 passed");
   expect((await cli("a.eval.csv --failed")).stdout).toContain("No case failed");

@@ -56,6 +56,6 @@ it("reports stored runs again, in any format, with no call", async () => {
   const { cli, root, server } = await sharded();
   const { code, stdout } = await cli("report one two -o both.xml");
   expect([code, server.requests.length]).toEqual([0, 7]);
-  expect(stdout).toMatch(/FAIL .* \(id q5\b/);
+  expect(stdout).toContain("FAIL q5");
   expect(readFileSync(join(root, "both.xml"), "utf8").match(/<testcase /g)).toHaveLength(7);
 });

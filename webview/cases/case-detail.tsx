@@ -214,13 +214,21 @@ function ReplyDiff({ before, after }: { before: string; after: string }) {
     <section class="text boxed diff" aria-label="What changed in the reply" tabIndex={0}>
       {changes.map(({ same, removed, added }) => (
         <>
-          {same.length > 400 ? `${same.slice(0, 120)} […] ${same.slice(-120)}` : same}
+          {endsOf(same)}
           {removed && <del class="failed">{removed}</del>}
           {added && <ins class="passed">{added}</ins>}
         </>
       ))}
     </section>
   );
+}
+
+/** Much unchanged text would push the changes out of sight. */
+function endsOf(same: string): string {
+  if (same.length <= 300 && same.split("\n").length <= 5) return same;
+  const head = same.slice(0, 100).split("\n", 2).join("\n");
+  const tail = same.slice(head.length).slice(-100).split("\n").slice(-2).join("\n");
+  return `${head.replace(/\s\S*$/, "")} […] ${tail.replace(/^\S*\s/, "")}`;
 }
 
 /** Changes that only a space keeps apart are joined, so that a rewritten phrase reads as a phrase. */

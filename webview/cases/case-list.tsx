@@ -99,7 +99,8 @@ function CaseGrid(props: GridProps) {
     if (!cursor.moving || !under) return;
     rows.scrollTo(cursor.index, cursor.moving);
     if (selected && "key" in under) select(under.key);
-    setCursor({ index: cursor.index });
+    // A second key may have moved it on before this effect ran.
+    setCursor((now) => (now === cursor ? { index: cursor.index } : now));
   }, [cursor, under]);
 
   const activate = (index: number) => {

@@ -258,17 +258,16 @@ describe.skipIf(!HAS_EDITOR)("running from the editor", () => {
     const { panel } = window;
     await panel.getByText("Case 0").first().waitFor();
 
+    await window.command("View: Close All Editors");
+    await window.command("EvalLens: Show Failures");
+    await window.pick("web");
+    const cases = () => panel.locator(".case-title strong").allTextContents();
+    await eventually(async () => (await cases()).sort()).toEqual(["Case 0", "Case 1"]);
     await panel.getByRole("combobox", { name: "Folder" }).selectOption("other");
     await panel.getByText("No results yet").waitFor();
     // As if from a terminal: the panel is told nothing.
     storeRun(other, [failed("elsewhere")]);
-    await eventually(() => panel.locator(".case-title strong").allTextContents()).toEqual(["elsewhere"]);
-
-    await window.command("View: Close All Editors");
-    await window.command("EvalLens: Show Leaderboard");
-    await window.pick("web");
-    await panel.locator(".ranking").waitFor();
-    expect(await panel.getByRole("combobox", { name: "Folder" }).locator("option:checked").textContent()).toBe("web");
+    await eventually(cases).toEqual(["elsewhere"]);
   });
 });
 

@@ -59,7 +59,9 @@ describe.skipIf(!HAS_EDITOR)("Review in VS Code", () => {
     const bottom = (selector: string) =>
       panel.locator(selector).evaluate((one) => one.getBoundingClientRect().bottom / innerHeight);
     for (const part of [".fitted.reply", ".judged .scores"]) expect.soft(await bottom(part)).toBeLessThan(1);
-    expect.soft(await panel.locator(".judged .boxed").first().innerText()).toContain("What was capital spending in FY20");
+    expect
+      .soft(await panel.locator(".judged .boxed").first().innerText())
+      .toContain("What was capital spending in FY20");
 
     await panel.getByRole("button", { name: "Raters" }).click();
     await panel.getByRole("button", { name: "Try Raters…" }).click();

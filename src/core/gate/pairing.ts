@@ -3,6 +3,7 @@ import { sameEntrant, type TargetName } from "../browse/columns.js";
 import { titleOf } from "../case-title.js";
 import { answeredTries, isTransportError, type Recheck, type Result, type Try } from "../result.js";
 import { inCaseOrder, type Run } from "../run.js";
+import { underIdsOf } from "../twins.js";
 
 export interface Pairing {
   /** Every case of the baseline. */
@@ -25,7 +26,7 @@ export interface Compared {
 }
 
 export function pairCases(baseline: Run, candidate: Run): Pairing {
-  const befores = caseMeans(baseline.results);
+  const befores = caseMeans(underIdsOf(baseline.results, candidate.results));
   const afters = caseMeans(candidate.results);
   const partial = !isFinished(candidate) || selectsOtherCases(baseline, candidate);
   // Ids such as "1" recur in unrelated suites. A renamed suite still has a case that is the very same.

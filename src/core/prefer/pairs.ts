@@ -7,6 +7,7 @@ import { asText } from "../loose-json.js";
 import { isTransportError, type Result } from "../result.js";
 import type { Check } from "../scorer.js";
 import type { Case } from "../suite.js";
+import { underIdsOf } from "../twins.js";
 
 /** One case's replies in two runs. Each two-tuple is the baseline's and then the candidate's. */
 export interface Pair {
@@ -17,7 +18,8 @@ export interface Pair {
 }
 
 /** One pair for each case, since a case's repeats are not independent evidence. `leftOut` counts the other cases. */
-export function pairUp(baseline: Result[], candidate: Result[]): { pairs: Pair[]; leftOut: number } {
+export function pairUp(earlier: Result[], candidate: Result[]): { pairs: Pair[]; leftOut: number } {
+  const baseline = underIdsOf(earlier, candidate);
   const [before, after] = [firstAnswers(baseline), firstAnswers(candidate)];
   const pairs: Pair[] = [];
   for (const [id, row] of after) {

@@ -143,6 +143,8 @@ export class CatalogEntry {
     if (this.held) this.held.add(run, row);
     else if (this.results) this.arrivedMeanwhile.push([run, row]);
     this.listing = this.listing?.then(async (listing) => {
+      // A listing whose twins have moved has results of its own.
+      if (listing.results !== this.held) listing.results.add(run, row);
       await listing.freshness.check([row]);
       this.watch(listing.freshness.files);
       return listing;
@@ -187,7 +189,7 @@ export class CatalogEntry {
       if (spec.kind !== "model") code.push(...((await this.code.system(workspace, spec))?.files ?? []));
     }
     this.watch(code, true);
-    return new Listing(file, targets, results, freshness, pick);
+    return new Listing(file, targets, results.following(freshness), freshness, pick);
   }
 
   private watch(code: string[], anew = false): void {

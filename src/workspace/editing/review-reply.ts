@@ -1,7 +1,10 @@
 import { UsageError } from "../../core/errors.js";
 import { objectIn } from "../../core/expected/key-kinds.js";
+import { hashCase } from "../../core/hash.js";
 import { fieldsOf, isRecord, jsonIn } from "../../core/loose-json.js";
 import type { Result } from "../../core/result.js";
+import type { Case, CaseHashes } from "../../core/suite.js";
+import { followTwins } from "../../core/twins.js";
 import { placeOfCase, uniqueName } from "../../formats/case-list.js";
 import { isReviewFlag, roleOfName } from "../../formats/columns/column-names.js";
 import { finalAnswer } from "../../formats/columns/read-values.js";
@@ -15,7 +18,9 @@ export async function reviewReply(workspace: Workspace, file: string, row: Revie
   if (row.error && row.error.scorer === undefined) throw new UsageError("This case has no reply to review.");
   const suite = await readToEdit(workspace, file);
   const cases = casesOf(suite, row.template);
-  const index = cases.findIndex(({ id }) => id === row.question_id);
+  const byId = new Map(cases.map((each) => [each.id, each]));
+  const [now = row] = followTwins([row], [...byId.keys()], (id) => hashCase(byId.get(id) as Case));
+  const index = cases.findIndex(({ id }) => id === now.question_id);
   const testCase = cases[index];
   if (!testCase) throw new UsageError(`${file} no longer has this case.`);
   if (suite.variants[0]?.prepare)
@@ -51,7 +56,11 @@ export async function reviewReply(workspace: Workspace, file: string, row: Revie
 /** The checks that compare a reply with its case's answer. */
 const ANSWERS = /^(expected|choice|classify)$/;
 
-export type Reviewed = Pick<Result, "question_id" | "template" | "model_answer" | "tool_calls" | "truncated" | "error">;
+export type Reviewed = Pick<
+  Result,
+  "question_id" | "template" | "model_answer" | "tool_calls" | "truncated" | "error"
+> &
+  Partial<CaseHashes>;
 
 interface Decision {
   /** The case's expected answer from now on, which may be none. */

@@ -1,9 +1,11 @@
 import type { GateOptions } from "../../core/gate/gate-result.js";
 import { USAGE } from "../../core/gate/limits.js";
+import { groupBy } from "../../core/group-by.js";
 import { isRecord } from "../../core/loose-json.js";
 import { type Result, resultKey } from "../../core/result.js";
 import { FORMAT_VERSION, type Run } from "../../core/run.js";
 import { meanOver } from "../../core/summary.js";
+import { stemOf } from "../../core/twins.js";
 
 export const BASELINE_KEY = "evallens_baseline";
 
@@ -72,7 +74,12 @@ function runText(run: Run): string {
     if (values.some((value) => value != null)) head.push([field, values]);
   }
   const fields = head.map(([key, value]) => `  "${key}": ${JSON.stringify(value)},\n`);
-  const rows = results.map((row) => `    ${JSON.stringify(kept(row))}`);
+  // Twins may differ in nothing but their system prompt or parameters.
+  const twins = groupBy(results, ({ question_id, case_hash }) => `${stemOf(question_id)} ${case_hash}`);
+  const alike = new Set(twins.filter((same) => same.some((row) => row.question_id !== same[0].question_id)).flat());
+  const rows = results.map(
+    (row) => `    ${JSON.stringify({ ...kept(row), prompt_hash: (alike.has(row) && row.prompt_hash) || undefined })}`,
+  );
   return `${fields.join("")}  "results": [\n${rows.join(",\n")}\n  ]`;
 }
 

@@ -25,8 +25,9 @@ export async function casesLeft<One extends Share>(
   shares: One[],
 ): Promise<One[]> {
   const history = await History.open(workspace, source.suite);
-  const results = await history.results();
-  const freshness = only === "changed" && source.file && (await Freshness.of(workspace, source.file));
+  const file = source.file && (await Freshness.of(workspace, source.file));
+  const results = (await history.results()).following(file);
+  const freshness = only === "changed" && file;
   if (freshness) await freshness.check(results.samples);
 
   const isLeft = (target: TargetName, id: string) => {

@@ -48,6 +48,18 @@ export class CurrentResults<Row extends RowStamp = RowStamp> {
     return this.of(caseId).find(({ run }) => sameEntrant(run, target));
   }
 
+  /** These results under the ids that their cases have in the file now; this very object, where no twin has moved. */
+  following(file: { follow(rows: Row[]): Row[] } | undefined): CurrentResults<Row> {
+    const results = [...this.byCase.values()].flat();
+    const rows = results.flatMap(({ rows }) => rows);
+    const now = file?.follow(rows) ?? rows;
+    if (now === rows) return this;
+    const followed = new CurrentResults<Row>();
+    let at = 0;
+    for (const { run, rows } of results) for (const _ of rows) followed.add(run, now[at++] as Row);
+    return followed;
+  }
+
   *[Symbol.iterator](): Generator<CaseResult<Row>> {
     for (const id of this.byCase.keys()) yield* this.of(id);
   }

@@ -1,9 +1,12 @@
 import { resolve } from "node:path";
+import { entrantKey } from "../../core/browse/columns.js";
+import { groupBy } from "../../core/group-by.js";
 import { hashCase, hashOf } from "../../core/hash.js";
 import type { Setup } from "../../core/result.js";
 import type { Case, CaseHashes } from "../../core/suite.js";
 import { type ModelSpec, mergeParams, parseTargetName } from "../../core/target-spec.js";
 import { shouldYield, yieldToEventLoop } from "../../core/time-slice.js";
+import { followTwins, stemOf } from "../../core/twins.js";
 import type { FileSettings, StreamedSuiteFile } from "../../formats/suite-file.js";
 import type { Workspace } from "../workspace.js";
 import { CurrentCode, FilesRead } from "./current-code.js";
@@ -14,6 +17,8 @@ export class Freshness {
   private readonly code = new Set<string>();
   private readonly read: FilesRead;
   private unsaved: string[] = [];
+  /** The ids that have a suffix, by what comes before it. */
+  private twins?: Map<string, string[]>;
   /** By prompt variant and id. A case is hashed when it is first asked for. */
   private readonly cases = new Map<string, Map<string, Case | CaseHashes>>();
   /** The cases that have an error. `undefined` among them spoils the whole file. */
@@ -86,6 +91,34 @@ export class Freshness {
     return hashes;
   }
 
+  /** The rows, in the same order, each under the id that its case has now. The same list, where no twin has moved. */
+  follow<Row extends RowStamp>(rows: Row[]): Row[] {
+    const moved = new Map<Row, Row>();
+    for (const own of groupBy(rows, entrantKey)) {
+      const { template } = own[0];
+      const now = followTwins(own, this.caseIds(template), (question_id) => this.hashesOf({ template, question_id }));
+      if (now !== own) for (const [at, row] of own.entries()) moved.set(row, now[at] as Row);
+    }
+    return moved.size === 0 ? rows : rows.map((row) => moved.get(row) ?? row);
+  }
+
+  /** Of the row's case, which may since have taken the id of a twin. */
+  private hashesOfOwn(row: RowStamp): CaseHashes | undefined {
+    const isIt = (now?: CaseHashes) => now?.case_hash === row.case_hash && now.prompt_hash === row.prompt_hash;
+    const own = this.hashesOf(row);
+    if (isIt(own)) return own;
+    const { template } = row;
+    this.twins ??= new Map(
+      groupBy(
+        this.caseIds(template).filter((id) => stemOf(id) !== id),
+        stemOf,
+      ).map((ids) => [stemOf(ids[0]), ids]),
+    );
+    const stem = stemOf(row.question_id);
+    const ids = [stem, ...(this.twins.get(stem) ?? [])];
+    return ids.map((question_id) => this.hashesOf({ template, question_id })).find(isIt) ?? own;
+  }
+
   /** Whether some prompt variant still sends the row's case as it was sent. A file with an error may. */
   maySend({ question_id, prompt_hash }: RowStamp): boolean {
     if (this.spoilt.has(undefined) || this.spoilt.has(question_id)) return !this.isGone;
@@ -97,7 +130,7 @@ export class Freshness {
   /** What has changed, as in "a case was edited". Nothing, for a fresh row. */
   whyStale(row: RowStamp): string | undefined {
     if (this.spoilt.has(undefined) || this.spoilt.has(row.question_id)) return "the test file has an error";
-    const now = this.hashesOf(row);
+    const now = this.hashesOfOwn(row);
     if (now?.case_hash !== row.case_hash) return "a case was edited or removed";
     if (now.prompt_hash !== row.prompt_hash) return "a prompt, a parameter or a check's code was edited";
     const { why } = this.setups.get(setupKey(row)) ?? { why: UNCHECKED };

@@ -135,7 +135,7 @@ export class History {
     const sources = this.sourcesSince(header);
     if (sources.length === 0) return run;
 
-    const [alike, all] = [new CurrentResults<Result>(), new CurrentResults<Result>()];
+    let [alike, all] = [new CurrentResults<Result>(), new CurrentResults<Result>()];
     for (const row of run.results) for (const results of [alike, all]) results.add(header, row);
     for (const { run: other, counts } of sources) {
       for await (const row of this.rowsOf(other).rows()) {
@@ -144,8 +144,11 @@ export class History {
         if (isAlike(header, other, row)) alike.add(other, row);
       }
     }
-    const own = new Set(run.results.map(({ question_id }) => question_id));
-    const inFile = new Set((await this.freshness())?.caseIds(run.template) ?? own);
+    const file = await this.freshness();
+    [alike, all] = [alike.following(file), all.following(file)];
+    const earlier = file?.follow(run.results) ?? run.results;
+    const own = new Set(earlier.map(({ question_id }) => question_id));
+    const inFile = new Set(file?.caseIds(run.template) ?? own);
     const current = [...all].flatMap((result) => {
       const { question_id: id, must_pass } = result.newest;
       const fails = must_pass && hasFailed(result);
@@ -156,7 +159,7 @@ export class History {
 
     const results = withEarlierTries(
       current.flatMap(({ rows }) => rows),
-      run.results,
+      earlier,
     ).sort(inCaseOrder);
     const lacking = current.reduce((sum, one) => sum + (one.run === header ? run.repeat - one.rows.length : 0), 0);
     const cases = run.scope.kind === "full" && this.suite.kind === "file" ? inFile.size : run.planned / run.repeat;

@@ -7,6 +7,7 @@ import type { Result } from "../../core/result.js";
 import type { RunHeader } from "../../core/run.js";
 import { Tally } from "../../core/summary.js";
 import { shouldYield, yieldToEventLoop } from "../../core/time-slice.js";
+import { underIdsOf } from "../../core/twins.js";
 import { formatCount, plural } from "../../core/wording.js";
 import type { Overview } from "../../report/viewer-messages.js";
 import { CurrentResults, type RowStamp, stampOf } from "../history/current-results.js";
@@ -36,12 +37,25 @@ export class HeldCases {
     this.limit = Math.max(4000, Math.floor(HELD_CHARACTERS / rows));
   }
 
-  async load(): Promise<void> {
-    for (const [at, part] of this.choice.parts.entries()) {
+  /** Twins may have had other ids in each run. They go by those of `file`, else by those of their suite's last run here. */
+  async load(file?: Promise<Freshness>): Promise<void> {
+    const { parts } = this.choice;
+    const read: HeldRow[][] = [];
+    for (const [at, part] of parts.entries()) {
+      const rows: HeldRow[] = [];
+      read.push(rows);
       for await (const row of part.run.rows()) {
         if (shouldYield()) await yieldToEventLoop();
-        this.add(at, part, row);
+        if (isListed(part, row)) rows.push(this.hold(at, row));
       }
+    }
+    const lastOf = (at: number) =>
+      parts.findLastIndex(({ run }) => sameSuite(run.header.suite, (this.headers[at] as RunHeader).suite));
+    const followed =
+      (await file)?.follow(read.flat()) ?? read.flatMap((rows, at) => underIdsOf(rows, read[lastOf(at)] ?? []));
+    for (const row of followed) {
+      if (shouldYield()) await yieldToEventLoop();
+      this.add(parts[row.part] as ChosenRun, row);
     }
   }
 
@@ -51,7 +65,7 @@ export class HeldCases {
     const alike = ({ run: { header: other } }: ChosenRun) =>
       byModel && sameSuite(other.suite, header.suite) && columnKey(other) === columnKey(header);
     const part = this.choice.parts[own] ?? this.choice.parts.find(alike);
-    if (part) this.add(own === -1 ? this.headers.push(header) - 1 : own, part, row);
+    if (part && isListed(part, row)) this.add(part, this.hold(own === -1 ? this.headers.push(header) - 1 : own, row));
   }
 
   /** One entry for each column and suite, with figures for the rows that are listed, less those that are out of date. */
@@ -93,16 +107,19 @@ export class HeldCases {
     return { columns, entrants, runs, notes };
   }
 
-  private add(at: number, { column, subjects, counts }: ChosenRun, row: Result): void {
-    if ((subjects && !subjects.includes(row.subject ?? "")) || counts?.(row) === false) return;
-    const run = this.headers[at] as RunHeader;
+  private hold(at: number, row: Result): HeldRow {
     const held: HeldRow = Object.assign(stampOf(row), toShownRow(row, this.limit), { part: at });
     if (Object.values(row.scores).some(({ judged }) => judged)) held.hashes = hashReply(row);
+    return held;
+  }
+
+  private add({ column }: ChosenRun, held: HeldRow): void {
+    const run = this.headers[held.part] as RunHeader;
     const key = `${column} ${run.suite.name}`;
     const results = this.results.get(key) ?? new CurrentResults();
     this.results.set(key, results);
     results.add(run, held);
-    this.table.add({ column, suite: run.suite, part: at }, held, results.on(run, row.question_id)?.rows);
+    this.table.add({ column, suite: run.suite, part: held.part }, held, results.on(run, held.question_id)?.rows);
   }
 
   private async summarize(column: number, suite: RunHeader["suite"], counts: (row: HeldRow) => boolean) {
@@ -115,6 +132,9 @@ export class HeldCases {
     return { ...tally.snapshot(), subjects: {} };
   }
 }
+
+const isListed = ({ subjects, counts }: ChosenRun, row: Result) =>
+  (!subjects || subjects.includes(row.subject ?? "")) && counts?.(row) !== false;
 
 type Correct = (run: RunHeader, rows: HeldRow[]) => Promise<CorrectedRate | undefined>;
 

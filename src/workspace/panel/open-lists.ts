@@ -5,7 +5,7 @@ import type { Source } from "../../report/viewer-messages.js";
 import { gateRule } from "../gate/gate-rule.js";
 import { History } from "../history/history.js";
 import type { Workspace } from "../workspace.js";
-import { type Choice, chooseRuns, type RunIndex } from "./choose-runs.js";
+import { type Choice, chooseRuns, historyOf, type RunIndex } from "./choose-runs.js";
 import { type Comparison, compareCases } from "./compare-cases.js";
 import { HeldCases } from "./held-cases.js";
 import { reviewJudge } from "./review-judge.js";
@@ -81,7 +81,8 @@ export class OpenLists {
       // From here on the list takes live rows, and those before it are in the files that it is about to read.
       const held = unchanged ? oldHeld : new HeldCases(choice);
       entry.held = held;
-      if (!unchanged) await held.load();
+      const ofFile = source.kind === "latest" && choice.parts.length > 1 ? historyOf(index, source.suite) : undefined;
+      if (!unchanged) await held.load(ofFile?.freshness());
       return openList(index.workspace, source, held, unchanged ? (await old)?.compared : undefined);
     };
     const entry: Entry = { index, source, held: oldHeld, list: load() };

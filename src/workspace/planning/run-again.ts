@@ -46,7 +46,9 @@ export async function failedCases(workspace: Workspace, request: RunRequest): Pr
   const failed = new Set<string>();
   const read = new Map<string, CurrentResults>();
   for (const { run, job } of plan.jobs) {
-    const results = read.get(run.suite.name) ?? (await (await History.open(workspace, run.suite)).results());
+    const history = read.has(run.suite.name) ? undefined : await History.open(workspace, run.suite);
+    const results = (read.get(run.suite.name) ??
+      (await history?.results())?.following(await history?.freshness())) as CurrentResults;
     read.set(run.suite.name, results);
     const own = [...results].filter((result) => sameEntrant(result.run, run));
     if (own.length === 0) throw new UsageError(`${run.suite.name} has not been run on ${run.model} yet.`);

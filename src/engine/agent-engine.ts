@@ -1,10 +1,7 @@
 import { join } from "node:path";
-import { UsageError } from "../core/errors.js";
 import type { RunEvent } from "../core/run.js";
-import { formatCount, formatUsd, plural } from "../core/wording.js";
 import { TEST_FILE_GLOBS } from "../formats/test-file-names.js";
 import { folderOf } from "../store/names.js";
-import { Budget } from "../targets/models/budget.js";
 import { confine, pathInside } from "../workspace/agent/confine.js";
 import { Catalog } from "../workspace/catalog/catalog.js";
 import { addCase, type FileEdit } from "../workspace/editing/change-cases.js";
@@ -12,9 +9,9 @@ import { writeEdit } from "../workspace/editing/write-edit.js";
 import { isWithin, relativeName } from "../workspace/file-paths.js";
 import type { FinishedRun, RunRequest } from "../workspace/planning/run-request.js";
 import type { ExecuteOptions } from "../workspace/running/execute-plan.js";
-import { SETTINGS } from "../workspace/settings/settings.js";
 import type { Workspace, WorkspaceOptions } from "../workspace/workspace.js";
 import { createEngine, type RunPlan } from "./engine.js";
+import { Spending } from "./spending.js";
 
 /** What a front gives the engine of a coding agent. */
 export interface AgentHost {
@@ -30,12 +27,7 @@ export interface AgentHost {
   write?(edit: FileEdit): Promise<void>;
 }
 
-/** What agents have used so far. Several engines may share one. */
-export class Spending {
-  readonly cap = new Budget(0, SETTINGS.budgetMaxTokens.default);
-  /** Calls to the user's own systems that did not say what they cost, and those that are yet to. */
-  unpricedCalls = 0;
-}
+export { Spending };
 
 /** All that a coding agent can do in one folder. It never leaves the folder, and spends only what the user allows. */
 export function createAgentEngine(host: AgentHost) {
@@ -92,26 +84,21 @@ export function createAgentEngine(host: AgentHost) {
     },
 
     async run(selection: Selection, signal: AbortSignal, onProgress: (done: number, total: number) => void) {
-      const planned = await plan(selection);
-      if (typeof planned === "string") return planned;
-      let release = (_used: number) => {};
-      let used = 0;
+      const made = await plan(selection);
+      if (typeof made === "string") return made;
+      let planned = made;
       try {
         await planned.authorize();
-        release = await holdUnpricedCalls(planned, host);
+        planned = await spending.hold(made, host.limits().calls, "agents", host.advice);
         signal.throwIfAborted();
         const total = planned.jobs.reduce((sum, { run }) => sum + run.planned, 0);
         const onEvent = (event: RunEvent) => {
           if (event.type !== "result") return;
-          const { reused, cost_usd, judge_cost_usd, system_hash, answered_by } = event.result;
-          if (!reused && cost_usd === null && (system_hash ?? answered_by)) used++;
-          if (judge_cost_usd === null) used++;
           onProgress(planned.counts.total, total);
         };
         const options = { signal, onEvent };
         return { runs: await (host.execute?.(planned, options) ?? planned.execute(options)), notes: planned.notes };
       } finally {
-        release(used);
         await planned.close();
       }
     },
@@ -134,12 +121,7 @@ export function createAgentEngine(host: AgentHost) {
     },
 
     /** "$0.02 of $1.00 spent" */
-    describeSpending() {
-      const { usd, calls } = host.limits();
-      const { cap, unpricedCalls } = spending;
-      const unpriced = `, and ${formatCount(unpricedCalls)} of ${plural(calls, "call")} of unknown cost made`;
-      return `${formatUsd(cap.spent)} of ${formatUsd(usd)} spent${unpricedCalls > 0 ? unpriced : ""}`;
-    },
+    describeSpending: () => spending.describe(host.limits()),
 
     /** Text as the agent may see it: with no secret, and with paths from the root. */
     async show(text: string) {
@@ -156,19 +138,4 @@ export interface Selection {
   file: string;
   which: "all" | "changed" | "failed";
   cases?: string[];
-}
-
-/** No price bounds what a function, command or endpoint spends unseen, so a count does. */
-async function holdUnpricedCalls(plan: RunPlan, { spending, limits, advice }: AgentHost) {
-  const jobs = plan.jobs.filter(({ job, graders }) => [job.target, ...graders].some(({ kind }) => kind === "system"));
-  const { calls } = await plan.estimate(jobs);
-  const left = Math.max(0, limits().calls - spending.unpricedCalls);
-  if (calls > left) {
-    const needs = `This needs ${plural(calls, "call")} of unknown cost, and agents may make ${formatCount(left)} more.`;
-    throw new UsageError(`${needs} ${advice}`);
-  }
-  spending.unpricedCalls += calls;
-  return (used: number) => {
-    spending.unpricedCalls -= calls - Math.min(used, calls);
-  };
 }

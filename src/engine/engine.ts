@@ -1,4 +1,5 @@
 import { countEvent, NO_COUNTS, type RunEvent } from "../core/run.js";
+import type { Budget } from "../targets/models/budget.js";
 import type { GenerateOptions, GenerateRequest } from "../workspace/generate/plan-generation.js";
 import type { OptimizeOptions, OptimizeRequest } from "../workspace/optimize/plan-optimization.js";
 import type { Plan } from "../workspace/planning/plan-run.js";
@@ -38,13 +39,18 @@ export function createEngine(options: () => WorkspaceOptions) {
   return {
     open,
     /** Needs no key and makes no call. */
-    async plan(request: RunRequest, { flags, listedOnly }: { flags?: Flags; listedOnly?: boolean } = {}) {
+    async plan(
+      request: RunRequest,
+      { flags, listedOnly, cap }: { flags?: Flags; listedOnly?: boolean; cap?: Budget } = {},
+    ) {
       if (request.judging) {
         const { planJudging } = await import("../workspace/labels/plan-judging.js");
         return toRunPlan(await planJudging(await open(flags), request, request.judging), paced);
       }
       const { planRun } = await import("../workspace/planning/plan-run.js");
-      return toRunPlan(await planRun(await open(flags), request, { listedOnly }), paced);
+      const workspace = await open(flags);
+      if (cap) workspace.environment.cap = cap;
+      return toRunPlan(await planRun(workspace, request, { listedOnly }), paced);
     },
     async planScoring(file: string, outputs: string, request: RunRequest) {
       const { planScoring } = await import("../workspace/planning/score-outputs.js");

@@ -20,7 +20,9 @@ export interface RunOptions {
   /** Set when Test Explorer asked. */
   origin?: vscode.TestRunRequest;
   /** For an action whose plan is more than its request, such as an optimisation. */
-  plan?(request: RunRequest, flags: Task["flags"]): Promise<RunPlan>;
+  plan?(request: RunRequest, flags: Task["flags"], project: Project): Promise<RunPlan>;
+  /** A save started it, under a budget that the user has agreed to. It asks nothing, and saves no file. */
+  isUnattended?: boolean;
   /** For a run that may end early, such as a race. It says in its own words how far it is. */
   execute?(plan: RunPlan, options: ExecuteOptions, report: (progress: string) => void): Promise<FinishedRun[]>;
 }
@@ -47,7 +49,7 @@ class Runner {
     // A double click must not buy the same replies twice.
     const key = JSON.stringify(tasks.map(({ project, request, flags }) => [project.root, request, flags]));
     if (tasks.length === 0 || this.underWay.has(key) || !requireTrust()) return [];
-    this.again = () => this.run(tasks, { ...options, origin: undefined });
+    if (!options.isUnattended) this.again = () => this.run(tasks, { ...options, origin: undefined });
     this.underWay.add(key);
     return this.attempt(tasks, options).finally(() => this.underWay.delete(key));
   }
@@ -101,14 +103,15 @@ class Runner {
       nameFilesLeftOut(refusals);
       const plans = planned.map(({ plan }) => plan);
       for (const plan of plans) if (!(await offerStoredReplies(plan))) return [];
-      if (!(await confirmSpending(plans, options.execute !== undefined))) return [];
+      if (!options.isUnattended && !(await confirmSpending(plans, options.execute !== undefined))) return [];
       const outcomes = await this.execute(planned, options);
       for (const [at, { task, plan }] of planned.entries()) {
         const outcome = outcomes[at];
         // The other tasks have run by now, and must not be bought again.
         const alone = retry(task, [task]);
         if (outcome?.status === "rejected") void offerRemedy(outcome.reason, task, alone);
-        else if (outcome) void reportEnding(task, plan, outcome.value, alone);
+        else if (outcome && !(options.isUnattended && outcome.value.some(isOutOfBudget)))
+          void reportEnding(task, plan, outcome.value, alone);
       }
       return outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? outcome.value : []));
     } catch (thrown) {
@@ -140,6 +143,8 @@ class Runner {
 
 export const runner = new Runner();
 
+const isOutOfBudget = ({ header }: FinishedRun) => header.stop?.kind === "budget";
+
 function nameFilesLeftOut(refusals: Refusal[]): void {
   const files = refusals.flatMap(({ task }) => task.request.files ?? []);
   const names = [...new Set(files.map((file) => vscode.workspace.asRelativePath(String(file))))];
@@ -149,12 +154,12 @@ function nameFilesLeftOut(refusals: Refusal[]): void {
 /** A budget caps one click, so the tasks that a click starts in one folder get a share each. */
 async function planTask(task: Task, all: Task[], options: RunOptions): Promise<RunPlan> {
   const { project, request } = task;
-  await saveCode(task);
+  if (!options.isUnattended) await saveCode(task);
   const shares = all.filter((other) => other.project === project).length;
   const budget = shares > 1 && (await project.engine.open(task.flags)).settings.budget;
   const flags = { ...task.flags, ...(budget && { budget: budget / shares }) };
   const asked = { ...request, models: request.models ?? project.choices.models };
-  const plan = await (options.plan?.(asked, flags) ?? project.engine.plan(asked, { flags }));
+  const plan = await (options.plan?.(asked, flags, project) ?? project.engine.plan(asked, { flags }));
   try {
     await refuseOveruse(plan);
     await plan.authorize();

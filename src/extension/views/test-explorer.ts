@@ -30,7 +30,14 @@ export function registerTestExplorer(): void {
   const runHandler = (extra: RunRequest) => async (origin: vscode.TestRunRequest) =>
     void (await runner.run(tasksFor(await items.subjectsOf(origin), extra), { origin }));
   const { Run } = vscode.TestRunProfileKind;
-  const profile = controller.createRunProfile("Run", Run, runHandler({}), true);
+  const runOrWatch = async (request: vscode.TestRunRequest, token: vscode.CancellationToken): Promise<void> => {
+    if (!request.continuous) return runHandler({})(request);
+    const { runOnSave } = await import("../running/continuous-run.js");
+    // A run that a save starts must not take the cursor from the file.
+    const origin = new vscode.TestRunRequest(request.include, request.exclude, profile, true, true);
+    await runOnSave({ subjects: () => items.subjectsOf(request), origin }, token);
+  };
+  const profile = controller.createRunProfile("Run", Run, runOrWatch, true, undefined, true);
   controller.createRunProfile("Run, Reusing Stored Replies", Run, runHandler({ reuse: true }));
   controller.refreshHandler = () => projects.refresh();
   controller.resolveHandler = async (item) => {

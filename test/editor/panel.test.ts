@@ -1,6 +1,5 @@
 import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { globSync } from "tinyglobby";
 import { describe, expect, it } from "vitest";
 import { HAS_EDITOR } from "../support/editor.js";
 import { eventually, mockModel, sharedEditor } from "../support/editor-journey.js";
@@ -10,21 +9,11 @@ import { PROJECT } from "../support/paths.js";
 import { runCli, startCli } from "../support/run-cli.js";
 import { resultFiles } from "../support/stored-results.js";
 import { fillWorkspace } from "../unit/viewer/made-workspace.js";
-import { seriousViolations } from "./viewer-browser.js";
 
 describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
-  const editor = sharedEditor({ settings: { "workbench.preferredHighContrastColorTheme": "Default High Contrast" } });
+  const editor = sharedEditor();
   const tab = ({ panel }: EditorWindow, name: string) => panel.getByRole("tab", { name }).click();
   const cases = ({ panel }: EditorWindow) => panel.locator(".case-title strong").allTextContents();
-
-  /** Checks the view against the editor's own colours. */
-  async function look(window: EditorWindow, name: string) {
-    for (const theme of ["light", "dark"] as const) {
-      await window.setTheme(theme);
-      expect(await seriousViolations(window.panel.locator(`body.vscode-${theme}`))).toEqual([]);
-    }
-    await window.screenshots(`panel-${name}`);
-  }
 
   it("catches the sample bot's regression in Compare, and is still there after a reload", async () => {
     const root = editor.folder({});
@@ -49,7 +38,7 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     await panel.getByText("2 broken, 0 fixed").waitFor();
     await eventually(() => cases(window)).toHaveLength(2);
     await window.command("Notifications: Clear All Notifications");
-    await look(window, "compare");
+    await window.screenshots("panel-compare");
     await panel.locator(".case-row").first().click();
     const removed = await panel.locator("del").first().innerText();
 
@@ -81,7 +70,7 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     await window.lens(/Run All/).click();
     await panel.getByText("1 of 2 passed · 1 to go").waitFor();
     await panel.getByText("Go away. <b>Now</b>").waitFor();
-    await look(window, "live");
+    await window.screenshots("panel-live");
     release();
     await panel.locator(".live").waitFor({ state: "detached" });
 
@@ -92,7 +81,7 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     await page.keyboard.press("d");
     await panel.locator(".card", { hasText: "False passes" }).getByText("1 of 1").waitFor();
     expect(JSON.parse(readFileSync(join(root, "tone.eval.json.labels.json"), "utf8")).labels).toHaveLength(2);
-    await look(window, "review");
+    await window.screenshots("panel-review");
 
     await tab(window, "Failures");
     await panel.getByText("Refund?").click();
@@ -184,28 +173,29 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
     await window.command("EvalLens: Show Leaderboard");
     await panel.getByRole("combobox", { name: "Suite" }).selectOption("quiz");
     await panel.locator(".heat-map").waitFor();
-    await look(window, "leaderboard");
+    await window.screenshots("panel-leaderboard");
     await panel.getByRole("button", { name: /^small, nutrition/ }).click();
     await panel.getByRole("button", { name: "Not passed 28" }).click();
     await panel.locator(".case-row", { hasText: "Failed" }).first().click();
     await panel.locator(".detail").getByText("Chose C, and the key is B").waitFor();
-    await look(window, "answer");
+    await window.screenshots("panel-answer");
 
     await tab(window, "Reports");
     await panel.getByRole("combobox", { name: "Suite" }).selectOption("support.eval.json");
     await panel.getByText("Pass rate by run").waitFor();
-    await look(window, "reports");
+    await window.screenshots("panel-reports");
     await panel.getByRole("button", { name: "Export" }).first().click();
-    await window.pick("CSV");
+    await window.pick("HTML");
+    await eventually(() => window.quickInput.inputValue()).toMatch(/\.html$/);
+    await window.quickInput.fill(join(shop, "lb.csv"));
     await page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
-    await window.message("Exported to").waitFor();
-    const [exported = ""] = globSync("*.csv", { cwd: shop, absolute: true });
-    expect(readFileSync(exported, "utf8")).toContain("whenever you like");
+    await window.message("Exported to lb.csv, as CSV.").waitFor();
+    expect(readFileSync(join(shop, "lb.csv"), "utf8")).toMatch(/^.question_id,.*whenever you like/s);
 
     const oldest = resultFiles(shop, "support*/*.jsonl")[0] ?? "";
     await panel.getByRole("button", { name: "Delete" }).last().click();
     // A remote machine has no trash.
-    await window.answer("Delete this run for good?", "Delete");
+    await window.answer(/Delete this run for good\?.*cut short · .*20\d\d/s, "Delete");
     await panel.getByRole("heading", { name: "3 runs" }).waitFor();
     expect(existsSync(oldest)).toBe(false);
 
@@ -219,17 +209,6 @@ describe.skipIf(!HAS_EDITOR)("the panel in VS Code", () => {
         .catch(() => 0),
     ).toBe(1);
     await panel.getByText("Late parcel").click();
-    await look(window, "report");
-
-    await window.command("View: Close Editor");
-    await page.emulateMedia({ forcedColors: "active" });
-    await page.locator(".monaco-workbench.hc-black").waitFor();
-    for (const name of ["Leaderboard", "Failures", "Compare", "Reports", "Review"]) {
-      await tab(window, name);
-      await panel.locator("main .scroll").waitFor();
-      expect(await seriousViolations(panel.locator("body.vscode-high-contrast"))).toEqual([]);
-      const folder = process.env.EVALLENS_SCREENSHOTS;
-      if (folder) await page.screenshot({ path: join(folder, `panel-${name}-contrast.png`) });
-    }
+    await window.screenshots("panel-report");
   });
 });

@@ -66,7 +66,7 @@ const ACTIONS: Record<string, Action> = {
   "Show Reports": { command: onFile("showReports"), shows: inPanel("Pass rate by run") },
   "Export a run as HTML": {
     click: (w) => w.panel.getByRole("button", { name: "Export" }).first().click(),
-    picks: ["HTML", "OK"],
+    picks: ["OK", "HTML", "OK"],
     shows: (w) => w.message("Exported to"),
   },
   "Which Is Better?": { command: onFile("race"), picks: ["good", "poor", "Ask Again", "Close"] },

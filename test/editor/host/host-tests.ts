@@ -123,6 +123,8 @@ export const HOST_TESTS: Record<string, () => Promise<void>> = {
       links.map(({ target }) => target?.fsPath),
       [rows.uri.fsPath],
     );
+    // A table has its lens at the cursor.
+    await vscode.window.showTextDocument(rows);
     await lens(rows, /\sRun$/, 0);
     const problem = await until(() =>
       vscode.languages.getDiagnostics(rows.uri).find(({ source }) => source === "EvalLens"),

@@ -40,7 +40,8 @@ describe.skipIf(!CHROMIUM)("a conversation in the HTML report", () => {
     expect(await page.locator(".by-user .boxed, .by-tool code").allTextContents()).toEqual([markup, markup]);
     expect(await result.isVisible()).toBe(false);
     await page.locator(".by-tool summary").press("Enter");
-    expect([await result.isVisible(), await result.textContent()]).toEqual([true, long]);
+    const laidOut = `{\n  "id": 12345678901234567890,\n  "note": "${markup.repeat(9)}"\n}`;
+    expect([await result.isVisible(), await result.textContent()]).toEqual([true, laidOut]);
     expect(await page.locator("img").count()).toBe(0);
   });
 

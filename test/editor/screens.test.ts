@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Browser, Locator, Page } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import type { Result } from "../../src/core/result.js";
 import { liveRunOf, streamed } from "../../src/core/run.js";
 import { writeHtmlReport, writeLeaderboardHtml } from "../../src/report/html-report.js";
 import type { Route } from "../../src/report/viewer-messages.js";
@@ -24,6 +25,10 @@ interface Screen {
   shows: string | RegExp;
   /** Tab goes to the control that this selector finds, these keys are pressed, and then this text shows. */
   keys: [control: string, keys: string, shows: string | RegExp][];
+  /** With half of a small window, all that these selectors find begins in the first screen. */
+  inSight?: string[];
+  /** It must not have what this selector finds. */
+  lacks?: string;
   /** An exported file, which has none of the editor's colours. */
   inBrowser?: boolean;
 }
@@ -46,6 +51,32 @@ function exported(write: (path: string, root: string) => Promise<unknown>) {
 
 const click = (text: string) => (page: Page) => page.getByText(text).first().click();
 const button = (name: string) => `role=button[name=${JSON.stringify(name)}]`;
+
+const REPLY = `It was **$1,577** million, not 2*3*4 <b>.\n\n${"- A line of working\n".repeat(60)}`;
+
+/** A judged case with a long filing before its question, in two runs. */
+function fillFiling(root: string) {
+  const question = `Context:\n${"Purchases of plant 1,577\n".repeat(800)}\nWhat was capital spending in the year, in millions?`;
+  for (const passed of [true, false]) {
+    const scores: Result["scores"] = {
+      contains: { value: 1, passed: true, marks: [[10, "1,577"]] },
+      rubric: { value: Number(passed), passed, reason: "By the filing.", judged: "judge" },
+    };
+    const fields = { question, expected_answer: "$1577.00", model_answer: `${REPLY}${passed}`, scores };
+    storeRun(root, [passed ? row("id_03029", fields) : failed("id_03029", "", fields)]);
+  }
+}
+
+const FILING_IN_SIGHT = [".boxed:has-text('What was capital') >> text=more characters", "text=$1577.00"];
+
+function openCrowd(page: Page, root: string) {
+  const runIds = Array.from({ length: 100 }, (_, at) => {
+    const model = `accounts/vendor/models/a-long-name-405b-instruct-finetuned-checkpoint-${at}`;
+    const rows = [at % 4 ? row("a", { model }) : failed("a", undefined, { model }), row("b", { model })];
+    return storeRun(root, rows, { model }).id;
+  });
+  return showPanel(page, root, { view: "run", runIds });
+}
 
 const SCREENS: Record<string, Screen> = {
   "the leaderboard": {
@@ -124,6 +155,52 @@ const SCREENS: Record<string, Screen> = {
     shows: "the policy rules out",
     keys: [["role=button[name=/^Agree/]", "Enter", "Greeting"]],
   },
+  "a case with a long filing": {
+    open: panel({ view: "failures", caseId: "id_03029" }, fillFiling),
+    shows: "It was $1,577 million, not 2*3*4 <b>.",
+    inSight: [...FILING_IN_SIGHT, ".answer .status", ".reply strong > mark:text-is('1,577')"],
+    keys: [
+      [button("Raw"), "Enter", "It was **$1,577** million"],
+      [".detail .fold", "Enter", "Show less"],
+    ],
+  },
+  "Compare, with a long filing": {
+    open: panel({ view: "compare" }, fillFiling, click("What was capital spending")),
+    shows: "It was $1,577 million",
+    inSight: [...FILING_IN_SIGHT, ".verdicts .status", ".diff ins"],
+    lacks: "text=Accept as Reference",
+    keys: [],
+  },
+  "Review, with a long filing": {
+    open: panel({ view: "review" }, fillFiling),
+    shows: "By the filing.",
+    inSight: [...FILING_IN_SIGHT, ".reply .boxed", ".scores .status"],
+    keys: [],
+  },
+  "the cases of 100 models with long names": {
+    open: openCrowd,
+    shows: "Passed on 75 of 100",
+    inSight: [".case-row:has-text('75 of 100')"],
+    keys: [["role=grid", "Home ArrowDown Enter", "Passed on 75 of 100 models"]],
+  },
+  "classes and fields, with a field diff": {
+    open: panel({ view: "failures", caseId: "invoice" }, (root) => {
+      const differences = [{ path: "total", expected: 12.5, given: 13.1 }];
+      const scores = {
+        expected: { value: 0.5, passed: false, fields: { total: false, vendor: true }, differences },
+        classify: { value: 0, passed: false, class: { expected: "billing", given: "refund" } },
+      };
+      const model_answer = '{"id":12345678901234567890,"total":13.10,"vendor":"Acme"}';
+      storeRun(root, [
+        failed("invoice", "", { scores, model_answer, expected_answer: '{"total":12.5,"vendor":"Acme"}' }),
+      ]);
+    }),
+    shows: '"id": 12345678901234567890',
+    keys: [
+      [button("Close"), "Enter", "Confusion matrix"],
+      [button("By field"), "Enter", "vendor"],
+    ],
+  },
   "an empty folder": {
     open: panel({ view: "leaderboard" }, () => {}),
     shows: "No results yet",
@@ -174,7 +251,7 @@ describe.skipIf(!CHROMIUM)("in every theme, at half width and by keyboard", () =
   });
   afterAll(() => browser.close());
 
-  it.each(Object.entries(SCREENS))("%s", async (name, { open, shows, keys, inBrowser }) => {
+  it.each(Object.entries(SCREENS))("%s", async (name, { open, shows, keys, inBrowser, inSight = [], lacks }) => {
     const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
     onTestFinished(() => page.close());
     const errors: string[] = [];
@@ -182,6 +259,12 @@ describe.skipIf(!CHROMIUM)("in every theme, at half width and by keyboard", () =
     const seen = (text: string | RegExp) => page.getByText(text).filter({ visible: true }).first().waitFor();
     await open(page, tempFolder());
     await seen(shows);
+    await page.setViewportSize({ width: 560, height: 720 });
+    for (const selector of inSight) {
+      const tops = await page.locator(selector).evaluateAll((all) => all.map((one) => one.getBoundingClientRect().top));
+      expect.soft([selector, tops.length > 0 && Math.max(...tops) < 700]).toEqual([selector, true]);
+    }
+    if (lacks) expect(await page.locator(lacks).count()).toBe(0);
     expect.soft(await faultsOf(page, name, { inBrowser })).toEqual([]);
     for (const [control, presses, then] of keys) {
       await tabTo(page.locator(control).first());

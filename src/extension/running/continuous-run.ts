@@ -34,7 +34,8 @@ export async function runOnSave(watch: Watch, token: vscode.CancellationToken): 
 interface Watch {
   /** Asked at each save, since files and cases come and go. */
   subjects(): Promise<Subject[]>;
-  origin: vscode.TestRunRequest;
+  /** A new one for each run: the editor would add to the finished run of a request that it has seen, and show nothing. */
+  origin(): vscode.TestRunRequest;
 }
 
 let current: Promise<ContinuousRun | undefined> | undefined;
@@ -130,7 +131,7 @@ class ContinuousRun {
       // It may be turned off while the plan is made.
       return { ...held, execute: async (options) => (this.isOff ? [] : held.execute(options)) };
     };
-    const options = { plan, origin: [...this.watches][0]?.origin, isUnattended: true };
+    const options = { plan, origin: [...this.watches][0]?.origin(), isUnattended: true };
     const finished = this.isOff ? [] : await runner.run(tasksFor(subjects, { only: "changed" }), options);
     if (this.isOff) return;
     const stop = finished.find(({ header }) => header.stop?.kind === "budget")?.header.stop;

@@ -34,7 +34,7 @@ export function registerTestExplorer(): void {
     if (!request.continuous) return runHandler({})(request);
     const { runOnSave } = await import("../running/continuous-run.js");
     // A run that a save starts must not take the cursor from the file.
-    const origin = new vscode.TestRunRequest(request.include, request.exclude, profile, true, true);
+    const origin = () => new vscode.TestRunRequest(request.include, request.exclude, profile, true, true);
     await runOnSave({ subjects: () => items.subjectsOf(request), origin }, token);
   };
   const profile = controller.createRunProfile("Run", Run, runOrWatch, true, undefined, true);

@@ -84,7 +84,7 @@ export async function latestRunsOf(workspace: Workspace, name: string, chosen = 
   return { history, runs };
 }
 
-interface RunFilter {
+export interface RunFilter {
   /** Which runs of a folder to take. */
   wanted?(header: RunHeader): boolean;
   /** Adds the current runs of this benchmark. */

@@ -23,7 +23,7 @@ import { followRename } from "../history/renamed-file.js";
 import type { Workspace } from "../workspace.js";
 import { FOREIGN, listForeignRuns, openForeignRun } from "./foreign-runs.js";
 
-interface LoadOptions extends LeaderboardOptions {
+export interface LoadOptions extends LeaderboardOptions {
   all?: boolean;
   /** The most rows in each group. */
   topN?: number;

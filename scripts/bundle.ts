@@ -1,4 +1,4 @@
-import { chmod, cp, rm, writeFile } from "node:fs/promises";
+import { chmod, cp, readFile, rm, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -131,3 +131,8 @@ const names = Object.keys(require(resolve("dist/index.js"))).join(", ");
 await writeFile("dist/index.mjs", `import library from "./index.js";\nexport const { ${names} } = library;\n`);
 await chmod("dist/cli.js", 0o755);
 await writeSchemas();
+
+// An extension's page loads pictures and links from the web only, so those within the project would show as broken.
+const readme = await readFile("README.md", "utf8");
+const withoutPictures = readme.replace(/^!\[.*\]\((?!https:).*\)\n\n/gm, "");
+await writeFile("dist/README.md", withoutPictures.replace(/\[([^\]]+)\]\((?!https:)[^)]+\)/g, "$1"));

@@ -108,7 +108,7 @@ function forSyntax(lines: string[], line: number, endLine: number): Repair[] {
   ];
 }
 
-/** Only a key of ours is moved, since any other would pass as a note wherever it was put. Nor is `- openai:gpt-5` a key. */
+/** Only a key of ours is moved, since any other would pass as a note wherever it was put. Nor is `- openai:my-model` a key. */
 function forMeaning(lines: string[], line: number): Repair[] {
   const isOurs = (text = "") => KEYS.some((keys) => Object.hasOwn(keys, partsOf(text).key ?? ""));
   const { indent } = partsOf(lines[line] ?? "");

@@ -1,4 +1,4 @@
-// Prints the figures of docs/gate.md: `npx jiti test/bench/gate.ts [SEED] [TRIALS] [PART]`.
+// Prints the figures of docs/measurements.md: `npx jiti test/bench/gate.ts [SEED] [TRIALS] [PART]`.
 import { FIVE_BROKEN, FLAKINESS, type Scenario, simulateGate, TO_SEVENTY } from "../support/gate-simulation.js";
 import { seeded } from "../support/random.js";
 

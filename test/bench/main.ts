@@ -10,6 +10,7 @@ const SECTIONS: Record<string, (bench: Bench) => Promise<Figure[]>> = {
   commands: async (bench) => (await import("./commands.js")).measureCommands(bench),
   tracing: async (bench) => (await import("./tracing.js")).measureTracing(bench),
   import: async (bench) => (await import("./import.js")).measureImport(bench),
+  parsers: async () => (await import("./slow-inputs.js")).measureSlowInputs(),
   waits: async () => (await import("./editor.js")).measureEditor(["click", "lenses", "opening"]),
   editor: async () => (await import("./editor.js")).measureEditor(["activation", "thousand", "actions", "mmlu"]),
   viewer: async () => (await import("./viewer.js")).measureViewer(),

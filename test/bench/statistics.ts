@@ -1,4 +1,4 @@
-// Prints the figures of docs/statistics.md: `npx jiti test/bench/statistics.ts [SEED]`.
+// Prints the figures of docs/measurements.md: `npx jiti test/bench/statistics.ts [SEED]`.
 import { seeded } from "../support/random.js";
 import {
   coverage,

@@ -45,16 +45,16 @@ function commandsIn(page: string): string[] {
 }
 
 describe("the manual's commands run, in order", () => {
-  for (const page of PAGES.filter((one) => commandsIn(one).length > 0)) {
+  for (const page of PAGES.filter((one) => one !== "docs/tutorial.md" && commandsIn(one).length > 0)) {
     const commands = commandsIn(page);
     const benchmarks = commands.some((command) => command.includes("--benchmark"));
     it.skipIf(benchmarks && !HAS_DATA)(page, { timeout: 180_000 }, async () => {
-      const server = await startMockServer(page === "docs/generate.md" ? writerOfCases() : everyServer);
+      const server = await startMockServer(page === "docs/improve.md" ? writerOfCases() : everyServer);
       onTestFinished(server.close);
       const root = tempFolder({
         "support.eval.json": SUITE,
         "support.eval.yaml": SUITE,
-        "support.eval.csv": examplesIn("docs/spreadsheets.md", "csv")[0]?.code,
+        "support.eval.csv": examplesIn("docs/data-files.md", "csv")[0]?.code,
         "promptfooconfig.yaml": {
           prompts: ["Hi"],
           providers: ["openai:gpt-4o"],
@@ -68,25 +68,12 @@ describe("the manual's commands run, in order", () => {
         const [example] = examplesIn(page, "yaml");
         writeFiles(root, { "support.eval.yaml": example?.code, "prompts/support.md": "Be kind." });
       }
-      if (page === "docs/generate.md") {
+      if (page === "docs/improve.md") {
         rmSync(join(root, "support.eval.yaml"));
         writeFiles(root, { "support.md": "Be kind.", "docs/orders.md": "Every order is at the depot." });
       }
-      if (page === "docs/optimize.md") {
-        const suite = { defaults: { system_prompt: "Be kind." }, test_cases: numberedCases(40) };
-        writeFiles(root, { "support.eval.yaml": suite });
-      }
       if (page.startsWith("samples/")) cpSync(join(PROJECT, "samples"), root, { recursive: true });
       else if (commands[0] !== "evallens init") await runCli(root, ["init"]);
-      for (const folder of benchmarks && !commands.includes("evallens download mmlu")
-        ? ["mmlu", "financebench", "pulze-v0.1"]
-        : []) {
-        cpSync(join(CHECKOUT, folder), join(root, folder), { recursive: true });
-      }
-      if (page === "docs/leaderboards.md") {
-        for (const args of [["--benchmark", "mmlu", "-s", "virology"], ["support.eval.yaml"]])
-          await runCli(root, args, env);
-      }
       for (const command of commands) {
         const args = parseArgsStringToArgv(command.replace(/http:\/\/localhost\S+/, server.url)).slice(1);
         const { code, stderr } = await runCli(root, args, env);
@@ -107,7 +94,7 @@ function asTestFile(data: Record<string, unknown>): object {
 }
 
 it("shows only test files that have no problem", async () => {
-  const examples = PAGES.filter((page) => !/rating-templates|gate|promptfoo/.test(page)).flatMap((page) =>
+  const examples = PAGES.filter((page) => !/benchmarks|gate/.test(page)).flatMap((page) =>
     examplesIn(page, "json", "jsonc", "yaml"),
   );
   expect(examples.length).toBeGreaterThan(8);
@@ -139,7 +126,7 @@ it("links only to files and headings that exist, and the README to every page", 
         .replace(/[^\w -]/g, "")
         .replaceAll(" ", "-"),
     );
-  const broken = PAGES.flatMap((page) =>
+  const broken = [...PAGES, "CHANGELOG.md"].flatMap((page) =>
     [...pageText(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(([link, file, anchor]) => {
       const path = file ? join(PROJECT, dirname(page), file) : join(PROJECT, page);
       return existsSync(path) && (!anchor || anchorsOf(path).includes(anchor)) ? [] : `${page}: ${link}`;

@@ -15,7 +15,7 @@ export interface Repair {
   rarity: number;
 }
 
-/** For a line that looks wrong in itself. Only a trial can tell, since `- openai:gpt-5` or a line of prose looks so too. */
+/** For a line that looks wrong in itself. Only a trial can tell, since `- openai:my-model` or a line of prose looks so too. */
 export function repairsWithin(lines: string[], line: number): Repair[] {
   const text = lines[line] ?? "";
   const { column, rest, key, value } = partsOf(text);

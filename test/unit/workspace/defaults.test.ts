@@ -205,8 +205,8 @@ describe("the names that we ship", () => {
   /** Shut down, or with a date set for it. */
   const RETIRED =
     /\b(gpt-(3|4|5(?!\.[2-9]))|o[134](-mini|-pro)?(?![\w-])|claude-[23]|gemini-[12]\.|grok-[23]|deepseek-(chat|reasoner))[\w.-]*/g;
-  /** It quotes the commands of the tool that it is about. */
-  const QUOTING = ["docs/from-pulze-evals.md"];
+  /** It names a model that another tool's files still use. */
+  const QUOTING = ["docs/moving.md"];
   const under = (path: string) =>
     readdirSync(join(PROJECT, path), { recursive: true, encoding: "utf8" })
       .filter((name) => /\.(tsx?|md|ya?ml|jsonl?)$/.test(name) && !name.endsWith("price-list.json"))

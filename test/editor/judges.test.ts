@@ -70,6 +70,7 @@ describe.skipIf(!HAS_EDITOR)("judges", () => {
     await window.screenshots("judge-words");
 
     const bought = model.requests.length;
+    await panel.getByRole("button", { name: "Close" }).click();
     await panel.getByRole("button", { name: "Swap Sides" }).click();
     await panel.getByRole("textbox", { name: "Question" }).fill("Which would a customer rather get?");
     await panel.getByRole("button", { name: "Ask", exact: true }).click();

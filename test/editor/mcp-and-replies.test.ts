@@ -10,7 +10,10 @@ const AGENT = `
 const vscode = require("vscode");
 exports.activate = () =>
   vscode.commands.registerCommand("agent.work", async () => {
-    const { name } = vscode.lm.tools.find((tool) => tool.name.endsWith("run_tests"));
+    const find = () => vscode.lm.tools.find((tool) => tool.name.endsWith("run_tests"));
+    // A server is running a moment before the editor knows its tools.
+    while (!find()) await new Promise((resolve) => setTimeout(resolve, 50));
+    const { name } = find();
     const { content } = await vscode.lm.invokeTool(name, { input: { file: "shop.eval.yaml" } });
     vscode.window.showInformationMessage(content.map((part) => part.value).join(""), { modal: true });
   });`;

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { HAS_EDITOR } from "../support/editor.js";
-import { eventually, listing, mockModel, sharedEditor } from "../support/editor-journey.js";
+import { eventually, listing, mockModel, sharedEditor, suiteOf } from "../support/editor-journey.js";
 import { apiError } from "../support/mock-server.js";
 
 describe.skipIf(!HAS_EDITOR)("starting", () => {
@@ -40,5 +40,22 @@ describe.skipIf(!HAS_EDITOR)("starting", () => {
       ["run", "passed", "run"].map((icon) => expect.stringContaining(icon)),
     );
     expect(await window.lens("Run").count()).toBe(1);
+  });
+
+  test("an endpoint that is saved with no key does not get OpenAI's", async () => {
+    const model = await mockModel(({ path }) => (path === "/v1/models" ? listing("tiny") : "yes"));
+    const openai = await mockModel(() => listing());
+    const env = `OPENAI_API_KEY=sk-Kept0123456789\nOPENAI_BASE_URL=${openai.url}\n`;
+    const { window } = await editor.start({ "a.eval.json": suiteOf(1), ".env": env }, "a.eval.json");
+    await window.lens(/default/).click();
+    await window.pick(/Set an OpenAI-compatible endpoint/);
+    await window.type("The endpoint's address", model.url);
+    await window.type("The API key for", "");
+    await window.pick("tiny");
+    await window.lens(/^tiny/).waitFor();
+    await window.lens("Run").click();
+    await window.lens(/Passed/).waitFor();
+    expect(model.requests.at(-1)?.prompt).toBe("Say 0");
+    expect(JSON.stringify(model.requests.map(({ headers }) => headers))).not.toContain("sk-Kept");
   });
 });

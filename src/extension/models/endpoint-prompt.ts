@@ -32,7 +32,8 @@ export async function askForEndpoint(project: Project): Promise<boolean> {
   });
   if (!tried) return false;
 
-  if (tried.typed) await storedKeys.store(origin, tried.typed);
+  // With nothing stored, the user's OpenAI key would stand in at a server that was said to need none.
+  await storedKeys.store(origin, tried.typed || held || "none");
   // The setting is the machine's, so in a remote window the editor writes it on the remote side.
   await settings.update("baseUrl", tried.url, vscode.ConfigurationTarget.Global);
   await report(project, tried, Boolean(tried.typed || held));

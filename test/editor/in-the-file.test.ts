@@ -169,6 +169,7 @@ describe.skipIf(!HAS_EDITOR)("in a test file", () => {
         ".env": model.env,
       },
       "test_cases.json",
+      "filtered",
     );
     const gutter = window.page.locator(".glyph-margin-widgets .testing-run-glyph");
     await eventually(() => gutter.count()).toBe(2);

@@ -139,6 +139,7 @@ describe.skipIf(!HAS_EDITOR)("picks, keys and races", () => {
         ".env": `LLM_BASE_URL=${model.url}\nEVALLENS_BUDGET=4\nEVALLENS_PRICES={"gpt-6-luna":{"input":1,"output":1}}`,
       },
       "a.eval.json",
+      "filtered",
     );
     await eventually(() => window.gutter()).toHaveLength(2);
     await window.openFile("b.eval.json");

@@ -61,9 +61,9 @@ export function sharedEditor(given?: EditorOptions | (() => EditorOptions)) {
   return {
     folder,
     open,
-    /** Writes the files, and opens their folder with this one showing. */
-    async start(files: FolderContent, file?: string) {
-      const root = folder(files);
+    /** Writes the files, and opens their folder with this one showing. A folder of another name gets its own window. */
+    async start(files: FolderContent, file?: string, name?: string) {
+      const root = folder(files, name);
       return { root, window: await open(root, file && join(root, file)) };
     },
   };

@@ -4,8 +4,6 @@ import { errors, type FrameLocator, type Locator, type Page } from "playwright-c
 
 /** A VS Code window, driven as a user would. Every step waits for what it needs. */
 export class EditorWindow {
-  private isFiltering = false;
-
   constructor(readonly page: Page) {}
 
   /** Runs a command by its title in the palette, such as "EvalLens: Show Results". */
@@ -67,12 +65,12 @@ export class EditorWindow {
       );
   }
 
+  /** Not in the shared window: the editor remembers a folder's filter, and may bring it back after it was emptied. */
   async filterTests(filter: string): Promise<void> {
     await this.command("Testing: Focus on Test Explorer View");
     await this.page.locator(".test-explorer .testing-filter-wrapper .monaco-editor").click();
     await this.page.keyboard.press("Control+a");
     await this.page.keyboard.insertText(`${filter} `);
-    this.isFiltering = filter !== "";
     await this.page.keyboard.press("Escape");
   }
 
@@ -227,11 +225,10 @@ export class EditorWindow {
     }
   }
 
-  /** Closes any question or menu, and empties the filter of Test Explorer, for which there are no commands. */
+  /** Closes any question or menu, for which there is no command. */
   async dismiss(): Promise<void> {
     const blocking = this.page.locator(".monaco-dialog-box, .monaco-menu");
     while ((await blocking.count()) > 0) await blocking.last().press("Escape");
-    if (this.isFiltering) await this.filterTests("");
   }
 
   async close(): Promise<void> {

@@ -96,6 +96,12 @@ const LONGEST_TRIED = 30_000;
 const MOST_CHECKED = 10;
 
 function forSyntax(lines: string[], line: number, endLine: number): Repair[] {
+  const own = partsOf(lines[line] ?? "");
+  const above = linesAbove(lines, line).map((at) => partsOf(lines[at] ?? ""));
+  // In line with a key, a word is the next key being typed. Moving either line would only hide it in the text above.
+  const isTyped = own.key === undefined && own.column === own.indent && /^[a-z_]+(?: +\d+)? *$/.test(own.rest);
+  if (isTyped && above.some(({ key, column }) => key !== undefined && column === own.indent))
+    return repairsWithin(lines, line);
   const below = contentLines(lines, line, 1);
   const near = [line, ...below.slice(0, 2), ...below.filter((at) => at <= endLine).slice(-1)];
   const moved = new Set([...near, ...linesAbove(lines, line).slice(0, 6)]);

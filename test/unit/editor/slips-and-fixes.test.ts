@@ -69,6 +69,17 @@ describe("a slip in YAML", () => {
     expect((await fixed({ [A]: SOUND.replace("Say hi", typed) })).cases[0]?.input).toBe(words);
   });
 
+  test.each([
+    ["      max_length: 90", "max", "", 6],
+    ["      max_length: 90", "max", " 90", 6],
+    ["      regex: two", "max_length", "", 11],
+    ["      regex: two", "con", "", 11],
+  ])("a key being typed near %j, %s%s, is marked on its own line", async (near, word, value, line) => {
+    const typed = `      ${word}${value}`;
+    const text = SOUND.replace(near, line === 6 ? `${typed}\n${near}` : `${near}\n${typed}`);
+    expect((await read({ [A]: text })).said).toEqual([`${A}:${line}:7 Not valid YAML: put a colon after "${word}".`]);
+  });
+
   test("is found before a second one, far down a long file with Windows line ends, and in a linked file", async () => {
     const cases = Array.from(
       { length: 900 },

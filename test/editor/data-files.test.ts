@@ -22,7 +22,12 @@ describe.skipIf(!HAS_EDITOR)("with a file of data", () => {
 
   test("a role is corrected in the preview, and the test file that links to the data runs", async () => {
     const model = await mockModel(() => "That is for the cards desk.");
-    const { root, window } = await editor.start({ "tickets.csv": TICKETS, ".env": model.env });
+    const ours = { "a.eval.yaml.baseline.json": "{}", "a.eval.yaml.labels.json": "{}" };
+    const { root, window } = await editor.start({ "tickets.csv": TICKETS, ".env": model.env, ...ours });
+    await window.command("EvalLens: Use as Test Cases…");
+    await window.quickPickRow("tickets.csv").waitFor();
+    expect(await window.quickPickRow(/\.json$/).count()).toBe(0);
+    await window.page.keyboard.press("Escape");
     await window.treeMenu("tickets.csv", "Use as Test Cases…");
     await caseAt(window, "Line 2").getByText("not come <img src=x> $(zap)").waitFor();
     await caseAt(window, "Line 3").getByText("Al", { exact: true }).waitFor();

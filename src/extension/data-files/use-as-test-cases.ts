@@ -49,6 +49,7 @@ export async function pickFile(title: string, placeHolder: string, all: string[]
   const isShowing = ({ fsPath }: vscode.Uri) => Number(fsPath === showing?.fsPath);
   const files = found
     .flatMap((uris) => uris.sort((a, b) => a.path.localeCompare(b.path)))
+    .filter(({ path }) => !OURS.test(path))
     .sort((a, b) => isShowing(b) - isShowing(a))
     .map((uri) => ({ label: withoutIcons(vscode.workspace.asRelativePath(uri)), uri }));
   const browse = { label: "$(folder-opened) Browse…", alwaysShow: true, uri: undefined };
@@ -59,4 +60,6 @@ export async function pickFile(title: string, placeHolder: string, all: string[]
 }
 
 const SKIPPED = "**/{node_modules,results,site-packages,.*}/**";
+/** What is kept beside a test file holds no cases. */
+const OURS = /\.(baseline|labels)\.json$/;
 const MOST_LISTED = 2000;

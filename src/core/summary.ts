@@ -305,6 +305,11 @@ function addFields<Key extends string>(into: Record<Key, number>, part: Record<K
   for (const key in into) into[key] += part[key];
 }
 
+/** A reply that waits for review is summed as a zero, which it is not. So while one does, there is no mean to show. */
+export function settled(totals: Totals, figure: "pass" | "score" = "pass"): Moments {
+  return totals.waiting ? moments() : totals[figure];
+}
+
 /** What several runs come to. Unlike a run's own, its `errors` leave out the cases that wait for review. */
 export interface Overview extends Pick<Totals, "total" | "passed" | "failed" | "errors" | "waiting"> {
   /** `none` is no verdict: cases errored or a run was cut short. A benchmark's wrong answers are its score. */
@@ -320,6 +325,6 @@ export function overviewOf(runs: RunHeader[]): Overview {
   const not_run = unfinished.reduce((sum, { planned, summary }) => sum + Math.max(0, planned - summary.total), 0);
   const broken = runs.some(({ suite, summary }) => suite.kind === "file" && summary.failed > 0);
   const verdict = broken ? "failed" : errors > 0 || unfinished.length > 0 ? "none" : "passed";
-  const pass_rate = total > 0 ? passed / total : null;
+  const pass_rate = total > 0 && !waiting ? passed / total : null;
   return { verdict, total, passed, failed, errors: errors - (waiting ?? 0), waiting, not_run, pass_rate };
 }

@@ -62,10 +62,14 @@ export function formatCount(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
-/** Never rounds to 0% or 100% what is not exactly that. */
-/** Nobody has looked at any reply yet, so there is no pass rate to show. */
-export const allWaiting = ({ total, waiting }: { total: number; waiting?: number }) => waiting === total;
+/** What stands in for the pass rate while replies wait for review. */
+export function describeWaiting({ total, passed, waiting = 0 }: Totals): string | undefined {
+  if (waiting === 0) return undefined;
+  const rest = total > waiting ? `; ${formatCount(passed)} of the other ${formatCount(total - waiting)} passed` : "";
+  return `not known while ${plural(waiting, "reply waits", "replies wait")} for review${rest}`;
+}
 
+/** Never rounds to 0% or 100% what is not exactly that. */
 export function formatPercent(share: number | null): string {
   if (share === null) return "–";
   const shown = share > 0 && share < 1 ? Math.min(Math.max(share, 0.001), 0.999) : share;
@@ -139,7 +143,7 @@ export function elide(name: string, length: number): string {
 
 /** Text as a reason shows it: short, on one line, in quotes. */
 export function quote(text: string): string {
-  return JSON.stringify(clip(text, 80));
+  return JSON.stringify(clip(text, 80)).replace(/\\./g, (pair) => (pair === '\\"' ? '"' : pair));
 }
 
 /** "-0.167 (95% interval -0.641 to +0.410, p = 1.00, 6 cases)" */

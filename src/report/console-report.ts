@@ -13,15 +13,15 @@ import type { Result } from "../core/result.js";
 import { inCaseOrder, type RunHeader, type StreamedRun } from "../core/run.js";
 import { meanInterval } from "../core/statistics/intervals.js";
 import { passK, passKToShow, sharedK } from "../core/statistics/pass-k.js";
-import { type Moments, meanKnown, meanOf, spentOnReplies } from "../core/summary.js";
+import { type Moments, meanKnown, meanOf, settled, spentOnReplies } from "../core/summary.js";
 import {
-  allWaiting,
   clip,
   describeFirstToken,
   describeLabelsUsed,
   describeTimeTaken,
   describeTotals,
   describeUnequalRepeats,
+  describeWaiting,
   formatCount,
   formatDuration,
   formatMeasured,
@@ -167,7 +167,7 @@ function figuresOf(header: RunHeader): [label: string, value: string][] {
   const unequal = describeUnequalRepeats(summary);
   const figures: [string, string | false | undefined][] = [
     ["Cases", counts.map(([name, count]) => `${name} ${formatCount(count)}`).join(" | ")],
-    ["Pass rate", !allWaiting(summary) && withInterval(summary.pass, formatPercent)],
+    ["Pass rate", describeWaiting(summary) ?? withInterval(summary.pass, formatPercent)],
     ["Corrected", header.corrected && describeCorrected(header.corrected)],
     ...passKToShow(summary).map(({ k, rate, interval }): [string, string] => [
       `pass^${k}`,
@@ -176,7 +176,10 @@ function figuresOf(header: RunHeader): [label: string, value: string][] {
     ["Macro F1", describeMacroF1(summary)],
     ["Repeats", unequal],
     ["Endings", describeEndings(summary)],
-    ["Score", summary.score.sum !== summary.pass.sum && withInterval(summary.score, (mean) => mean.toFixed(3))],
+    [
+      "Score",
+      summary.score.sum !== summary.pass.sum && withInterval(settled(summary, "score"), (mean) => mean.toFixed(3)),
+    ],
     ["Criteria", scorers.length > 1 && scorers.join(`\n${" ".repeat(LABEL_WIDTH)}`)],
     ["Flaky", repeat > 1 && `${plural(flaky.length, "case")} over ${unequal ? "up to " : ""}${repeat} repeats`],
     ["Cut off", truncated > 0 && `${plural(truncated, "reply", "replies")} reached the token cap`],
@@ -215,7 +218,8 @@ async function comparisonText(runs: RunHeader[]): Promise<string> {
   const telling = names.filter((name) => new Set(runs.map(name)).size > 1);
   const k = sharedK(runs.map(({ summary }) => summary));
   const rows = runs.map((run) => {
-    const { pass, cost, latency } = run.summary;
+    const { cost, latency } = run.summary;
+    const pass = settled(run.summary);
     return [
       terminalText(telling.map((name) => name(run)).join(" · ") || run.started_at),
       describeTotals(run.summary) + (run.state === "complete" ? "" : ", unfinished"),

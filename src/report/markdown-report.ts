@@ -5,7 +5,7 @@ import { describeRecheck, describeRechecks } from "../core/gate/gate-wording.js"
 import { inCaseOrder, type RunHeader, type StreamedRun } from "../core/run.js";
 import { meanInterval } from "../core/statistics/intervals.js";
 import { passKToShow } from "../core/statistics/pass-k.js";
-import { meanOf, spentInAll } from "../core/summary.js";
+import { meanOf, settled, spentInAll } from "../core/summary.js";
 import {
   clip,
   describeTotals,
@@ -53,11 +53,11 @@ const MOST_FAILURES = 50;
 
 function summaryRow(header: RunHeader): string[] {
   const { summary, state } = header;
-  const interval = meanInterval(summary.score)?.map((end) => formatScore(end));
+  const interval = meanInterval(settled(summary, "score"))?.map((end) => formatScore(end));
   return [
     literal(runLabel(header)),
     `${describeTotals(summary)}${state === "complete" ? "" : ", **unfinished**"}`,
-    formatScore(meanOf(summary.score)),
+    formatScore(meanOf(settled(summary, "score"))),
     interval?.join(" to ") ?? "–",
     formatMeasured(spentInAll([summary]), formatUsd),
   ];
@@ -71,7 +71,7 @@ function repeatsRow(header: RunHeader): string[] {
   );
   return [
     literal(runLabel(header)),
-    `${formatPercent(meanOf(summary.pass))} of ${plural(summary.pass.n, "case")}`,
+    `${formatPercent(meanOf(settled(summary)))} of ${plural(summary.pass.n, "case")}`,
     [...figures, describeUnequalRepeats(summary)].filter(Boolean).join("; "),
   ];
 }

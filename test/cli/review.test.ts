@@ -35,10 +35,18 @@ describe("a case that waits for review", () => {
     expect(readFileSync(join(root, "junit.xml"), "utf8")).toMatch(/errors="0" skipped="1".*<skipped message=/s);
   });
 
-  it("gives a run no pass rate, if there is no other", async () => {
-    const { cli } = await modelWorkspace(() => "ok", { "a.eval.json": [{ prompt: "A", review: true }] });
-    const { stdout } = await cli("run a.eval.json");
-    expect([stdout.includes("1 waiting for review"), stdout.includes("Pass rate")]).toEqual([true, false]);
+  it("leaves its run with no pass rate or score, and says how the others did", async () => {
+    const cases = [
+      { prompt: "A", review: true },
+      { prompt: "B", expected: "ok" },
+      { prompt: "C", expected: "no" },
+    ];
+    const { cli, root } = await modelWorkspace(() => "ok", { "a.eval.json": cases });
+    const { stdout } = await cli("run a.eval.json -o a.md");
+    expect(stdout).toContain("not known while 1 reply waits for review; 1 of the other 2 passed");
+    expect(stdout).not.toMatch(/\d%/);
+    expect(readFileSync(join(root, "a.md"), "utf8")).toContain("1 waiting for review | – | – |");
+    expect(JSON.parse((await cli("run a.eval.json --json")).stdout).summary.pass_rate).toBeNull();
   });
 
   it("fails where another check does, and a data set's column of reviews is still its text", async () => {

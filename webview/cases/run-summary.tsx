@@ -4,13 +4,21 @@ import { describeRechecks } from "../../src/core/gate/gate-wording.js";
 import { classFigures } from "../../src/core/statistics/classes-and-fields.js";
 import { meanInterval } from "../../src/core/statistics/intervals.js";
 import { passK, passKToShow, sharedK } from "../../src/core/statistics/pass-k.js";
-import { type Measured, meanKnown, meanOf, type Summary, spentInAll, spentOnReplies } from "../../src/core/summary.js";
 import {
-  allWaiting,
+  type Measured,
+  meanKnown,
+  meanOf,
+  type Summary,
+  settled,
+  spentInAll,
+  spentOnReplies,
+} from "../../src/core/summary.js";
+import {
   describeFirstToken,
   describeTimeTaken,
   describeTotals,
   describeUnequalRepeats,
+  describeWaiting,
   formatCount,
   formatDuration,
   formatPercent,
@@ -79,7 +87,7 @@ export function RunSummary({ runs }: { runs: Runs }) {
 function useBestFew(runs: Runs, most: number) {
   const [all, showAll] = useState(false);
   if (runs.length <= most + 1) return { shown: runs };
-  const rate = ({ summary }: Runs[number]) => meanOf(summary.pass) ?? -1;
+  const rate = ({ summary }: Runs[number]) => meanOf(settled(summary)) ?? -1;
   const ranked = runs.toSorted((a, b) => rate(b) - rate(a));
   const more = (
     <button type="button" class="link fold" aria-expanded={all} onClick={() => showAll(!all)}>
@@ -143,7 +151,7 @@ export function RunLines({ runs }: Pick<Overview, "runs">) {
         const macroF1 = macroF1Figure(summary);
         const facts = [
           `${describeTotals(summary)}${state === "running" ? " so far" : ""}`,
-          pass.n > 1 && !allWaiting(summary) && `95% interval ${formatInterval(meanInterval(pass))}`,
+          pass.n > 1 && !summary.waiting && `95% interval ${formatInterval(meanInterval(pass))}`,
           macroF1.notes && `macro F1 ${macroF1.value} (${macroF1.notes[0]})`,
           corrected && `corrected ${formatPercent(corrected.rate)} (${correctedFigure(corrected).notes.join(", ")})`,
           ...passKToShow(summary).map(({ k, rate }) => `pass^${k} ${formatPercent(rate)}`),
@@ -159,7 +167,7 @@ export function RunLines({ runs }: Pick<Overview, "runs">) {
           <div key={id} class="run-line">
             <div class="outcome">
               <strong>{hasSeveralSuites(runs) ? `${label} · ${suite.name}` : label}</strong>
-              <strong>{formatPercent(allWaiting(summary) ? null : meanOf(pass))}</strong>
+              {!summary.waiting && <strong>{formatPercent(meanOf(pass))}</strong>}
               <Facts facts={facts} />
             </div>
             <PassBar summary={summary} />
@@ -177,7 +185,7 @@ function figuresOf(summary: Summary, k?: number, classifies = Boolean(summary.co
   const { total, pass, judge_cost, latency, input_tokens, output_tokens, flaky, reused, rechecks } = summary;
   const [spent, replies] = [spentInAll([summary]), spentOnReplies(summary)];
   const judged = judge_cost.known + judge_cost.unknown > 0;
-  const interval = allWaiting(summary) ? null : meanInterval(pass);
+  const interval = meanInterval(settled(summary));
   const tokens = { ...input_tokens, sum: input_tokens.sum + output_tokens.sum };
   const count = (name: string, value: number, tone: string, ...notes: (string | false)[]) => ({
     name,
@@ -190,11 +198,13 @@ function figuresOf(summary: Summary, k?: number, classifies = Boolean(summary.co
   return [
     {
       name: "Pass rate",
-      value: formatPercent(allWaiting(summary) ? null : meanOf(pass)),
+      value: formatPercent(meanOf(settled(summary))),
       tone: "lead",
       bar: <PassBar summary={summary} />,
       notes: [
-        `${plural(pass.n, "case")}${interval ? `, 95% interval ${formatInterval(interval)}` : ""}`,
+        ...(describeWaiting(summary)?.split("; ") ?? [
+          `${plural(pass.n, "case")}${interval ? `, 95% interval ${formatInterval(interval)}` : ""}`,
+        ]),
         describeMeanScore(summary),
         describeUnequalRepeats(summary) ?? false,
       ],
@@ -274,6 +284,6 @@ function formatBound({ sum, known, unknown }: Measured, format: (sum: number) =>
 }
 
 /** Nothing, where it would only repeat the pass rate. */
-function describeMeanScore({ score, pass }: Summary): string | false {
-  return Math.abs(score.sum - pass.sum) > 1e-9 && `mean score ${formatScore(score.sum / score.n)}`;
+function describeMeanScore({ score, pass, waiting }: Summary): string | false {
+  return !waiting && Math.abs(score.sum - pass.sum) > 1e-9 && `mean score ${formatScore(score.sum / score.n)}`;
 }

@@ -2,7 +2,7 @@ import { entrantKey, entrantLabel } from "../../src/core/browse/columns.js";
 import { describeScope, formatTime, isBaselineOf } from "../../src/core/browse/describe-run.js";
 import { isMeasurement, type LiveRun, type RunHeader, startedTogether } from "../../src/core/run.js";
 import { meanInterval } from "../../src/core/statistics/intervals.js";
-import { meanOf, spentInAll } from "../../src/core/summary.js";
+import { meanOf, settled, spentInAll } from "../../src/core/summary.js";
 import {
   describeTotals,
   elide,
@@ -114,7 +114,8 @@ function RunFacts({ run, label, isBaseline, live, open }: RunFactsProps) {
       <div>
         {!running && (
           <>
-            <strong>{formatPercent(meanOf(summary.pass))}</strong> <span class="note">{describeTotals(summary)}</span>
+            {!summary.waiting && <strong>{formatPercent(meanOf(summary.pass))} </strong>}
+            <span class="note">{describeTotals(summary)}</span>
             <PassBar summary={summary} />
           </>
         )}
@@ -147,7 +148,7 @@ const MOST_LINES = 6;
 
 /** Pass rate from run to run. Only finished runs of the same selection as the newest are drawn: others are not alike. */
 function Trend({ runs, open }: { runs: RunHeader[]; open(id: string): void }) {
-  const finished = runs.filter((run) => run.state === "complete" && isMeasurement(run) && run.summary.total > 0);
+  const finished = runs.filter((run) => run.state === "complete" && isMeasurement(run) && settled(run.summary).n > 0);
   const [newest] = finished;
   const alike = finished.filter(({ scope }) => JSON.stringify(scope) === JSON.stringify(newest?.scope));
   const everyLabel = [...new Set(alike.map((run) => entrantLabel(run, runs)))];

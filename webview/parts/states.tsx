@@ -105,8 +105,9 @@ export function Marks(props: {
   );
 }
 
-export function PassBar({ summary }: { summary: Pick<Summary, "passed" | "failed" | "errors"> }) {
-  const parts = { passed: summary.passed, failed: summary.failed, error: summary.errors };
+export function PassBar({ summary }: { summary: Pick<Summary, "passed" | "failed" | "errors" | "waiting"> }) {
+  const { passed, failed, errors, waiting = 0 } = summary;
+  const parts = { passed, failed, error: errors - waiting, waiting };
   return (
     <span class="outcome-bar" aria-hidden="true">
       {Object.entries(parts).map(([kind, count]) => count > 0 && <i class={kind} style={{ flexGrow: count }} />)}

@@ -13,7 +13,7 @@ export interface PassK {
  * It has no such estimate beyond n, so the list ends at the fewest repeats: every figure is then of the same cases.
  */
 export function passK(summary: Summary): PassK[] {
-  if (!summary.repeats) return [];
+  if (!summary.repeats || summary.waiting) return [];
   const groups = Object.entries(summary.repeats).flatMap(([repeats, byPasses]) =>
     byPasses.map((cases, passes) => ({ repeats: Number(repeats), passes, cases, chance: 1 })),
   );

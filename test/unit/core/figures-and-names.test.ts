@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { Secrets } from "../../../src/core/secrets.js";
 import { sampleAcrossSubjects } from "../../../src/core/select-cases.js";
-import { formatMeasured, formatPercent, formatUsd } from "../../../src/core/wording.js";
+import { formatMeasured, formatPercent, formatUsd, quote } from "../../../src/core/wording.js";
 import { runId } from "../../../src/store/names.js";
 
 describe("figures as they are shown", () => {
@@ -74,4 +74,9 @@ describe("file names", () => {
       expect(part).not.toMatch(/^(con|nul)(\.|$)/i);
     }
   });
+});
+
+it("a reason shows the quotes of a text as they are, and keeps to one line", () => {
+  expect(quote('{"a": "b"}\nHe said "no"')).toBe(String.raw`"{"a": "b"}\nHe said "no""`);
+  expect(quote("C:\\")).toBe(String.raw`"C:\\"`);
 });

@@ -15,7 +15,7 @@ import { faultsOf } from "../support/screen-faults.js";
 import { tempFolder, writeFiles } from "../support/temp-folder.js";
 import { showDataPage, showPanel, THEME_VARIABLES } from "../support/viewer-pages.js";
 import { errored, failed, makeRun, row, storeRun } from "../unit/viewer/made-runs.js";
-import { fillWorkspace, QUIZ, supportRows } from "../unit/viewer/made-workspace.js";
+import { fillWorkspace, judged, QUIZ, RUBRIC, supportRows, writeRubricFile } from "../unit/viewer/made-workspace.js";
 import { launchBrowser } from "./viewer-browser.js";
 
 interface Screen {
@@ -77,6 +77,41 @@ function openCrowd(page: Page, root: string) {
   });
   return showPanel(page, root, { view: "run", runIds });
 }
+
+const TICKETS = times(12, (n) => `ticket-${n}`);
+const longName = (at: number) => `accounts/vendor/models/a_long_name_405b_instruct_finetuned_checkpoint_${at}`;
+
+/** Judged cases with long names of classes and fields, on each of so many models. */
+function fillModels(root: string, count: number) {
+  const [rater, classOf] = [longName(999), (n: number) => `card_payment_not_recognised_by_the_customer_${n % 5}`];
+  return times(count, (at) => {
+    const model = longName(at);
+    const rows = TICKETS.map((id, n) => {
+      const passed = (n + at) % 3 > 0;
+      const one = judged(id, passed, { model, rater_model: rater }, RUBRIC, rater);
+      const verdict = { value: Number(passed), passed };
+      const fields = { total: passed, "customer.billing_address.postal_code_with_its_extension": true };
+      const classify = { ...verdict, class: { expected: classOf(n), given: classOf(passed ? n : n + 1) } };
+      return { ...one, scores: { ...one.scores, classify, expected: { ...verdict, fields } } };
+    });
+    return storeRun(root, rows, { model, rater, started_at: "2026-03-02T09:00:00.000Z" });
+  });
+}
+
+const crowded = (route: Route, count: number, then?: (page: Page) => Promise<unknown>) =>
+  panel(
+    route,
+    (root) => {
+      if (route.view === "review") writeRubricFile(root, TICKETS);
+      fillModels(root, count);
+    },
+    then,
+  );
+
+const mostlyWaiting = () =>
+  times(25, (n) =>
+    n < 6 ? failed(`q${n}`) : row(`q${n}`, { score: 0, status: "error", error: { kind: "review", message: "Waits." } }),
+  );
 
 const SCREENS: Record<string, Screen> = {
   "the leaderboard": {
@@ -201,6 +236,55 @@ const SCREENS: Record<string, Screen> = {
       [button("By field"), "Enter", "vendor"],
     ],
   },
+  "Review of 100 models, all names long": {
+    open: crowded({ view: "review" }, 100),
+    shows: "Agree",
+    inSight: [".card:has-text('Agreement')"],
+    keys: [],
+  },
+  "raters of 100 models, all names long": {
+    open: crowded({ view: "review" }, 100, async (page) => {
+      await page.getByRole("button", { name: /^Agree/ }).click();
+      await page.getByRole("button", { name: "Raters" }).click();
+    }),
+    shows: "Against 1 label",
+    keys: [],
+  },
+  "the confusion matrix of 100 models, all names long": {
+    open: crowded({ view: "failures" }, 100),
+    shows: "Confusion matrix",
+    keys: [],
+  },
+  "Failures of eight models, all names long": {
+    open: crowded({ view: "failures" }, 8),
+    shows: "Results differ",
+    keys: [],
+  },
+  "By class, all names long": { open: crowded({ view: "failures" }, 1, click("By class")), shows: "Recall", keys: [] },
+  "By field, all names long": {
+    open: crowded({ view: "failures" }, 1, click("By field")),
+    shows: "postal_code",
+    keys: [],
+  },
+  "a report of eight models, all names long": {
+    open: exported((path, root) => writeHtmlReport(path, fillModels(root, 8).map(streamed))),
+    inBrowser: true,
+    shows: "Question ticket-0",
+    keys: [],
+  },
+  "a report of a run that mostly waits for review": {
+    open: exported((path) => writeHtmlReport(path, [streamed(makeRun(mostlyWaiting()))])),
+    inBrowser: true,
+    shows: "not known while 19 replies wait for review",
+    lacks: "text=/\\d%/",
+    keys: [],
+  },
+  "Failures of a run that mostly waits for review": {
+    open: panel({ view: "failures" }, (root) => storeRun(root, mostlyWaiting())),
+    shows: "19 waiting for review",
+    lacks: "text=/\\d%/",
+    keys: [],
+  },
   "an empty folder": {
     open: panel({ view: "leaderboard" }, () => {}),
     shows: "No results yet",
@@ -272,6 +356,16 @@ describe.skipIf(!CHROMIUM)("in every theme, at half width and by keyboard", () =
       await seen(then);
     }
     expect(errors).toEqual([]);
+  });
+
+  it("long names of classes are whole in the matrix, and a narrow view cuts no figure of a field", async () => {
+    const page = await browser.newPage({ viewport: { width: 380, height: 800 } });
+    onTestFinished(() => page.close());
+    const isCut = (box: Element) => box.scrollWidth > box.clientWidth;
+    await crowded({ view: "failures" }, 1)(page, tempFolder());
+    expect(await page.locator(".matrix tbody th button").first().evaluate(isCut)).toBe(false);
+    await click("By field")(page);
+    expect(await page.locator(".breakdown .wide:has(.figures)").evaluate(isCut)).toBe(false);
   });
 
   it("the viewer uses no colour of the editor's that these checks lack", () => {

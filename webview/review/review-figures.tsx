@@ -22,12 +22,12 @@ export function ReviewFigures({ review, suite, onChange, children }: FiguresProp
   const { agreement, rates, unchecked, reworded, setAside, outdated } = review;
   const { labelled, rate, interval, kappa, passes, falsePasses, fails, falseFails } = agreement;
   const share = (count: number, of: number) => (of === 0 ? "–" : `${formatCount(count)} of ${formatCount(of)}`);
-  const figures: Figure[] = [
-    ...rates.map(({ label, raw, corrected }) => {
-      const { name, notes, ...figure } = correctedFigure(corrected);
-      const judged = `the judge gives ${formatPercent(raw)}`;
-      return { ...figure, name: rates.length > 1 ? `${name}, ${label}` : name, notes: [...notes, judged] };
-    }),
+  const byModel = rates.map(({ label, raw, corrected }) => {
+    const { name, notes, ...figure } = correctedFigure(corrected);
+    const judged = `the judge gives ${formatPercent(raw)}`;
+    return { ...figure, name: rates.length > 1 ? `${name}, ${label}` : name, notes: [...notes, judged] };
+  });
+  const ofJudge: Figure[] = [
     {
       name: "Agreement",
       value: formatPercent(rate),
@@ -44,6 +44,8 @@ export function ReviewFigures({ review, suite, onChange, children }: FiguresProp
       notes: ["false fails", share(falseFails, fails)],
     },
   ];
+  // Many models' rates would push the judge's own figures out of sight.
+  const figures = rates.length > 1 ? [...ofJudge, ...byModel] : [...byModel, ...ofJudge];
   const say = (label: string, scorer: string, changed: boolean) => (
     <Button
       label={label}

@@ -47,6 +47,8 @@ describe("a case that waits for review", () => {
     expect(stdout).not.toMatch(/\d%/);
     expect(readFileSync(join(root, "a.md"), "utf8")).toContain("1 waiting for review | – | – |");
     expect(JSON.parse((await cli("run a.eval.json --json")).stdout).summary.pass_rate).toBeNull();
+    const board = await cli("leaderboard a.eval.json");
+    expect(board.stdout + board.stderr).toMatch(/Left out: \d runs? with replies that wait for review/);
   });
 
   it("fails where another check does, and a data set's column of reviews is still its text", async () => {

@@ -19,7 +19,9 @@ export function buildLeaderboard(headers: RunHeader[], options: LeaderboardOptio
   const belongs = ({ kind, name }: RunHeader["suite"]) =>
     suite ? kind === suite.kind && name === suite.name : kind === "benchmark";
   const candidates = headers.filter((header) => belongs(header.suite) && isMeasurement(header));
-  const runs = candidates.filter(({ state }) => state === "complete");
+  const complete = candidates.filter(({ state }) => state === "complete");
+  const runs = complete.filter(({ summary }) => !summary.waiting);
+  const waiting = complete.length - runs.length;
   const unfinished = candidates.filter(({ state }) => state === "stopped" || state === "interrupted").length;
 
   const tables = suite
@@ -35,7 +37,10 @@ export function buildLeaderboard(headers: RunHeader[], options: LeaderboardOptio
     suite,
     sort,
     groups: groups.filter(({ rows }) => rows.length > 0),
-    notes: unfinished > 0 ? [`Left out: ${plural(unfinished, "unfinished run")}.`] : [],
+    notes: [
+      ...(unfinished > 0 ? [`Left out: ${plural(unfinished, "unfinished run")}.`] : []),
+      ...(waiting > 0 ? [`Left out: ${plural(waiting, "run")} with replies that wait for review.`] : []),
+    ],
   };
 }
 

@@ -34,14 +34,31 @@ export class LensLine<About> {
     ]);
   }
 
-  actions(): Promise<Action<About>[]> {
+  /**
+   * The editor writes a late answer into the newer lenses of the same line, and never asks about those again. So an
+   * answer that would spoil them waits to be dropped, and if it is not, the editor is made to start afresh.
+   */
+  async actions(isDropped: () => boolean = () => false): Promise<Action<About>[]> {
     this.answer ??= this.withNews().then((actions) => actions.slice(0, this.places));
-    return this.answer;
+    const actions = await this.answer;
+    if (await this.wouldSpoilNewer(actions)) {
+      await this.surroundings.until(isDropped, UNTIL_DROPPED_MS);
+      if (!isDropped()) this.surroundings.askAgain();
+    }
+    return actions;
   }
 
   /** The editor has been given these. */
   answered(actions: Action<About>[]): void {
     Object.assign(this.past, { words: this.wordsOf(actions), answeredAt: performance.now() });
+  }
+
+  private async wouldSpoilNewer(actions: Action<About>[]): Promise<boolean> {
+    const newer = this.surroundings.newest();
+    // A line that awaits news is replaced when that has come.
+    if (!newer || newer === this || newer.awaitsNews) return false;
+    if (newer.places !== this.places) return true;
+    return newer.wordsOf(await newer.now()) !== this.wordsOf(actions) || newer !== this.surroundings.newest();
   }
 
   private async isDrawn(): Promise<boolean> {
@@ -83,6 +100,8 @@ export interface Surroundings<About> {
   version: number;
   /** The line's lenses, worked out anew. */
   latest(): Promise<Lens<About>[]>;
+  /** What the editor was last given for this line. */
+  newest(): LensLine<About> | undefined;
   /** Whether any line of the file awaits news. */
   isBusy(): boolean;
   /** Has the editor put its next question, which drops this one. */
@@ -98,4 +117,5 @@ const SPARE_PLACES = 3;
 const CROSSING_MS = 100;
 const READY_MS = 150;
 const BEFORE_NEXT_QUESTION_MS = 350;
+const UNTIL_DROPPED_MS = 1000;
 const PAST_NEXT_QUESTION_MS = 4000;

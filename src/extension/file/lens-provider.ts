@@ -63,6 +63,7 @@ async function placesFor(document: vscode.TextDocument, lenses: Lens<About>[]): 
       version: document.version,
       isBusy: () => lenses.some(({ awaitsNews }) => awaitsNews?.()),
       latest: async () => (await lensesFor(document))?.filter(({ line }) => line === at) ?? [],
+      newest: () => served.get(document)?.get(at),
       askAgain: renewLenses,
       until,
     };
@@ -73,7 +74,7 @@ async function placesFor(document: vscode.TextDocument, lenses: Lens<About>[]): 
     const ready = isNew ? await line.ifReady() : undefined;
     return Array.from({ length: line.places }, (_, place): Place => {
       const findCommand = async (token: vscode.CancellationToken) => {
-        const actions = await line.actions();
+        const actions = await line.actions(() => token.isCancellationRequested);
         // Spare places come first, since the editor would draw a bar before one at the end.
         const action = actions[place - (line.places - actions.length)];
         if (!action || token.isCancellationRequested) throw new vscode.CancellationError();

@@ -19,6 +19,7 @@ function caseInEditor({ running = true, isBusy = false } = {}) {
     version: 1,
     isBusy: () => running || isBusy,
     latest: async () => latest(),
+    newest: (): LensLine<null> => line,
     askAgain: vi.fn(),
     until: (holds: () => boolean, limitMs: number) =>
       new Promise<void>((resolve) => {
@@ -38,6 +39,9 @@ function caseInEditor({ running = true, isBusy = false } = {}) {
     },
     ask() {
       line = new LensLine(latest(), surroundings, past);
+    },
+    get line() {
+      return line;
     },
     ifReady: () => line.ifReady(),
     async saidAfter(ms: number) {
@@ -90,4 +94,24 @@ test("beside a running case, a line answers only if what it says may not be on s
   shown.surroundings.version++;
   shown.ask();
   expect(await shown.saidAfter(0)).toBe("Run | Passed | Preview");
+});
+
+test("a late answer is kept off the lenses that came after the run, or else those are asked for again", async () => {
+  const shown = caseInEditor();
+  const [late, said] = [shown.line, vi.fn()];
+  shown.finish();
+  shown.ask();
+  void late.actions().then(said);
+  await vi.advanceTimersByTimeAsync(500);
+  expect(said).not.toHaveBeenCalled();
+  await vi.advanceTimersByTimeAsync(500);
+  expect(shown.surroundings.askAgain).toHaveBeenCalledTimes(1);
+});
+
+test("a file that is open twice gets its lenses at once on both sides", async () => {
+  const shown = caseInEditor({ running: false });
+  const left = shown.line;
+  shown.ask();
+  expect(await left.actions()).toHaveLength(3);
+  expect(shown.surroundings.askAgain).not.toHaveBeenCalled();
 });

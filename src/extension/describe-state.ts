@@ -8,6 +8,7 @@ import {
   describeBest,
   describeTotals,
   describeUnscored,
+  elide,
   formatCount,
   formatDuration,
   formatReplyCost,
@@ -33,7 +34,7 @@ export function describeVerdict({ status, rows, stale, partial, standIn }: CaseS
   const rechecked = stale ? [] : rows.flatMap((row) => row.rechecked ?? []);
   const marks = new Set(rechecked.map((text) => text.replace(/:.*/, "").toLowerCase()));
   const verdict = rows.length > 1 ? [describeTotals(totals), ...marks].join(", ") : (rechecked[0] ?? VERDICTS[status]);
-  const said = `${verdict}${standIn === undefined ? "" : ` on ${clip(standIn, 40)}`}${partial ? ", others not run" : ""}`;
+  const said = `${verdict}${standIn === undefined ? "" : ` on ${elide(standIn, 40)}`}${partial ? ", others not run" : ""}`;
   return stale ? `Stale: ${said[0]?.toLowerCase()}${said.slice(1)} before the edit` : said;
 }
 
@@ -91,8 +92,14 @@ function describeCounts({ total, passed, failed, error, waiting, stale, notRun }
 }
 
 export function describeModels(models: readonly string[]): string {
-  const [first = "", second] = models.map((name) => clip(name, 40));
+  const [first = "", second] = models.map((name) => elide(name, 40));
   return models.length > 2 ? `${first} and ${models.length - 1} more` : second ? `${first}, ${second}` : first;
+}
+
+/** The status bar cuts a long text at its end, where the progress is, so long names are only counted. */
+export function describeRunning(what: string, models: readonly string[]): string {
+  const names = describeModels(models);
+  return `${what} on ${models.length > 1 && names.length > 40 ? plural(models.length, "model") : names}`;
 }
 
 /** "question → answer": what is asked, and what the reply is checked against. */

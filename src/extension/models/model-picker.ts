@@ -42,11 +42,11 @@ function showPicker(project: Project, options: PickerOptions): Promise<Answer | 
 
   const list = new PickerRows(options);
   const render = (ticked = namesOf(picker.selectedItems), highlighted?: Answer) => {
-    const text = picker.value.trim();
     // A typed name that has been ticked stays, whatever is typed next.
     for (const name of ticked) list.offer("typed", name);
-    const typed = { label: withoutIcons(text), description: "as typed", answer: [text], alwaysShow: true };
-    const items: Item[] = [...list.rows.flatMap(toItems), ...(text && !list.named(text) ? [typed] : [])];
+    const items = list.rows.flatMap(toItems);
+    const typed = list.typed(picker.value.trim());
+    if (typed) items.push({ ...toItem(typed), alwaysShow: true });
     picker.items = items;
     if (many) picker.selectedItems = items.filter((item) => ticked.includes(namesOf([item])[0] ?? ""));
     if (highlighted) picker.activeItems = items.filter(({ answer }) => answer === highlighted);
@@ -102,15 +102,18 @@ function showPicker(project: Project, options: PickerOptions): Promise<Answer | 
   });
 }
 
-function toItems({ group, icon, label, description, detail, answer }: PickerRow, at: number, all: PickerRow[]): Item[] {
-  const item = {
+function toItems(row: PickerRow, at: number, all: PickerRow[]): Item[] {
+  const separator = { label: withoutIcons(row.group), kind: vscode.QuickPickItemKind.Separator };
+  return all[at - 1]?.group === row.group ? [toItem(row)] : [separator, toItem(row)];
+}
+
+function toItem({ icon, label, description, detail, answer }: PickerRow): Item {
+  return {
     label: (icon ? `$(${icon}) ` : "") + withoutIcons(label),
     description: description && withoutIcons(description),
     detail: detail && withoutIcons(detail),
     answer,
   };
-  const separator = { label: withoutIcons(group), kind: vscode.QuickPickItemKind.Separator };
-  return all[at - 1]?.group === group ? [item] : [separator, item];
 }
 
 const namesOf = (items: readonly Item[]) => items.flatMap(({ answer }) => (Array.isArray(answer) ? answer : []));

@@ -22,6 +22,17 @@ export class PickerRows {
     return this.byName.get(name);
   }
 
+  /**
+   * The row for a name that is not listed. The editor puts an exact match first, so while the text is part of other
+   * rows it stays out of the label, and Enter takes the row that was searched for.
+   */
+  typed(text: string): PickerRow | undefined {
+    if (!text || this.named(text)) return undefined;
+    const isSearch = this.rows.some(({ label }) => label.toLowerCase().includes(text.toLowerCase()));
+    const words = isSearch ? { label: "As typed", description: text } : { label: text, description: "as typed" };
+    return { group: "", ...words, answer: [text] };
+  }
+
   offer(group: string, name: string, description?: string): void {
     if (this.byName.has(name)) return;
     const row = { group, label: name, description, answer: [name] };

@@ -24,7 +24,7 @@ import type { RunPlan } from "../../engine/engine.js";
 import type { Route } from "../../report/viewer-messages.js";
 import type { Following } from "../../workspace/catalog/catalog.js";
 import type { FinishedRun } from "../../workspace/planning/run-request.js";
-import { describeModels } from "../describe-state.js";
+import { describeRunning } from "../describe-state.js";
 import type { Project } from "../projects/project.js";
 import { withCancel } from "../prompts.js";
 import { Activity } from "./activity.js";
@@ -63,7 +63,7 @@ export class ActiveRun {
     const runs = planned.flatMap(({ plan }) => plan.jobs.map(({ run }) => run));
     const suites = [...new Set(runs.map(({ suite }) => suite.name))];
     const what = suites.length === 1 ? suites[0]?.replace(/^.*\//, "") : plural(suites.length, "test file");
-    this.title = `${what} on ${describeModels([...new Set(runs.map(({ model }) => model))])}`;
+    this.title = describeRunning(what ?? "", [...new Set(runs.map(({ model }) => model))]);
     this.planned = runs.reduce((sum, { planned: rows }) => sum + rows, 0);
     const parts = planned.map(({ task: { project }, plan }) => ({
       project,

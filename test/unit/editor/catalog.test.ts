@@ -1,7 +1,12 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { describeStanding, describeState } from "../../../src/extension/describe-state.js";
+import {
+  describeModels,
+  describeRunning,
+  describeStanding,
+  describeState,
+} from "../../../src/extension/describe-state.js";
 import { Catalog } from "../../../src/workspace/catalog/catalog.js";
 import { unfinishedRuns } from "../../../src/workspace/history/unfinished.js";
 import { planRun } from "../../../src/workspace/planning/plan-run.js";
@@ -260,4 +265,11 @@ describe("the catalog", () => {
     await run();
     expect(await offered()).toBe(0);
   });
+});
+
+test("long names of models keep their ends, and leave room for a run's progress", () => {
+  const long = ["8b", "70b"].map((size) => `acme-research-laboratories/instruct-preview-${size}`);
+  expect(describeModels(long)).toMatch(/^acme-.*….*-8b, acme-.*….*-70b$/);
+  expect(describeRunning("a.eval.yaml", long)).toBe("a.eval.yaml on 2 models");
+  expect(describeRunning("a.eval.yaml", ["small", "large"])).toBe("a.eval.yaml on small, large");
 });

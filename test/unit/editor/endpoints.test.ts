@@ -107,6 +107,14 @@ describe("the model picker", () => {
     expect((await listed(handler)).rows.map(({ detail }) => detail)).toEqual([expect.stringContaining(words)]);
   });
 
+  test("leaves the best match to the row that is searched for, and still takes the text as a name", () => {
+    const list = new PickerRows({ title: "", suggested: ["acme/large-2"], orMany: "Several models" });
+    for (const text of ["several", "large"])
+      expect(list.typed(text)).toMatchObject({ label: "As typed", description: text, answer: [text] });
+    expect(list.typed("./bot.ts")).toMatchObject({ label: "./bot.ts", answer: ["./bot.ts"] });
+    expect([list.typed(""), list.typed("acme/large-2")]).toEqual([undefined, undefined]);
+  });
+
   test("moves no row as listings arrive", () => {
     const list = new PickerRows({ title: "", current: ["b"], orMany: "Several", clear: "Clear" });
     const labels = () => list.rows.map(({ label }) => label);

@@ -55,9 +55,10 @@ export class LensLine<About> {
 
   private async wouldSpoilNewer(actions: Action<About>[]): Promise<boolean> {
     const newer = this.surroundings.newest();
-    // A line that awaits news is replaced when that has come.
-    if (!newer || newer === this || newer.awaitsNews) return false;
+    if (!newer || newer === this) return false;
     if (newer.places !== this.places) return true;
+    // A line that awaits news is replaced when that has come.
+    if (newer.awaitsNews) return false;
     return newer.wordsOf(await newer.now()) !== this.wordsOf(actions) || newer !== this.surroundings.newest();
   }
 

@@ -125,6 +125,11 @@ export function faultsOf({ status, error, scores }: BriefRow): { check?: string;
   return faults.length > 0 ? faults : [{ reason: "The score is under the case's threshold" }];
 }
 
+/** The editor shows only the first words beside the line, and a model's name would use them up. */
+export function reasonOn(model: string, reason: string): string {
+  return `${reason} (${model})`;
+}
+
 /** What each check of a row that passed says that it read. */
 export function passesOf({ status, scores }: BriefRow): { check: string; reason: string }[] {
   const checks = status === "passed" ? Object.entries(scores) : [];

@@ -5,7 +5,7 @@ import { isBinaryFile } from "../../engine/editor-engine.js";
 import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
 import type { CaseState, Listing } from "../../workspace/catalog/listing.js";
 import type { Subject } from "../commands/subject.js";
-import { faultsOf, replyOf, titleOf } from "../describe-state.js";
+import { faultsOf, reasonOn, replyOf, titleOf } from "../describe-state.js";
 import { placeOf } from "../file/failures.js";
 import { rangeOf } from "../positions.js";
 import { projects, type TestFile } from "../projects/projects.js";
@@ -121,7 +121,7 @@ export function report(
   const messages = rows.flatMap((row) =>
     faultsOf(row).map(({ check, reason }) => {
       const testCase = listing.caseNamed(row.question_id, row.template);
-      const said = rows.length > 1 ? `${row.model}: ${reason}` : reason;
+      const said = rows.length > 1 ? reasonOn(row.model, reason) : reason;
       const definition = testCase?.checks?.find(({ name }) => name === check)?.definition;
       const asked = testCase?.turns?.[(row.scores[check ?? ""]?.turn ?? 0) - 1] ?? testCase;
       const expected = row.error ? undefined : expectedReply(criterionOf(check ?? ""), definition, asked?.expected);

@@ -6,6 +6,7 @@ import {
   describeRunning,
   describeStanding,
   describeState,
+  reasonOn,
 } from "../../../src/extension/describe-state.js";
 import { Catalog } from "../../../src/workspace/catalog/catalog.js";
 import { unfinishedRuns } from "../../../src/workspace/history/unfinished.js";
@@ -267,9 +268,10 @@ describe("the catalog", () => {
   });
 });
 
-test("long names of models keep their ends, and leave room for a run's progress", () => {
+test("long names of models keep their ends, and leave room for a run's progress and a failure's reason", () => {
   const long = ["8b", "70b"].map((size) => `acme-research-laboratories/instruct-preview-${size}`);
   expect(describeModels(long)).toMatch(/^acme-.*….*-8b, acme-.*….*-70b$/);
   expect(describeRunning("a.eval.yaml", long)).toBe("a.eval.yaml on 2 models");
   expect(describeRunning("a.eval.yaml", ["small", "large"])).toBe("a.eval.yaml on small, large");
+  expect(reasonOn("large", "Too long")).toBe("Too long (large)");
 });

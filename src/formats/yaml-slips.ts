@@ -61,6 +61,9 @@ export async function findSlip(
     const isOld = ({ message }: Problem) => before.some((old) => old.message === message);
     const inFile = left.get(best)?.filter(({ file }) => file === error.file) ?? [];
     if (!inFile.every(isOld) || (!flaw && best.errors >= before.length)) return undefined;
+    // An error also goes when its keys are taken from under their parent, which is then left with no value.
+    const emptyKeys = (repair?: Repair) => JSON.stringify(parseYaml(textAfter(repair)).data).split(":null").length;
+    if (!flaw && emptyKeys(best.repair) > emptyKeys()) return undefined;
   }
 
   const { advice, title, column } = best.repair;

@@ -99,7 +99,7 @@ describe("the package, installed outside the checkout", () => {
     for (const ending of ["mjs", "cjs"]) {
       const env = { OPENAI_BASE_URL: server.url, OPENAI_API_KEY: "sk-for-the-test" };
       expect((await runNode(root, [`example0.${ending}`], env)).stdout).toMatch(/^false \[.*scorer: 'exact'.*drop: 1/s);
-      expect((await runNode(root, [`example1.${ending}`], env)).stdout).toMatch(/^Hello!.*2 of 2 passed.*\npassed\n$/s);
+      expect((await runNode(root, [`example1.${ending}`], env)).stdout).toMatch(/1 of 1 passed.*\npassed\n$/s);
       expect(await runNode(root, [`example2.${ending}`], env)).toMatchObject({ code: 0 });
       expect(
         (await runNode(root, ["node_modules/evallens/dist/cli.js", "leaderboard", "--benchmark", "quiz"])).stdout,

@@ -19,10 +19,13 @@ export class LensLine<About> {
     private readonly lenses: Lens<About>[],
     private readonly surroundings: Surroundings<About>,
     /** What is remembered of the line from one question to the next. */
-    readonly past: { words?: string; answeredAt?: number; hasStoodBy?: boolean } = {},
+    readonly past: { words?: string; answeredAt?: number; hasStoodBy?: boolean; wasRunning?: boolean } = {},
   ) {
     this.awaitsNews = lenses.find(({ awaitsNews }) => awaitsNews?.())?.awaitsNews;
     this.places = lenses.length + (this.awaitsNews ? SPARE_PLACES : 0);
+    // An answer that was already on its way cannot be held back, and may yet be written into these lenses.
+    if (past.wasRunning && !this.awaitsNews) surroundings.askAgainAtRest();
+    past.wasRunning = this.awaitsNews !== undefined;
   }
 
   /** What it says now, if that is settled and known in good time. */
@@ -42,7 +45,7 @@ export class LensLine<About> {
     this.answer ??= this.withNews().then((actions) => actions.slice(0, this.places));
     const actions = await this.answer;
     if (await this.wouldSpoilNewer(actions)) {
-      await this.surroundings.until(isDropped, UNTIL_DROPPED_MS);
+      await this.surroundings.until(isDropped, PAST_NEXT_QUESTION_MS);
       if (!isDropped()) this.surroundings.askAgain();
     }
     return actions;
@@ -107,6 +110,8 @@ export interface Surroundings<About> {
   isBusy(): boolean;
   /** Has the editor put its next question, which drops this one. */
   askAgain(): void;
+  /** The same, once the editor has had time to finish with its earlier questions. */
+  askAgainAtRest(): void;
   until(holds: () => boolean, limitMs: number): Promise<void>;
 }
 
@@ -118,5 +123,4 @@ const SPARE_PLACES = 3;
 const CROSSING_MS = 100;
 const READY_MS = 150;
 const BEFORE_NEXT_QUESTION_MS = 350;
-const UNTIL_DROPPED_MS = 1000;
 const PAST_NEXT_QUESTION_MS = 4000;

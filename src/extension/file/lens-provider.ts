@@ -26,6 +26,8 @@ export function registerLenses(): void {
       asked.set(document, document.version);
       const start = performance.now();
       const lenses = await lensesFor(document);
+      // It must not pass for what the editor was last given.
+      if (token.isCancellationRequested) return undefined;
       const places = lenses && (await placesFor(document, lenses));
       // For a profiler or the benchmark to observe.
       performance.clearMeasures(performance.measure("evallens: lenses", { start }).name);
@@ -65,6 +67,7 @@ async function placesFor(document: vscode.TextDocument, lenses: Lens<About>[]): 
       latest: async () => (await lensesFor(document))?.filter(({ line }) => line === at) ?? [],
       newest: () => served.get(document)?.get(at),
       askAgain: renewLenses,
+      askAgainAtRest: renewAtRest,
       until,
     };
     const line = new LensLine(together, surroundings, before?.get(at)?.past);
@@ -198,6 +201,8 @@ function renewLenses(): void {
   changed.fire();
   expectRequests();
 }
+
+const renewAtRest = debounced(renewLenses, 1500);
 
 function expectRequests(): void {
   reminders = 0;

@@ -21,6 +21,7 @@ function caseInEditor({ running = true, isBusy = false } = {}) {
     latest: async () => latest(),
     newest: (): LensLine<null> => line,
     askAgain: vi.fn(),
+    askAgainAtRest: vi.fn(),
     until: (holds: () => boolean, limitMs: number) =>
       new Promise<void>((resolve) => {
         wake = () => holds() && resolve();
@@ -102,10 +103,20 @@ test("a late answer is kept off the lenses that came after the run, or else thos
   shown.finish();
   shown.ask();
   void late.actions().then(said);
-  await vi.advanceTimersByTimeAsync(500);
+  await vi.advanceTimersByTimeAsync(3000);
   expect(said).not.toHaveBeenCalled();
-  await vi.advanceTimersByTimeAsync(500);
+  await vi.advanceTimersByTimeAsync(1000);
   expect(shown.surroundings.askAgain).toHaveBeenCalledTimes(1);
+});
+
+test("the lenses that come after a run are renewed once, in case a late answer has spoilt them", () => {
+  const shown = caseInEditor();
+  shown.ask();
+  expect(shown.surroundings.askAgainAtRest).not.toHaveBeenCalled();
+  shown.finish();
+  shown.ask();
+  shown.ask();
+  expect(shown.surroundings.askAgainAtRest).toHaveBeenCalledTimes(1);
 });
 
 test("a file that is open twice gets its lenses at once on both sides", async () => {

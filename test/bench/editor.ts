@@ -53,8 +53,10 @@ const MEASURES: Record<string, (rig: Rig) => Promise<Figure[]>> = {
 
   async click(rig) {
     const quick = [await clicks(rig, LATENCY_MS), await clicks(rig, LATENCY_MS)];
-    const slow = await clicks(rig, 1200);
-    const all = [...quick, slow];
+    // The editor asks for lenses in a cycle, so one latency would always meet it at the same point.
+    const slow = [await clicks(rig, 1200), await clicks(rig, 1450), await clicks(rig, 1700), await clicks(rig, 2050)];
+    const slowLags = slow.flatMap(({ lags }) => lags);
+    const all = [...quick, ...slow];
     const laters = median(all.flatMap(({ verdicts }) => verdicts.slice(1)));
     const firsts = median(all.flatMap(({ verdicts }) => verdicts.slice(0, 1)));
     const activation = median(all.map(({ activation }) => activation));
@@ -63,7 +65,8 @@ const MEASURES: Record<string, (rig: Rig) => Promise<Figure[]>> = {
       { name: "Activation in a starting window, beside other extensions", value: activation, unit: "ms" },
       { name: "Click on Run to the verdict, beyond the model's time", value: laters, unit: "ms", target: 50 },
       { name: "The same, for a window's first run", value: firsts, unit: "ms", target: 150 },
-      { name: "The verdict to its lens, with a model that takes 1.2 s", value: median(slow.lags), unit: "ms" },
+      { name: "The verdict to its lens, with a model that takes 1.2 to 2 s", value: median(slowLags), unit: "ms" },
+      { name: "The same, at worst", value: Math.max(...slowLags), unit: "ms" },
       { name: "The same, with one that takes 0.2 s", value: quickLag, unit: "ms" },
     ];
   },

@@ -83,7 +83,7 @@ export class TestItems {
     )?.message;
     // Half-typed syntax must not throw away every item and its last result.
     if (listing.isUnreadable) return;
-    const wanted = new Set<string>();
+    const [wanted, synced] = [new Set<string>(), new Set<string>()];
     for (const [place, testCase] of listing.cases.entries()) {
       if (shouldYield()) await yieldToEventLoop();
       const { id, span, tags = [] } = testCase;
@@ -93,7 +93,10 @@ export class TestItems {
       const isNew = !item || item.uri?.fsPath !== uri?.fsPath;
       if (!item || isNew) item = this.controller.createTestItem(itemId(id), "", uri);
       item.label = withoutIcons(titleOf(testCase));
-      item.range = isBinaryFile(span.file) ? undefined : rangeOf(span);
+      const range = isBinaryFile(span.file) ? undefined : rangeOf(span);
+      // Even an unchanged range sends a message, which says that its file's items are up to date. One is enough.
+      if (!synced.has(span.file) || (range && !item.range?.isEqual(range))) item.range = range;
+      synced.add(span.file);
       item.description = span.row && withoutIcons(span.row);
       item.sortText = String(place).padStart(7, "0");
       if (item.tags.map((tag) => tag.id).join() !== tags.join()) item.tags = tags.map((tag) => new vscode.TestTag(tag));

@@ -127,7 +127,8 @@ export class EditorWindow {
     await this.page.locator(".editor-instance .view-line").first().click();
     await keyboard.press("Control+Home");
     await keyboard.press("Control+f");
-    await this.page.locator(".find-widget.visible textarea").first().fill(text);
+    // The box may hold this text from an earlier search, and only a change moves the cursor.
+    for (const typed of ["", text]) await this.page.locator(".find-widget.visible textarea").first().fill(typed);
     // A narrow editor hides the count.
     await this.page.locator(".find-widget.visible .matchesCount", { hasText: /^1 of/ }).waitFor({ state: "attached" });
     // Escape would close a notification first.

@@ -61,15 +61,24 @@ export class FolderWatcher implements vscode.Disposable {
   /** The editor's watchers never see into a folder that was made together with its parent, as a first run's is. */
   private watchEachSuite(resultsDir: string): void {
     const watchers: FSWatcher[] = [];
-    try {
-      for (const folder of this.disposed ? [] : readdirSync(resultsDir)) {
-        const report = (event: unknown, name?: string | null) =>
-          this.resultsChanged(folder, event !== "change" || name?.endsWith(".run.json"));
-        watchers.push(watch(join(resultsDir, folder), report).on("error", report));
+    const watchBelow = (path: string, suite?: string) => {
+      try {
+        for (const entry of this.disposed ? [] : readdirSync(path, { withFileTypes: true })) {
+          if (!entry.isDirectory()) continue;
+          const [inner, folder] = [join(path, entry.name), suite ?? entry.name];
+          const report = (event: unknown, name?: string | null) => {
+            // Side work, such as the trying of raters, makes a folder of its own in there.
+            if (event === "rename" && name && isFolder(join(inner, name))) this.watchEachSuite(resultsDir);
+            this.resultsChanged(folder, event !== "change" || name?.endsWith(".run.json"));
+          };
+          watchers.push(watch(inner, report).on("error", report));
+          if (!suite) watchBelow(inner, folder);
+        }
+      } catch {
+        // The folder is gone again, or the system has no watches left. Refresh still reads it.
       }
-    } catch {
-      // The folder is gone again, or the system has no watches left. Refresh still reads it.
-    }
+    };
+    watchBelow(resultsDir);
     this.watchers.get(resultsDir)?.dispose();
     this.watchers.set(resultsDir, new vscode.Disposable(() => watchers.map((watcher) => watcher.close())));
   }
@@ -92,6 +101,7 @@ export class FolderWatcher implements vscode.Disposable {
     if (/\.(run|baseline|labels)\.json$/.test(path)) project.changed("runs");
     if (isWithin(resultsDir, path)) {
       const [folder, file] = relative(resultsDir, path).split(sep);
+      if (event === "created" && isFolder(path)) this.watchEachSuite(resultsDir);
       // Rows are appended all through a run, so only their deletion is news of runs.
       this.resultsChanged(folder || undefined, file === undefined || event === "deleted");
       if (resultsDir !== project.root) return;
@@ -105,7 +115,7 @@ export class FolderWatcher implements vscode.Disposable {
     if (event !== "deleted" && !project.isLoose && isTestFile(path) && this.isOwn(path, resultsDir))
       project.catalog.add(path);
     // A folder that is moved or deleted is one event, with none for the files in it.
-    const isNewFolder = event === "created" && statSync(path, { throwIfNoEntry: false })?.isDirectory();
+    const isNewFolder = event === "created" && isFolder(path);
     if (isNewFolder) this.searchSoon();
     if (isNewFolder || /\.jsonl?$/.test(path) || (event === "deleted" && !basename(path).includes(".")))
       this.reportData();
@@ -139,6 +149,8 @@ export class FolderWatcher implements vscode.Disposable {
 }
 
 const SKIPPED = ["node_modules", ".git", ".venv", "site-packages"];
+
+const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory();
 
 type FileEvent = "created" | "changed" | "deleted";
 

@@ -1,9 +1,9 @@
-import { basename, dirname, join, resolve } from "node:path";
-import { glob } from "tinyglobby";
+import { dirname, join, resolve } from "node:path";
 import { messageOf, UsageError } from "../../core/errors.js";
 import { type RunHeader, type StreamedRun, streamed } from "../../core/run.js";
 import { type ForeignFile, readForeignFile } from "../../formats/foreign-results/read-foreign-file.js";
 import { HEADER_ENDING } from "../../store/names.js";
+import { entriesOf } from "../../store/run-headers.js";
 import { benchmarkNamed, dataFilesOf, findBenchmarks, knownSubjects } from "../benchmarks/find-benchmarks.js";
 import { fileCache } from "../disk-files.js";
 import { relativeName } from "../file-paths.js";
@@ -54,12 +54,14 @@ async function findForeignFiles(workspace: Workspace): Promise<ForeignFile[]> {
     return { ...benchmark, subjects: [...new Set([...knownSubjects(benchmark), ...inData])] };
   });
   const files = new Map<string, ForeignFile>();
-  const add = async (folder: string, pattern: string, nameOf: (path: string) => string) => {
-    const found = new Set(await glob(`${pattern}{.jsonl,${HEADER_ENDING}}`, { cwd: folder }));
-    const isForeign = (match: string) => !found.has(match.replace(/\.jsonl$/, HEADER_ENDING));
-    for (const match of [...found].filter(isForeign).sort()) {
-      const path = resolve(folder, match);
-      const { id: benchmark = nameOf(path), subjects = [] } = benchmarkNamed(benchmarks, nameOf(path)) ?? {};
+  // Not by a glob, which is slow among the many thousands of files that runs leave.
+  const visibleIn = async (folder: string) => (await entriesOf(folder)).filter((name) => !name.startsWith("."));
+  const add = async (folder: string, name: string) => {
+    const found = new Set(await visibleIn(folder));
+    const isForeign = (file: string) => file.endsWith(".jsonl") && !found.has(file.replace(/\.jsonl$/, HEADER_ENDING));
+    const { id: benchmark = name, subjects = [] } = benchmarkNamed(benchmarks, name) ?? {};
+    for (const file of [...found].filter(isForeign).sort()) {
+      const path = resolve(folder, file);
       files.set(path, { path, id: FOREIGN + relativeName(workspace, path), benchmark, subjects });
     }
   };
@@ -70,8 +72,8 @@ async function findForeignFiles(workspace: Workspace): Promise<ForeignFile[]> {
     workspace.resultsDir,
     ...checkouts.filter((path) => dirname(path) !== workspace.root),
   ])) {
-    await add(folder, "*/*", (path) => basename(dirname(path)));
+    for (const name of (await visibleIn(folder)).sort()) await add(join(folder, name), name);
   }
-  for (const { id, folder } of benchmarks) await add(join(folder, "results"), "*", () => id);
+  for (const { id, folder } of benchmarks) await add(join(folder, "results"), id);
   return [...files.values()];
 }

@@ -345,8 +345,11 @@ describe.skipIf(!CHROMIUM)("in every theme, at half width and by keyboard", () =
     await seen(shows);
     await page.setViewportSize({ width: 560, height: 720 });
     for (const selector of inSight) {
-      const tops = await page.locator(selector).evaluateAll((all) => all.map((one) => one.getBoundingClientRect().top));
-      expect.soft([selector, tops.length > 0 && Math.max(...tops) < 700]).toEqual([selector, true]);
+      const tops = () => page.locator(selector).evaluateAll((all) => all.map((one) => one.getBoundingClientRect().top));
+      // A long list lays out its rows a frame after the window's size has changed.
+      await expect
+        .poll(async () => Math.max(...(await tops())), { message: selector, timeout: 10_000 })
+        .toSatisfy((top: number) => top >= 0 && top < 700);
     }
     if (lacks) expect(await page.locator(lacks).count()).toBe(0);
     expect.soft(await faultsOf(page, name, { inBrowser })).toEqual([]);

@@ -1,12 +1,5 @@
 // Times the built library as a user's program would call it, and prints the seconds of each call.
-const seconds = {};
-
-async function time(name, call) {
-  const started = performance.now();
-  const result = await call();
-  seconds[name] = (performance.now() - started) / 1000;
-  return result;
-}
+import { seconds, time } from "./time-calls.mjs";
 
 const { contains, exact, gate, run, runFile, toHtml } = await time("import", () => import("../../dist/index.mjs"));
 const cases = Array.from({ length: Number(process.argv[2]) }, (_, at) => ({

@@ -8,6 +8,7 @@ const SECTIONS: Record<string, (bench: Bench) => Promise<Figure[]>> = {
   accuracy: async (bench) => (await import("./accuracy.js")).measureAccuracy(bench),
   scale: async (bench) => (await import("./scale.js")).measureScale(bench),
   commands: async (bench) => (await import("./commands.js")).measureCommands(bench),
+  features: async (bench) => (await import("./features.js")).measureFeatures(bench),
   tracing: async (bench) => (await import("./tracing.js")).measureTracing(bench),
   import: async (bench) => (await import("./import.js")).measureImport(bench),
   parsers: async () => (await import("./slow-inputs.js")).measureSlowInputs(),

@@ -10,10 +10,10 @@ import { baselineFaults } from "../../core/gate/reasons.js";
 import { collect, isMeasurement, type Run, type RunHeader, type StreamedRun, streamed } from "../../core/run.js";
 import { describeTotals } from "../../core/wording.js";
 import { besideSuite } from "../../store/names.js";
+import { baselineText, isBaselineText, namesOthers, replacing } from "../results/baseline-file.js";
 import { findRuns, type RunChoice } from "../results/find-run.js";
 import { loadRuns } from "../results/load-runs.js";
 import type { Workspace } from "../workspace.js";
-import { baselineText, isBaselineText, namesOthers, replacing } from "./baseline-file.js";
 import { gateRule } from "./gate-rule.js";
 
 /**

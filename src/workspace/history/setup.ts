@@ -6,10 +6,10 @@ import type { TargetSpec } from "../../core/target-spec.js";
 import type { FileSettings } from "../../formats/suite-file.js";
 import type { Variable } from "../../targets/environment.js";
 import { DEFAULTS } from "../../targets/models/defaults.js";
-import { openTargets } from "../planning/open-targets.js";
-import { possibleDefaults } from "../planning/possible-defaults.js";
 import { readSettings } from "../settings/read-settings.js";
 import { SETTINGS, type SettingName } from "../settings/settings.js";
+import { openTargets } from "../targets/open-targets.js";
+import { possibleDefaults } from "../targets/possible-defaults.js";
 import type { Workspace } from "../workspace.js";
 import { CurrentCode } from "./current-code.js";
 

@@ -11,13 +11,13 @@ import { trialJournal } from "../../store/trial-journal.js";
 import { relativeName } from "../file-paths.js";
 import { readStoredWork } from "../history/stored-work.js";
 import { estimatePlan } from "../planning/estimate.js";
-import type { OpenTarget } from "../planning/open-targets.js";
-import { openWriter } from "../planning/open-writer.js";
 import type { Plan } from "../planning/plan-run.js";
 import type { RunRequest } from "../planning/run-request.js";
+import { type Metered, withMeter } from "../running/meter.js";
+import { openWriter } from "../running/writer.js";
+import type { OpenTarget } from "../targets/open-targets.js";
 import type { Workspace } from "../workspace.js";
 import type { PromptEdit } from "./find-prompt.js";
-import { type Metered, withMeter } from "./meter.js";
 import { planTrials } from "./plan-trials.js";
 import { readEarlier, type TrialOptions, TrialRuns } from "./trial-runs.js";
 

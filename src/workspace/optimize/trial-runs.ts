@@ -10,8 +10,8 @@ import type { Case } from "../../core/suite.js";
 import { ReplyIndex } from "../../store/stored-replies.js";
 import type { TrialJournal } from "../../store/trial-journal.js";
 import { FilesRead } from "../history/current-code.js";
-import type { Writer } from "../planning/open-writer.js";
-import type { Meter } from "./meter.js";
+import type { Meter } from "../running/meter.js";
+import type { Writer } from "../running/writer.js";
 
 /** The suite as it is with one prompt. */
 export interface Trial {

@@ -17,7 +17,7 @@ import { subjectOf } from "../../core/turns.js";
 import { besideSuite } from "../../store/names.js";
 import { listRuns } from "../../store/run-headers.js";
 import { readStoredWork } from "../history/stored-work.js";
-import type { OpenTarget } from "./open-targets.js";
+import type { OpenTarget } from "../targets/open-targets.js";
 import type { Plan, PlannedJob } from "./plan-run.js";
 
 export async function estimatePlan(plan: Plan): Promise<Estimate> {

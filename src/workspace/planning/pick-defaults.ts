@@ -4,8 +4,8 @@ import { DEFAULTS } from "../../targets/models/defaults.js";
 import { providerNamed } from "../../targets/models/providers.js";
 import { findEndpoint } from "../../targets/models/route.js";
 import { isPlaceholderKey } from "../settings/settings.js";
+import { type Asking, BARE, type Defaults, endpointNamedBy, ownDefaults } from "../targets/possible-defaults.js";
 import type { Workspace } from "../workspace.js";
-import { type Asking, BARE, type Defaults, endpointNamedBy, ownDefaults } from "./possible-defaults.js";
 import type { RunRequest } from "./run-request.js";
 
 /**

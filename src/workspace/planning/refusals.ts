@@ -5,8 +5,8 @@ import { suggestName } from "../../core/problem.js";
 import { FETCH_PRICES } from "../../core/wording.js";
 import { folderOf } from "../../store/names.js";
 import { relativeName } from "../file-paths.js";
+import type { OpenTarget } from "../targets/open-targets.js";
 import type { Workspace } from "../workspace.js";
-import type { OpenTarget } from "./open-targets.js";
 import type { PlannedJob } from "./plan-run.js";
 import type { RunRequest, SuiteSource } from "./run-request.js";
 

@@ -10,7 +10,7 @@ import { readJson } from "../../formats/syntax/json.js";
 import { HEADER_ENDING } from "../../store/names.js";
 import { baseOf, openRunAt } from "../../store/run-headers.js";
 import { diskFiles } from "../disk-files.js";
-import { BASELINE_KEY, expandBaseline } from "../gate/baseline-file.js";
+import { BASELINE_KEY, expandBaseline } from "./baseline-file.js";
 
 /** The runs in a file: several in a baseline or a JSON report, one in anything else. */
 export async function loadRuns(path: string): Promise<Run[]> {

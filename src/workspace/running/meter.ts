@@ -2,8 +2,8 @@ import { CaseError } from "../../core/errors.js";
 import type { Measured } from "../../core/summary.js";
 import type { Reply } from "../../core/target.js";
 import { plural } from "../../core/wording.js";
-import { type OpenTarget, openTargets, type Targets } from "../planning/open-targets.js";
 import type { RunRequest } from "../planning/run-request.js";
+import { type OpenTarget, openTargets, type Targets } from "../targets/open-targets.js";
 import type { Workspace } from "../workspace.js";
 
 /** Makes a plan on targets whose calls are counted, and closes them if it cannot be made. */

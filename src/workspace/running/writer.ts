@@ -2,10 +2,10 @@ import { membersOf } from "../../core/judge/panel.js";
 import type { Job } from "../../core/run/job.js";
 import type { Picked } from "../../core/run.js";
 import type { Case } from "../../core/suite.js";
+import { pickDefault } from "../planning/pick-defaults.js";
+import type { RunRequest, SuiteSource } from "../planning/run-request.js";
+import type { OpenTarget, Targets } from "../targets/open-targets.js";
 import type { Workspace } from "../workspace.js";
-import type { OpenTarget, Targets } from "./open-targets.js";
-import { pickDefault } from "./pick-defaults.js";
-import type { RunRequest, SuiteSource } from "./run-request.js";
 
 export interface Writer {
   target: OpenTarget;

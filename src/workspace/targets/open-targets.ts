@@ -14,8 +14,8 @@ import { functionTarget } from "../../targets/systems/function-target.js";
 import type { SystemFunction } from "../../targets/systems/system.js";
 import { withinBudget } from "../../targets/systems/within-budget.js";
 import type { CallPath } from "../../targets/watching/watcher.js";
+import type { RunRequest, SuiteSource } from "../planning/run-request.js";
 import type { Workspace } from "../workspace.js";
-import type { RunRequest, SuiteSource } from "./run-request.js";
 
 /** A target, with whatever more it can say of itself. */
 export type OpenTarget = Target &

@@ -20,7 +20,7 @@ import { languagesOf } from "./languages.js";
 import type { Excerpt } from "./marks.js";
 import { LONGEST_EXPRESSION, type Maths, nodesOf, parseMaths } from "./parse-maths.js";
 import { toProse, withoutEcho, withoutThinking } from "./prose.js";
-import { parseQuantity } from "./quantities.js";
+import { isNumericAnswer } from "./quantities.js";
 
 /** Whether a reply's final answer has the value of the key. `read` is the expression that the reply committed to. */
 export function matchMaths(
@@ -39,7 +39,7 @@ export function matchMaths(
 /** Whether a key is a mathematical expression, and not one plain number, a word, a date or an id. */
 export function isMathsKey(key: string): boolean {
   const text = key.trim();
-  if (text.length > LONGEST_EXPRESSION || /^[A-Z]:\\/.test(text) || parseQuantity(text)?.after === "") return false;
+  if (text.length > LONGEST_EXPRESSION || /^[A-Z]:\\/.test(text) || isNumericAnswer(text)) return false;
   if (LATEX.test(text))
     return !/(?<![\\a-z{])[a-z]{4,} [a-z]{2,}/i.test(text.replace(/\\(?:text|mbox)\{[^{}]*\}/g, ""));
   if (!SIGNS_OF_MATHS.some((sign) => sign.test(text))) return false;

@@ -37,6 +37,11 @@ export function parseQuantity(
   return { ...first, after, value: first.bracketed ? -first.value : first.value };
 }
 
+/** Whether an expected answer is one number and nothing else, as "$1,577.00" is and "Yes, by 2%" is not. */
+export function isNumericAnswer(expected: string): boolean {
+  return parseQuantity(expected)?.after === "";
+}
+
 /** The scale that a question asks for, as in "Answer in USD millions". */
 export function askedScale(question: string): Scale | undefined {
   const asked = [

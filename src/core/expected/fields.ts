@@ -1,9 +1,8 @@
-import { parseQuantity } from "../answers/quantities.js";
+import { isNumericAnswer, parseQuantity } from "../answers/quantities.js";
+import { readJson } from "../answers/read-json.js";
 import { DEGREES, NEGATIONS } from "../answers/vocabulary.js";
 import { isContainer, isRecord, jsonIn, objectsIn, subsetMismatches } from "../loose-json.js";
 import type { Findings } from "../scorer.js";
-import { scoreJson } from "../scorers/json.js";
-import { isNumericAnswer } from "../scorers/numeric-close.js";
 import { plainTypography } from "../typography.js";
 import { compareDates, parseDate } from "./dates.js";
 import { findMentions } from "./mentions.js";
@@ -12,20 +11,16 @@ import { type Exchange, type Passage, type Reading, toPassage, type Word } from 
 
 /** Compares an object or an array, field by field, with the JSON in the reply. */
 export function readFields(key: object, { reply }: Exchange): Reading {
-  const readings: Reading[] = [];
-  const compare = (json: unknown) => {
-    const reading = compareFields(key, json);
-    readings.push(reading);
-    return reading.pass;
-  };
-  scoreJson(reply, compare);
+  const { values } = readJson(reply);
+  const closest = closestOf(values.map((json) => compareFields(key, json)).reverse());
+  if (closest) return closest;
   // A fence that is broken must not be rescued by an object inside it.
-  const inProse = readings.length > 0 || /```|^\s*[[{]/.test(reply) ? undefined : jsonInProse(reply, key);
-  if (inProse) compare(inProse);
-  const named = readings.length > 0 || /[{}]/.test(reply) ? undefined : namedValues(reply, key);
+  const inProse = /```|^\s*[[{]/.test(reply) ? undefined : jsonInProse(reply, key);
+  if (inProse) return compareFields(key, inProse);
+  const named = /[{}]/.test(reply) ? undefined : namedValues(reply, key);
   if (named) return { ...compareFields(key, named), as: "named values, field by field" };
-  const none = { pass: false, as: AS, fault: `holds no JSON ${Array.isArray(key) ? "array" : "object"}` };
-  return closestOf(readings.toReversed()) ?? { ...none, findings: compareByField(key, undefined) };
+  const fault = `holds no JSON ${Array.isArray(key) ? "array" : "object"}`;
+  return { pass: false, as: AS, fault, findings: compareByField(key, undefined) };
 }
 
 /** The first that passes, or else the first with the most right fields. */

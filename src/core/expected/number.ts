@@ -1,10 +1,8 @@
 import { findFigures } from "../answers/figures.js";
 import { languagesOf } from "../answers/languages.js";
+import { matchNumber } from "../answers/match-number.js";
 import { toProse } from "../answers/prose.js";
-import { parseQuantity } from "../answers/quantities.js";
-import { readNumber } from "../answers/read-number.js";
-import { toScoreEntry } from "../scorer.js";
-import { isNumericAnswer, numericClose } from "../scorers/numeric-close.js";
+import { isNumericAnswer, parseQuantity } from "../answers/quantities.js";
 import { findCommitment } from "./commitment.js";
 import { readCode } from "./key-kinds.js";
 import { findMentions } from "./mentions.js";
@@ -27,12 +25,12 @@ export function readAmount(key: string, accepted: Passage[], exchange: Exchange)
   if (exchange.asks(/\b(?:version|release)\b/i) && /^\d+\.\d+0$/.test(key)) return readCode(key, exchange);
   if (isYear(key, exchange)) return { ...readShortText(key, accepted, exchange), as: "a year" };
 
-  const { text: read, at } = readNumber(reply, testCase.input)[0] ?? {};
+  const { forms, right, pair } = matchNumber([key], reply, testCase.input);
+  const { text: read, at, value } = forms[0] ?? {};
   const [currency, given] = [key, read ?? ""].map((text) => /\p{Sc}/u.exec(text)?.[0]);
   if (currency && given && currency !== given) return { pass: false, as, read, at };
-  const { passed, marks } = toScoreEntry(numericClose({ value: key })(testCase, reply));
-  if (passed) return { pass: true, as, read: read ?? key, findings: marks && { marks } };
-  const counted = CALCULATES.test(reply) ? undefined : countIn(key, accepted, exchange);
+  if (right ?? pair) return { pass: true, as, read: read ?? key, at: (right ?? pair)?.at };
+  const counted = CALCULATES.test(reply) ? undefined : countIn(key, value, accepted, exchange);
   if (counted) return { pass: true, as, ...readingOf(exchange.said, counted) };
   return { pass: false, as, read, at, fault: read ? undefined : "commits to no single number" };
 }
@@ -58,9 +56,9 @@ function isYear(key: string, exchange: Exchange): boolean {
 
 /**
  * "It has nine seasons, with 172 episodes" answers "How many seasons?". The number reader, which is made for
- * working, would take the last figure.
+ * working, would take the last figure. `read` is the one that it took.
  */
-function countIn(written: string, accepted: Passage[], exchange: Exchange): Run | undefined {
+function countIn(written: string, read: number | undefined, accepted: Passage[], exchange: Exchange): Run | undefined {
   const { said, question } = exchange;
   const { words } = said;
   const key = toKey(written);
@@ -78,13 +76,12 @@ function countIn(written: string, accepted: Passage[], exchange: Exchange): Run 
   if (only === undefined || another !== undefined || REASONS.test(said.text.slice(words[only]?.end))) return undefined;
   const count = Number(words[only]?.form);
   // Where the number reader has read this very number, it has also weighed its sign, scale and unit.
-  const [read] = readNumber(exchange.reply, exchange.testCase.input);
-  if (read && Math.abs(read.value) === count) return undefined;
+  if (read !== undefined && Math.abs(read) === count) return undefined;
   // The digits of 3.5万, 7 pi or "18 değil" are there, and are not that amount.
   const languages = languagesOf(exchange.reply, exchange.testCase.input);
   const figures = findFigures(toProse(exchange.reply, languages), false);
   const isAmongThem = figures.some(({ value, role }) => value === count && !/term|operand|denied/.test(role));
-  if (words[only]?.number !== "ordinal" && figures.length > 0 && (!isAmongThem || !read)) return undefined;
+  if (words[only]?.number !== "ordinal" && figures.length > 0 && (!isAmongThem || read === undefined)) return undefined;
   const runs = findMentions(key, said).filter(({ from }) => from === only);
   return findCommitment(exchange, { runs, rivals: [], keys: accepted, isClosed: false }).run;
 }

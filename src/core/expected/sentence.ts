@@ -1,6 +1,6 @@
-import { askJudge, materialOf } from "../judge/ask-judge.js";
+import { askJudge, materialOf, REASON } from "../judge/ask-judge.js";
+import { readPassOrScore } from "../judge/read-score.js";
 import type { ScoreContext, Verdict } from "../scorer.js";
-import { readPassOrScore } from "../scorers/rubric.js";
 import { fold, plainTypography } from "../typography.js";
 import type { Exchange, Reading } from "./words.js";
 
@@ -30,10 +30,10 @@ export async function rateMeaning(
     instructions: INSTRUCTIONS,
     material: materialOf({ ...testCase, expected: sentences }, reply),
     fields: {
-      reason: { type: "string", description: "one or two sentences, written before you decide" },
+      reason: REASON,
       pass: { type: "boolean", description: "whether the response gives the expected answer" },
     },
-    read: (json) => readPassOrScore(json),
+    read: readPassOrScore,
   });
   const finding = `The rater read the reply as ${pass ? "the same in meaning as" : "different in meaning from"} the expected sentence`;
   return { pass, reason: reason ? `${finding}: ${reason}` : finding };

@@ -3,8 +3,9 @@ import { type Attachment, userMessage } from "../attachment.js";
 import { CaseError } from "../errors.js";
 import { hashOf } from "../hash.js";
 import { objectsIn } from "../loose-json.js";
-import type { ScoreContext } from "../scorer.js";
+import { asking, type ScoreContext, type Scorer, type Verdict } from "../scorer.js";
 import type { Case } from "../suite.js";
+import type { FlatReply } from "../target.js";
 import type { Transcript } from "../transcript.js";
 import { quote } from "../wording.js";
 
@@ -46,6 +47,19 @@ export async function askJudge<Finding>(context: Pick<ScoreContext, "ask">, task
     ];
   }
 }
+
+/** A scorer that puts one task to the judge. */
+export function judging(
+  rater: string | undefined,
+  taskFor: (testCase: Case, output: string, reply: FlatReply) => JudgeTask<Verdict>,
+): Scorer {
+  return asking([{ role: "judge", model: rater }], (testCase, output, context) =>
+    askJudge(context, { rater, ...taskFor(testCase, output, context.reply) }),
+  );
+}
+
+/** The first field of most verdicts. */
+export const REASON = { type: "string", description: "one or two sentences, written before you decide" };
 
 /** Last first: a judge that quotes JSON from the response does so before it gives its own. */
 export function findingIn<Finding>(

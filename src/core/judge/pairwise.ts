@@ -1,7 +1,7 @@
 import { stringIn } from "../loose-json.js";
 import type { ScoreEntry, Vote } from "../result.js";
 import type { ScoreContext } from "../scorer.js";
-import { askJudge, type JudgeTask } from "./ask-judge.js";
+import { askJudge, type JudgeTask, REASON } from "./ask-judge.js";
 
 /** One reading of two replies, in this order. `share` is A's: 1, 0, or a half for a tie. */
 export function askWhichIsBetter(
@@ -14,7 +14,7 @@ export function askWhichIsBetter(
     instructions: `You compare two replies, A and B, by one question. Their order and their length say nothing about which is better.\n\nQuestion:\n${question}`,
     material: { ...asked, REPLY_A, REPLY_B },
     fields: {
-      reason: { type: "string", description: "one or two sentences, written before you decide" },
+      reason: REASON,
       winner: { type: "string", enum: ["A", "B", "tie"], description: '"A", "B", or "tie" if neither is better' },
     },
     read({ winner, reason }) {

@@ -1,4 +1,37 @@
-import { fieldsOf, isRecord } from "../loose-json.js";
+import { fieldsOf, isRecord, stringIn } from "../loose-json.js";
+import { reaches, type Verdict } from "../scorer.js";
+
+/**
+ * A judge's yes or no, its score, or both. Nothing, when it gave neither, or a yes that its own score belies. `asked`
+ * is what the judge was told, where that may state a scale. A threshold above 1 is on the judge's own scale.
+ */
+export function readPassOrScore(json: Record<string, unknown>, threshold?: number, asked = ""): Verdict | undefined {
+  const said = readYesOrNo(json.pass ?? json.passed ?? json.verdict);
+  const reason = stringIn(json.reason ?? json.reasoning ?? json.explanation) || undefined;
+  const asSaid = said === undefined ? undefined : { score: Number(said), pass: said, reason };
+  const ownScale = threshold !== undefined && threshold > 1;
+  if (json.score === undefined || json.score === null) return said && ownScale ? undefined : asSaid;
+
+  const read = readScore(json);
+  if (read && ownScale) return { score: read.number, pass: said !== false && reaches(read.number, threshold), reason };
+  // A fraction is a share already, whatever scale is spoken of nearby.
+  const isShare = read && read.number > 0 && read.number < 1;
+  const scale = read?.scale ?? (isShare ? undefined : (scaleIn(reason ?? "") ?? scaleIn(asked)));
+  const score = read && shareOf(read.number, scale ?? [0, 1]);
+  if (score === undefined) {
+    // A 6 may be out of 10 or of 100, and the judge's yes does not say whether it reaches a threshold.
+    const yesDecides = threshold === undefined && read && read.number > 1 && !scale;
+    return said === false || yesDecides ? asSaid : undefined;
+  }
+  const enough = reaches(score, threshold ?? 0.5);
+  if (said && !enough && threshold === undefined) return undefined;
+  return { score, pass: said !== false && enough, reason };
+}
+
+export function readYesOrNo(value: unknown): boolean | undefined {
+  const word = String(value).toLowerCase();
+  return /^(true|yes|pass(ed)?)$/.test(word) ? true : /^(false|no|fail(ed)?)$/.test(word) ? false : undefined;
+}
 
 /** A number that a judge wrote, with or without quotes. */
 export function readNumber(value: unknown): number | undefined {

@@ -1,11 +1,7 @@
 import { Type } from "@sinclair/typebox";
-import { hasSameValue } from "../answers/compare-maths.js";
-import { languagesOf } from "../answers/languages.js";
 import { marked } from "../answers/marks.js";
-import { type MathsAnswer, readMaths } from "../answers/match-maths.js";
-import { parseMaths } from "../answers/parse-maths.js";
-import { askedScale, parseQuantity, type Quantity, SCALES, type Scale } from "../answers/quantities.js";
-import { readNumber } from "../answers/read-number.js";
+import { matchNumber } from "../answers/match-number.js";
+import { parseQuantity, SCALES, type Scale } from "../answers/quantities.js";
 import { CaseError, UsageError } from "../errors.js";
 import type { Verdict } from "../scorer.js";
 import type { Case } from "../suite.js";
@@ -43,20 +39,9 @@ export function numericClose(
 
   return (testCase, output) => {
     const written = value === undefined ? expectedOf(testCase) : [value];
-    const keys = written
-      .flatMap((key) => readingsOf(key, testCase.input, output))
-      .map((key) => (scale && !key.unit ? { ...key, unit: scale, text: `${key.text} ${scale}` } : key));
-    const forms = readNumber(output, testCase.input);
-    const isClose = (key: Quantity, reading: number) => {
-      const bound = Math.max(tolerance, relative * Math.abs(key.value));
-      return Math.abs(reading - key.value) <= bound + ROUNDING * Math.max(Math.abs(key.value), bound);
-    };
-    const right = forms.find((form) =>
-      keys.some((key) => inUnitsOf(key, form, testCase.input).some((reading) => isClose(key, reading))),
-    );
+    const { keys, forms, right, pair } = matchNumber(written, output, testCase.input, { relative, tolerance, scale });
     if (right)
       return marked({ score: 1, reason: `Read ${clip(right.text, 80)} as the reply's final number` }, output, right.at);
-    const pair = written.map((key) => readPair(String(key), output, testCase.input)).find(Boolean);
     if (pair)
       return marked({ score: 1, reason: `Read ${clip(pair.text, 80)} as the reply's final answer` }, output, pair.at);
     const read = forms[0] ? `gives ${clip(forms[0].text, 80)}` : "commits to no single number";
@@ -65,11 +50,6 @@ export function numericClose(
     const expected = [...new Set(keys.map((key) => key.text))].join(" or ");
     return marked({ score: 0, reason: `The reply ${read}; expected ${expected}${within}` }, output, forms[0]?.at);
   };
-}
-
-/** Whether an expected answer is one number and nothing else, as "$1,577.00" is and "Yes, by 2%" is not. */
-export function isNumericAnswer(expected: string): boolean {
-  return parseQuantity(expected)?.after === "";
 }
 
 const VALUE = 'The right number, or text such as "$1,577.00" or "12.4%".';
@@ -108,44 +88,10 @@ export const numericCloseCriterion = defineCriterion({
   },
 });
 
-/** A few units in the last place of a double, so that 1.1 is within 0.1 of 1. */
-const ROUNDING = 4 * Number.EPSILON;
-
-/** A key of "12.500" is also read as the question's language reads it, or as a reply does that has the same digits. */
-function readingsOf(key: string | number, question: string, reply: string): Quantity[] {
-  const digits = typeof key === "string" ? /(?<![\d.,])\d{1,3}[.,]\d{3}(?![.,]?\d)/.exec(key)?.[0] : undefined;
-  const local = digits && parseQuantity(String(key), languagesOf(reply.includes(digits) ? reply : "", question));
-  return [parseQuantity(String(key)), local].flatMap((reading) => reading || []);
-}
-
-/** A key such as "1,2" or "(12,102)" looks like one number, and may be two. */
-function readPair(key: string, reply: string, question: string): MathsAnswer | undefined {
-  const pair = /^\(?-?\d+,\d+\)?$/.test(key) ? parseMaths(key) : undefined;
-  if (pair?.kind !== "group") return undefined;
-  const answer = readMaths(reply, question);
-  return answer && hasSameValue(pair, answer.maths) ? answer : undefined;
-}
-
 function expectedOf({ expected = [] }: Case): string[] {
   const texts = [expected].flat().map(String);
   const keys = texts.filter((text) => parseQuantity(text));
   if (keys.length > 0) return keys;
   const found = texts[0] === undefined ? "" : `, not ${quote(texts[0])}`;
   throw new CaseError("invalid_case", `numeric_close needs a "value", or a number as the case's "expected"${found}`);
-}
-
-/** A key of 25 may be 25%. One such as 0.66 is a ratio, unless the question asks for a percentage. */
-function isPercentage({ value }: Quantity, question: string): boolean {
-  return Math.abs(value) >= 1 || /percent|%/i.test(question);
-}
-
-/** What the answer may mean in the key's units. There are two meanings when only one of them names a unit. */
-function inUnitsOf(key: Quantity, { value, unit }: Quantity, question: string): number[] {
-  if (unit === key.unit) return [value];
-  if (unit === "percent") return key.unit ? [] : [value / 100, ...(isPercentage(key, question) ? [value] : [])];
-  if (key.unit === "percent") return unit ? [] : [value, value * 100];
-  const full = unit ? value * SCALES[unit] : value;
-  if (key.unit) return unit ? [full / SCALES[key.unit]] : [value, value / SCALES[key.unit]];
-  const asked = askedScale(question);
-  return asked ? [full, full / SCALES[asked]] : [full];
 }

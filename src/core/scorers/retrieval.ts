@@ -1,11 +1,10 @@
 import { Type } from "@sinclair/typebox";
-import { askJudge, materialOf } from "../judge/ask-judge.js";
-import { readNumber } from "../judge/read-score.js";
+import { askJudge, judging, materialOf, REASON } from "../judge/ask-judge.js";
+import { readNumber, readYesOrNo } from "../judge/read-score.js";
 import { asking, type Scorer, type Verdict } from "../scorer.js";
 import type { FlatReply } from "../target.js";
 import { clip, listSome, quote } from "../wording.js";
 import { defineCriterion, graded, type JudgedOptions, judgedCriterion, listOf, thresholdSchema } from "./criterion.js";
-import { readPassOrScore } from "./rubric.js";
 
 type Ids = string | number | (string | number)[];
 
@@ -52,17 +51,16 @@ export const contextRecallCriterion = defineCriterion({
 
 /** The share of the output's claims that a judge finds support for in the context which the system returned. */
 export function faithfulness({ threshold = 1, rater }: JudgedOptions = {}): Scorer {
-  return asking([{ role: "judge", model: rater }], (testCase, output, context) => {
-    const documents = documentsIn(context.reply, "faithfulness");
+  return judging(rater, (testCase, output, reply) => {
+    const documents = documentsIn(reply, "faithfulness");
     // The expected answer is withheld, or the judge might take it for a source.
     const { EARLIER_TURNS, PROMPT, ATTACHMENTS, RESPONSE } = materialOf(testCase, output);
-    return askJudge(context, {
-      rater,
+    return {
       instructions: INSTRUCTIONS,
       material: { EARLIER_TURNS, PROMPT, ATTACHMENTS, CONTEXT: documents.join("\n\n"), RESPONSE },
       fields: { claims: CLAIMS },
       read: ({ claims }) => readClaims(claims, threshold),
-    });
+    };
   });
 }
 
@@ -86,7 +84,7 @@ export function contextPrecision({ threshold = 0.5, rater }: JudgedOptions = {})
         "You check what a search retrieved. Each document in CONTEXT begins with its number in brackets. It is useful only if it holds information that helps to answer PROMPT; being on the same topic is not enough.",
       material: { ...asked, CONTEXT: documents.join("\n\n") },
       fields: {
-        reason: { type: "string", description: "one or two sentences, written before you decide" },
+        reason: REASON,
         useful: {
           type: "array",
           items: { type: "integer" },
@@ -139,9 +137,9 @@ function readClaims(claims: unknown, threshold: number): Verdict | undefined {
   const unsupported: string[] = [];
   for (const item of claims) {
     const { claim, supported } = Object(item) as Record<string, unknown>;
-    const verdict = readPassOrScore({ pass: supported });
-    if (!verdict) return undefined;
-    if (!verdict.pass) unsupported.push(quote(String(claim)));
+    const isSupported = readYesOrNo(supported);
+    if (isSupported === undefined) return undefined;
+    if (!isSupported) unsupported.push(quote(String(claim)));
   }
   const share = (claims.length - unsupported.length) / claims.length;
   return graded("Faithfulness", share, threshold, `the context does not support ${unsupported.join(", ")}`);

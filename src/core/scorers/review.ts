@@ -1,9 +1,9 @@
 import { Type } from "@sinclair/typebox";
 import { plainText } from "../expected/sentence.js";
-import { askJudge, materialOf } from "../judge/ask-judge.js";
+import { askJudge, materialOf, REASON } from "../judge/ask-judge.js";
+import { readPassOrScore } from "../judge/read-score.js";
 import { asking } from "../scorer.js";
 import { defineCriterion, expectedOf } from "./criterion.js";
-import { readPassOrScore } from "./rubric.js";
 
 /** It gives no score of its own: a row that has it, and that fails nothing else, is stored as waiting. */
 export const reviewCriterion = defineCriterion({
@@ -33,10 +33,10 @@ const asGoodAs = asking(
       instructions: INSTRUCTIONS,
       material: materialOf(testCase, output),
       fields: {
-        reason: { type: "string", description: "one or two sentences, written before you decide" },
+        reason: REASON,
         pass: { type: "boolean", description: "whether the response is as good as the expected answer" },
       },
-      read: (json) => readPassOrScore(json),
+      read: readPassOrScore,
     });
   },
 );

@@ -1,9 +1,8 @@
 import { type Static, Type } from "@sinclair/typebox";
-import { askJudge, materialOf } from "../judge/ask-judge.js";
+import { judging, materialOf, REASON } from "../judge/ask-judge.js";
 import { conversationIn } from "../judge/conversation.js";
-import { readScore, scaleIn, shareOf } from "../judge/read-score.js";
-import { stringIn } from "../loose-json.js";
-import { asking, reaches, type Scorer, type Verdict } from "../scorer.js";
+import { readPassOrScore } from "../judge/read-score.js";
+import type { Scorer } from "../scorer.js";
 import { defineCriterion } from "./criterion.js";
 
 export interface RubricOptions {
@@ -16,20 +15,19 @@ export interface RubricOptions {
 /** A model decides whether the output meets a requirement written in plain words. */
 export function rubric(text: string, { threshold, rater }: RubricOptions = {}): Scorer {
   const range = (threshold ?? 0) > 1 ? "on the scale that the requirement states" : "from 0 to 1";
-  return asking([{ role: "judge", model: rater }], (testCase, output, context) => {
-    const CONVERSATION = conversationIn(context.reply);
+  return judging(rater, (testCase, output, reply) => {
+    const CONVERSATION = conversationIn(reply);
     const { RESPONSE, ...asked } = materialOf(testCase, output);
-    return askJudge(context, {
-      rater,
+    return {
       instructions: `You review one response against a requirement. Judge by the requirement alone, and strictly: it is met only if every part of it is.${CONVERSATION ? WITH_CONVERSATION : ""}\n\nRequirement:\n${text}`,
       material: { ...asked, CONVERSATION, RESPONSE },
       fields: {
-        reason: { type: "string", description: "one or two sentences, written before you decide" },
+        reason: REASON,
         pass: { type: "boolean", description: "whether the requirement is met" },
         ...(threshold === undefined ? {} : { score: { type: "number", description: `how well, ${range}` } }),
       },
       read: (json) => readPassOrScore(json, threshold, threshold === undefined ? text : ""),
-    });
+    };
   });
 }
 
@@ -65,31 +63,3 @@ export const rubricsSchema: typeof rubricCriterion.schema = {
   required: undefined,
   additionalProperties: { ...rubricCriterion.schema, type: ["string", "object", "null"] },
 };
-
-/**
- * A judge's yes or no, its score, or both. Nothing, when it gave neither, or a yes that its own score belies. `asked`
- * is what the judge was told, where that may state a scale. A threshold above 1 is on the judge's own scale.
- */
-export function readPassOrScore(json: Record<string, unknown>, threshold?: number, asked = ""): Verdict | undefined {
-  const word = String(json.pass ?? json.passed ?? json.verdict).toLowerCase();
-  const said = /^(true|yes|pass(ed)?)$/.test(word) ? true : /^(false|no|fail(ed)?)$/.test(word) ? false : undefined;
-  const reason = stringIn(json.reason ?? json.reasoning ?? json.explanation) || undefined;
-  const asSaid = said === undefined ? undefined : { score: Number(said), pass: said, reason };
-  const ownScale = threshold !== undefined && threshold > 1;
-  if (json.score === undefined || json.score === null) return said && ownScale ? undefined : asSaid;
-
-  const read = readScore(json);
-  if (read && ownScale) return { score: read.number, pass: said !== false && reaches(read.number, threshold), reason };
-  // A fraction is a share already, whatever scale is spoken of nearby.
-  const isShare = read && read.number > 0 && read.number < 1;
-  const scale = read?.scale ?? (isShare ? undefined : (scaleIn(reason ?? "") ?? scaleIn(asked)));
-  const score = read && shareOf(read.number, scale ?? [0, 1]);
-  if (score === undefined) {
-    // A 6 may be out of 10 or of 100, and the judge's yes does not say whether it reaches a threshold.
-    const yesDecides = threshold === undefined && read && read.number > 1 && !scale;
-    return said === false || yesDecides ? asSaid : undefined;
-  }
-  const enough = reaches(score, threshold ?? 0.5);
-  if (said && !enough && threshold === undefined) return undefined;
-  return { score, pass: said !== false && enough, reason };
-}

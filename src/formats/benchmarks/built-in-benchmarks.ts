@@ -1,7 +1,7 @@
-import { askedScale } from "../../core/answers/quantities.js";
+import { askedScale, isNumericAnswer } from "../../core/answers/quantities.js";
 import { UsageError } from "../../core/errors.js";
 import type { Check, Scorer } from "../../core/scorer.js";
-import { isNumericAnswer, numericClose } from "../../core/scorers/numeric-close.js";
+import { numericClose } from "../../core/scorers/numeric-close.js";
 import { isCorrectness, type Rating } from "../../core/scorers/rating.js";
 import { builtInTemplate, CORRECTNESS } from "../templates/built-in-templates.js";
 import type { Benchmark, PublishedFile, Row } from "./benchmark.js";

@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { repairedObjectsIn } from "../../../src/core/judge/ask-judge.js";
+import { readPassOrScore } from "../../../src/core/judge/read-score.js";
 import type { ScoreContext } from "../../../src/core/scorer.js";
-import { type RubricOptions, readPassOrScore, rubric } from "../../../src/core/scorers/rubric.js";
+import { type RubricOptions, rubric } from "../../../src/core/scorers/rubric.js";
 import type { Request } from "../../../src/core/target.js";
 
 function judging(replies: string[], output = "An answer", options?: RubricOptions) {

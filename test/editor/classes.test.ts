@@ -51,7 +51,7 @@ describe.skipIf(!HAS_EDITOR)("in the panel", () => {
     const count = answers.filter((each) => each.expected === expected && each.meant === given).length;
     await cell.press("Enter");
     await eventually(() => panel.getByText(`but the reply names "${given}"`).count()).toBe(count);
-    expect(await cell.textContent()).toBe(String(count));
+    await eventually(() => cell.textContent()).toBe(String(count));
     await panel.getByRole("button", { name: `All ${count}`, exact: true }).waitFor();
     await window.screenshots("classes-matrix");
   });

@@ -30,6 +30,7 @@ describe.skipIf(!HAS_EDITOR)("a continuous run", () => {
       await window.page.keyboard.press("Control+s");
       await window.page.locator(".tab.active:not(.dirty)").waitFor();
     };
+    await eventually(marks).toEqual(["run", "run"]);
     await window.command("Test: Run Tests in Current File");
     await eventually(marks).toEqual(["passed", "failed"]);
 

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { HAS_EDITOR } from "../support/editor.js";
-import { eventually, mockModel, sharedEditor } from "../support/editor-journey.js";
+import { eventually, mockModel, sharedEditor, storedRows } from "../support/editor-journey.js";
 import { filesOf, ROUTING, simulate, trueScore } from "../support/simulated-tasks.js";
 
 describe.skipIf(!HAS_EDITOR)("improving a prompt", { timeout: 300_000 }, () => {
@@ -20,10 +20,10 @@ describe.skipIf(!HAS_EDITOR)("improving a prompt", { timeout: 300_000 }, () => {
     const inTitleBar = (name: string) => window.page.locator(".editor-actions").getByLabel(name);
     const prompt = () => readFileSync(join(root, "prompt.txt"), "utf8");
     await window.lens(/Run.120.cases/).click();
-    await eventually(() => model.requests.length).toBeGreaterThanOrEqual(120);
-    await window.lens(/\d+.of.120.passed/).waitFor();
+    await eventually(() => storedRows(root)).toHaveLength(120);
+    const standing = `${storedRows(root).filter(({ status }) => status === "passed").length} of 120 passed`;
+    await window.lens(standing).waitFor();
     await window.lens(/Run.120.cases/).waitFor();
-    const standing = await window.lens(/\d+.of.120.passed/).innerText();
 
     let open = (_?: unknown) => {};
     gate = new Promise((resolve) => (open = resolve));
@@ -43,7 +43,7 @@ describe.skipIf(!HAS_EDITOR)("improving a prompt", { timeout: 300_000 }, () => {
     await inTitleBar("Discard the Improved Prompt").click();
     await window.page.locator(".monaco-diff-editor").waitFor({ state: "hidden" });
     expect(prompt()).toBe(files["prompt.txt"]);
-    expect(await window.lens(/\d+.of.120.passed/).innerText()).toBe(standing);
+    await window.lens(standing).waitFor();
 
     const bought = model.requests.length;
     await window.lens("Improve This Prompt").click();

@@ -84,6 +84,7 @@ describe.skipIf(!HAS_EDITOR)("in a test file", () => {
 
     await window.replace("brief", "kind");
     await eventually(() => window.treeText()).toMatch(/\[history\] Refund: stale\n {2}\[error\] Shipping/);
+    await window.lens(/stale/).waitFor();
     await window.screenshots("prompt-file");
     await window.lens("Run 1 case in test_cases.json").click();
     await window.lens("1 of 1 passed").waitFor();
@@ -128,7 +129,7 @@ describe.skipIf(!HAS_EDITOR)("in a test file", () => {
 
     await window.replace("200,", "200");
     await eventually(() => window.problems()).toEqual([expect.stringContaining("Expected comma")]);
-    expect(await window.lens("Run").count()).toBe(2);
+    await eventually(() => window.lens("Run").count()).toBe(2);
     await window.openFile("templates/mine.json");
     await eventually(() => window.problems()).toContainEqual(expect.stringContaining("has no {question}"));
   });

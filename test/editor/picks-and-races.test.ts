@@ -63,7 +63,7 @@ describe.skipIf(!HAS_EDITOR)("picks, keys and races", () => {
     await window.pick("The address in GROQ_BASE_URL");
     await window.type("API key for", "typed-secret");
     const lens = window.lens(/groq\S+ \(default\) · rater groq\S+ \(default\) · about/);
-    expect(await lens.getAttribute("title")).toContain("since the editor keeps a key for 127.0.0.1");
+    await eventually(() => lens.getAttribute("title")).toContain("since the editor keeps a key for 127.0.0.1");
     await eventually(() => window.statusBar.innerText()).toMatch(/groq.* \(default\)/);
 
     await window.lens("Run All").click();

@@ -39,7 +39,7 @@ describe.skipIf(!HAS_EDITOR)("starting", () => {
     await eventually(() => window.gutter()).toEqual(
       ["run", "passed", "run"].map((icon) => expect.stringContaining(icon)),
     );
-    expect(await window.lens("Run").count()).toBe(1);
+    await eventually(() => window.lens("Run").count()).toBe(1);
   });
 
   test("an endpoint that is saved with no key does not get OpenAI's", async () => {

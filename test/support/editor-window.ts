@@ -142,7 +142,10 @@ export class EditorWindow {
     // A hover that is open takes in nothing new.
     await this.once(`the hover on ${text} says ${expected}`, async () => {
       await this.page.mouse.move(0, 0);
-      await this.code(text).hover({ force: true });
+      // A line is drawn anew as its colours arrive, and then has no box for a moment.
+      const box = await this.code(text).boundingBox();
+      if (!box) return false;
+      await this.page.mouse.move(box.x + box.width / 2, box.y + box.height / 2);
       return appears(hover);
     });
     return hover;

@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { describeEstimate, describePrice } from "../../core/estimate.js";
+import { groupBy } from "../../core/group-by.js";
 import { ratersIn } from "../../core/judge/panel.js";
 import { describePick, formatCount, plural } from "../../core/wording.js";
 import { isBinaryFile } from "../../engine/editor-engine.js";
@@ -52,12 +53,8 @@ export function hasCasePerLine(cases: FileCase[], path: string): boolean {
 
 export function caseLenses(file: TestFile, listing: Listing, here: FileCase[]): Lens[] {
   // Cases that are expanded from one entry share its line, and so its lenses.
-  const byLine = new Map<number, FileCase[]>();
-  for (const testCase of here) {
-    const line = testCase.span.line - 1;
-    byLine.get(line)?.push(testCase) ?? byLine.set(line, [testCase]);
-  }
-  return [...byLine].flatMap(([line, together]) => {
+  return groupBy(here, ({ span }) => String(span.line)).flatMap((together) => {
+    const line = together[0].span.line - 1;
     const cases = together.map(({ id }) => id);
     const subject = { ...file, cases, place: listing.placeOf(cases[0] ?? "") };
     const title = together.length > 1 ? `Run ${plural(together.length, "case")}` : "Run";

@@ -1,4 +1,5 @@
 import { messageOf } from "../../core/errors.js";
+import { groupBy } from "../../core/group-by.js";
 import type { RunPlan } from "../../engine/engine.js";
 import type { CatalogEntry } from "../../workspace/catalog/catalog-entry.js";
 import type { RunRequest } from "../../workspace/planning/run-request.js";
@@ -68,11 +69,5 @@ export async function planWhatCanRun(
 }
 
 /** One missing key is one notification, however many files need it. */
-export function groupByMessage<Item extends { thrown: unknown }>(items: Item[]): [Item, ...Item[]][] {
-  const groups = new Map<string, [Item, ...Item[]]>();
-  for (const item of items) {
-    const message = messageOf(item.thrown);
-    groups.get(message)?.push(item) ?? groups.set(message, [item]);
-  }
-  return [...groups.values()];
-}
+export const groupByMessage = <Item extends { thrown: unknown }>(items: Item[]) =>
+  groupBy(items, ({ thrown }) => messageOf(thrown));

@@ -148,7 +148,8 @@ export function registerTestExplorer(): void {
     if (items.resolved.has(entry) || (isInUse && (await entry.hasResults()) && entry.isAtHand)) update(entry);
   };
   const resolveVisible = () => {
-    for (const entry of projects.visible) if (!items.resolved.has(entry)) update(entry);
+    // At once, or Run Tests in Current File would find none in a file that has just been opened.
+    for (const entry of projects.visible) if (!items.resolved.has(entry)) void showStored([entry]);
   };
   for (const file of projects.testFiles) items.add(file);
   resolveVisible();

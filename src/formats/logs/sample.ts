@@ -58,16 +58,23 @@ export class Sample {
       ...each,
       size: Math.sqrt(each.words.reduce((sum, word) => sum + weightOf(word), 0)) || 1,
       likeness: 0,
+      shared: 0,
     }));
+    const withWord = new Map<number, typeof left>();
+    for (const each of left)
+      for (const word of each.words) withWord.get(word)?.push(each) ?? withWord.set(word, [each]);
     const picked: Candidate[] = [];
     while (picked.length < this.limit) {
       const typical = picked.length < this.limit * TYPICAL ? left.find(({ likeness }) => likeness < ALIKE) : undefined;
       const next = typical ?? left.reduce((best, each) => (each.likeness < best.likeness ? each : best));
       picked.push(...left.splice(left.indexOf(next), 1));
-      const weights = new Map(next.words.map((word) => [word, weightOf(word)]));
+      for (const word of next.words) {
+        const weight = weightOf(word);
+        for (const each of withWord.get(word) ?? []) each.shared += weight;
+      }
       for (const each of left) {
-        const shared = each.words.reduce((sum, word) => sum + (weights.get(word) ?? 0), 0);
-        each.likeness = Math.max(each.likeness, shared / each.size / next.size);
+        each.likeness = Math.max(each.likeness, each.shared / each.size / next.size);
+        each.shared = 0;
       }
     }
     return picked;

@@ -2,6 +2,7 @@ import type { Locator } from "playwright-core";
 import { stringify } from "yaml";
 import type { EditorWindow } from "../support/editor-window.js";
 import { apiError, startMockServer } from "../support/mock-server.js";
+import { times } from "../support/random.js";
 import { runCli } from "../support/run-cli.js";
 import { writeFiles } from "../support/write-files.js";
 import { observed, order, type Rig, until } from "./editor-rig.js";
@@ -84,6 +85,14 @@ const ACTIONS: Record<string, Action> = {
     command: "evallens.cancel",
   },
   "Run Benchmark": { command: "evallens.runBenchmark", picks: ["Quiz", "good", "OK"] },
+  "Use as Test Cases": { command: "evallens.useAsTestCases rows.csv", shows: inPanel(/^1–5 of/) },
+  "Import Cases from a Log": {
+    command: "evallens.importLog log.jsonl",
+    picks: ["Up to 100 cases"],
+    shows: (w) => w.message("Wrote"),
+  },
+  "Generate Cases": { command: onFile("generateCases"), picks: ["30 cases"], shows: (w) => w.message("Added 30") },
+  "Prune Old Runs": { command: "evallens.prune", picks: ["Remove"], shows: (w) => w.message("Removed") },
   "Select Rater": {
     command: "evallens.selectRater",
     picks: ["good"],
@@ -111,7 +120,7 @@ export async function measureActions(rig: Rig): Promise<Figure[]> {
       figures.push({ name: `${name}, ${size}`, value: await time(rig, window, action), unit: "ms" });
       // What it sets off in the background must not be charged to the next action.
       await until(() => isQuiet(rig, 300));
-      const buys = /^(Run (?!.*[Rr]eusing)|Resume|Which)/.test(name);
+      const buys = /^(Run (?!.*[Rr]eusing)|Resume|Which|Generate)/.test(name);
       if (buys && server.requests.length === 0) throw new Error(`"${name}" made no call, so its time means nothing.`);
       const value = Math.max(0, ...observed(rig, "busy", since));
       blocks.push({ name: `The most processor time in one block, ${size} (${name})`, value, unit: "ms" });
@@ -152,12 +161,14 @@ async function time(rig: Rig, window: EditorWindow, { before, command, click, pi
 /** Judged cases with long replies, a tenth failing; many more files, run twice; many runs; and one run to resume. */
 export async function fill(root: string, { cases, replyWords, files, models }: (typeof SIZES)["small"]) {
   const reply = `${Array.from({ length: replyWords }, (_, at) => `word${(at * 7919) % 1013}`).join(" ")}. It is 42.`;
-  let down = true;
+  let [down, written] = [true, 0];
   const server = await startMockServer(({ method, body: { model }, prompt }) => {
     // All that is kept of the requests is that there was one.
     server.requests.length = 1;
     if (method === "GET") return { json: { data: [{ id: "good" }, { id: "poor" }] } };
     if (prompt.includes("NEVER")) return undefined;
+    if (/Write \d+ new case/.test(prompt))
+      return JSON.stringify(times(20, () => ({ prompt: `Add up order ${cases + written++}`, expected: "42" })));
     if (down && model === "flaky" && /5\?/.test(prompt)) return apiError(500, { message: "Down" });
     return model === "judge" ? '{"pass": true, "reason": "It does."}' : model === "poor" ? "No idea." : reply;
   });
@@ -175,6 +186,12 @@ export async function fill(root: string, { cases, replyWords, files, models }: (
     "quiz/benchmark.json": { name: "Quiz" },
     "quiz/data/all.jsonl": Array.from({ length: cases }, (_, at) =>
       JSON.stringify({ question: `${at}?`, choices: ["41", "42"], answer: "B" }),
+    ).join("\n"),
+    "rows.csv": `question,answer\n${times(cases, (at) => `What is ${at} + 1?,${at + 1}\n`).join("")}`,
+    "log.jsonl": times(cases * 10, (at) =>
+      JSON.stringify({
+        messages: [`Order ${at}?`, reply].map((content, n) => ({ role: n ? "assistant" : "user", content })),
+      }),
     ).join("\n"),
     "prompt.md": "Add the order up.",
     "a.eval.yaml": stringify(suite(cases, { rubric: "Adds the order up" })),

@@ -4,7 +4,7 @@ import { PerformanceObserver } from "node:perf_hooks";
 import * as vscode from "vscode";
 
 export interface Observation {
-  kind: "started" | "blocked" | "busy" | "lenses" | "obeyed";
+  kind: "started" | "blocked" | "busy" | "lenses" | "unforced" | "obeyed";
   at: number;
   ms: number;
 }
@@ -33,7 +33,7 @@ export function activate(): void {
   let afterEdit = false;
   new PerformanceObserver((list) => {
     const [entry] = list.getEntriesByName("evallens: lenses");
-    if (entry && afterEdit) note("lenses", entry.duration);
+    if (entry) note(afterEdit ? "lenses" : "unforced", entry.duration);
     if (entry) afterEdit = false;
   }).observe({ entryTypes: ["measure"] });
 

@@ -10,19 +10,33 @@ export async function measureOpening({ editor }: Rig): Promise<Figure[]> {
   for (const [size, shape] of Object.entries(SIZES)) {
     const root = editor.newFolder("bench");
     const server = await fill(root, shape);
-    const window = await editor.open(root);
-    await window.treeRow("prompt.md").waitFor();
-    // For the window, and its extensions, to finish starting.
-    await setTimeout(5000);
+    const newWindow = async () => {
+      const opened = await editor.open(root);
+      await opened.treeRow("prompt.md").waitFor();
+      // For the window, and its extensions, to finish starting.
+      await setTimeout(5000);
+      return opened;
+    };
+    let window = await newWindow();
     const add = (name: string, value: number, target?: number) =>
       figures.push({ name: `${name}, ${size}`, value, unit: "ms", target });
-    const open = async (file: string, lens: RegExp) => {
-      const [time = Number.NaN] = await timed(window, () => window.treeRow(file).click(), shows(LENS, lens));
+    const open = async (name: string, file: string, lens: RegExp, target?: number) => {
+      const click = () => window.treeRow(file).click();
+      const [toLens = Number.NaN, toText = Number.NaN] = await timed(
+        window,
+        click,
+        shows(LENS, lens),
+        shows(TEXT, /order/),
+      );
+      add(`${name}, to its lens`, toLens, target);
+      if (target) add("The editor's own time to show its text", toText);
       await setTimeout(1500);
-      return time;
     };
-    add("A window's first file, a prompt, to its lens", await open("prompt.md", /Run .* in a.eval/), 700);
-    add("Then a test file, to its results", await open("a.eval.yaml", /of .* passed/));
+    await open("A window's first file, a test file", "a.eval.yaml", /of .* passed/, 700);
+    await window.command("View: Close All Editors");
+    window = await newWindow();
+    await open("A window's first file, a prompt", "prompt.md", /Run .* in a.eval/, 700);
+    await open("Then a test file", "a.eval.yaml", /of .* passed/);
 
     const times: [toList: number, toLens: number][] = [];
     for (const model of ["poor", "good", "poor"]) {
@@ -67,4 +81,5 @@ export const shows = (selector: string, text: RegExp, count = 1) =>
   `[...document.querySelectorAll('${selector}')].filter((each) => ${text}.test(each.textContent) && each.checkVisibility()).length >= ${count}`;
 
 export const LENS = ".codelens-decoration a";
+const TEXT = ".editor-instance .view-line";
 const ROW = ".quick-input-list .label-name";

@@ -84,8 +84,17 @@ const MEASURES: Record<string, (rig: Rig) => Promise<Figure[]>> = {
       }
       return median(observed(rig, "lenses", since));
     };
-    const name = "Lenses of a 5,000-case file after an edit";
+    const name = "Lenses of a 5,000-case file, asked for in the instant of an edit";
     const fresh = await times();
+    const typed: number[] = [];
+    await window.code("which option").click();
+    for (let edits = 0; edits < 5; edits++) {
+      await setTimeout(2500);
+      const since = Date.now();
+      await window.page.keyboard.press("x");
+      await until(() => observed(rig, "unforced", since).length > 0);
+      typed.push(observed(rig, "unforced", since)[0] ?? Number.NaN);
+    }
     await window.lens("Run All").click();
     await window.answer("Make 5,000 calls", "Run");
     await window.lens(/^5,000 of 5,000 passed/).waitFor({ timeout: 300_000 });
@@ -93,6 +102,7 @@ const MEASURES: Record<string, (rig: Rig) => Promise<Figure[]>> = {
     return [
       { name, value: fresh, unit: "ms", target: 50 },
       { name: "The same, when every case has a result", value: await times(), unit: "ms", target: 50 },
+      { name: "The same, when the editor asks after a key press", value: median(typed), unit: "ms", target: 50 },
     ];
   },
 

@@ -97,6 +97,11 @@ export function formatMeasured({ sum, known, unknown }: Measured, format: (sum: 
   return known === 0 ? "unknown" : `at least ${format(sum)} (${formatCount(unknown)} unknown)`;
 }
 
+/** A total, with no row of zeros. Bounds, rates and prices that are to be compared keep their digits: see `formatUsd`. */
+export const formatTotalUsd = (usd: number) => (usd > 0 && usd < 0.0001 ? "<$0.0001" : formatUsd(usd));
+
+export const formatCost = (cost: Measured) => formatMeasured(cost, cost.unknown > 0 ? formatUsd : formatTotalUsd);
+
 export function formatDuration(ms: number | null): string {
   if (ms === null) return "unknown";
   if (ms < 999.5) return `${Math.round(ms)} ms`;
@@ -147,8 +152,8 @@ export function quote(text: string): string {
 }
 
 /** "-0.167 (95% interval -0.641 to +0.410, p = 1.00, 6 cases)" */
-export function describeDifference({ mean, interval: [low, high], p, n }: PairedDifference): string {
-  return `${formatChange(mean)} (95% interval ${formatChange(low)} to ${formatChange(high)}, ${formatP(p)}, ${plural(n, "case")})`;
+export function describeDifference({ mean, interval, p, n }: PairedDifference): string {
+  return `${formatChange(mean)} (95% interval ${formatRange(interval, formatChange)}, ${formatP(p)}, ${plural(n, "case")})`;
 }
 
 /** Three decimals, or as many as it takes to tell `value` from the figure that it is compared with. */
@@ -160,6 +165,11 @@ export function formatScore(value: number | null, unlike = 0): string {
 
 export function formatChange(change: number): string {
   return `${change > 1e-9 ? "+" : ""}${formatScore(change)}`;
+}
+
+/** "41.2% to 88.0%", or a dash where there is no interval. */
+export function formatRange(interval: readonly number[] | null | undefined, format: (end: number) => string): string {
+  return interval?.map((end) => format(end)).join(" to ") ?? "–";
 }
 
 export function formatP(p: number): string {

@@ -12,6 +12,7 @@ import {
   formatCount,
   formatDuration,
   formatReplyCost,
+  formatTotalUsd,
   formatUsd,
   plural,
 } from "../core/wording.js";
@@ -57,7 +58,9 @@ function describeCost(rows: readonly BriefRow[]): string[] {
   if (judges.includes(null) || new Set(own.map((cost) => cost === null)).size > 1)
     return [`at least ${formatUsd(known)}`];
   return [
-    own.includes(null) ? `${formatUsd(known)} for the judge` : (rows.length === 1 ? formatReplyCost : formatUsd)(known),
+    own.includes(null)
+      ? `${formatTotalUsd(known)} for the judge`
+      : (rows.length === 1 ? formatReplyCost : formatTotalUsd)(known),
   ];
 }
 

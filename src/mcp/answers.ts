@@ -1,15 +1,13 @@
 import { isWaiting, whyNotPassed } from "../core/browse/causes.js";
 import { formatProblem } from "../core/problem.js";
-
 import { spentInAll } from "../core/summary.js";
 import {
   clip,
   describeDifference,
   describeTotals,
   describeUnfinished,
+  formatCost,
   formatCount,
-  formatMeasured,
-  formatUsd,
   listSome,
   runLabel,
 } from "../core/wording.js";
@@ -62,7 +60,7 @@ export async function describeRuns(runs: FinishedRun[]): Promise<string[]> {
   let [shown, more] = [0, 0];
   for (const [at, { header, rows }] of runs.entries()) {
     const { summary } = header;
-    const cost = formatMeasured(spentInAll([summary]), formatUsd);
+    const cost = formatCost(spentInAll([summary]));
     const stored = summary.reused > 0 ? `, ${formatCount(summary.reused)} from stored replies` : "";
     if (at < 10) lines.push(`${runLabel(header)}: ${describeTotals(summary)}${stored}. Cost: ${cost}.`);
     if (at < 10 && header.state !== "complete") lines.push(clip(describeUnfinished(header) ?? "", 600));
@@ -141,8 +139,8 @@ export async function describeComparison(gates: GateReport[], against: string, p
 
 const VERDICTS = { pass: "no regression", fail: "regressed", inconclusive: "no verdict" };
 
-const describeChance = ([low, high]: readonly number[]) =>
-  (low as number) > 0 || (high as number) < 0 ? "That is more than chance." : "Chance could explain that.";
+const describeChance = ([low, high]: readonly [number, number]) =>
+  low > 0 || high < 0 ? "That is more than chance." : "Chance could explain that.";
 
 async function paged<Item>(
   items: Item[],

@@ -1,6 +1,6 @@
 import type { Breakdown } from "../core/breakdown.js";
 import { classFigures, fieldFigures } from "../core/statistics/classes-and-fields.js";
-import { describeApart, formatCount, formatPercent, formatScore, plural } from "../core/wording.js";
+import { describeApart, formatCount, formatPercent, formatRange, formatScore, plural } from "../core/wording.js";
 
 export interface TextTable {
   head: string[];
@@ -33,7 +33,7 @@ export function breakdownTables(summary: Breakdown, most: number, show: (name: s
     table(["Field", "Accuracy", "95% interval", "Right"], fieldFigures(summary), "fields", (each) => [
       show(each.path),
       formatPercent(each.accuracy),
-      each.interval.map(formatPercent).join(" to "),
+      formatRange(each.interval, formatPercent),
       `${formatCount(each.right)} of ${formatCount(each.count)}`,
     ]),
   ].filter(({ rows }) => rows.length > 0);
@@ -42,7 +42,7 @@ export function breakdownTables(summary: Breakdown, most: number, show: (name: s
 export function describeMacroF1(summary: Breakdown): string | undefined {
   const figures = classFigures(summary);
   if (!figures) return undefined;
-  const interval = figures.interval.map((end) => formatScore(end)).join(" to ");
+  const interval = formatRange(figures.interval, formatScore);
   const facts = [plural(figures.classes.length, "class", "classes"), `95% interval ${interval}`];
   return `${formatScore(figures.macroF1)} (${[...facts, describeApart(figures.apart)].filter(Boolean).join("; ")})`;
 }

@@ -22,10 +22,13 @@ import {
   describeTotals,
   describeUnequalRepeats,
   describeWaiting,
+  formatCost,
   formatCount,
   formatDuration,
   formatMeasured,
   formatPercent,
+  formatRange,
+  formatTotalUsd,
   formatUsd,
   plural,
   terminalText,
@@ -51,10 +54,7 @@ export async function* consoleReport(runs: StreamedRun[], options: ConsoleOption
     const name = (text: string) => terminalText(clip(text, 60)).replace(/\s+/g, " ");
     for (const { head, rows, rest } of breakdownTables(header.summary, options.verbose ? Infinity : 10, name)) {
       const { terminalTable } = await import("./terminal-table.js");
-      const [first, ...lines] = terminalTable(
-        [head, ...rows],
-        head.map((_, at) => (at === 0 ? "left" : "right")),
-      );
+      const [first, ...lines] = terminalTable([head, ...rows], (column) => column > 0);
       yield `${[colours.dim(first), ...lines].join("\n")}\n${rest ? `${rest}, which the HTML report and -v show.\n` : ""}\n`;
     }
     const { passed, total, errors } = header.summary;
@@ -145,7 +145,7 @@ function describeRow(row: Result, repeats: string | undefined, colours: Colours,
 }
 
 function figuresOf(header: RunHeader): [label: string, value: string][] {
-  const { summary, started_at, finished_at, repeat } = header;
+  const { summary, started_at, finished_at, repeat, corrected } = header;
   const { total, passed, failed, errors, judge_cost, latency, reused, flaky, truncated, rechecks } = summary;
   const counts = Object.entries({
     Total: total,
@@ -154,11 +154,9 @@ function figuresOf(header: RunHeader): [label: string, value: string][] {
     Errors: errors - (summary.waiting ?? 0),
   });
   if (summary.waiting) counts.push(["Waiting for review", summary.waiting]);
-  const spent = formatMeasured(spentOnReplies(summary), formatUsd);
+  const spent = formatCost(spentOnReplies(summary));
   const judge =
-    judge_cost.known + judge_cost.unknown > 0
-      ? `, and ${formatMeasured(judge_cost, formatUsd)} for the ${paidAside(summary)}`
-      : "";
+    judge_cost.known + judge_cost.unknown > 0 ? `, and ${formatCost(judge_cost)} for the ${paidAside(summary)}` : "";
   const tokens = [summary.input_tokens, summary.output_tokens].map((sum) => formatMeasured(sum, formatCount));
   const scorers = pooledOverTurns(summary).map(
     ({ name, n, sum, of }) => `${name}: ${(sum / n).toFixed(3)} (${plural(n, of)})`,
@@ -167,18 +165,18 @@ function figuresOf(header: RunHeader): [label: string, value: string][] {
   const unequal = describeUnequalRepeats(summary);
   const figures: [string, string | false | undefined][] = [
     ["Cases", counts.map(([name, count]) => `${name} ${formatCount(count)}`).join(" | ")],
-    ["Pass rate", describeWaiting(summary) ?? withInterval(summary.pass, formatPercent)],
-    ["Corrected", header.corrected && describeCorrected(header.corrected)],
+    ["Pass rate", describeWaiting(summary) ?? describeMean(summary.pass, formatPercent)],
+    ["Corrected", corrected && withInterval(corrected.rate, describeLabelsUsed(corrected), corrected.interval)],
     ...passKToShow(summary).map(({ k, rate, interval }): [string, string] => [
       `pass^${k}`,
-      `${formatPercent(rate)} (all of ${k} tries pass${interval ? `; 95% interval ${interval.map(formatPercent).join(" to ")}` : ""})`,
+      withInterval(rate, `all of ${k} tries pass`, interval),
     ]),
     ["Macro F1", describeMacroF1(summary)],
     ["Repeats", unequal],
     ["Endings", describeEndings(summary)],
     [
       "Score",
-      summary.score.sum !== summary.pass.sum && withInterval(settled(summary, "score"), (mean) => mean.toFixed(3)),
+      summary.score.sum !== summary.pass.sum && describeMean(settled(summary, "score"), (mean) => mean.toFixed(3)),
     ],
     ["Criteria", scorers.length > 1 && scorers.join(`\n${" ".repeat(LABEL_WIDTH)}`)],
     ["Flaky", repeat > 1 && `${plural(flaky.length, "case")} over ${unequal ? "up to " : ""}${repeat} repeats`],
@@ -188,9 +186,9 @@ function figuresOf(header: RunHeader): [label: string, value: string][] {
     [
       "Rechecked",
       !!rechecks?.tries &&
-        `${describeRechecks(summary)}, by ${plural(rechecks.tries, "extra try", "extra tries")} (cost: ${formatMeasured(rechecks.cost, formatUsd)})`,
+        `${describeRechecks(summary)}, by ${plural(rechecks.tries, "extra try", "extra tries")} (cost: ${formatCost(rechecks.cost)})`,
     ],
-    ["Also paid", summary.wasted_usd > 0 && `${formatUsd(summary.wasted_usd)} for attempts that failed`],
+    ["Also paid", summary.wasted_usd > 0 && `${formatTotalUsd(summary.wasted_usd)} for attempts that failed`],
     ["Tokens", summary.input_tokens.known > 0 && `${tokens[0]} in, ${tokens[1]} out`],
     ["Latency", latency.known > 0 && `${formatDuration(meanKnown(latency))} on average${first ? `, ${first}` : ""}`],
     ["Start", started_at],
@@ -199,16 +197,19 @@ function figuresOf(header: RunHeader): [label: string, value: string][] {
   return figures.filter((figure): figure is [string, string] => Boolean(figure[1]));
 }
 
-function describeCorrected(corrected: NonNullable<RunHeader["corrected"]>): string {
-  const interval = corrected.interval.map(formatPercent).join(" to ");
-  return `${formatPercent(corrected.rate)} (${describeLabelsUsed(corrected)}; 95% interval ${interval})`;
+function describeMean(moments: Moments, format: (value: number) => string): string | undefined {
+  const mean = meanOf(moments);
+  return mean === null ? undefined : withInterval(mean, plural(moments.n, "case"), meanInterval(moments), format);
 }
 
-function withInterval(moments: Moments, format: (value: number) => string): string | undefined {
-  const mean = meanOf(moments);
-  const interval = meanInterval(moments)?.map(format).join(" to ");
-  if (mean === null) return undefined;
-  return `${format(mean)} (${plural(moments.n, "case")}${interval ? `; 95% interval ${interval}` : ""})`;
+/** "75.0% (20 cases; 95% interval 53.1% to 88.8%)" */
+function withInterval(
+  value: number,
+  basis: string,
+  interval: readonly number[] | null,
+  format: (value: number) => string = formatPercent,
+) {
+  return `${format(value)} (${basis}${interval ? `; 95% interval ${formatRange(interval, format)}` : ""})`;
 }
 
 /** Several runs at a glance, one a line, in the order that they were asked for. */
@@ -224,7 +225,7 @@ async function comparisonText(runs: RunHeader[]): Promise<string> {
       terminalText(telling.map((name) => name(run)).join(" · ") || run.started_at),
       describeTotals(run.summary) + (run.state === "complete" ? "" : ", unfinished"),
       formatPercent(meanOf(pass)),
-      meanInterval(pass)?.map(formatPercent).join(" to ") ?? "–",
+      formatRange(meanInterval(pass), formatPercent),
       ...(k ? [formatPercent(passK(run.summary)[k - 1]?.rate ?? null)] : []),
       formatMeasured(cost, formatUsd),
       formatDuration(meanKnown(latency)),
@@ -239,8 +240,5 @@ async function comparisonText(runs: RunHeader[]): Promise<string> {
     "Price of replies",
     "Latency",
   ];
-  return terminalTable(
-    [head, ...rows],
-    head.map((_, at) => (at < 2 ? "left" : "right")),
-  ).join("\n");
+  return terminalTable([head, ...rows], (column) => column > 1).join("\n");
 }

@@ -7,11 +7,13 @@ import {
   formatCount,
   formatP,
   formatPercent,
+  formatRange,
   formatScore,
   listSome,
   plural,
   runLabel,
 } from "../core/wording.js";
+import type { TextTable } from "./breakdown-text.js";
 
 /** The gate's result, and the two runs that it compared. */
 export interface GateReport extends GateResult {
@@ -42,13 +44,7 @@ interface GateOutline {
   tables: Table[];
 }
 
-export interface Table {
-  title: string;
-  head: string[];
-  rows: string[][];
-  /** Says how many rows were left out. */
-  rest?: string;
-}
+export type Table = TextTable & { title: string };
 
 /** Makes text that is not ours safe for the format, on one line of at most `length` characters. */
 type Show = (text: string, length: number) => string;
@@ -81,19 +77,16 @@ export function gateOutline(report: GateReport, show: Show, among = 1): GateOutl
   const failure = (one: CaseChange) => [...change(one), show(one.reason ?? "", 200)];
   const head = ["Case", "Baseline", "Candidate"];
   const scorerHead = ["Scorer", "Cases", "Baseline", "Candidate", "Change", "95% interval", "p", "Status"];
+  const rare = [
+    table("Must-pass cases failed", [...head, "Why"], report.mustPassFailed, failure),
+    table("Collapsed", ["Name", "Kind", "Cases", "Baseline", "Candidate"], report.collapsed, (one) => [
+      ...[name(one.name), one.kind, formatCount(one.cases)],
+      ...[formatScore(one.baseline), formatScore(one.candidate)],
+    ]),
+  ];
   const tables = [
     table("Scorers", scorerHead, report.scorers, (one) => [name(one.scorer), ...scorerCells(one)]),
-    ...(report.mustPassFailed.length > 0
-      ? [table("Must-pass cases failed", [...head, "Why"], report.mustPassFailed, failure)]
-      : []),
-    ...(report.collapsed.length > 0
-      ? [
-          table("Collapsed", ["Name", "Kind", "Cases", "Baseline", "Candidate"], report.collapsed, (one) => [
-            ...[name(one.name), one.kind, formatCount(one.cases)],
-            ...[formatScore(one.baseline), formatScore(one.candidate)],
-          ]),
-        ]
-      : []),
+    ...rare.filter(({ rows }) => rows.length > 0),
     report.broken.some(({ tries }) => tries !== undefined)
       ? table("Broken", [...head, "Asked again", "Why"], report.broken, (one) =>
           failure(one).toSpliced(3, 0, describeTries(one)),
@@ -141,7 +134,7 @@ function scorerCells({ baseline, candidate, drop, difference, status }: ScorerCh
   const means = [formatCount(difference?.n ?? 0), formatScore(baseline), formatScore(candidate)];
   if (!difference) return [...means, "–", "–", "–", status];
   const p = formatP(difference.p).replace(/^p (= )?/, "");
-  return [...means, formatChange(-drop), difference.interval.map(formatChange).join(" to "), p, status];
+  return [...means, formatChange(-drop), formatRange(difference.interval, formatChange), p, status];
 }
 
 function passRate(share: number | null): string {

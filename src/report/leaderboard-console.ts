@@ -65,6 +65,5 @@ function breakdown({ columns, rows }: LeaderboardGroup, heading: string): string
 /** With no borders. Every column but that of the names is aligned right. */
 function table(lines: string[][], names: number): string {
   const safe = lines.map((line) => line.map(terminalText));
-  const alignments = lines[0]?.map((_, at) => (at === names ? "left" : "right"));
-  return terminalTable(safe, alignments).join("\n");
+  return terminalTable(safe, (column) => column !== names).join("\n");
 }

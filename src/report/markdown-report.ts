@@ -11,9 +11,11 @@ import {
   describeTotals,
   describeUnequalRepeats,
   describeUnfinished,
+  formatCost,
   formatCount,
   formatMeasured,
   formatPercent,
+  formatRange,
   formatScore,
   formatUsd,
   listSome,
@@ -25,7 +27,7 @@ import { breakdownTables, describeMacroF1 } from "./breakdown-text.js";
 /** A summary of runs and their first failures, short enough for a comment on a pull request. */
 export async function* markdownReport(runs: StreamedRun[]): AsyncIterable<string> {
   yield "## EvalLens results\n\n";
-  const summaries = runs.map(({ header }) => summaryRow(header));
+  const summaries = runs.map(({ header }) => summaryRow(header, runs.length > 1));
   yield markdownTable(["Run", "Result", "Score", "95% interval", "Cost"], summaries);
   const repeated = runs.filter(({ header }) => header.summary.repeats).map(({ header }) => repeatsRow(header));
   if (repeated.length > 0)
@@ -51,15 +53,16 @@ export async function* markdownReport(runs: StreamedRun[]): AsyncIterable<string
 /** GitHub refuses a comment of over 65,536 characters. */
 const MOST_FAILURES = 50;
 
-function summaryRow(header: RunHeader): string[] {
+function summaryRow(header: RunHeader, isCompared: boolean): string[] {
   const { summary, state } = header;
-  const interval = meanInterval(settled(summary, "score"))?.map((end) => formatScore(end));
+  const score = settled(summary, "score");
+  const spent = spentInAll([summary]);
   return [
     literal(runLabel(header)),
     `${describeTotals(summary)}${state === "complete" ? "" : ", **unfinished**"}`,
-    formatScore(meanOf(settled(summary, "score"))),
-    interval?.join(" to ") ?? "–",
-    formatMeasured(spentInAll([summary]), formatUsd),
+    formatScore(meanOf(score)),
+    formatRange(meanInterval(score), formatScore),
+    isCompared ? formatMeasured(spent, formatUsd) : formatCost(spent),
   ];
 }
 
@@ -67,7 +70,7 @@ function repeatsRow(header: RunHeader): string[] {
   const { summary } = header;
   const figures = passKToShow(summary).map(
     ({ k, rate, interval }) =>
-      `pass^${k} ${formatPercent(rate)}${interval ? ` (${interval.map(formatPercent).join(" to ")})` : ""}`,
+      `pass^${k} ${formatPercent(rate)}${interval ? ` (${formatRange(interval, formatPercent)})` : ""}`,
   );
   return [
     literal(runLabel(header)),
@@ -90,10 +93,8 @@ async function* failures({ header, rows }: StreamedRun, most: number): AsyncIter
     all.push({ index: row.index, repeat: row.repeat, cells });
   }
   const shown = all.sort(inCaseOrder).slice(0, most);
-  yield `\n${markdownTable(
-    ["Case", "Status", "Why", "Reply"],
-    shown.map(({ cells }) => cells),
-  )}`;
+  const table = shown.map(({ cells }) => cells);
+  yield `\n${markdownTable(["Case", "Status", "Why", "Reply"], table)}`;
   if (all.length > most) yield `\nThe first ${formatCount(most)} of ${plural(all.length, "failure")}.\n`;
 }
 

@@ -1,6 +1,6 @@
 import type { RunHeader } from "../core/run.js";
 import type { Measured } from "../core/summary.js";
-import { formatCount, formatMeasured, formatUsd, plural, runLabel } from "../core/wording.js";
+import { formatCost, formatCount, plural, runLabel } from "../core/wording.js";
 
 /** What pruning would remove. */
 export interface PrunePlan {
@@ -49,5 +49,5 @@ function describeLost(groups: PruneGroup[]): string {
   const total = (field: keyof Measured) => groups.reduce((sum, { lost }) => sum + lost[field], 0);
   const lost = { sum: total("sum"), known: total("known"), unknown: total("unknown") };
   const count = lost.known + lost.unknown;
-  return count === 0 ? "" : `${plural(count, "paid reply", "paid replies")} (cost ${formatMeasured(lost, formatUsd)})`;
+  return count === 0 ? "" : `${plural(count, "paid reply", "paid replies")} (cost ${formatCost(lost)})`;
 }

@@ -5,7 +5,7 @@ import {
   type RaterRanking,
   STANDINGS,
 } from "../core/labels/rank-raters.js";
-import { formatPercent, plural, terminalText } from "../core/wording.js";
+import { formatPercent, formatRange, plural, terminalText } from "../core/wording.js";
 import { terminalTable } from "./terminal-table.js";
 
 /** The raters as a table, with what to make of it. */
@@ -19,14 +19,11 @@ export function rankingText(ranking: RaterRanking): string {
     const silent = one.no_verdict > 0 ? `, no verdict on ${one.no_verdict}` : "";
     return [
       ...[one.rater, ...(worded ? [describeWording(one)] : []), STANDINGS[one.standing] + silent].map(terminalText),
-      ...[formatPercent(rate), interval.map(formatPercent).join(" to "), kappa?.toFixed(2) ?? "–"],
+      ...[formatPercent(rate), formatRange(interval, formatPercent), kappa?.toFixed(2) ?? "–"],
       ...[`${falsePasses} of ${passes}`, `${falseFails} of ${fails}`, describeCost(one)],
     ];
   });
-  const table = terminalTable(
-    [[...head, ...figures], ...rows],
-    [...head.map(() => "left" as const), ...figures.map(() => "right" as const)],
-  );
+  const table = terminalTable([[...head, ...figures], ...rows], (column) => column >= head.length);
   const pick = raters.find(({ recommended }) => recommended);
   const also = pick?.wording ? ", and put that wording in the test file" : "";
   const advice = !pick

@@ -1,7 +1,7 @@
 import { groupBy } from "../group-by.js";
 import type { Stop } from "../run.js";
 import type { Measured } from "../summary.js";
-import { formatCount, formatMeasured, formatUsd, plural } from "../wording.js";
+import { formatCost, formatCount, plural } from "../wording.js";
 
 export interface Generation {
   /** The test file. */
@@ -58,8 +58,7 @@ export function describeGeneration(result: Generation): string {
   const short = added.length < asked ? `, of ${formatCount(asked)} asked for` : "";
   const none = stop ? "No case was added." : `The writer, ${writer}, gave no usable case, so nothing was written.`;
   const why = groupBy(dropped, ({ reason }) => reason).map((alike) => `${alike.length} ${REASONS[alike[0].reason]}`);
-  const spent =
-    cost.known === 0 ? "price unknown" : cost.sum + cost.unknown === 0 ? "free" : formatMeasured(cost, formatUsd);
+  const spent = cost.known === 0 ? "price unknown" : cost.sum + cost.unknown === 0 ? "free" : formatCost(cost);
   const price = calls.made > 0 ? `, ${spent}` : "";
   const reused = calls.reused > 0 ? `; ${plural(calls.reused, "stored reply", "stored replies")}` : "";
   const sentences = [

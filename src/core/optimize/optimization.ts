@@ -3,12 +3,11 @@ import type { PairedDifference } from "../statistics/paired-difference.js";
 import type { Measured } from "../summary.js";
 import {
   describeDifference,
+  formatCost,
   formatCount,
-  formatMeasured,
   formatPercent,
   formatReplyCost,
   formatScore,
-  formatUsd,
   listSome,
   plural,
 } from "../wording.js";
@@ -77,7 +76,7 @@ export function describeOptimization(result: Optimization): [verdict: string, ..
   if (last && ended === "no_progress" && !test) details.push(`The last: ${last.reason}`);
   if (ended === "limit") details.push("The search used all the calls or money that it was allowed.");
   const reused = calls.reused > 0 ? ` and reused ${plural(calls.reused, "reply", "replies")}` : "";
-  const price = calls.made > 0 ? ` Cost: ${formatMeasured(cost, formatUsd)}.` : "";
+  const price = calls.made > 0 ? ` Cost: ${formatCost(cost)}.` : "";
   return [conclusionOf(result), ...details, `Made ${plural(calls.made, "call")}${reused}.${price}`];
 }
 

@@ -3,7 +3,7 @@ import type { Result } from "../result.js";
 import type { Stop } from "../run.js";
 import { type Interval, meanInterval } from "../statistics/intervals.js";
 import type { Measured } from "../summary.js";
-import { formatCount, formatMeasured, formatPercent, formatUsd, plural } from "../wording.js";
+import { formatCost, formatCount, formatPercent, plural } from "../wording.js";
 
 /** Which of two runs a judge prefers. Wins and losses are the candidate's. */
 export interface Preference extends Findings {
@@ -132,7 +132,7 @@ export function describePreference(found: Preference) {
       `Position: the judge chose the reply shown first in ${rated(position)}${leans ? ", so it is swayed by order" : ""}.`,
     length:
       length.pairs > 0 && `Length: the longer reply won ${rated(length)} of ${plural(length.pairs, "decided case")}.`,
-    price: `Made ${plural(calls.made, "call")}${found.rater ? ` to ${found.rater}` : ""}${reused}.${calls.made > 0 ? ` Cost: ${formatMeasured(found.cost, formatUsd)}.` : ""}`,
+    price: `Made ${plural(calls.made, "call")}${found.rater ? ` to ${found.rater}` : ""}${reused}.${calls.made > 0 ? ` Cost: ${formatCost(found.cost)}.` : ""}`,
   };
 }
 

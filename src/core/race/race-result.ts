@@ -1,14 +1,6 @@
 import type { Stop } from "../run.js";
 import type { Measured } from "../summary.js";
-import {
-  formatChange,
-  formatCount,
-  formatMeasured,
-  formatPercent,
-  formatScore,
-  formatUsd,
-  plural,
-} from "../wording.js";
+import { formatChange, formatCost, formatCount, formatPercent, formatScore, plural } from "../wording.js";
 import type { RaceProgress } from "./referee.js";
 
 export interface RaceStatus extends RaceProgress {
@@ -50,7 +42,7 @@ export function describeRace(result: RaceResult): [verdict: string, ...details: 
     );
   }
   const reused = calls.reused > 0 ? ` and reused ${plural(calls.reused, "reply", "replies")}` : "";
-  const price = calls.made > 0 ? ` Cost: ${formatMeasured(cost, formatUsd)}.` : "";
+  const price = calls.made > 0 ? ` Cost: ${formatCost(cost)}.` : "";
   const share = formatPercent(calls.saved / calls.full);
   const saved = calls.saved > 0 ? ` Saved ${formatCount(calls.saved)} of ${formatCount(calls.full)} (${share}).` : "";
   const judge = calls.judge > 0 ? ` (${formatCount(calls.judge)} to the judge)` : "";

@@ -1,7 +1,7 @@
 import vscode = require("vscode");
 
 import { basename } from "node:path";
-import { formatChange } from "../../core/wording.js";
+import { formatChange, formatRange } from "../../core/wording.js";
 import { isPromptFile } from "../../engine/editor-engine.js";
 import type { OptimizationPlan } from "../../engine/engine.js";
 import type { PromptEdit } from "../../workspace/optimize/find-prompt.js";
@@ -55,13 +55,13 @@ async function announce(result: FinishedOptimization, again: () => unknown): Pro
   const { describeCosts, describeOptimization } = await import("../../core/optimize/optimization.js");
   const { edit, stop, test, proposals } = result;
   const [verdict, ...details] = describeOptimization(result);
+  const said = [verdict, ...details].join(" ");
   for (const { outcome, reason, prompt } of proposals) log.info(`A proposal was ${outcome}. ${reason}\n${prompt}`);
-  log.info([verdict, ...details].join(" "));
+  log.info(said);
   if (stop?.kind === "cancelled")
     return tell("Stopped. Improve This Prompt goes on from here, and buys nothing twice.");
   if (stop) return tell(verdict, "Error", { Resume: again, "Select Rater": () => execute("evallens.selectRater") });
-  if (!edit || !test)
-    return tell([verdict, ...details].join(" "), "Information", { "Show Proposals": () => log.show() });
+  if (!edit || !test) return tell(said, "Information", { "Show Proposals": () => log.show() });
 
   if (!provider) {
     const provideTextDocumentContent = (uri: vscode.Uri) => offered.get(uri.toString())?.after ?? "";
@@ -72,10 +72,10 @@ async function announce(result: FinishedOptimization, again: () => unknown): Pro
   const uri = file.with({ scheme: SCHEME, query: String(Date.now()) });
   offered.set(uri.toString(), edit);
   // The notification goes away after a while, and the figures are needed for as long as the diff is read.
-  const gain = `${formatChange(test.gain.mean)} (${test.gain.interval.map(formatChange).join(" to ")})`;
+  const gain = `${formatChange(test.gain.mean)} (${formatRange(test.gain.interval, formatChange)})`;
   const title = `${basename(edit.path)}: gain ${gain}, cost per case ${describeCosts(test)}`;
   await execute("vscode.diff", file, uri, title, { preview: false });
-  tell([verdict, ...details].join(" "), "Information", {
+  tell(said, "Information", {
     Accept: () => improveCommands.acceptPrompt(uri),
     Discard: () => improveCommands.discardPrompt(uri),
   });

@@ -1,6 +1,6 @@
 import { startedTogether } from "../../core/run.js";
 import { spentInAll } from "../../core/summary.js";
-import { formatMeasured, formatUsd, plural } from "../../core/wording.js";
+import { formatCost, plural } from "../../core/wording.js";
 import type { RunRequest } from "../../workspace/planning/run-request.js";
 import { projects } from "../projects/projects.js";
 import { pick, tell } from "../prompts.js";
@@ -77,7 +77,7 @@ async function resume(given?: Unfinished, selected?: Unfinished[]) {
 
 async function askNewBudget(runs: Unfinished[]): Promise<{ budget: number } | undefined> {
   const left = runs.reduce((sum, run) => sum + run.left, 0);
-  const spent = formatMeasured(spentInAll(runs.map(({ header }) => header.summary)), formatUsd);
+  const spent = formatCost(spentInAll(runs.map(({ header }) => header.summary)));
   const prompt = `The most to spend on the ${plural(left, "case")} left, in US dollars. Spent so far: ${spent}.`;
   const budget = await askNumber("Resume with Another Budget", prompt, false);
   return budget === undefined ? undefined : { budget };

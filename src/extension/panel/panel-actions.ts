@@ -88,9 +88,7 @@ export async function openReport(run: StreamedRun, root: string): Promise<void> 
 async function openAttachment(path: string): Promise<unknown> {
   const uri = vscode.Uri.file(path);
   const isForSystem = /\.pdf$/i.test(path) && !vscode.env.remoteName && vscode.workspace.isTrusted;
-  return isForSystem
-    ? vscode.env.openExternal(uri)
-    : vscode.commands.executeCommand("vscode.open", uri, vscode.ViewColumn.One);
+  return isForSystem ? vscode.env.openExternal(uri) : execute("vscode.open", uri, vscode.ViewColumn.One);
 }
 
 const FORMAT_NAMES: Record<ReportFormat, vscode.QuickPickItem> = {

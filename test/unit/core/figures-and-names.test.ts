@@ -1,7 +1,14 @@
 import { describe, expect, it } from "vitest";
 import { Secrets } from "../../../src/core/secrets.js";
 import { sampleAcrossSubjects } from "../../../src/core/select-cases.js";
-import { formatMeasured, formatPercent, formatUsd, quote } from "../../../src/core/wording.js";
+import {
+  formatCost,
+  formatCostPerThousand,
+  formatMeasured,
+  formatPercent,
+  formatUsd,
+  quote,
+} from "../../../src/core/wording.js";
 import { runId } from "../../../src/store/names.js";
 
 describe("figures as they are shown", () => {
@@ -79,4 +86,12 @@ describe("file names", () => {
 it("a reason shows the quotes of a text as they are, and keeps to one line", () => {
   expect(quote('{"a": "b"}\nHe said "no"')).toBe(String.raw`"{"a": "b"}\nHe said "no""`);
   expect(quote("C:\\")).toBe(String.raw`"C:\\"`);
+});
+
+it("a total under a hundredth of a cent has no row of zeros, while a lower bound and a rate keep their digits", () => {
+  const totals = [0, 0.000009, 0.0000999, 0.0001, 0.5].map((sum) => formatCost({ sum, known: 2, unknown: 0 }));
+  expect(totals).toEqual(["$0", "<$0.0001", "<$0.0001", "$0.00010", "$0.50"]);
+  expect(formatCost({ sum: 0.000009, known: 2, unknown: 1 })).toBe("at least $0.0000090 (1 unknown)");
+  expect(formatCost({ sum: 0, known: 0, unknown: 1 })).toBe("unknown");
+  expect(formatCostPerThousand(9e-9)).toBe("$0.0000090");
 });

@@ -5,7 +5,7 @@ import { messageOf, UsageError } from "../core/errors.js";
 import { ProblemsError } from "../core/problem.js";
 import { type RunHeader, wasRefused } from "../core/run.js";
 import { overviewOf } from "../core/summary.js";
-import { terminalText } from "../engine/reports.js";
+import { terminalText } from "../core/wording.js";
 
 /** Whether standard output may be coloured. */
 export const colour = process.stdout.isTTY === true && picocolors.isColorSupported;
@@ -13,6 +13,11 @@ export const colour = process.stdout.isTTY === true && picocolors.isColorSupport
 /** A line of the command's result, on standard output. */
 export function print(line: string): void {
   process.stdout.write(`${terminalText(fromHere(line))}\n`);
+}
+
+/** A conclusion, with its details indented under it. */
+export function printFindings(lines: string[]): void {
+  print(lines.join("\n  "));
 }
 
 export function printJson(document: unknown): void {

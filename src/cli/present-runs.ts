@@ -13,9 +13,9 @@ import {
   writeReport,
 } from "../engine/reports.js";
 import type { FinishedRun } from "../workspace/planning/run-request.js";
-import { confirmSpending, interruption } from "./interaction.js";
+import { confirmSpending } from "./interaction.js";
 import { colour, exitCodeOf, note, noteUnwritten, print, printAll, printJson } from "./output.js";
-import { showProgress } from "./progress.js";
+import { executeWithProgress } from "./progress.js";
 import type { RunFlags } from "./run-flags.js";
 
 export interface ReportFlags extends Pick<RunFlags, "json" | "verbose"> {
@@ -39,20 +39,26 @@ export function notePlan({ picks, notes }: RunPlan): void {
 }
 
 /**
- * Says what the plan would do, and asks if it is large. False, for a dry run, which prints the estimate instead. A plan
- * with a `summary` is a search, whose estimate is its limit.
+ * Says what the plan would do, asks if it is large, does the work and closes the plan. Nothing, for a dry run, which
+ * prints the estimate instead. A plan with a `summary` is a search, whose estimate is its limit.
  */
-export async function mayExecute(
+export async function carryOut<Value>(
   plan: RunPlan & { summary?: string },
-  flags: Pick<RunFlags, "yes" | "json"> & { dryRun?: boolean },
-) {
-  notePlan(plan);
-  if (plan.summary) note(plan.summary);
-  if (flags.dryRun && flags.json) printJson(await plan.estimate());
-  else if (plan.summary) (flags.dryRun ? print : note)(`Up to ${describeEstimate(await plan.estimate())}.`);
-  else if (flags.dryRun) print(describeEstimate(await plan.estimate()));
-  if (!flags.dryRun) await confirmSpending(plan, flags);
-  return !flags.dryRun;
+  flags: Pick<RunFlags, "yes" | "json" | "dryRun">,
+  work: () => Promise<Value>,
+): Promise<Value | undefined> {
+  try {
+    notePlan(plan);
+    if (plan.summary) note(plan.summary);
+    if (flags.dryRun && flags.json) printJson(await plan.estimate());
+    else if (plan.summary) (flags.dryRun ? print : note)(`Up to ${describeEstimate(await plan.estimate())}.`);
+    else if (flags.dryRun) print(describeEstimate(await plan.estimate()));
+    if (flags.dryRun) return undefined;
+    await confirmSpending(plan, flags);
+    return await work();
+  } finally {
+    await plan.close();
+  }
 }
 
 /** Asks if the run is large, runs it with progress, shows the outcome and sets the exit code. */
@@ -63,11 +69,7 @@ export async function runAndPresent(
   notePlan(plan);
   checkReportFlags(flags, plan.inputs);
   await confirmSpending(plan, flags);
-  await plan.authorize();
-  const progress = await showProgress(plan, flags.verbose);
-  const runs = await plan
-    .execute({ signal: interruption(progress.stop), onEvent: progress.onEvent, watch: progress.watch })
-    .finally(progress.stop);
+  const runs = await executeWithProgress(plan, flags.verbose);
   process.exitCode = exitCodeOf(runs.map(({ header }) => header));
   await presentRuns(runs, flags);
 

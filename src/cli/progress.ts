@@ -16,10 +16,13 @@ import {
   terminalText,
 } from "../core/wording.js";
 import type { RunPlan } from "../engine/engine.js";
+import { interruption } from "./interaction.js";
 import { note } from "./output.js";
 
 /** A bar in a terminal; elsewhere a line every ten seconds, so that a CI log shows life without filling up. */
-export async function showProgress({ jobs, counts }: RunPlan, verbose = false) {
+export async function executeWithProgress(plan: RunPlan, verbose = false) {
+  await plan.authorize();
+  const { jobs, counts } = plan;
   const planned = jobs.reduce((sum, { run }) => sum + run.planned, 0);
   const done = () => counts.earlier + counts.total;
   const byTarget = new Map(jobs.map(({ run }) => [targetLabel(run), { ...NO_COUNTS, label: targetLabel(run) }]));
@@ -48,23 +51,21 @@ export async function showProgress({ jobs, counts }: RunPlan, verbose = false) {
   };
   const logState = () => note([state(), waits.describe()].filter(Boolean).join(". "));
   const ticker = (bar ? setInterval(redraw, 250) : setInterval(logState, LOG_EVERY_MS)).unref();
-  return {
-    watch: waits.watch,
-    onEvent(event: RunEvent) {
-      const own = byTarget.get(targetLabel(event.header));
-      if (own) countEvent(own, event);
-      if (verbose && event.type === "result") {
-        const { status, latency_ms, model } = event.result;
-        note(`${status.padEnd(6)} ${titleOf(event.result)} (${model}, ${formatDuration(latency_ms)})`);
-      }
-      redraw();
-    },
-    stop() {
-      clearInterval(ticker);
-      bar?.stop();
-      bar = undefined;
-    },
+  const onEvent = (event: RunEvent) => {
+    const own = byTarget.get(targetLabel(event.header));
+    if (own) countEvent(own, event);
+    if (verbose && event.type === "result") {
+      const { status, latency_ms, model } = event.result;
+      note(`${status.padEnd(6)} ${titleOf(event.result)} (${model}, ${formatDuration(latency_ms)})`);
+    }
+    redraw();
   };
+  const stop = () => {
+    clearInterval(ticker);
+    bar?.stop();
+    bar = undefined;
+  };
+  return plan.execute({ signal: interruption(stop), onEvent, watch: waits.watch }).finally(stop);
 }
 
 const LOG_EVERY_MS = 10_000;

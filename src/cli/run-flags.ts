@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { UsageError } from "../core/errors.js";
 import { createEngine, type Engine } from "../engine/engine.js";
 import type { RunRequest } from "../workspace/planning/run-request.js";
+import type { RunChoice } from "../workspace/results/find-run.js";
 import type { Flags } from "../workspace/settings/settings.js";
 import { note } from "./output.js";
 
@@ -26,6 +27,7 @@ export interface RunFlags {
   replay?: boolean;
   trace?: boolean;
   allowHost?: string[];
+  dryRun?: boolean;
   yes?: boolean;
   verbose?: boolean;
   json?: boolean;
@@ -105,9 +107,26 @@ export function refuseRepeats(command: Command): void {
   }
 }
 
-export function wholeNumber(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a whole number of at least 1.");
-  return Number(text);
+/** A flag that is given twice chooses the baseline and then the candidate. */
+export function choiceAt(place: 0 | -1, { model, template }: { model?: string[]; template?: string[] }): RunChoice {
+  return { model: model?.at(place), template: template?.at(place) };
+}
+
+const DECIMAL = /^(\d+\.?\d*|\.\d+)$/;
+
+export const wholeNumber = numberLike(/^[1-9]\d*$/, "It must be a whole number of at least 1.");
+export const amount = numberLike(DECIMAL, "It must be a number of at least 0.");
+export const share = numberLike(DECIMAL, "Write it as a share, such as 0.25 for 25%.");
+export const scoreGap = numberLike(
+  /^(\d+\.?\d*|\.\d+)(e-?\d+)?$/,
+  "It must be a number of 0 or more, such as 0.02 for two points in a hundred.",
+);
+
+function numberLike(pattern: RegExp, advice: string): (text: string) => number {
+  return (text) => {
+    if (!pattern.test(text)) throw new InvalidArgumentError(advice);
+    return Number(text);
+  };
 }
 
 function splitHeader(header: string): [string, string] {
@@ -121,11 +140,4 @@ function jsonObject(text: string): Record<string, unknown> {
     if (text.trimStart().startsWith("{")) return JSON.parse(text);
   } catch {}
   throw new InvalidArgumentError('It must be a JSON object, such as {"top_p": 0.9}.');
-}
-
-export function scoreGap(text: string): number {
-  if (!/^(\d+\.?\d*|\.\d+)(e-?\d+)?$/.test(text)) {
-    throw new InvalidArgumentError("It must be a number of 0 or more, such as 0.02 for two points in a hundred.");
-  }
-  return Number(text);
 }

@@ -12,7 +12,6 @@ import { findRecorded } from "../workspace/attachment-files.js";
 import { pathKey } from "../workspace/file-paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 
-export { terminalText } from "../core/wording.js";
 export { consoleReport } from "../report/console-report.js";
 export { PAGE_END, pageStart } from "../report/html-page.js";
 export { jsonReport } from "../report/json-report.js";

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { UsageError } from "../../core/errors.js";
 import { DEFAULT_MAX_DROP, type GateOptions } from "../../core/gate/gate-result.js";
 import type { RunHeader } from "../../core/run.js";
@@ -6,10 +6,9 @@ import { isTestFile } from "../../engine/engine.js";
 import { checkOutputPath, formatFor, loadGateText, writeWholeFile } from "../../engine/reports.js";
 import type { GateFormat } from "../../report/gate-report.js";
 import type { SavedBaseline } from "../../workspace/gate/baseline.js";
-import type { RunChoice } from "../../workspace/results/find-run.js";
 import { colour, EXIT, noteUnwritten, print, printJson } from "../output.js";
 import { addReportFlags, type ReportFlags } from "../present-runs.js";
-import { collect, engineOf, type RunFlags, scoreGap } from "../run-flags.js";
+import { choiceAt, collect, engineOf, type RunFlags, scoreGap, share } from "../run-flags.js";
 
 interface ChoiceFlags extends Pick<RunFlags & ReportFlags, "model" | "output" | "json"> {
   template?: string[];
@@ -72,20 +71,10 @@ async function runGate(
 
 const FORMATS: GateFormat[] = ["console", "junit", "markdown", "json"];
 
-function share(text: string): number {
-  if (!/^(\d+\.?\d*|\.\d+)$/.test(text)) throw new InvalidArgumentError("Write it as a share, such as 0.25 for 25%.");
-  return Number(text);
-}
-
 function addChoiceFlags(command: Command): Command {
   return command
     .option("-m, --model <name>", "only this model's runs", collect)
     .option("--template <name>", "only this prompt's runs", collect);
-}
-
-/** A flag that is given twice chooses the baseline and then the candidate. */
-function choiceAt(place: 0 | -1, { model, template }: ChoiceFlags): RunChoice {
-  return { model: model?.at(place), template: template?.at(place) };
 }
 
 function asJson({ path, saved, kept, removed }: SavedBaseline) {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { interruption } from "../interaction.js";
-import { EXIT, note, print, printJson } from "../output.js";
-import { mayExecute } from "../present-runs.js";
+import { EXIT, note, printFindings, printJson } from "../output.js";
+import { carryOut } from "../present-runs.js";
 import { followWaits } from "../progress.js";
 import { addJudgeFlags, collect, engineOf, type RunFlags, wholeNumber } from "../run-flags.js";
 
@@ -9,7 +9,6 @@ interface Flags extends RunFlags {
   from?: string[];
   count?: number;
   writer?: string;
-  dryRun?: boolean;
 }
 
 export function generateCommand(program: Command): void {
@@ -25,16 +24,14 @@ export function generateCommand(program: Command): void {
     const { describeDropped, describeGeneration } = await import("../../core/generate/generation.js");
     const { from, count, writer, reuse } = flags;
     const plan = await engineOf(flags).planGeneration({ file, from, count, writer, reuse });
-    const generate = async () => {
-      if (!(await mayExecute(plan, flags))) return;
-      return plan.generate({ signal: interruption(), onProgress: note, ...followWaits().watch() });
-    };
-    const result = await generate().finally(plan.close);
+    const result = await carryOut(plan, flags, () =>
+      plan.generate({ signal: interruption(), onProgress: note, ...followWaits().watch() }),
+    );
     if (!result) return;
     const { added, dropped, stop } = result;
     process.exitCode = stop || added.length === 0 ? EXIT.none : EXIT.passed;
     if (flags.json) printJson(result);
-    else print([describeGeneration(result), ...dropped.map((each) => `  ${describeDropped(each)}`)].join("\n"));
+    else printFindings([describeGeneration(result), ...dropped.map(describeDropped)]);
     if (stop?.kind === "cancelled") note("Run it again to go on. Nothing is bought twice.");
     if (added.length > 0)
       note(`Read them, since a model wrote them. Then: evallens run ${JSON.stringify(result.file)}`);

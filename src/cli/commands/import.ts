@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { describeImport, type ImportOptions } from "../../core/imported.js";
 import { plural } from "../../core/wording.js";
-import { print, printJson } from "../output.js";
+import { print, printFindings, printJson } from "../output.js";
 import { engineOf } from "../run-flags.js";
 
 export function importCommand(program: Command): void {
@@ -15,7 +15,7 @@ export function importCommand(program: Command): void {
       const imported = await engineOf().importLog(log, options);
       if (json) return printJson(imported);
       const { file, cases } = imported;
-      print([`Wrote ${plural(cases, "case")} to ${file}`, ...describeImport(imported)].join("\n  "));
+      printFindings([`Wrote ${plural(cases, "case")} to ${file}`, ...describeImport(imported)]);
       print(`\nNext: evallens ${/\s/.test(file) ? `"${file}"` : file}`);
     });
 }

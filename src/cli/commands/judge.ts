@@ -2,13 +2,12 @@ import type { Command } from "commander";
 import { UsageError } from "../../core/errors.js";
 import { wasRefused } from "../../core/run.js";
 import { spentInAll } from "../../core/summary.js";
-import { formatMeasured, formatUsd, plural } from "../../core/wording.js";
+import { formatCost, plural } from "../../core/wording.js";
 import type { RunPlan } from "../../engine/engine.js";
 import { loadRankingText } from "../../engine/reports.js";
-import { interruption } from "../interaction.js";
 import { EXIT, note, print, printJson } from "../output.js";
-import { mayExecute } from "../present-runs.js";
-import { showProgress } from "../progress.js";
+import { carryOut } from "../present-runs.js";
+import { executeWithProgress } from "../progress.js";
 import { addJudgeFlags, collect, engineOf, type RunFlags } from "../run-flags.js";
 
 interface Flags extends RunFlags {
@@ -16,7 +15,6 @@ interface Flags extends RunFlags {
   scorer?: string;
   meaningChanged?: boolean;
   sameMeaning?: boolean;
-  dryRun?: boolean;
 }
 
 export function judgeCommand(program: Command): void {
@@ -54,12 +52,8 @@ async function judge(file: string, { rater: raters = [], ...flags }: Flags): Pro
   await engine.refuseWrongFolder({ files: [file], reuse: true });
   if (raters.length > 0) {
     const plan = await engine.plan({ files: [file], judging: { raters, rubrics, scorer } });
-    try {
-      if (!(await mayExecute(plan, flags))) return;
-      await ask(plan, flags);
-    } finally {
-      await plan.close();
-    }
+    await carryOut(plan, flags, () => ask(plan, flags));
+    if (dryRun) return;
   }
   const ranking = await engine.rankRaters(file);
   if (json) printJson(ranking);
@@ -67,14 +61,10 @@ async function judge(file: string, { rater: raters = [], ...flags }: Flags): Pro
 }
 
 async function ask(plan: RunPlan, flags: Flags): Promise<void> {
-  await plan.authorize();
-  const { onEvent, watch, stop } = await showProgress(plan, flags.verbose);
-  const runs = (await plan.execute({ signal: interruption(stop), onEvent, watch }).finally(stop)).map(
-    (run) => run.header,
-  );
+  const runs = (await executeWithProgress(plan, flags.verbose)).map(({ header }) => header);
   for (const text of new Set(runs.flatMap((run) => run.stop?.message ?? []))) note(text);
   const errors = runs.reduce((sum, { summary }) => sum + summary.errors, 0);
-  note(`Spent: ${formatMeasured(spentInAll(runs.map(({ summary }) => summary)), formatUsd)}`);
+  note(`Spent: ${formatCost(spentInAll(runs.map(({ summary }) => summary)))}`);
   if (errors === 0 && runs.every(({ state }) => state === "complete")) return;
   process.exitCode = runs.every(wasRefused) ? EXIT.usage : EXIT.none;
   note("Some verdicts are missing. The same command asks again for those alone.");

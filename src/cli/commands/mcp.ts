@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { UsageError } from "../../core/errors.js";
 import { AGENT_LIMITS } from "../../core/estimate.js";
 import { interruption } from "../interaction.js";
 import { note } from "../output.js";
-import { collect } from "../run-flags.js";
+import { amount, collect } from "../run-flags.js";
 
 interface Flags {
   budget: number;
@@ -43,9 +43,4 @@ export function mcpCommand(program: Command): void {
       const server = serve(agent, process.stdin, process.stdout);
       interruption().addEventListener("abort", () => server.close().finally(() => process.stdin.destroy()));
     });
-}
-
-function amount(text: string): number {
-  if (!/^(\d+\.?\d*|\.\d+)$/.test(text)) throw new InvalidArgumentError("It must be a number of at least 0.");
-  return Number(text);
 }

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { UsageError } from "../../core/errors.js";
 import { askInTerminal, interruption, isInteractive } from "../interaction.js";
-import { EXIT, note, print, printJson } from "../output.js";
-import { mayExecute } from "../present-runs.js";
+import { EXIT, note, print, printFindings, printJson } from "../output.js";
+import { carryOut } from "../present-runs.js";
 import { everyFewSeconds, followWaits } from "../progress.js";
 import { addJudgeFlags, collect, engineOf, type RunFlags, requestOf, wholeNumber } from "../run-flags.js";
 
@@ -11,7 +11,6 @@ interface Flags extends RunFlags {
   writer?: string;
   maxCalls?: number;
   resume?: boolean;
-  dryRun?: boolean;
   write?: boolean;
 }
 
@@ -37,19 +36,17 @@ export function optimizeCommand(program: Command): void {
     const engine = engineOf(flags);
     await engine.refuseWrongFolder(request);
     const plan = await engine.planOptimization({ ...request, file, prompt, writer, maxCalls, resume });
-    const optimize = async () => {
-      if (!(await mayExecute(plan, flags))) return;
-      return plan.optimize({ signal: interruption(), onProgress: everyFewSeconds(), ...followWaits().watch() });
-    };
-    const finished = await optimize().finally(plan.close);
+    const finished = await carryOut(plan, flags, () =>
+      plan.optimize({ signal: interruption(), onProgress: everyFewSeconds(), ...followWaits().watch() }),
+    );
     if (!finished) return;
 
     const { edit, ...result } = finished;
     if (result.stop && result.calls.made + result.calls.reused === 0) throw new UsageError(result.stop.message);
     process.exitCode = result.stop ? EXIT.none : EXIT.passed;
-    const [verdict, ...details] = describeOptimization(result);
+    if (!flags.json && result.diff !== null) print(result.diff);
     if (flags.json) printJson(result);
-    else print([result.diff ?? [], verdict, details.map((line) => `  ${line}`)].flat().join("\n"));
+    else printFindings(describeOptimization(result));
     if (result.stop) note("Run it again to go on. Nothing is bought twice.");
     if (!edit) return;
     const asks = isInteractive() && !flags.json && !flags.yes;

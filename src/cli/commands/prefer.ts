@@ -1,16 +1,15 @@
 import type { Command } from "commander";
 import { UsageError } from "../../core/errors.js";
 import { interruption } from "../interaction.js";
-import { EXIT, note, print, printJson } from "../output.js";
-import { mayExecute } from "../present-runs.js";
+import { EXIT, note, print, printFindings, printJson } from "../output.js";
+import { carryOut } from "../present-runs.js";
 import { everyFewSeconds, followWaits } from "../progress.js";
-import { addJudgeFlags, collect, engineOf, type RunFlags } from "../run-flags.js";
+import { addJudgeFlags, choiceAt, collect, engineOf, type RunFlags } from "../run-flags.js";
 
 interface Flags extends Omit<RunFlags, "template"> {
   template?: string[];
   question?: string;
   stopEarly?: boolean;
-  dryRun?: boolean;
 }
 
 export function preferCommand(program: Command): void {
@@ -30,15 +29,13 @@ export function preferCommand(program: Command): void {
 async function prefer(baseline: string, candidate: string, { model = [], template = [], ...flags }: Flags) {
   const { describePreference } = await import("../../core/prefer/preference.js");
   if (model.length > 2 || template.length > 2) throw new UsageError("Give --model or --template once for each side.");
-  const side = (name: string, at: 0 | -1) => ({ name, model: model.at(at), template: template.at(at) });
+  const side = (name: string, at: 0 | -1) => ({ name, ...choiceAt(at, { model, template }) });
   const engine = engineOf(flags);
   const asking = await engine.askPreference([side(baseline, 0), side(candidate, -1)], flags);
   const plan = await engine.plan(asking.request, asking);
-  const ask = async () => {
-    if (!(await mayExecute(plan, flags))) return;
-    return asking.execute(plan, { signal: interruption(), watch: followWaits().watch }, everyFewSeconds());
-  };
-  const finished = await ask().finally(plan.close);
+  const finished = await carryOut(plan, flags, () =>
+    asking.execute(plan, { signal: interruption(), watch: followWaits().watch }, everyFewSeconds()),
+  );
   if (!finished) return;
 
   const { preference, outcomes, run } = finished;
@@ -47,8 +44,7 @@ async function prefer(baseline: string, candidate: string, { model = [], templat
   process.exitCode = refused ? EXIT.usage : stop || errors > 0 ? EXIT.none : EXIT.passed;
   if (flags.json) return printJson({ ...preference, outcomes, file: run.paths?.rows });
   const { verdict, ...said } = describePreference(preference);
-  const details = Object.values(said).filter(Boolean);
-  const report = run.paths?.report ? [`The judge's reasons: ${run.paths.report}`] : [];
-  print([verdict, ...details.map((line) => `  ${line}`), ...report].join("\n"));
+  printFindings([verdict, ...Object.values(said).flatMap((line) => line || [])]);
+  if (run.paths?.report) print(`The judge's reasons: ${run.paths.report}`);
   if (stop || errors > 0) note("Run it again to go on. No verdict is bought twice.");
 }

@@ -3,7 +3,7 @@ import { DEFAULT_MARGIN, DEFAULT_SEED } from "../../core/race/race.js";
 import { wasRefused } from "../../core/run.js";
 import { formatCount } from "../../core/wording.js";
 import { confirmSpending, interruption, offerStoredReplies } from "../interaction.js";
-import { EXIT, note, print, printJson } from "../output.js";
+import { EXIT, note, print, printFindings, printJson } from "../output.js";
 import { notePlan } from "../present-runs.js";
 import { everyFewSeconds, followWaits } from "../progress.js";
 import { addRunFlags, engineOf, type RunFlags, requestOf, scoreGap, wholeNumber } from "../run-flags.js";
@@ -47,9 +47,8 @@ export function raceCommand(program: Command): void {
       process.exitCode = result.verdict !== "undecided" ? EXIT.passed : refused ? EXIT.usage : EXIT.none;
       const files = runs.flatMap(({ paths }) => paths?.rows ?? []);
       if (flags.json) return printJson({ ...result, files });
-      const [verdict, ...details] = describeRace(result);
-      const lines = [verdict, ...details.map((line) => `  ${line}`), ...files.map((path) => `Results: ${path}`)];
-      print(lines.join("\n"));
+      printFindings(describeRace(result));
+      for (const path of files) print(`Results: ${path}`);
       if (result.stop && result.cases > 0) note("To go on without buying anything twice, run it again with --reuse.");
     });
 }

@@ -14,7 +14,6 @@ import { addJudgeFlags, addRunFlags, collect, engineOf, type RunFlags, requestOf
 interface Flags extends RunFlags, ReportFlags, Pick<RunRequest, "repeat" | "shard" | "resume" | "batch"> {
   case?: string[];
   failed?: boolean;
-  dryRun?: boolean;
 }
 
 export function runCommands(program: Command): void {

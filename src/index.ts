@@ -28,11 +28,7 @@ export type { ChatMessage as Message, ToolCall } from "./core/transcript.js";
 export { type BenchmarkDefinition, defineBenchmark } from "./engine/define-benchmark.js";
 export type { TestCase, TestFile } from "./formats/test-file-schema.js";
 export { type Client, createClient } from "./library/client.js";
-export { type GenerateOptions, generate } from "./library/generate.js";
-export { importLog } from "./library/import-log.js";
-export { type OptimizeOptions, optimize } from "./library/optimize.js";
-export { type PreferOptions, prefer } from "./library/prefer.js";
-export { type RankingOptions, rankRaters } from "./library/rank-raters.js";
+export * from "./library/commands.js";
 export { type Case, run, type Suite } from "./library/run-suite.js";
 export {
   type Answerer,

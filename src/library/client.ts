@@ -1,4 +1,4 @@
-import { type Options, type Report, runFile, runInMemory, runTests } from "./run-tests.js";
+import { type Options, type Report, runAlone, runFile, runTests } from "./run-tests.js";
 
 /** A model with its settings, to pass to `run` or to use on its own. */
 export interface Client {
@@ -20,16 +20,13 @@ export function createClient(options: Options = {}): Client {
         return 1;
       };
       const suite = { name: "ask", cases: [{ id: "1", input, system }], scorers: { hear } };
-      const once = {
+      await runAlone(suite, {
         ...options,
         cases: undefined,
         tags: undefined,
-        repeat: 1,
         resultsDir: undefined,
         onResult: undefined,
-      };
-      const [row] = (await runInMemory(suite, "file", once)).runs[0]?.results ?? [];
-      if (!row || row.error) throw new Error(row?.error?.message ?? "The call was cancelled.");
+      });
       return said;
     },
     runFile: (path, more) => runFile(path, { ...options, ...more }),

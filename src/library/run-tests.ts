@@ -74,6 +74,13 @@ export function runInMemory(suite: Suite, kind: Run["suite"]["kind"], options: O
   return runRequest({ sources: [source] }, options);
 }
 
+/** The row of a suite of one case. Rejects if it has none, or an error. */
+export async function runAlone(suite: Suite, options: Options): Promise<Result> {
+  const [row] = (await runInMemory(suite, "file", { ...options, repeat: 1 })).runs[0]?.results ?? [];
+  if (!row || row.error) throw new Error(row?.error?.message ?? "The call was cancelled.");
+  return row;
+}
+
 /** Rejects when a run is refused or stops before it has any result, since an empty report has no failures. */
 async function runRequest(what: RunRequest, options: Options): Promise<Report> {
   const { apiKey, cases, tags, limit, repeat, resume, reuse, replay, batch, signal, onResult } = options;

@@ -12,7 +12,7 @@ import { similar as similarInRun } from "../core/scorers/similar.js";
 import * as tools from "../core/scorers/tool-calls.js";
 import type { Case } from "../core/suite.js";
 import type { FlatReply } from "../core/target.js";
-import { type Options, runInMemory } from "./run-tests.js";
+import { type Options, runAlone } from "./run-tests.js";
 
 /** A scorer that can also be called by itself. `reply` is then what is known of the reply besides its text. */
 export type CallableScorer = ((
@@ -65,9 +65,7 @@ async function scoreInRun(scorer: Scorer, testCase: Case, reply: FlatReply, opti
   const scoring: Scorer = (_case, _output, context) => scorer(testCase, reply.output, { ...context, reply });
   const checks = [{ name: "score", scorer: scoring, graders: scorer.graders }];
   const suite = { name: "scorer", cases: [{ id: testCase.id, input: testCase.input, checks }] };
-  const { runs } = await runInMemory(suite, "file", { ...options, model: () => reply.output, repeat: 1 });
-  const [row] = runs[0]?.results ?? [];
-  if (!row || row.error) throw new Error(row?.error?.message ?? "The call was cancelled.");
+  const row = await runAlone(suite, { ...options, model: () => reply.output });
   const { value, passed, reason, dimensions } = row.scores.score as ScoreEntry;
   return { score: value, pass: passed, reason, dimensions };
 }

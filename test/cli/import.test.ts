@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { maskPrivate } from "../../src/core/mask-private.js";
-import { importLog } from "../../src/library/import-log.js";
+import { importLog } from "../../src/library/commands.js";
 import { modelWorkspace } from "../support/model-workspace.js";
 import { DATA, HAS_DATA, PROJECT } from "../support/paths.js";
 import { type FolderContent, tempFolder } from "../support/temp-folder.js";

@@ -6,7 +6,6 @@ import "./styles/timeline.css";
 import "./styles/breakdown.css";
 import "./styles/charts.css";
 import "./styles/panel.css";
-import "./styles/judges.css";
 import { render } from "preact";
 import { PanelApp } from "./hosts/panel-app.js";
 import { ReportApp } from "./hosts/report-app.js";

@@ -16,14 +16,14 @@ type Suite = RunHeader["suite"];
 
 /** A place in the panel. Run ids are `RunHeader.id`; case ids are `Result.question_id`. */
 export type Route =
-  /** One run, or several side by side. `caseId` opens that case. */
-  | { view: "run"; runIds: string[]; caseId?: string }
+  /** One run, or several side by side. */
+  | { view: "run"; runIds: string[] }
   /** The latest outcome of each case of a suite; of the suite that ran last, when none is named. */
   | { view: "failures"; suite?: Suite; caseId?: string }
   /** Across benchmarks, when none is named. */
   | { view: "leaderboard"; benchmark?: string }
-  /** By default the suite's latest run against its baseline file, or else against the run before it. */
-  | { view: "compare"; suite?: Suite; baseline?: string; candidate?: string }
+  /** The suite's latest run against its baseline file, or else against the run before it. */
+  | { view: "compare"; suite?: Suite }
   | { view: "reports"; suite?: Suite }
   | { view: "review"; suite?: Suite };
 

@@ -9,6 +9,7 @@ import { Button, Select, Toggle } from "../parts/controls.js";
 import { formatInterval } from "../parts/figures.js";
 import { type Column, Table } from "../parts/layout.js";
 import { ConfusionMatrix, FEW_CLASSES, type Opener } from "./confusion-matrix.js";
+import { hasSeveralSuites } from "./run-summary.js";
 
 interface BreakdownProps extends Pick<Overview, "runs" | "columns"> {
   /** Names the list in the viewer's memory. */
@@ -21,7 +22,7 @@ interface BreakdownProps extends Pick<Overview, "runs" | "columns"> {
 export function Breakdown({ runs, columns, place, slice, onOpen }: BreakdownProps) {
   const offered = runs.filter(({ summary }) => summary.confusion ?? summary.fields);
   const nameOf = ({ label, suite }: Overview["runs"][number]) =>
-    offered.some((other) => other.suite.name !== suite.name) ? `${label} · ${suite.name}` : label;
+    hasSeveralSuites(offered) ? `${label} · ${suite.name}` : label;
   const [chosen, choose] = useKept(`breakdown of ${place}`, "");
   const [kept, setView] = useKept<string | undefined>(`breakdown ${place}`, undefined);
   const run = offered.find((each) => nameOf(each) === chosen) ?? offered[0];
@@ -153,7 +154,7 @@ function WorstFirst<Row>({ rows, ...table }: { label: string; columns: Column<Ro
   const more = Math.min(rows.length - most, 1000);
   return (
     <>
-      <Table {...table} rows={rows.slice(0, most)} />
+      <Table {...table} kind="compact" rows={rows.slice(0, most)} />
       {more > 0 && (
         <div>
           <Button label={`Show ${formatCount(more)} More`} onClick={() => setMost(most + more)} />

@@ -12,10 +12,9 @@ import { formatCount, formatReplyCost, formatScore, plural } from "../../src/cor
 import type { Source } from "../../src/report/viewer-messages.js";
 import { JudgeWords } from "../compare/judge-words.js";
 import { useAnswer, useHost } from "../hosts/host.js";
-import { Block } from "../parts/blocks.js";
 import { Button, Icon, Select } from "../parts/controls.js";
 import { formatSpent } from "../parts/figures.js";
-import { Facts } from "../parts/layout.js";
+import { Block, Facts } from "../parts/layout.js";
 import { Await, Empty, Marks, Notice, StatusWord } from "../parts/states.js";
 import { ReviewActions, type ReviewProps } from "./review-actions.js";
 import { Partings } from "./timeline.js";

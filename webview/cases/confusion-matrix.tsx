@@ -1,7 +1,8 @@
 import { APART, type Apart, type Breakdown } from "../../src/core/breakdown.js";
 import { describeSlice, type Slice } from "../../src/core/browse/filter-cases.js";
 import type { ClassFigures } from "../../src/core/statistics/classes-and-fields.js";
-import { formatCount, plural } from "../../src/core/wording.js";
+import { elide, formatCount, plural } from "../../src/core/wording.js";
+import { distinctNames } from "../parts/figures.js";
 import { moveFocus, Wide } from "../parts/layout.js";
 
 interface MatrixProps {
@@ -23,6 +24,9 @@ export const FEW_CLASSES = 8;
 /** A million cells would stall the page, and nobody could read them. */
 const MOST_CLASSES = 100;
 
+/** About as many letters as fit on one line of a heading that is turned on its side. */
+const LONGEST_HEADING = 20;
+
 /** Expected classes run down, and given ones across. The matrix is one tab stop, and arrows skip its empty cells. */
 export function ConfusionMatrix({ cells, figures: { classes, confused, apart }, opener }: MatrixProps) {
   const isFew = classes.length <= FEW_CLASSES;
@@ -34,11 +38,12 @@ export function ConfusionMatrix({ cells, figures: { classes, confused, apart }, 
         0,
         MOST_CLASSES,
       );
-  const given = names.map((name) => ({ title: name, part: { given: name } }));
+  const headings = isFew ? names : distinctNames(names, (name) => elide(name, LONGEST_HEADING));
+  const given = names.map((name, at) => ({ title: name, heading: headings[at], part: { given: name } }));
   const others = (Object.keys(APART) as Apart[])
     .filter((why) => apart[why] > 0)
     .map((why) => ({ title: APART[why], part: { apart: why } }));
-  const columns: { title: string; part: Pick<Slice, "given" | "apart"> }[] = isFew
+  const columns: { title: string; heading?: string; part: Pick<Slice, "given" | "apart"> }[] = isFew
     ? [...given, ...others]
     : [...others, ...given];
   const keyOf = ({ expected, given, apart }: Partial<Slice>) => `${expected}\n${given ?? ""}\n${apart}`;
@@ -71,9 +76,9 @@ export function ConfusionMatrix({ cells, figures: { classes, confused, apart }, 
           <thead>
             <tr>
               <td class="note">Expected ↓ Given →</td>
-              {columns.map(({ title, part }) => (
+              {columns.map(({ title, heading = title, part }) => (
                 <th scope="col" title={title} class={part.apart ? "apart" : undefined}>
-                  <span>{title}</span>
+                  <span>{heading}</span>
                 </th>
               ))}
             </tr>

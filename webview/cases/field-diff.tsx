@@ -31,7 +31,7 @@ export function FieldDiff({ row, scorer }: { row: ShownRow; scorer: string }) {
   return (
     <Table
       label="Fields"
-      kind="field-diff"
+      kind="field-diff compact"
       rows={rows}
       columns={[
         { name: "Field", kind: "title", cell: name },

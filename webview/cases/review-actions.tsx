@@ -1,7 +1,7 @@
 import { useRef } from "preact/hooks";
 import type { Params } from "../../src/report/viewer-messages.js";
 import { useHost } from "../hosts/host.js";
-import { Button, useKeys } from "../parts/controls.js";
+import { Button, isPlainPress, useKeys } from "../parts/controls.js";
 
 export interface ReviewProps extends Omit<Params<"reviewReply">, "accept"> {
   /** Of a case's replies, the keys are for this one, unless the focus is in another. */
@@ -22,7 +22,7 @@ export function ReviewActions({ isMain, ...reply }: ReviewProps) {
   useKeys((event) => {
     const target = event.target as HTMLElement;
     const accept = { a: true, r: false }[event.key.toLowerCase()];
-    if (accept === undefined || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (accept === undefined || !isPlainPress(event)) return;
     const isMine = target.closest(".answer")?.contains(root.current) ?? isMain;
     if (isMine && !target.closest("input, select, textarea")) void review(accept)();
   });

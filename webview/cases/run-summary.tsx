@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { paidAside } from "../../src/core/browse/conversations.js";
+import { describeScope, formatTime } from "../../src/core/browse/describe-run.js";
 import { describeRechecks } from "../../src/core/gate/gate-wording.js";
 import { classFigures } from "../../src/core/statistics/classes-and-fields.js";
 import { meanInterval } from "../../src/core/statistics/intervals.js";
@@ -23,12 +24,13 @@ import {
   formatDuration,
   formatPercent,
   formatScore,
+  formatTotalUsd,
   formatUsd,
   plural,
 } from "../../src/core/wording.js";
 import type { Overview } from "../../src/report/viewer-messages.js";
 import { useHost } from "../hosts/host.js";
-import { correctedFigure, describeScope, formatInterval, formatTime } from "../parts/figures.js";
+import { correctedFigure, describeInterval } from "../parts/figures.js";
 import { Cards, Facts, type Figure, Table } from "../parts/layout.js";
 import { Notice, PassBar } from "../parts/states.js";
 import { RunEndings } from "./run-endings.js";
@@ -70,11 +72,7 @@ export function RunSummary({ runs }: { runs: Runs }) {
   if (!first) return null;
   return (
     <section class="summary stack" aria-label="Summary">
-      {runs.length === 1 ? (
-        <Cards figures={withCorrected(figuresOf(first.summary, sharedK([first.summary])), first, runs)} />
-      ) : (
-        <SummaryTable runs={runs} />
-      )}
+      {runs.length === 1 ? <Cards figures={figuresOf(first, runs)} /> : <SummaryTable runs={runs} />}
       <RunEndings runs={runs} />
       {!editor && runs.some(({ state }) => state === "running") && (
         <Notice kind="info">This report was written before the run had finished.</Notice>
@@ -99,12 +97,7 @@ function useBestFew(runs: Runs, most: number) {
 
 function SummaryTable({ runs }: { runs: Runs }) {
   const { shown, more } = useBestFew(runs, 5);
-  const k = sharedK(runs.map(({ summary }) => summary));
-  const classifies = runs.some(({ summary }) => summary.confusion);
-  const rows = shown.map((run) => ({
-    ...run,
-    figures: withCorrected(figuresOf(run.summary, k, classifies), run, runs),
-  }));
+  const rows = shown.map((run) => ({ ...run, figures: figuresOf(run, runs) }));
   type Row = (typeof rows)[number];
   const model = ({ label, suite, summary }: Row) => (
     <>
@@ -136,7 +129,7 @@ function SummaryTable({ runs }: { runs: Runs }) {
   );
 }
 
-const hasSeveralSuites = (runs: Runs) => runs.some(({ suite }) => suite.name !== runs[0]?.suite.name);
+export const hasSeveralSuites = (runs: Runs) => runs.some(({ suite }) => suite.name !== runs[0]?.suite.name);
 
 /** One line for each run, where the cases matter more than the sums. */
 export function RunLines({ runs }: Pick<Overview, "runs">) {
@@ -147,17 +140,17 @@ export function RunLines({ runs }: Pick<Overview, "runs">) {
         if (summary.total === 0) return null;
         const { pass, judge_cost, latency, reused } = summary;
         const spent = spentInAll([summary]);
-        const judge = judge_cost.known > 0 ? ` (${paidAside(summary)} ${formatBound(judge_cost, formatUsd)})` : "";
+        const judge = judge_cost.known > 0 ? ` (${paidAside(summary)} ${formatRunCost(judge_cost, runs)})` : "";
         const macroF1 = macroF1Figure(summary);
         const facts = [
           `${describeTotals(summary)}${state === "running" ? " so far" : ""}`,
-          pass.n > 1 && !summary.waiting && `95% interval ${formatInterval(meanInterval(pass))}`,
+          pass.n > 1 && !summary.waiting && describeInterval(meanInterval(pass)),
           macroF1.notes && `macro F1 ${macroF1.value} (${macroF1.notes[0]})`,
           corrected && `corrected ${formatPercent(corrected.rate)} (${correctedFigure(corrected).notes.join(", ")})`,
           ...passKToShow(summary).map(({ k, rate }) => `pass^${k} ${formatPercent(rate)}`),
           state !== "running" && describeUnequalRepeats(summary),
           describeMeanScore(summary),
-          spent.known > 0 && `${formatBound(spent, formatUsd)}${judge}`,
+          spent.known > 0 && `${formatRunCost(spent, runs)}${judge}`,
           describeRechecks(summary),
           reused > 0 && `${formatCount(reused)} reused`,
           latency.known > 0 && `${formatDuration(meanKnown(latency))} each`,
@@ -180,14 +173,15 @@ export function RunLines({ runs }: Pick<Overview, "runs">) {
   );
 }
 
-/** A run's figures in words, with pass^k if `k` is given. */
-function figuresOf(summary: Summary, k?: number, classifies = Boolean(summary.confusion)): Figure[] {
+/** A run's figures in words. Those that any of `runs` has are there for all, so that they make a table. */
+function figuresOf({ summary, corrected }: Runs[number], runs: Runs): Figure[] {
+  const k = sharedK(runs.map((run) => run.summary));
   const { total, pass, judge_cost, latency, input_tokens, output_tokens, flaky, reused, rechecks } = summary;
   const [spent, replies] = [spentInAll([summary]), spentOnReplies(summary)];
   const judged = judge_cost.known + judge_cost.unknown > 0;
   const interval = meanInterval(settled(summary));
   const tokens = { ...input_tokens, sum: input_tokens.sum + output_tokens.sum };
-  const count = (name: string, value: number, tone: string, ...notes: (string | false)[]) => ({
+  const count = (name: string, value: number, tone: string, ...notes: (string | false | undefined)[]) => ({
     name,
     value: formatCount(value),
     tone: value > 0 ? tone : "",
@@ -203,30 +197,30 @@ function figuresOf(summary: Summary, k?: number, classifies = Boolean(summary.co
       bar: <PassBar summary={summary} />,
       notes: [
         ...(describeWaiting(summary)?.split("; ") ?? [
-          `${plural(pass.n, "case")}${interval ? `, 95% interval ${formatInterval(interval)}` : ""}`,
+          `${plural(pass.n, "case")}${interval ? `, ${describeInterval(interval)}` : ""}`,
         ]),
         describeMeanScore(summary),
-        describeUnequalRepeats(summary) ?? false,
+        describeUnequalRepeats(summary),
       ],
     },
-    ...(classifies ? [macroF1Figure(summary)] : []),
+    ...(runs.some((run) => run.corrected) ? [correctedFigure(corrected)] : []),
+    ...(runs.some((run) => run.summary.confusion) ? [macroF1Figure(summary)] : []),
     ...(k ? [passKFigure(summary, k)] : []),
     count("Total", total, "", total !== pass.n && "with repeats", reused > 0 && `${formatCount(reused)} reused`),
     count("Passed", summary.passed, "passed", flaky.length > 0 && `${formatCount(flaky.length)} flaky`),
-    count("Failed", summary.failed, "failed", describeRechecks(summary) ?? false),
+    count("Failed", summary.failed, "failed", describeRechecks(summary)),
     count("Errors", summary.errors - (summary.waiting ?? 0), "error"),
     ...(summary.waiting ? [count("To review", summary.waiting, "waiting")] : []),
     {
       name: "Cost",
-      value: formatBound(spent, formatUsd),
+      value: formatRunCost(spent, runs),
       notes: [
-        judged &&
-          `replies ${formatBound(replies, formatUsd)}, ${paidAside(summary)} ${formatBound(judge_cost, formatUsd)}`,
-        summary.wasted_usd > 0 && `failed attempts ${formatUsd(summary.wasted_usd)}`,
+        judged && `replies ${formatRunCost(replies, runs)}, ${paidAside(summary)} ${formatRunCost(judge_cost, runs)}`,
+        summary.wasted_usd > 0 && `failed attempts ${formatTotalUsd(summary.wasted_usd)}`,
         !!rechecks?.tries &&
-          `${plural(rechecks.tries, "extra try", "extra tries")} ${formatBound(rechecks.cost, formatUsd)}`,
+          `${plural(rechecks.tries, "extra try", "extra tries")} ${formatRunCost(rechecks.cost, runs)}`,
         gaps(replies),
-        summary.reused_cost_usd > 0 && `reuse saved ${formatUsd(summary.reused_cost_usd)}`,
+        summary.reused_cost_usd > 0 && `reuse saved ${formatTotalUsd(summary.reused_cost_usd)}`,
       ],
     },
     {
@@ -243,7 +237,7 @@ function figuresOf(summary: Summary, k?: number, classifies = Boolean(summary.co
       value: formatDuration(meanKnown(latency)),
       notes: [
         latency.known > 0 && (latency.unknown > 0 ? `mean of ${formatCount(latency.known)}` : "mean"),
-        describeFirstToken(summary) ?? false,
+        describeFirstToken(summary),
       ],
     },
   ];
@@ -259,11 +253,6 @@ function macroF1Figure(summary: Summary): Figure {
   };
 }
 
-/** The corrected rate stands beside the raw one, for all the runs if any has it. */
-function withCorrected(figures: Figure[], { corrected }: Runs[number], runs: Runs): Figure[] {
-  return runs.some((run) => run.corrected) ? figures.toSpliced(1, 0, correctedFigure(corrected)) : figures;
-}
-
 function passKFigure(summary: Summary, k: number): Figure {
   const figure = passK(summary)[k - 1];
   const others = passKToShow(summary).filter((other) => other.k !== k);
@@ -272,7 +261,7 @@ function passKFigure(summary: Summary, k: number): Figure {
     value: formatPercent(figure?.rate ?? null),
     notes: figure && [
       `all of ${k} tries pass`,
-      figure.interval ? `95% interval ${formatInterval(figure.interval)}` : false,
+      figure.interval && describeInterval(figure.interval),
       others.map((other) => `pass^${other.k} ${formatPercent(other.rate)}`).join(", "),
     ],
   };
@@ -281,6 +270,11 @@ function passKFigure(summary: Summary, k: number): Figure {
 /** A sum with gaps is shown as a lower bound, and one with nothing known as unknown. */
 function formatBound({ sum, known, unknown }: Measured, format: (sum: number) => string): string {
   return known === 0 ? "unknown" : `${unknown > 0 ? "≥ " : ""}${format(sum)}`;
+}
+
+/** Costs that stand side by side keep their digits. */
+function formatRunCost(cost: Measured, among: Runs): string {
+  return formatBound(cost, among.length > 1 || cost.unknown > 0 ? formatUsd : formatTotalUsd);
 }
 
 /** Nothing, where it would only repeat the pass rate. */

@@ -3,7 +3,7 @@ import type { ShownRow } from "../../src/core/browse/shown-row.js";
 import { stepsOf, timelineOf } from "../../src/core/timeline.js";
 import { formatScore, plural } from "../../src/core/wording.js";
 import type { Source } from "../../src/report/viewer-messages.js";
-import { Block, Folded } from "../parts/blocks.js";
+import { Block, Folded } from "../parts/layout.js";
 import { StatusWord } from "../parts/states.js";
 import { Reply, Text } from "../text/text.js";
 import { Attachments } from "./attachments.js";

@@ -6,7 +6,7 @@ import type { Source } from "../../src/report/viewer-messages.js";
 import { CaseBrowser } from "../cases/case-browser.js";
 import { useAnswer, useHost, useKept } from "../hosts/host.js";
 import { Button, Icon } from "../parts/controls.js";
-import { formatInterval } from "../parts/figures.js";
+import { describeInterval } from "../parts/figures.js";
 import { Cards, type Figure } from "../parts/layout.js";
 import { Await } from "../parts/states.js";
 
@@ -78,7 +78,7 @@ function Findings({ preference }: { preference: Preference }) {
   const figure = (name: string, share: Omit<typeof position, "pairs">, meaning: string): Figure => ({
     name,
     value: formatPercent(share.rate),
-    notes: [share.interval && `95% interval ${formatInterval(share.interval)}`, meaning],
+    notes: [share.interval && describeInterval(share.interval), meaning],
   });
   const tone = { candidate: "passed", baseline: "failed", equal: "", undecided: "" }[preference.verdict];
   return (

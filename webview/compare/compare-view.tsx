@@ -129,16 +129,14 @@ function Sides({ suite, place, go, history, live }: ViewProps & { history: RunLi
   );
 }
 
-/** A run always passes against itself, which says nothing. Only cases that were run again since can differ. */
-function SameRun({
-  source,
-  isBaseline,
-  children,
-}: {
+interface SameRunProps {
   source: Source;
   isBaseline: boolean;
   children: ComponentChildren;
-}) {
+}
+
+/** A run always passes against itself, which says nothing. Only cases that were run again since can differ. */
+function SameRun({ source, isBaseline, children }: SameRunProps) {
   const asked = useAnswer("verdict", { source });
   const same = (
     <Empty icon="pin" title={isBaseline ? "This run is the baseline" : "Both sides are the same run"}>

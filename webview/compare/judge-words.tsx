@@ -1,7 +1,7 @@
 import type { Source } from "../../src/report/viewer-messages.js";
 import { Reason } from "../cases/votes.js";
 import { useAnswer } from "../hosts/host.js";
-import { Block } from "../parts/blocks.js";
+import { Block } from "../parts/layout.js";
 
 /** What the judge said of one case's two replies, in each order. */
 export function JudgeWords({ source, caseId }: { source: Source; caseId: string }) {

@@ -101,21 +101,14 @@ function Cases({ preview: { cases, from, total }, send }: PageProps) {
         />
       </div>
       {cases.map((shown, at) => (
-        <Case {...shown} above={cases[at - 1]} />
+        <Case shown={shown} above={cases[at - 1]} />
       ))}
     </section>
   );
 }
 
-function Case({
-  place,
-  messages,
-  attachments,
-  checks,
-  reference,
-  invalid,
-  above,
-}: CasePreview & { above?: CasePreview }) {
+function Case({ shown, above }: { shown: CasePreview; above?: CasePreview }) {
+  const { place, messages, attachments, checks, reference, invalid } = shown;
   const isRepeat = (at: number) => at < messages.length - 1 && messages[at]?.content === above?.messages[at]?.content;
   return (
     <article class="data-case" aria-label={place}>

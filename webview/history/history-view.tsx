@@ -1,17 +1,9 @@
-import { entrantKey, entrantLabel } from "../../src/core/browse/columns.js";
+import { entrantLabel, sameEntrant } from "../../src/core/browse/columns.js";
 import { describeScope, formatTime, isBaselineOf } from "../../src/core/browse/describe-run.js";
 import { isMeasurement, type LiveRun, type RunHeader, startedTogether } from "../../src/core/run.js";
 import { meanInterval } from "../../src/core/statistics/intervals.js";
 import { meanOf, settled, spentInAll } from "../../src/core/summary.js";
-import {
-  describeTotals,
-  elide,
-  formatCount,
-  formatMeasured,
-  formatPercent,
-  formatUsd,
-  plural,
-} from "../../src/core/wording.js";
+import { describeTotals, elide, formatCost, formatCount, formatPercent, plural } from "../../src/core/wording.js";
 import type { RunList } from "../../src/report/viewer-messages.js";
 import { useAnswer, useHost } from "../hosts/host.js";
 import type { ViewProps } from "../panel/place.js";
@@ -107,7 +99,7 @@ function RunFacts({ run, label, isBaseline, live, open }: RunFactsProps) {
         </div>
         <div class="note">
           {formatTime(run.started_at)}
-          {!running && spent.known > 0 && ` · ${formatMeasured(spent, formatUsd)}`}
+          {!running && spent.known > 0 && ` · ${formatCost(spent)}`}
           {run.race && ` · ${run.race.verdict}`}
         </div>
       </div>
@@ -161,7 +153,7 @@ function Trend({ runs, open }: { runs: RunHeader[]; open(id: string): void }) {
   let last = 0;
   const places = drawn.map((run, at) => {
     const before = drawn[at - 1];
-    if (before && !(startedTogether(before, run) && entrantKey(before) !== entrantKey(run))) last++;
+    if (before && !(startedTogether(before, run) && !sameEntrant(before, run))) last++;
     return last;
   });
   if (!newest || last === 0) return null;

@@ -16,16 +16,14 @@ import { HeatMap, shortNames } from "./heat-map.js";
 /** Opens the cases behind a figure. An exported leaderboard has none to open. */
 export type OpenFigure = ((figures: Figures, title: string) => void) | undefined;
 
-/** While it is `pairing`, the answer is on its way. */
-export function Board({
-  leaderboard,
-  open,
-  pairing,
-}: {
+interface BoardProps {
   leaderboard: Leaderboard;
   open?: OpenFigure;
   pairing?: boolean;
-}) {
+}
+
+/** While it is `pairing`, the answer is on its way. */
+export function Board({ leaderboard, open, pairing }: BoardProps) {
   return (
     <div class="board stack">
       {leaderboard.groups.length === 0 && (

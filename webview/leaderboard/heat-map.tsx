@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import type { LeaderboardGroup, LeaderboardRow } from "../../src/core/leaderboard/leaderboard.js";
 import { elide, formatPercent, plural } from "../../src/core/wording.js";
 import { Button } from "../parts/controls.js";
-import { formatInterval } from "../parts/figures.js";
+import { describeInterval, distinctNames } from "../parts/figures.js";
 import { moveFocus, Wide } from "../parts/layout.js";
 import type { OpenFigure } from "./board.js";
 
@@ -71,7 +71,7 @@ export function HeatMap({ group, kind, open }: { group: LeaderboardGroup; kind: 
                   if (!cell) return <td class="muted">not run</td>;
                   const name = `${label}, ${column}`;
                   const average = formatPercent(cell.average);
-                  const title = `${name}: ${average} over ${plural(cell.count, "case")}, 95% interval ${formatInterval(cell.interval)}`;
+                  const title = `${name}: ${average} over ${plural(cell.count, "case")}, ${describeInterval(cell.interval)}`;
                   const tabIndex = model === 0 && at === first ? 0 : -1;
                   return (
                     <td key={label} title={title} class={`heat-${shadeOf(cell.average)}`}>
@@ -96,7 +96,7 @@ export function HeatMap({ group, kind, open }: { group: LeaderboardGroup; kind: 
 
 /** There is room for few letters, and the provider's name tells the least, unless it is all that tells two apart. */
 export function shortNames(rows: LeaderboardRow[]): (row: LeaderboardRow) => string {
-  const short = ({ label }: LeaderboardRow) => elide(label.replace(/^\S*\//, ""), 28);
-  const names = rows.map(short);
-  return (row) => (names.indexOf(short(row)) === names.lastIndexOf(short(row)) ? short(row) : row.label);
+  const labels = rows.map(({ label }) => label);
+  const names = distinctNames(labels, (label) => elide(label.replace(/^\S*\//, ""), 28));
+  return (row) => names[rows.indexOf(row)] as string;
 }

@@ -43,16 +43,14 @@ export function LeaderboardView({ suite, place, go, live }: Omit<ViewProps, "sui
   );
 }
 
-/** Pairing reads every close model's rows, so the ranking is drawn first and its answer follows. */
-function PairedBoard({
-  asking,
-  leaderboard,
-  open,
-}: {
+interface PairedProps {
   asking: Params<"leaderboard">;
   leaderboard: Leaderboard;
   open: OpenFigure;
-}) {
+}
+
+/** Pairing reads every close model's rows, so the ranking is drawn first and its answer follows. */
+function PairedBoard({ asking, leaderboard, open }: PairedProps) {
   const { value, error } = useAnswer("leaderboard", asking);
   const isSame = (a: LeaderboardGroup, b: LeaderboardGroup) => a.label === b.label && idsOf(a) === idsOf(b);
   const groups = leaderboard.groups.map((group) => ({

@@ -53,13 +53,7 @@ export function OpenedCases({ source, title, place, go }: Pick<ViewProps, "place
       </nav>
       <Await asked={asked}>
         {({ runs, columns, notes }) => (
-          <CaseBrowser
-            source={source}
-            columns={columns}
-            runs={runs}
-            initial={{ show: "all", grouped: true }}
-            reveal={place}
-          >
+          <CaseBrowser source={source} columns={columns} runs={runs} initial={{ show: "all", grouped: true }}>
             <FittedSummary runs={runs} />
             <Notices texts={notes} />
           </CaseBrowser>
@@ -83,13 +77,12 @@ export function useLatest(suite: Suite) {
 
 const MOST_TOGGLES = 6;
 
-export function EntrantPicker({
-  entrants = [],
-  onPick,
-}: {
+interface PickerProps {
   entrants: Overview["entrants"];
   onPick(keys: string[]): void;
-}) {
+}
+
+export function EntrantPicker({ entrants = [], onPick }: PickerProps) {
   if (entrants.length < 2) return null;
   const shown = entrants.filter((entrant) => entrant.shown).map(({ key }) => key);
   const toggle = (key: string) => {

@@ -36,7 +36,7 @@ export interface ViewProps {
 
 export function placeOf(route: Route): Place {
   if (route.view === "run") {
-    return { tab: "reports", caseId: route.caseId, cases: { source: { kind: "runs", runIds: route.runIds } } };
+    return { tab: "reports", cases: { source: { kind: "runs", runIds: route.runIds } } };
   }
   if (route.view === "leaderboard") {
     return { tab: "leaderboard", suite: route.benchmark ? { kind: "benchmark", name: route.benchmark } : undefined };

@@ -73,6 +73,9 @@ export function useKeys(onKeyDown: (event: KeyboardEvent) => void): void {
   });
 }
 
+/** One press of a key by itself. */
+export const isPlainPress = (event: KeyboardEvent) => !(event.repeat || event.ctrlKey || event.metaKey || event.altKey);
+
 /** Decoration only: the words beside an icon, or its button's label, carry the meaning. */
 export function Icon({ name }: { name: IconName }) {
   // biome-ignore lint/performance/noDynamicNamespaceImportAccess: the file lists only the icons that are used.

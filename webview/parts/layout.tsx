@@ -1,5 +1,32 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Icon } from "./controls.js";
+
+interface BlockProps {
+  label: ComponentChildren;
+  children: ComponentChildren;
+}
+
+export function Block({ label, children }: BlockProps) {
+  return (
+    <div class="block">
+      <div class="label">{label}</div>
+      {children}
+    </div>
+  );
+}
+
+export function Folded({ label, open, children }: BlockProps & { open?: boolean }) {
+  return (
+    <details class="block" open={open}>
+      <summary class="label">
+        <Icon name="chevronRight" />
+        {label}
+      </summary>
+      {children}
+    </details>
+  );
+}
 
 export function Cards({ figures }: { figures: Figure[] }) {
   return (
@@ -20,7 +47,7 @@ export interface Figure {
   name: string;
   value: string;
   bar?: ComponentChildren;
-  notes?: (string | false | null)[];
+  notes?: (string | false | null | undefined)[];
   tone?: string;
 }
 

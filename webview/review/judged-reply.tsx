@@ -3,7 +3,7 @@ import { titleOf } from "../../src/core/case-title.js";
 import type { Review, Source } from "../../src/report/viewer-messages.js";
 import { Attachments } from "../cases/attachments.js";
 import { Question, Response, RowReply, Scores } from "../cases/transcript.js";
-import { Block, Folded } from "../parts/blocks.js";
+import { Block, Folded } from "../parts/layout.js";
 import { Text } from "../text/text.js";
 
 /** What a label is decided by, on one screen. All else that was sent or came back is folded under it. */

@@ -4,7 +4,7 @@ import type { Review } from "../../src/report/viewer-messages.js";
 import { useHost } from "../hosts/host.js";
 import type { Suite } from "../panel/place.js";
 import { Button } from "../parts/controls.js";
-import { correctedFigure, formatInterval } from "../parts/figures.js";
+import { correctedFigure, describeInterval } from "../parts/figures.js";
 import { Cards, type Figure } from "../parts/layout.js";
 import { Notice } from "../parts/states.js";
 
@@ -32,7 +32,7 @@ export function ReviewFigures({ review, suite, onChange, children }: FiguresProp
       name: "Agreement",
       value: formatPercent(rate),
       notes: [
-        labelled > 0 ? `95% interval ${formatInterval(interval)}` : "no labels yet",
+        labelled > 0 ? describeInterval(interval) : "no labels yet",
         labelled > 0 && `${plural(labelled, "label")}, weighted`,
         kappa !== null && `Cohen's kappa ${kappa.toFixed(2)}`,
       ],

@@ -5,7 +5,7 @@ import type { Source } from "../../src/report/viewer-messages.js";
 import { useAnswer, useHost, useKept } from "../hosts/host.js";
 import { EntrantPicker, useLatest } from "../panel/case-views.js";
 import { type Suite, suiteKey, type ViewProps } from "../panel/place.js";
-import { Button, Toggle, useKeys } from "../parts/controls.js";
+import { Button, isPlainPress, Toggle, useKeys } from "../parts/controls.js";
 import { Await, Empty } from "../parts/states.js";
 import { JudgedReply } from "./judged-reply.js";
 import { RatersView } from "./raters-view.js";
@@ -84,7 +84,7 @@ function Verdicts({ suite, source, views, children, onMove }: VerdictsProps) {
   };
   useKeys((event) => {
     const taken = event.defaultPrevented || event.target instanceof HTMLSelectElement;
-    if (taken || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (taken || !isPlainPress(event)) return;
     keys[event.key.toLowerCase()]?.();
   });
   const unavailable = !editor?.trusted && "Trust this workspace to save labels.";

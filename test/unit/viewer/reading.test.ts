@@ -5,7 +5,9 @@ import { describe, expect, it } from "vitest";
 import { markedSpans } from "../../../src/core/browse/marked-spans.js";
 import { type ShownRow, toShownRow } from "../../../src/core/browse/shown-row.js";
 import { titleOf } from "../../../src/core/case-title.js";
+import { elide } from "../../../src/core/wording.js";
 import { describeStanding } from "../../../src/extension/describe-state.js";
+import { distinctNames } from "../../../webview/parts/figures.js";
 import { layOut, leavesOf, type Piece } from "../../../webview/text/lay-out.js";
 import { DATA, HAS_DATA } from "../../support/paths.js";
 
@@ -186,4 +188,19 @@ describe("a file that runs on several models", () => {
       "80 passed on m1; on both: 50 passed, 30 failed, 20 stale",
     );
   });
+});
+
+it("long names of classes lose their middle, unless two would then look alike", () => {
+  const names = [
+    "balance_not_updated_after_bank_transfer",
+    "balance_not_updated_after_cash_deposit",
+    "card_payment_made_abroad_not_recognised",
+    "card_payment_made_online_not_recognised",
+    "pin_blocked",
+  ];
+  expect(distinctNames(names, (name) => elide(name, 20))).toEqual([
+    "balance_no…_transfer",
+    "balance_no…h_deposit",
+    ...names.slice(2),
+  ]);
 });

@@ -1,13 +1,10 @@
 import { CaseError, type ErrorKind } from "../../core/errors.js";
 import { asText, fieldsOf, jsonIn, stringIn } from "../../core/loose-json.js";
 import { clip } from "../../core/wording.js";
-import type { HttpResponse } from "../network/http-fetch.js";
+import type { ApiResponse, Body } from "./adapters/adapter.js";
 
 /** The body of a successful response. Any other becomes a `CaseError` that says what to do. */
-export function readBody(
-  response: Pick<HttpResponse, "status" | "text" | "headers">,
-  asked: Asked,
-): Record<string, unknown> {
+export function readBody(response: ApiResponse, asked: Asked): Body {
   const { status, headers } = response;
   const json = jsonIn(response.text) ?? response.text;
   if (status >= 300 && status < 400) {
@@ -41,8 +38,14 @@ export function readBody(
   throw new CaseError(kind, `${message} ${adviceFor(kind, text + param, asked)}`.trimEnd());
 }
 
+/** For a body that came another way, such as in a stream, so that it is read as any other is. */
+export const responseWith = (body: Body): ApiResponse => ({ status: 200, headers: {}, text: JSON.stringify(body) });
+
+/** A refusal is free. After a gateway's time-out, the model behind it may have finished and been billed. */
+export const isUnbilled = (status: number) => status >= 300 && ![502, 504, 524].includes(status);
+
 /** For an error that came with status 200, as one within a stream does. */
-function statusMeantBy({ code, status_code, type }: Record<string, unknown>): number {
+function statusMeantBy({ code, status_code, type }: Body): number {
   const given = [code, status_code]
     .map(asText)
     .map(Number)
@@ -54,14 +57,14 @@ function statusMeantBy({ code, status_code, type }: Record<string, unknown>): nu
 }
 
 /** OpenRouter's own message is only "Provider returned error". */
-function upstreamError({ metadata }: Record<string, unknown>): string {
+function upstreamError({ metadata }: Body): string {
   const raw = asText(fieldsOf(metadata).raw ?? "");
   const body = fieldsOf(jsonIn(raw));
   return raw && `: ${stringIn(fieldsOf(body.error ?? body).message) || raw}`;
 }
 
 /** Gemini and Mistral throttle a model that the plan does not include, with a limit of 0 that no wait clears. */
-function allowsNothing(text: string, headers: HttpResponse["headers"]): boolean {
+function allowsNothing(text: string, headers: ApiResponse["headers"]): boolean {
   return /\blimit: 0(?![.,]?\d)/.test(text) || headers["x-ratelimit-limit-req-minute"] === "0";
 }
 

@@ -39,6 +39,7 @@ export class BatchQueue {
     this.earlierIds = [...new Set(journal.ids)].filter(this.format.owns);
   }
 
+  /** `shared` when an identical call is paying for the response. */
   async answer(call: ApiCall, options: CallOptions) {
     const { hash } = options;
     const pending = this.answers.get(hash);
@@ -67,7 +68,7 @@ export class BatchQueue {
 
   private async collectEarlier(stops: Stops): Promise<Map<string, ApiResponse>> {
     const responses = new Map<string, ApiResponse>();
-    const api = await openBatchApi(this.format, this.connection, stops);
+    const api = openBatchApi(this.format, this.connection, stops);
     for (const id of this.earlierIds) {
       const ended = await api.collect(id).catch((error) => {
         // Not found: it is another endpoint's, or its files have been deleted.
@@ -100,7 +101,7 @@ export class BatchQueue {
     try {
       throwIfStopped(stops);
       const lines = entries.map(({ line }) => line);
-      const api = await openBatchApi(this.format, this.connection, stops);
+      const api = openBatchApi(this.format, this.connection, stops);
       const ids = await api.submit(entries[0]?.path ?? "", lines).catch((error) => {
         if (!isKind(error, "unknown_model")) throw error;
         throw new CaseError("setup", `${this.connection.asked.host} has no Batch API. Run without batch.`);
@@ -160,13 +161,13 @@ const MOST = { rows: 50_000, bytes: 190_000_000 };
 const isKind = (error: unknown, ...kinds: ErrorKind[]) => error instanceof CaseError && kinds.includes(error.kind);
 
 /** A provider's batch API, for one run's calls. */
-async function openBatchApi(format: BatchFormat, connection: Connection, stops: Stops) {
+function openBatchApi(format: BatchFormat, connection: Connection, stops: Stops) {
   const { route, headers, environment, pacer, asked } = connection;
   // REQUEST_TIMEOUT is for a model's reply; a batch runs to 200 MB.
   const uncancelled = { headers, timeoutMs: Math.max(environment.timeoutMs, 600_000) };
   const exchange = <T>(send: () => Promise<HttpResponse>, read: (response: HttpResponse) => T) =>
     sendWithRetries({ send, read }, pacer, environment, stops).catch(Forbidden.blameKey);
-  const api = await format.open({
+  const api = format.open({
     endpoint: route,
     transport: { ...uncancelled, signal: stops.signal },
     uncancelled,

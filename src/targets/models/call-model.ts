@@ -6,11 +6,13 @@ import type { CallOptions, Reply, Request } from "../../core/target.js";
 import { yieldToEventLoop } from "../../core/time-slice.js";
 import { textOf } from "../../core/transcript.js";
 import type { Environment } from "../environment.js";
+import type { HttpResponse } from "../network/http-fetch.js";
 import type { Pacer } from "../network/pacer.js";
 import { sendWithRetries } from "../network/send-with-retries.js";
-import type { ApiCall, ApiResponse, Dialect, Send } from "./adapters/adapter.js";
+import type { ApiCall, Dialect, Send } from "./adapters/adapter.js";
 import { capIn } from "./adapters/openai.js";
-import { type Asked, Forbidden, type KeyCheck } from "./api-errors.js";
+import { type Asked, Forbidden, isUnbilled, type KeyCheck } from "./api-errors.js";
+import type { BatchQueue } from "./batches.js";
 import { type Budget, mostAttached, mostTokens, type Settle } from "./budget.js";
 import { ADAPTERS, adaptDialect, writeCall } from "./dialect.js";
 import { type FollowedStream, followStream } from "./follow-stream.js";
@@ -26,8 +28,7 @@ export interface Connection {
   pacer: Pacer;
   pricing: Pricing;
   budget?: Budget;
-  /** Gets the response from a batch. `shared` when an identical call is paying for it. */
-  batch?: { answer(call: ApiCall, options: CallOptions): Promise<{ response: ApiResponse; shared: boolean }> };
+  batch?: BatchQueue;
   /** The key and the model's own headers. */
   headers: Record<string, string>;
   asked: Asked;
@@ -113,12 +114,7 @@ function askWithNoPrompt(connection: Connection, { params, headers }: ModelCall,
   return ask(once, attempt, { ...options, urgent: true }).catch(Forbidden.blameKey);
 }
 
-async function askInBatch(
-  batch: Required<Connection>["batch"],
-  connection: Connection,
-  attempt: Attempt,
-  options: CallOptions,
-) {
+async function askInBatch(batch: BatchQueue, connection: Connection, attempt: Attempt, options: CallOptions) {
   const { response, shared } = await batch.answer(await write(connection, attempt), options);
   try {
     const answer = await ADAPTERS[attempt.dialect.api].read(response, askedIn(connection, attempt));
@@ -164,10 +160,9 @@ function ask(connection: Connection, attempt: Attempt, options: CallOptions): Pr
       throw error;
     }
   };
-  const read = async (response: ApiResponse & { latencyMs: number }) => {
+  const read = async (response: HttpResponse) => {
     if (stream) attempt.streamStatus = response.status;
-    // A refusal is free. After a gateway's time-out, the model behind it may have finished and been billed.
-    let cost = response.status >= 300 && ![502, 504, 524].includes(response.status) ? 0 : null;
+    let cost = isUnbilled(response.status) ? 0 : null;
     try {
       const answer = await (stream?.end() ??
         ADAPTERS[attempt.dialect.api].read(response, askedIn(connection, attempt)));

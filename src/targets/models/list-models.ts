@@ -3,7 +3,7 @@ import { fieldsOf, jsonIn, recordsIn, stringIn } from "../../core/loose-json.js"
 import type { Environment } from "../environment.js";
 import { isLoopback } from "../network/destination.js";
 import type { HttpResponse } from "../network/http-fetch.js";
-import { sendJson } from "./adapters/ai-sdk.js";
+import { sendJson } from "./adapters/adapter.js";
 import { findCredentials } from "./credentials.js";
 import { PROVIDERS, type Provider } from "./providers.js";
 import { type Endpoint, findEndpoint, routeAt } from "./route.js";

@@ -95,10 +95,7 @@ async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared):
     const headers = { ...credentials.headers, ...modelHeaders(ownHeaders, route, environment) };
     if (credentials.missing && !headers.authorization && !headers[route.provider?.keyHeader ?? "api-key"])
       throw credentials.missing;
-    const [prices, send] = await Promise.all([
-      pricing(),
-      ADAPTERS[learned.dialect.api].connect(route, credentials.sign),
-    ]);
+    const prices = await pricing();
     // An agent can write any host under a local provider's name.
     const onlySaidFree = environment.cap && free && !isLoopback(new URL(route.url)) && isWorkspaceFile(route.namedBy);
     if (budget && (!prices.atMost || onlySaidFree)) {
@@ -106,6 +103,7 @@ async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared):
       throw new UsageError(message, { action: "open-settings", setting: "prices" });
     }
     const asked = { host: new URL(route.url).host, model: route.model, keyAdvice: credentials.advice };
+    const send = ADAPTERS[learned.dialect.api].connect(route, credentials.sign);
     const pacer = pacerFor(route, shared);
     const keyCheck = new KeyCheck();
     const connection = { route, environment, send, pacer, pricing: prices, budget, headers, asked, keyCheck, learned };
@@ -113,6 +111,7 @@ async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared):
   });
 
   const cache = promptCacheFor(route, environment, journal !== undefined);
+  const api = route.provider?.api ?? spec.api;
   const headerNames = Object.keys(ownHeaders);
   return {
     name: spec.name,
@@ -128,7 +127,7 @@ async function openModel(spec: ModelSpec, options: OpenOptions, shared: Shared):
       shownParams.extra_body ?? {},
       // A header can choose the model or its tools, and can hold a secret that we do not know for one.
       hashOf(maskData(ownHeaders, environment.noteSecret)),
-      ...[route.provider?.api ?? spec.api ?? []].flat(),
+      ...(api ? [api] : []),
       ...(ownParams.reasoning_effort ? [ownParams.reasoning_effort] : []),
     ]),
     settings: {

@@ -66,13 +66,12 @@ async function fromPriceList(route: Priced) {
 
 /** Where the price list may have the model: under its host or, for a gateway, under the provider behind it. */
 function listingsOf({ provider, model }: Priced): [providerId: string, model: string][] {
-  if (provider && provider.prefix !== "pulze")
-    return provider.local ? [] : [[provider.priceList ?? provider.prefix, model]];
+  if (provider && provider.prefix !== "pulze") return provider.local ? [] : [[provider.priceList, model]];
   const [first = "", ...rest] = model.split("/");
   const behind = rest.length > 0 ? providerNamed(first) : undefined;
   const made = makerOf(model);
   const listings: [string, string][] = [];
-  if (behind && !behind.local) listings.push([behind.priceList ?? behind.prefix, rest.join("/")]);
-  if (made) listings.push([made.maker.priceList ?? made.maker.prefix, made.model]);
+  if (behind && !behind.local) listings.push([behind.priceList, rest.join("/")]);
+  if (made) listings.push([made.maker.priceList, made.model]);
   return listings;
 }

@@ -110,8 +110,8 @@ export interface Provider {
   noSchema?: boolean;
   /** May drop part of a long prompt without saying so. */
   cutsPrompts?: boolean;
-  /** Its id in the price list, where that is not `prefix`. */
-  priceList?: string;
+  /** Its id in the price list. */
+  priceList: string;
   /** Names of models that only this provider runs, so that whoever else serves one is passing on a bill. */
   models?: RegExp;
 }
@@ -129,7 +129,7 @@ export function secretVariables({ keyVariable, otherKeyVariables = [], cloud }: 
 function hosted(prefix: string, label: string, baseUrl: string | undefined, quirks?: Partial<Provider>): Provider {
   const name = prefix.toUpperCase();
   const variables = { keyVariable: `${name}_API_KEY`, urlVariables: [`${name}_BASE_URL`] };
-  return { prefix, label, baseUrl, ...variables, local: false, ...quirks };
+  return { prefix, label, baseUrl, ...variables, local: false, priceList: prefix, ...quirks };
 }
 
 function local(prefix: string, label: string, port: number, quirks?: Partial<Provider>): Provider {

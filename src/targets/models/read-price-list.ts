@@ -5,7 +5,7 @@ import { PROVIDERS } from "./providers.js";
 /** What we use of a list as genai-prices publishes it. Throws for one that holds anything we could misread. */
 export function readPriceList(published: unknown, date: string): PriceList {
   const all = check(PUBLISHED, published, "the list");
-  const ours = PROVIDERS.map(({ prefix, priceList = prefix }) => priceList);
+  const ours = PROVIDERS.map(({ priceList }) => priceList);
   const behind = all.flatMap(({ id, fallback_model_providers: others }) => (ours.includes(id) && others) || []);
   const providers = all
     .filter(({ id }) => ours.includes(id) || behind.includes(id))

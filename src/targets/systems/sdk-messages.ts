@@ -3,10 +3,11 @@ import { amountIn, asText, fieldsOf, recordsIn, stringIn } from "../../core/loos
 import { blocksIn, langChainMessage, readMessage } from "../../core/read-messages.js";
 import type { Tokens } from "../../core/target.js";
 import { type Part, partsOf } from "../../core/transcript.js";
-import type { ApiAdapter } from "../models/adapters/adapter.js";
-import { type Body, readTokens } from "../models/adapters/openai.js";
+import type { ApiAdapter, Body } from "../models/adapters/adapter.js";
+import { readTokens } from "../models/adapters/openai.js";
 import { openAiChat } from "../models/adapters/openai-chat.js";
 import { openAiResponses } from "../models/adapters/openai-responses.js";
+import { responseWith } from "../models/api-errors.js";
 
 /** One message that an app's SDK gave it. The figures are those of the model call that made it. */
 export interface Step {
@@ -47,7 +48,7 @@ async function readWith(adapter: ApiAdapter, body: Body): Promise<Step> {
   const error = body.error || recordsIn(body.choices)[0]?.error;
   if (error) throw passedOn(error);
   const asked = { host: "The system", model: "", keyAdvice: "" };
-  const answer = await adapter.read({ status: 200, headers: {}, text: JSON.stringify(body) }, asked);
+  const answer = await adapter.read(responseWith(body), asked);
   if ("lacks" in answer) throw new CaseError("crash", `The system returned a completion with no ${answer.lacks}.`);
   const { message, said, finish, tokens, cost } = answer;
   const parts = partsOf(message)

@@ -1,9 +1,8 @@
 import { CaseError } from "../../core/errors.js";
 import { fieldsOf, isRecord, recordsIn, stringIn } from "../../core/loose-json.js";
 import { blocksIn, langChainMessage } from "../../core/read-messages.js";
-import type { Body } from "../models/adapters/openai.js";
-import { wordsIn } from "../models/adapters/openai-chat.js";
-import { chatStreamJoiner, type JoinStream, joinResponsesStream } from "../models/adapters/openai-streams.js";
+import type { Body } from "../models/adapters/adapter.js";
+import { type JoinStream, joinChatStream, joinResponsesStream, wordsIn } from "../models/adapters/openai-streams.js";
 import { langChainEnding } from "./sdk-messages.js";
 
 /**
@@ -82,15 +81,11 @@ const isUsage = ({ choices, usage }: Body) => Array.isArray(choices) && choices.
 const isAiChunk = (message?: Body) => message?.type === "AIMessageChunk";
 
 function joinWith(join: JoinStream, events: Body[]) {
-  async function* asData() {
-    for (const event of events) yield JSON.stringify(event);
-    yield "[DONE]";
-  }
-  return join(asData(), () => {});
+  return join([...events.map((event) => JSON.stringify(event)), "[DONE]"], () => {});
 }
 
 async function joinChat(events: Body[]): Promise<Body | undefined> {
-  const completion = await joinWith(chatStreamJoiner(wordsIn), events);
+  const completion = await joinWith(joinChatStream, events);
   return completion && { choices: [], ...completion, object: "chat.completion" };
 }
 

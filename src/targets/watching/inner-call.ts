@@ -5,6 +5,7 @@ import type { CallOptions, StoredCall, StoredCalls } from "../../core/target.js"
 import type { Part, Usage } from "../../core/transcript.js";
 import { clip, FETCH_PRICES } from "../../core/wording.js";
 import { capIn } from "../models/adapters/openai.js";
+import { isUnbilled } from "../models/api-errors.js";
 import type { Settle } from "../models/budget.js";
 import { findPricing, type Pricing } from "../models/prices.js";
 import { PROVIDERS, secretVariables } from "../models/providers.js";
@@ -176,8 +177,7 @@ export class InnerCall {
     const { step, error, reported } = await this.read({ status, headers }, bytes);
     const response = status ? { status, headers, text: error ? bytes.toString() : "", latencyMs } : undefined;
     this.endTurn?.(error ? endingOf(error, response) : "answered", response);
-    // A refusal is free. After a gateway's time-out, the model behind it may have finished and been billed.
-    const isFree = status ? status >= 300 && ![502, 504, 524].includes(status) : !sent;
+    const isFree = status ? isUnbilled(status) : !sent;
     const cost_usd = isFree ? 0 : (this.pricing?.cost(step?.usage.tokens ?? null, reported) ?? null);
     this.settle?.(cost_usd);
     if (step && !isFree) {

@@ -6,8 +6,9 @@ import { maskUrlFields } from "../../core/secrets.js";
 import type { Tokens } from "../../core/target.js";
 import { withThinkingApart } from "../../core/thinking.js";
 import { type Part, partsOf } from "../../core/transcript.js";
-import type { Dialect } from "../models/adapters/adapter.js";
-import { type Body, capIn, readTokens } from "../models/adapters/openai.js";
+import type { Body, Dialect } from "../models/adapters/adapter.js";
+import { capIn, readTokens } from "../models/adapters/openai.js";
+import { readBody } from "../models/api-errors.js";
 import { mostTokens } from "../models/budget.js";
 import { ADAPTERS, firstDialect } from "../models/dialect.js";
 import { followStream } from "../models/follow-stream.js";
@@ -131,7 +132,7 @@ export function resultsIn({ json }: ModelRequest): ToolResult[] {
 export async function readResponse({ api, route, json }: ModelRequest, head: Head, bytes: Buffer) {
   let text = bytes.toString();
   if (!api || (api === "embeddings" && head.status < 300)) {
-    if (head.status >= 300) await ADAPTERS.chat.read({ ...head, text }, { host: "", model: "", keyAdvice: "" });
+    if (head.status >= 300) readBody({ ...head, text }, { host: "", model: "", keyAdvice: "" });
     return { parts: [], tokens: readTokens(fieldsOf(jsonIn(text))), finish: "", unread: !api };
   }
   // The AI SDK asks for JSON through a tool of this name, which is none of the app's.

@@ -1,7 +1,7 @@
 import type { ModelParams } from "../../../core/suite.js";
 import type { Request, Tokens } from "../../../core/target.js";
 import type { Message } from "../../../core/transcript.js";
-import type { HttpRequest, HttpResponse } from "../../network/http-fetch.js";
+import { type HttpRequest, type HttpResponse, httpFetch } from "../../network/http-fetch.js";
 import type { Asked } from "../api-errors.js";
 import type { Sign } from "../credentials.js";
 import type { Endpoint } from "../route.js";
@@ -20,7 +20,7 @@ export interface ApiAdapter {
     stream?: boolean,
   ): ApiCall | Promise<ApiCall>;
   /** Adapters that one model may move between must connect alike. */
-  connect(endpoint: Endpoint, sign?: Sign): Promise<Send>;
+  connect(endpoint: Endpoint, sign?: Sign): Send;
   /** Throws a `CaseError` for a response that is an error. */
   read(response: ApiResponse, asked: Asked): Answer | Promise<Answer>;
   /**
@@ -43,9 +43,11 @@ export interface Dialect {
   without?: string[];
 }
 
+export type Body = Record<string, unknown>;
+
 export interface ApiCall {
   path: string;
-  body: Record<string, unknown>;
+  body: Body;
   /** The most output tokens that it can be billed for; 0 if it has no cap. */
   mostOutput: number;
   /** Whether it asks for a schema. Only the providers' own APIs say. */
@@ -69,3 +71,18 @@ export type Answer = Content & {
 
 /** `finish` is the server's word for the ending. `said` is false where it sent no text, not even an empty one. */
 export type Content = { message: Message; finish: string; said: boolean } | { lacks: string };
+
+/** One request to a provider's own API: a GET, if it has no body. */
+export async function sendJson(
+  { url, query, provider }: Endpoint,
+  path: string,
+  body: string | undefined,
+  transport: Transport,
+  sign?: Sign,
+) {
+  const target = url + path + (path.includes("?") ? query.replace("?", "&") : query);
+  const own = { "user-agent": "evallens", ...(body && { "content-type": "application/json" }), ...provider?.headers };
+  const headers: Record<string, string> = { ...own, ...transport.headers };
+  if (sign && !headers.authorization) Object.assign(headers, await sign(target, body));
+  return httpFetch(target, { ...transport, method: body === undefined ? "GET" : "POST", headers, body });
+}

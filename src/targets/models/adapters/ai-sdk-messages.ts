@@ -10,7 +10,7 @@ import { CaseError } from "../../../core/errors.js";
 import { argumentsIn, fieldsOf, stringIn } from "../../../core/loose-json.js";
 import type { Request, Tokens } from "../../../core/target.js";
 import { type Part, partsOf, textOf } from "../../../core/transcript.js";
-import { type Asked, brokenOff, readBody } from "../api-errors.js";
+import { type Asked, brokenOff, readBody, responseWith } from "../api-errors.js";
 import type { Answer, OnDelta } from "./adapter.js";
 
 /** Our transcript as the AI SDK's. System messages go first, the only place where all of these APIs take them. */
@@ -121,10 +121,7 @@ export async function gatherStream(
     // The server's own errors are plain data, or have a status. Any other is the package's, at a piece that was cut.
     const { message, type, statusCode: code } = fieldsOf(thrown);
     if (thrown instanceof Error && !(Number(code) >= 400)) throw brokenOff(asked);
-    readBody(
-      { status: 200, headers: {}, text: JSON.stringify({ error: { message: stringIn(message), type, code } }) },
-      asked,
-    );
+    readBody(responseWith({ error: { message: stringIn(message), type, code } }), asked);
   }
   if (!ending?.finishReason.raw) throw brokenOff(asked);
   return { ...ending, content };

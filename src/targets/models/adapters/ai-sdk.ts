@@ -1,15 +1,11 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions, SharedV3Warning } from "@ai-sdk/provider";
 import { CaseError, messageOf } from "../../../core/errors.js";
-import { fieldsOf, isRecord } from "../../../core/loose-json.js";
+import { isRecord } from "../../../core/loose-json.js";
 import { clip } from "../../../core/wording.js";
-import { httpFetch } from "../../network/http-fetch.js";
 import { type Asked, readBody } from "../api-errors.js";
-import type { Sign } from "../credentials.js";
-import type { Endpoint } from "../route.js";
-import type { ApiAdapter, Transport } from "./adapter.js";
+import { type ApiAdapter, type ApiCall, type Body, sendJson } from "./adapter.js";
 import { gatherStream, JSON_TOOL, toAnswer, toPrompt } from "./ai-sdk-messages.js";
 import { type NativeSettings, nativeSettings } from "./native-settings.js";
-import type { Body } from "./openai.js";
 
 /**
  * An adapter on one of the AI SDK's provider packages. The package is run twice, with no network and no key: to write
@@ -46,7 +42,7 @@ export function sdkAdapter(format: SdkFormat): ApiAdapter {
       return { ...format.complete(written, settings, model, stream), structured };
     },
 
-    async connect(endpoint, sign) {
+    connect(endpoint, sign) {
       return ({ path, body }, transport) => sendJson(endpoint, path, JSON.stringify(body), transport, sign);
     },
 
@@ -76,41 +72,20 @@ export interface SdkFormat {
   cacheMark?: LanguageModelV3CallOptions["providerOptions"];
   options(settings: NativeSettings, model: string): SdkOptions | Promise<SdkOptions>;
   /** Adds the user's parameters, which a package would drop, clamp or raise. Only the server may refuse them. */
-  complete(
-    written: Body,
-    settings: NativeSettings,
-    model: string,
-    stream: boolean,
-  ): { path: string; body: Body; mostOutput: number };
+  complete(written: Body, settings: NativeSettings, model: string, stream: boolean): ApiCall;
 }
 
 export type SdkOptions = Partial<LanguageModelV3CallOptions>;
-
-/** One request to a provider's own API: a GET, if it has no body. */
-export async function sendJson(
-  { url, query, provider }: Endpoint,
-  path: string,
-  body: string | undefined,
-  transport: Transport,
-  sign?: Sign,
-) {
-  const target = url + path + (path.includes("?") ? query.replace("?", "&") : query);
-  const own = { "user-agent": "evallens", ...(body && { "content-type": "application/json" }), ...provider?.headers };
-  const headers: Record<string, string> = { ...own, ...transport.headers };
-  if (sign && !headers.authorization) Object.assign(headers, await sign(target, body));
-  return httpFetch(target, { ...transport, method: body === undefined ? "GET" : "POST", headers, body });
-}
 
 /** Objects are joined field by field, so that one field of `generationConfig` leaves the token cap beside it. */
 export function mergeBodies(...bodies: Body[]): Body {
   const merged = new Map<string, unknown>();
   for (const [name, value] of bodies.flatMap(Object.entries)) {
-    if (value != null) merged.set(name, isRecord(value) ? mergeFields(merged.get(name), value) : value);
+    const under = merged.get(name);
+    if (value != null) merged.set(name, isRecord(under) && isRecord(value) ? mergeBodies(under, value) : value);
   }
   return Object.fromEntries(merged);
 }
-
-const mergeFields = (under: unknown, over: Body) => (isRecord(under) ? mergeBodies(fieldsOf(under), over) : over);
 
 /** A reply to less than was asked would be scored as a reply to all of it. */
 function refuseDropped(warnings: SharedV3Warning[], { toolChoice }: NativeSettings, model: string): void {

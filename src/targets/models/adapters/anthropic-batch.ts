@@ -1,7 +1,6 @@
 import { amountIn, asText, fieldsOf, jsonIn, recordsIn, stringIn } from "../../../core/loose-json.js";
-import { sendJson } from "./ai-sdk.js";
+import { type Body, sendJson } from "./adapter.js";
 import type { BatchFormat, BatchRow } from "./batch-api.js";
-import type { Body } from "./openai.js";
 
 export const ANTHROPIC_BATCH_ID = /^msgbatch_/;
 
@@ -19,10 +18,10 @@ export const anthropicBatch: BatchFormat = {
           // A second batch would be billed too. A batch has no label, so any of this size and age may be the first.
           if (mayHaveStarted) {
             const listed = await get("?limit=100");
+            if (listed.status !== 200) return listed;
             const data = recordsIn(fieldsOf(jsonIn(listed.text)).data).filter(
               (batch) => Date.parse(stringIn(batch.created_at)) >= since && countsOf(batch).total === lines.length,
             );
-            if (listed.status !== 200) return listed;
             if (data.length > 0) return { ...listed, text: JSON.stringify({ data }) };
           }
           mayHaveStarted = true;

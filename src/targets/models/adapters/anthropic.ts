@@ -1,7 +1,7 @@
 import { amountIn, fieldsOf, recordsIn } from "../../../core/loose-json.js";
+import type { Body } from "./adapter.js";
 import { mergeBodies, type SdkFormat, type SdkOptions, sdkAdapter } from "./ai-sdk.js";
 import { type NativeSettings, thinkingBudget } from "./native-settings.js";
-import type { Body } from "./openai.js";
 
 const CACHE = { type: "ephemeral" };
 

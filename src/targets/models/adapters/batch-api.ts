@@ -1,7 +1,6 @@
 import type { HttpResponse } from "../../network/http-fetch.js";
 import type { Endpoint } from "../route.js";
-import type { ApiCall, ApiResponse, Transport } from "./adapter.js";
-import type { Body } from "./openai.js";
+import type { ApiCall, ApiResponse, Body, Transport } from "./adapter.js";
 
 /** One provider's way to buy calls in bulk. Gathering, waiting, resuming and the budget are the queue's. */
 export interface BatchFormat {
@@ -9,7 +8,7 @@ export interface BatchFormat {
   owns(id: string): boolean;
   /** One call, as a line of JSON. */
   line(hash: string, call: ApiCall): string;
-  open(link: BatchLink): BatchApi | Promise<BatchApi>;
+  open(link: BatchLink): BatchApi;
 }
 
 export interface BatchLink {

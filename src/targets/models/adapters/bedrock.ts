@@ -1,7 +1,7 @@
 import { amountIn, fieldsOf, recordsIn } from "../../../core/loose-json.js";
+import type { Body } from "./adapter.js";
 import { mergeBodies, sdkAdapter } from "./ai-sdk.js";
 import { claudeLimits, claudeOptions } from "./anthropic.js";
-import type { Body } from "./openai.js";
 
 const CACHE = { cachePoint: { type: "default" } };
 

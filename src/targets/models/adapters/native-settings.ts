@@ -3,8 +3,8 @@ import { CaseError } from "../../../core/errors.js";
 import { fieldsOf, recordsIn, stringIn } from "../../../core/loose-json.js";
 import type { ModelParams, Tool } from "../../../core/suite.js";
 import type { Request } from "../../../core/target.js";
-import type { Dialect } from "./adapter.js";
-import { type Body, capIn, declare } from "./openai.js";
+import type { Body, Dialect } from "./adapter.js";
+import { capIn, declare } from "./openai.js";
 
 /**
  * What is asked of a provider's own API. One test file runs against many providers, so the common fields of

@@ -1,14 +1,15 @@
 import { asText, fieldsOf, jsonIn, recordsIn, stringIn } from "../../../core/loose-json.js";
+import type { Body } from "./adapter.js";
 import { ANTHROPIC_BATCH_ID } from "./anthropic-batch.js";
 import type { BatchFormat, BatchRow } from "./batch-api.js";
-import { type Body, connectSdk, outsideDeployment, type SdkRequest } from "./openai.js";
+import { connectSdk, outsideDeployment, type SdkRequest } from "./openai.js";
 
 /** OpenAI's Batch API. */
 export const openAiBatch: BatchFormat = {
   owns: (id) => !ANTHROPIC_BATCH_ID.test(id),
   line: (hash, { path, body }) => `${JSON.stringify({ custom_id: hash, method: "POST", url: `/v1${path}`, body })}\n`,
-  async open({ endpoint, transport, uncancelled, json, jsonLines }) {
-    const sdk = await connectSdk(outsideDeployment(endpoint));
+  open({ endpoint, transport, uncancelled, json, jsonLines }) {
+    const sdk = connectSdk(outsideDeployment(endpoint));
     const ask = (request: SdkRequest) => json(() => sdk(request, transport));
     const download = (file: string) =>
       jsonLines(() => sdk({ path: `/files/${encodeURIComponent(file)}/content` }, transport));

@@ -1,5 +1,4 @@
-import { asText, fieldsOf, recordsIn, stringIn } from "../../../core/loose-json.js";
-import { joinText } from "../../../core/read-messages.js";
+import { asText, fieldsOf, recordsIn } from "../../../core/loose-json.js";
 import { splitThinking } from "../../../core/thinking.js";
 import {
   hasAttachment,
@@ -11,18 +10,9 @@ import {
   toChat,
 } from "../../../core/transcript.js";
 import type { Asked } from "../api-errors.js";
-import type { Content } from "./adapter.js";
-import {
-  type Body,
-  dataUrl,
-  declare,
-  inlineFile,
-  invocation,
-  openAiAdapter,
-  readToolCall,
-  withStrictness,
-} from "./openai.js";
-import { chatStreamJoiner } from "./openai-streams.js";
+import type { Body, Content } from "./adapter.js";
+import { dataUrl, declare, inlineFile, invocation, openAiAdapter, toolCallOf, withStrictness } from "./openai.js";
+import { isThought, joinChatStream, wordsIn } from "./openai-streams.js";
 
 /** Chat completions, which nearly every server has. */
 export const openAiChat = openAiAdapter(
@@ -38,7 +28,7 @@ export const openAiChat = openAiAdapter(
     return Object.assign(fields, extra_body);
   },
   readChoice,
-  chatStreamJoiner(wordsIn),
+  joinChatStream,
 );
 
 function writeMessage(message: Message) {
@@ -59,17 +49,6 @@ function writePart(part: Part): Body | [] {
   return part.type === "text" && part.text ? { type: "text", text: part.text } : [];
 }
 
-const isThought = ({ type }: Body) => type === "thinking" || type === "reasoning";
-
-export function wordsIn({ content, refusal, reasoning_content, reasoning }: Body) {
-  const pieces = recordsIn(content);
-  const thoughts = pieces.filter(isThought).map((piece) => joinText(piece.thinking ?? piece.text));
-  return {
-    text: stringIn(content) || joinText(pieces.filter((piece) => !isThought(piece))) || stringIn(refusal),
-    thinking: stringIn(reasoning_content) || stringIn(reasoning) || thoughts.join("\n\n"),
-  };
-}
-
 function readChoice(body: Body, { goesOn }: Asked): Content {
   const [choice] = recordsIn(body.choices);
   if (!choice?.message && !choice?.finish_reason) return { lacks: "choices" };
@@ -88,7 +67,7 @@ function readChoice(body: Body, { goesOn }: Asked): Content {
   const parts: Part[] = thinking ? [{ type: "thinking", text: thinking }] : [];
   if (text) parts.push({ type: "text", text });
   for (const [at, { id, function: called, extra_content }] of calls.entries()) {
-    parts.push({ type: "tool_call", call: readToolCall(id, fieldsOf(called), at), provider: kept({ extra_content }) });
+    parts.push({ type: "tool_call", call: toolCallOf(id, fieldsOf(called), at), provider: kept({ extra_content }) });
   }
   // The chat template of gpt-oss refuses its own channel marks in a message.
   const thinksInContent = pieces.some(isThought) || (splitThinking(text) && !text.includes("<|channel|>"));

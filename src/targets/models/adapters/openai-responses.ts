@@ -2,17 +2,8 @@ import { fieldsOf, isRecord, recordsIn, stringIn } from "../../../core/loose-jso
 import { joinText } from "../../../core/read-messages.js";
 import { hasAttachment, type Message, type Part, partsOf } from "../../../core/transcript.js";
 import type { Asked } from "../api-errors.js";
-import type { Content } from "./adapter.js";
-import {
-  type Body,
-  dataUrl,
-  declare,
-  inlineFile,
-  invocation,
-  openAiAdapter,
-  readToolCall,
-  withStrictness,
-} from "./openai.js";
+import type { Body, Content } from "./adapter.js";
+import { dataUrl, declare, inlineFile, invocation, openAiAdapter, toolCallOf, withStrictness } from "./openai.js";
 import { joinResponsesStream } from "./openai-streams.js";
 
 /** The Responses API, with nothing stored at the server. */
@@ -53,7 +44,7 @@ function writePart(part: Part): Body | [] {
 }
 
 /** Fields that were written for chat completions, under the names that the Responses API has for them. */
-function forResponses(written: Record<string, unknown>) {
+function forResponses(written: Body) {
   const { response_format, verbosity, reasoning_effort: effort, ...body } = written;
   const unwrapped = (value: unknown, key: string) => {
     const { [key]: inner, ...outer } = fieldsOf(value);
@@ -85,7 +76,7 @@ function readItems(body: Body, { goesOn }: Asked): Content {
     if (type === "function_call")
       return {
         type: "tool_call",
-        call: readToolCall(item.call_id, item, calls.indexOf(item)),
+        call: toolCallOf(item.call_id, item, calls.indexOf(item)),
         provider: paired({ id: item.id }),
       };
     const text = joinText([summary, content].flat());

@@ -1,13 +1,13 @@
 import { createParser } from "eventsource-parser";
 import { amountIn, fieldsOf, isRecord, jsonIn, recordsIn, stringIn } from "../../../core/loose-json.js";
-import type { OnDelta } from "./adapter.js";
-import type { Body } from "./openai.js";
+import { joinText } from "../../../core/read-messages.js";
+import type { Body, OnDelta } from "./adapter.js";
 
 /**
  * Joins a stream's events into the body that the same call would have had unstreamed, an error's included, so that one
  * reader serves both. Nothing, if the stream lacks its ending or an event cannot be read.
  */
-export type JoinStream = (events: AsyncIterable<string>, onDelta: OnDelta) => Promise<Body | undefined>;
+export type JoinStream = (events: AsyncIterable<string> | string[], onDelta: OnDelta) => Promise<Body | undefined>;
 
 /** The data of each server-sent event. */
 export async function* eventsIn(body: ReadableStream<Uint8Array>): AsyncGenerator<string> {
@@ -43,35 +43,44 @@ export const joinResponsesStream: JoinStream = async (events, onDelta) => {
   return undefined;
 };
 
-/** `wordsIn` finds the text and thinking in a message, or in a piece of one. */
-export function chatStreamJoiner(wordsIn: (message: Body) => { text: string; thinking: string }): JoinStream {
-  return async (events, onDelta) => {
-    const body: Body = {};
-    const message: Body = {};
-    let finish: unknown;
-    let counted = false;
-    const whole = () => ({ ...body, choices: [{ message, finish_reason: finish }] });
-    for await (const data of events) {
-      // A gateway may also say this when its upstream broke off. Some servers never give a reason, but count at the end.
-      if (data === "[DONE]") return finish || counted ? whole() : undefined;
-      const chunk = jsonIn(data);
-      if (!isRecord(chunk)) return undefined;
-      const choice = recordsIn(chunk.choices).find(({ index }) => !index);
-      if (chunk.error || choice?.error) return { error: chunk.error || choice?.error };
-      const usage = chunk.usage ?? fieldsOf(chunk.x_groq).usage ?? choice?.usage;
-      if (usage) body.usage = usage;
-      if (chunk.model) body.model = chunk.model;
-      if (chunk.metadata) body.metadata = chunk.metadata;
-      finish = choice?.finish_reason || finish;
-      const delta = fieldsOf(choice?.delta);
-      const { text, thinking } = wordsIn(delta);
-      counted = Boolean(amountIn(fieldsOf(usage).completion_tokens)) && !text && !thinking;
-      onDelta("thinking", thinking);
-      onDelta("text", text);
-      if (recordsIn(delta.tool_calls).length > 0) onDelta("tool_call", "call");
-      addDelta(message, delta);
-    }
-    return finish ? whole() : undefined;
+export const joinChatStream: JoinStream = async (events, onDelta) => {
+  const body: Body = {};
+  const message: Body = {};
+  let finish: unknown;
+  let counted = false;
+  const whole = () => ({ ...body, choices: [{ message, finish_reason: finish }] });
+  for await (const data of events) {
+    // A gateway may also say this when its upstream broke off. Some servers never give a reason, but count at the end.
+    if (data === "[DONE]") return finish || counted ? whole() : undefined;
+    const chunk = jsonIn(data);
+    if (!isRecord(chunk)) return undefined;
+    const choice = recordsIn(chunk.choices).find(({ index }) => !index);
+    if (chunk.error || choice?.error) return { error: chunk.error || choice?.error };
+    const usage = chunk.usage ?? fieldsOf(chunk.x_groq).usage ?? choice?.usage;
+    if (usage) body.usage = usage;
+    if (chunk.model) body.model = chunk.model;
+    if (chunk.metadata) body.metadata = chunk.metadata;
+    finish = choice?.finish_reason || finish;
+    const delta = fieldsOf(choice?.delta);
+    const { text, thinking } = wordsIn(delta);
+    counted = Boolean(amountIn(fieldsOf(usage).completion_tokens)) && !text && !thinking;
+    onDelta("thinking", thinking);
+    onDelta("text", text);
+    if (recordsIn(delta.tool_calls).length > 0) onDelta("tool_call", "call");
+    addDelta(message, delta);
+  }
+  return finish ? whole() : undefined;
+};
+
+export const isThought = ({ type }: Body) => type === "thinking" || type === "reasoning";
+
+/** The text and thinking in a message, or in a piece of one. */
+export function wordsIn({ content, refusal, reasoning_content, reasoning }: Body) {
+  const pieces = recordsIn(content);
+  const thoughts = pieces.filter(isThought).map((piece) => joinText(piece.thinking ?? piece.text));
+  return {
+    text: stringIn(content) || joinText(pieces.filter((piece) => !isThought(piece))) || stringIn(refusal),
+    thinking: stringIn(reasoning_content) || stringIn(reasoning) || thoughts.join("\n\n"),
   };
 }
 

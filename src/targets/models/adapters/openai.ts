@@ -5,12 +5,10 @@ import type { ModelParams, Tool } from "../../../core/suite.js";
 import type { Request, Tokens } from "../../../core/target.js";
 import { type Part, type ToolCall, textOf } from "../../../core/transcript.js";
 import { type HttpResponse, httpFetch } from "../../network/http-fetch.js";
-import { type Asked, brokenOff, readBody } from "../api-errors.js";
+import { type Asked, brokenOff, readBody, responseWith } from "../api-errors.js";
 import type { Endpoint } from "../route.js";
-import type { Answer, ApiAdapter, ApiResponse, Content, Dialect, Transport } from "./adapter.js";
+import type { Answer, ApiAdapter, ApiResponse, Body, Content, Dialect, Transport } from "./adapter.js";
 import { eventsIn, type JoinStream } from "./openai-streams.js";
-
-export type Body = Record<string, unknown>;
 
 /** What OpenAI's formats share: the SDK, errors, and how tokens are capped and counted. */
 export function openAiAdapter(
@@ -37,10 +35,9 @@ export function openAiAdapter(
       if (stream) body.stream = true;
       return { path, body, mostOutput: (capIn(body) ?? 0) * (amountIn(body.n) || 1) };
     },
-    async connect(endpoint) {
-      const outside = outsideDeployment(endpoint);
-      const sdk = await connectSdk(endpoint);
-      const forResponses = outside.url === endpoint.url ? sdk : await connectSdk(outside);
+    connect(endpoint) {
+      const sdk = connectSdk(endpoint);
+      const forResponses = connectSdk(outsideDeployment(endpoint));
       return (call, transport) => (call.path === "/responses" ? forResponses : sdk)(call, transport);
     },
     read,
@@ -49,7 +46,7 @@ export function openAiAdapter(
       (async (stream, asked, onDelta) => {
         const body = await joinStream(eventsIn(stream), onDelta);
         if (!body) throw brokenOff(asked);
-        return read({ status: 200, headers: {}, text: JSON.stringify(body) }, asked);
+        return read(responseWith(body), asked);
       }),
   };
 }
@@ -87,7 +84,7 @@ export interface SdkRequest {
  * drop error bodies of other shapes than OpenAI's and spend more on streams than the rest of the call does. None of the
  * SDK's headers is sent, since it fills them from OPENAI_API_KEY, OPENAI_CUSTOM_HEADERS and more, whatever the host.
  */
-export async function connectSdk({ url, query }: Endpoint) {
+export function connectSdk({ url, query }: Endpoint) {
   const noAccount = { apiKey: "unused", adminAPIKey: null, organization: null, project: null };
   // A run from stored replies never loads it.
   let client: OpenAI | undefined;
@@ -106,7 +103,7 @@ export async function connectSdk({ url, query }: Endpoint) {
 const CAP_FIELDS = ["max_tokens", "max_completion_tokens", "max_output_tokens"] as const;
 
 /** The largest token cap among a body's fields. */
-export function capIn(body: Record<string, unknown> = {}): number | undefined {
+export function capIn(body: Body = {}): number | undefined {
   const caps = CAP_FIELDS.map((field) => body[field]).filter((cap) => typeof cap === "number");
   return caps.length > 0 && Math.min(...caps) > 0 ? Math.max(...caps) : undefined;
 }
@@ -142,7 +139,7 @@ function reportedCost(body: Body): number | undefined {
   return upstream === undefined ? undefined : fee + upstream;
 }
 
-export function readToolCall(id: unknown, { name, arguments: given }: Body, index: number): ToolCall {
+export function toolCallOf(id: unknown, { name, arguments: given }: Body, index: number): ToolCall {
   return { id: stringIn(id) || `call_${index}`, name: stringIn(name), arguments: argumentsIn(given) };
 }
 
@@ -169,7 +166,7 @@ export function withStrictness({ name, schema }: NonNullable<Request["schema"]>)
 /** OpenAI promises a shape only if every object is closed and requires all its fields; it refuses any other as strict. */
 function isStrict(node: unknown): boolean {
   if (typeof node !== "object" || node === null) return true;
-  const { type, properties = {}, required, additionalProperties } = node as Record<string, unknown>;
+  const { type, properties = {}, required, additionalProperties } = node as Body;
   if (["allOf", "oneOf", "not", "if"].some((keyword) => keyword in node)) return false;
   const complete = Object.keys(properties ?? {}).every((name) => Array.isArray(required) && required.includes(name));
   if (type === "object" && !(complete && additionalProperties === false)) return false;

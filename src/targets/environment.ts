@@ -4,6 +4,10 @@ import type { HostQueue } from "./network/pacer.js";
 
 /** What targets need to know of the user's settings. */
 export interface Environment {
+  /** The workspace's folder. */
+  root: string;
+  /** The workspace's `.env`, which is where users' apps expect their keys to come from. */
+  variables(): Record<string, string>;
   /** A variable's first value in the order of precedence, with where it was set. */
   variable(name: string): Variable | undefined;
   /** A key that the editor keeps for exactly this origin. */

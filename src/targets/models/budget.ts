@@ -3,7 +3,7 @@ import { countsHigh, mostTokensOf } from "../../core/attachment-tokens.js";
 import { CaseError } from "../../core/errors.js";
 import type { Tokens } from "../../core/target.js";
 import { formatUsd } from "../../core/wording.js";
-import { type Stops, waitUnlessStopped } from "../network/on-abort.js";
+import { type Stops, waitUnlessStopped } from "../waits.js";
 import type { ApiCall } from "./adapters/adapter.js";
 import type { Pricing } from "./prices.js";
 

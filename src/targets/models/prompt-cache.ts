@@ -1,7 +1,7 @@
 import { hashOf } from "../../core/hash.js";
 import type { CallOptions, Reply, Request } from "../../core/target.js";
 import type { Environment } from "../environment.js";
-import { type Stops, sleep, waitUnlessStopped } from "../network/on-abort.js";
+import { type Stops, sleep, waitUnlessStopped } from "../waits.js";
 import { declare } from "./adapters/openai.js";
 import type { Route } from "./route.js";
 

@@ -6,8 +6,8 @@ import { getProxyForUrl } from "proxy-from-env";
 import { CaseError, messageOf } from "../../core/errors.js";
 import { shouldYield, yieldToEventLoop } from "../../core/time-slice.js";
 import { formatDuration } from "../../core/wording.js";
+import { onAbort } from "../waits.js";
 import { isLoopback } from "./destination.js";
-import { onAbort } from "./on-abort.js";
 
 /**
  * One HTTP exchange on a kept-alive connection, with the whole body read. Any status resolves. Rejects with the

@@ -1,8 +1,8 @@
 import { CaseError } from "../../core/errors.js";
 import type { CallOptions, Wait } from "../../core/target.js";
+import { type Stops, waitUnlessStopped } from "../waits.js";
 import { Concurrency } from "./concurrency.js";
 import type { HttpResponse } from "./http-fetch.js";
-import { type Stops, waitUnlessStopped } from "./on-abort.js";
 import { Rate } from "./rate.js";
 
 /** Decides when each call to one model at one endpoint is sent. */

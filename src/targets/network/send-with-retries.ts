@@ -1,8 +1,8 @@
 import { CaseError, ERROR_KINDS } from "../../core/errors.js";
 import type { CallOptions } from "../../core/target.js";
 import type { Environment } from "../environment.js";
+import { sleep, throwIfStopped } from "../waits.js";
 import type { HttpResponse } from "./http-fetch.js";
-import { sleep, throwIfStopped } from "./on-abort.js";
 import { BLOCKED, type CallEnding, type Pacer } from "./pacer.js";
 
 /**

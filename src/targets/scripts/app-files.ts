@@ -1,5 +1,5 @@
 import { basename, dirname, extname, posix, resolve } from "node:path";
-import type { ChildEnvironment } from "./child-process.js";
+import type { Environment } from "../environment.js";
 import {
   fromRoot,
   MISSING,
@@ -36,7 +36,7 @@ export class AppFiles {
   private hashing: Promise<unknown> = Promise.resolve();
   private last: { text: string; files: ReadFiles } | undefined;
 
-  constructor({ root, variable }: ChildEnvironment) {
+  constructor({ root, variable }: Environment) {
     this.root = root;
     this.resultsDir = resolve(root, variable("RESULTS_DIR")?.value ?? "results");
     this.nameOf = ownFileNamer(root, this.resultsDir);

@@ -1,14 +1,13 @@
 import type { ChildProcess, StdioOptions } from "node:child_process";
+import { extname, resolve } from "node:path";
 import type { Readable } from "node:stream";
 import launch from "cross-spawn";
+import which from "which";
 import type { Environment } from "../environment.js";
 import { guardGroup, killTree, WINDOWS } from "./kill-tree.js";
 
-export interface ChildEnvironment extends Pick<Environment, "variable" | "timeoutMs" | "log"> {
-  root: string;
-  /** The workspace's `.env`, which is where users' apps expect their keys to come from. */
-  variables(): Record<string, string>;
-  /** Those that win over any other. */
+export interface ChildEnvironment extends Environment {
+  /** Variables that win over any other. */
   overrides?: Record<string, string>;
 }
 
@@ -61,12 +60,12 @@ export function startChild(
     log(line);
   });
   let end: (ending: Ending) => void;
-  const ended = new Promise<Ending>((resolve) => {
-    end = resolve;
+  const ended = new Promise<Ending>((settle) => {
+    end = settle;
     child.on("error", ({ message, code }: NodeJS.ErrnoException) => {
       if (killed && alive) return giveUp();
       const why = code === "ENOENT" ? `there is no program named "${program}"` : message;
-      resolve({ description: `could not be started: ${why}`, ok: false, started: false });
+      end({ description: `could not be started: ${why}`, ok: false, started: false });
     });
     child.on("exit", () => {
       alive = false;
@@ -77,11 +76,40 @@ export function startChild(
     });
     child.on("close", (code, signal) => {
       const how = signal ? `was killed by ${signal}` : `exited with code ${code}`;
-      resolve({ description: stderr.trim() ? `${how}: ${stderr.trim()}` : how, ok: code === 0, started: true });
+      end({ description: stderr.trim() ? `${how}: ${stderr.trim()}` : how, ok: code === 0, started: true });
     });
   });
   return { process: child, ended, kill };
 }
+
+/**
+ * The path of a program. A test file is shared between systems, so where there is none of that name, it is taken as
+ * this system writes it: `python3` may be `python` or `py`, and `.venv/bin/python` may be `.venv\Scripts\python.exe`.
+ */
+export function findProgram(program: string, cwd: string, env: NodeJS.ProcessEnv): string | undefined {
+  const slashed = program.replaceAll("\\", "/");
+  const local = WINDOWS
+    ? slashed.replace(/\/bin\/([^/]+)$/, "/Scripts/$1").replace(/\/python3$/, "/python")
+    : slashed.replace(/\/Scripts\/([^/]+?)(\.exe)?$/i, "/bin/$1");
+  const names = new Set([program, local, ...(PYTHONS.includes(program) ? PYTHONS : [])]);
+  let stub: string | undefined;
+  for (const name of names) {
+    // Windows looks in the current folder first, where it would take `node.js` for `node`.
+    const places = /[/\\]/.test(name) ? [resolve(cwd, name)] : WINDOWS ? [resolve(cwd, name), name] : [name];
+    const options = { nothrow: true, path: env.PATH, pathExt: extname(name) ? undefined : PROGRAM_ENDINGS } as const;
+    for (const place of places) {
+      const path = which.sync(place, options);
+      if (path && !STORE_STUB.test(path)) return resolve(path);
+      stub ??= path ?? undefined;
+    }
+  }
+  return stub;
+}
+
+const PROGRAM_ENDINGS = ".com;.exe;.bat;.cmd";
+const PYTHONS = WINDOWS ? ["python", "py", "python3"] : ["python3", "python"];
+/** Unless Python came from the Microsoft Store, this only offers to install it. */
+const STORE_STUB = /\\WindowsApps\\python3?\.exe$/i;
 
 /** The environment of the user's code. On Windows, where `Path` is `PATH`, its names are in capitals. */
 export function variablesFor(environment: ChildEnvironment): NodeJS.ProcessEnv {

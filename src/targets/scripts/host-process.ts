@@ -3,19 +3,20 @@ import { basename, join } from "node:path";
 import { CaseError } from "../../core/errors.js";
 import { jsonIn } from "../../core/loose-json.js";
 import type { ScriptRef } from "../../core/target-spec.js";
+import { type Deadline, deadline, timedOut } from "../waits.js";
 import type { Link, Trace } from "../watching/watcher.js";
 import type { ProcessReads, ReadFiles } from "./app-files.js";
 import {
   type Child,
   type ChildEnvironment,
   type Ending,
+  findProgram,
   readLines,
   startChild,
   variablesFor,
 } from "./child-process.js";
-import { findProgram } from "./find-program.js";
+import { WINDOWS } from "./kill-tree.js";
 import { type HostMessage, type HostVerdict, MESSAGE_FD, REQUEST_FD } from "./protocol.js";
-import { type Deadline, deadline, timedOut } from "./time-limit.js";
 
 /** One process that runs the user's functions, and the account of whose fault it is when it hangs or dies. */
 export class HostProcess {
@@ -242,6 +243,6 @@ function interpreterFor(environment: ChildEnvironment): string {
   const named = variable("EVALLENS_PYTHON")?.value;
   if (named) return find(named) ?? named;
   const own = variable("VIRTUAL_ENV") ? [] : [".venv/bin/python", "venv/bin/python"];
-  const usual = process.platform === "win32" ? "python" : "python3";
+  const usual = WINDOWS ? "python" : "python3";
   return own.map(find).find(Boolean) ?? find(usual) ?? usual;
 }

@@ -1,6 +1,6 @@
 import { CaseError } from "../../core/errors.js";
 import type { ScriptRef } from "../../core/target-spec.js";
-import type { Stops } from "../network/on-abort.js";
+import { onAbort, type Stops } from "../waits.js";
 import { MODEL_PATH } from "../watching/protocol.js";
 import { Link, type Trace, type Watcher } from "../watching/watcher.js";
 import { AppFiles, ProcessReads } from "./app-files.js";
@@ -55,17 +55,16 @@ class HostPool {
 
   call(script: ScriptRef, args: unknown[] | null, signals?: Stops, trace?: Trace): Promise<Returned> {
     const id = ++this.lastId;
-    let abandon = () => {};
+    let forget: (() => void) | undefined;
     return new Promise<Returned>((resolve, reject) => {
       signals?.signal.throwIfAborted();
       const { timeoutMs } = this.environment;
-      const watch = this.watcher && MODEL_PATH;
+      const watch = this.watcher && MODEL_PATH.source;
       const line = `${JSON.stringify({ id, script, args, timeoutMs, watch } satisfies HostRequest)}\n`;
-      abandon = () => reject(signals?.signal.reason);
-      signals?.signal.addEventListener("abort", abandon);
+      forget = signals && onAbort(signals.signal, reject);
       this.waiting.push({ id, script, line, halt: signals?.halt, trace, resolve, reject });
       this.dispatch();
-    }).finally(() => signals?.signal.removeEventListener("abort", abandon));
+    }).finally(() => forget?.());
   }
 
   async close(): Promise<void> {

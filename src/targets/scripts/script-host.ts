@@ -202,7 +202,7 @@ function describe(thrown: unknown): string {
   return own ? `${message} (${own[1]})` : message;
 }
 
-export type UserFunction = (...args: unknown[]) => unknown;
+type UserFunction = (...args: unknown[]) => unknown;
 
 /** Imports the user's TypeScript or JavaScript into this process, which must be a script host. */
 async function loadFunction({ path, source, export: name }: ScriptRef): Promise<UserFunction> {

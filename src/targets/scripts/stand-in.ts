@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { hashOf } from "../../core/hash.js";
 import type { StandIn } from "../../core/target-spec.js";
+import { interceptFs } from "./watch-files.js";
 
 /** Copies, outside the workspace, that an app is given in place of one of its files. */
 export function standInsFor(path: string) {
@@ -34,18 +35,11 @@ export function useStandIn({ path, copy }: StandIn): void {
       return false;
     }
   };
-  const opening = "open readFile openAsBlob copyFile writeFile appendFile".split(" ");
-  for (const name of [...opening, "stat"]) {
-    const apply = (original: Method, self: unknown, [given, ...rest]: unknown[]) => {
-      if (!isOurs(given)) return Reflect.apply(original, self, [given, ...rest]);
-      if (opening.includes(name)) writeFileSync(`${copy}.read`, "");
-      return Reflect.apply(original, self, [copy, ...rest]);
-    };
-    for (const api of [fs, fs.promises] as unknown as Record<string, Method | undefined>[]) {
-      for (const each of [name, `${name}Sync`]) if (api[each]) api[each] = new Proxy(api[each], { apply });
-    }
-  }
+  interceptFs("stat", ([given, ...rest]) => [isOurs(given) ? copy : given, ...rest]);
+  interceptFs("open readFile openAsBlob copyFile writeFile appendFile", ([given, ...rest]) => {
+    if (!isOurs(given)) return [given, ...rest];
+    writeFileSync(`${copy}.read`, "");
+    return [copy, ...rest];
+  });
   syncBuiltinESMExports();
 }
-
-type Method = (...args: unknown[]) => unknown;

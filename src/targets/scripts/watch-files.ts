@@ -19,26 +19,18 @@ export function watchFiles(report: (use: FileUse) => void): void {
     } else if (!stats || stats.isFile()) report({ how, path, stamp: stats ? `${stats.size} ${stats.mtimeNs}` : "" });
   };
 
-  const watch = (names: string, before: (...args: unknown[]) => void) => {
-    const apply = (original: Method, self: unknown, args: unknown[]) => {
-      if (!busy) {
-        busy = true;
-        try {
-          before(...args);
-        } catch {
-          // The call itself fails in the same way, with the error that the app expects.
-        }
-        busy = false;
+  const watch = (names: string, before: (...args: unknown[]) => void) =>
+    interceptFs(names, (args) => {
+      if (busy) return args;
+      busy = true;
+      try {
+        before(...args);
+      } catch {
+        // The call itself fails in the same way, with the error that the app expects.
       }
-      return Reflect.apply(original, self, args);
-    };
-    for (const name of names.split(" ").flatMap((name) => [name, `${name}Sync`])) {
-      for (const api of [fs, fs.promises] as unknown as Record<string, Method | undefined>[]) {
-        // A proxy keeps the function's name, length and properties, which `promisify` reads.
-        if (api[name]) api[name] = new Proxy(api[name], { apply });
-      }
-    }
-  };
+      busy = false;
+      return args;
+    });
   watch("open", (path, flags) => note(useFor(flags), path));
   watch("readFile openAsBlob", (path, options) => note(useFor(Object(options).flag), path));
   watch("readdir opendir", (path, options) => note("list", path, Object(options).recursive));
@@ -48,6 +40,17 @@ export function watchFiles(report: (use: FileUse) => void): void {
   watch("rename", (from) => note("write", from));
   watch("copyFile cp rename", (_from, to) => note("write", to));
   syncBuiltinESMExports();
+}
+
+/** Passes the arguments of these functions through `change`, in their callback, synchronous and promise forms. */
+export function interceptFs(names: string, change: (args: unknown[]) => unknown[]): void {
+  const apply = (original: Method, self: unknown, args: unknown[]) => Reflect.apply(original, self, change(args));
+  for (const name of names.split(" ").flatMap((name) => [name, `${name}Sync`])) {
+    for (const api of [fs, fs.promises] as unknown as Record<string, Method | undefined>[]) {
+      // A proxy keeps the function's name, length and properties, which `promisify` reads.
+      if (api[name]) api[name] = new Proxy(api[name], { apply });
+    }
+  }
 }
 
 type Method = (...args: unknown[]) => unknown;

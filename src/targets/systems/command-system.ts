@@ -7,11 +7,10 @@ import { isSecretVariable, MASK } from "../../core/secrets.js";
 import type { CommandSpec } from "../../core/target-spec.js";
 import { pathKey, relativeName } from "../disk-paths.js";
 import type { Environment } from "../environment.js";
-import { type ChildEnvironment, startChild, variablesFor } from "../scripts/child-process.js";
-import { findProgram } from "../scripts/find-program.js";
+import { findProgram, startChild, variablesFor } from "../scripts/child-process.js";
 import { WINDOWS } from "../scripts/kill-tree.js";
 import { MAX_OUTPUT_MB } from "../scripts/protocol.js";
-import { withTimeLimit } from "../scripts/time-limit.js";
+import { withTimeLimit } from "../waits.js";
 import type { CommandRelay } from "../watching/command-relay.js";
 import { Link, type Trace, type Watcher } from "../watching/watcher.js";
 import { withImportedFiles } from "./identity.js";
@@ -19,11 +18,7 @@ import { readSdkValue } from "./read-returned.js";
 import { inputOf, isEnvelope, readReply, type System } from "./system.js";
 
 /** One process per case: the case on standard input, the reply on standard output. */
-export function commandSystem(
-  spec: CommandSpec,
-  environment: Environment & ChildEnvironment,
-  watcher?: Watcher,
-): System {
+export function commandSystem(spec: CommandSpec, environment: Environment, watcher?: Watcher): System {
   const { argv, cwd, input: format = "text" } = spec;
   const env = variablesFor(environment);
   // A shell has put the key in the place of `$MY_KEY`, where nothing else need show that it is one.

@@ -3,8 +3,8 @@ import { hashOf } from "../../core/hash.js";
 import type { Target } from "../../core/target.js";
 import type { Environment } from "../environment.js";
 import { refuseUnreachedAttachments } from "../scripts/protocol.js";
-import { timedOut, withTimeLimit } from "../scripts/time-limit.js";
 import { wholeValue } from "../scripts/whole-value.js";
+import { timedOut, withTimeLimit } from "../waits.js";
 import { type CallPath, Link, type Trace, Watcher } from "../watching/watcher.js";
 import { readReturned } from "./read-returned.js";
 import { argumentsOf, type SystemFunction } from "./system.js";
@@ -72,6 +72,9 @@ async function withVariables(variables: Record<string, string>, work: () => Prom
   try {
     return await work();
   } finally {
-    for (const name of --borrowers === 0 ? borrowed : []) if (borrowed.delete(name)) delete process.env[name];
+    if (--borrowers === 0) {
+      for (const name of borrowed) delete process.env[name];
+      borrowed.clear();
+    }
   }
 }

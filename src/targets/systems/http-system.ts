@@ -11,15 +11,14 @@ import { checkHeader, type Destination, fillHeaders, fillVariables, VARIABLE } f
 import { type HttpResponse, httpFetch } from "../network/http-fetch.js";
 import { HostQueue } from "../network/pacer.js";
 import { sendWithRetries } from "../network/send-with-retries.js";
-import type { ChildEnvironment } from "../scripts/child-process.js";
 import { openScripts } from "../scripts/open-scripts.js";
 import { MAX_OUTPUT_MB } from "../scripts/protocol.js";
 import { HttpSession } from "./http-session.js";
 import { readHttpBody } from "./read-returned.js";
-import { inputOf, readReply, type System } from "./system.js";
+import { inputOf, readReply, type System, type SystemContext } from "./system.js";
 
 /** One request per case. Only one that got a 429 is sent again, since the app may have acted on any other. */
-export function httpSystem(spec: HttpSpec, environment: Environment & ChildEnvironment): System {
+export function httpSystem(spec: HttpSpec, environment: Environment): System {
   const { output, transform } = spec;
   const [url, headers, body] = maskData([spec.url, spec.headers, spec.body] as const, environment.noteSecret);
   const method = spec.method?.toUpperCase() ?? "POST";
@@ -50,7 +49,7 @@ export function httpSystem(spec: HttpSpec, environment: Environment & ChildEnvir
       if (request.session && request.turn) sessions.set(request.session, session);
       let response: HttpResponse;
       try {
-        const { url, ...sent } = await requestTo(spec, method, { ...request, known: session }, prepare());
+        const { url, ...sent } = await requestTo(spec, method, request, session, prepare());
         const send = () =>
           httpFetch(url, { ...sent, method, signal: options.signal, timeoutMs, mostMb: MAX_OUTPUT_MB });
         response = await sendWithRetries({ send, read }, pacer, { maxRetries: 0, log }, options);
@@ -76,9 +75,6 @@ export function httpSystem(spec: HttpSpec, environment: Environment & ChildEnvir
   };
 }
 
-/** A request, and what the endpoint said of its session in earlier turns. */
-type InSession = Request & { known: HttpSession };
-
 interface Prepared {
   origin: string;
   headers: Record<string, string>;
@@ -100,10 +96,12 @@ function prepareRequests(spec: HttpSpec, origin: string | undefined, environment
   return { origin, fillSecrets, headers: fillHeaders(spec.headers ?? {}, destination, environment) };
 }
 
-async function requestTo(spec: HttpSpec, method: string, request: InSession, prepared: Prepared) {
+async function requestTo(spec: HttpSpec, method: string, request: Request, session: HttpSession, prepared: Prepared) {
   const { origin, fillSecrets } = prepared;
   const rendered = await spec.render?.(request);
-  const written = rendered?.url ?? fillText(spec.url, request, fillSecrets, encodeURIComponent);
+  const [input, context] = inputOf(request);
+  const scope: Scope = { values: valuesOf(input, context), session, fillSecrets };
+  const written = rendered?.url ?? fillText(spec.url, scope, encodeURIComponent);
   // No escape keeps ".." from meaning the parent folder.
   if (DOT_SEGMENT.test(written) && !DOT_SEGMENT.test(spec.url)) {
     throw new CaseError("invalid_case", 'A value of "." or ".." cannot be part of a URL\'s path.');
@@ -112,16 +110,15 @@ async function requestTo(spec: HttpSpec, method: string, request: InSession, pre
   if (url.origin !== origin) throw new CaseError("invalid_case", `This case's URL is not at ${origin}.`);
   const headers: Record<string, string> = {};
   for (const [name, written] of Object.entries(prepared.headers)) {
-    const value = request.known.inHeader(written);
+    const value = session.inHeader(written);
     if (value !== undefined) headers[name] = checkHeader(name, value);
   }
   for (const [name, value] of Object.entries(rendered?.headers ?? {})) {
     headers[name.toLowerCase()] = checkHeader(name, value);
   }
-  const cookie = request.known.cookie(headers.cookie);
+  const cookie = session.cookie(headers.cookie);
   if (cookie) headers.cookie = cookie;
 
-  const [input, context] = inputOf(request);
   // A promptfoo config, which renders its own request, has its images in the prompt and the variables.
   const isOwnRequest = spec.body !== undefined || method === "GET";
   if (
@@ -139,8 +136,8 @@ async function requestTo(spec: HttpSpec, method: string, request: InSession, pre
   const type = headers["content-type"] ?? "";
   let body: unknown;
   if (rendered && "body" in rendered) body = rendered.body;
-  else if (spec.body !== undefined) body = ownBody(spec.body, type, request, fillSecrets);
-  else if (method !== "GET") body = { input, ...context, session: request.turn && request.known.value };
+  else if (spec.body !== undefined) body = ownBody(spec.body, type, scope);
+  else if (method !== "GET") body = { input, ...context, session: request.turn && session.value };
   else if (!rendered && !PLACEHOLDER.test(spec.url)) url.searchParams.set("input", input);
   if (body === undefined) return { url: url.href, headers };
 
@@ -154,55 +151,54 @@ async function requestTo(spec: HttpSpec, method: string, request: InSession, pre
 const DOT_SEGMENT = /^[^?]*\/\.\.?([/?]|$)/;
 const FORM = /x-www-form-urlencoded/i;
 
-function ownBody(body: unknown, type: string, request: InSession, fillSecrets: Prepared["fillSecrets"]): unknown {
-  if (typeof body !== "string") return fillBody(body, request, fillSecrets);
+/** What one request's `{{name}}` and `${NAME}` are filled from. */
+interface Scope extends Pick<Prepared, "fillSecrets"> {
+  values: Record<string, unknown>;
+  session: HttpSession;
+}
+
+function valuesOf(input: string, context: SystemContext): Scope["values"] {
+  const { messages, system = "", vars, tools = [], attachments = [], output_schema = null } = context;
+  return { prompt: input, messages, system, tools, attachments, output_schema, vars, ...vars, input };
+}
+
+function ownBody(body: unknown, type: string, scope: Scope): unknown {
+  if (typeof body !== "string") return fillBody(body, scope);
   // JSON written as one string is still JSON, in which a case's quotes must not end a value.
   const json = jsonIn(body);
-  if (typeof json === "object") return fillBody(json, request, fillSecrets);
+  if (typeof json === "object") return fillBody(json, scope);
   if (/json/i.test(type) || /^\s*\{\s*"/.test(body)) {
     throw new CaseError("setup", 'The body is not valid JSON. Put each placeholder in quotes, as in "{{input}}".');
   }
-  return fillText(body, request, fillSecrets, FORM.test(type) ? encodeURIComponent : undefined);
+  return fillText(body, scope, FORM.test(type) ? encodeURIComponent : undefined);
 }
 
 /** A string that is one `{{name}}` becomes that value, of whatever type; elsewhere a value is inserted as text. */
-function fillBody(body: unknown, request: InSession, fillSecrets: (text: string) => string): unknown {
-  if (Array.isArray(body)) return body.map((item) => fillBody(item, request, fillSecrets));
+function fillBody(body: unknown, scope: Scope): unknown {
+  if (Array.isArray(body)) return body.map((item) => fillBody(item, scope));
   if (typeof body === "string") {
     const [before, name, after, more] = body.split(PLACEHOLDER);
     const whole = name !== undefined && before === "" && after === "" && more === undefined;
-    return whole ? lookUp(name, request) : fillText(body, request, fillSecrets);
+    return whole ? lookUp(name, scope) : fillText(body, scope);
   }
   if (typeof body !== "object" || body === null) return body;
-  return Object.fromEntries(Object.entries(body).map(([key, value]) => [key, fillBody(value, request, fillSecrets)]));
+  return Object.fromEntries(Object.entries(body).map(([key, value]) => [key, fillBody(value, scope)]));
 }
 
 /** `fillSecrets` sees only the template's own text, so a case that holds `${KEY}` gets no key. */
-function fillText(
-  template: string,
-  request: InSession,
-  fillSecrets: (text: string) => string,
-  encode = (text: string) => text,
-): string {
+function fillText(template: string, scope: Scope, encode = (text: string) => text): string {
   const parts = template.split(PLACEHOLDER);
-  return parts.map((part, at) => (at % 2 === 0 ? fillSecrets(part) : encode(textFor(part, request)))).join("");
+  return parts
+    .map((part, at) => (at % 2 === 0 ? scope.fillSecrets(part) : encode(asText(lookUp(part, scope)))))
+    .join("");
 }
 
-export const PLACEHOLDER = /\{\{\s*([^{}\s]+)\s*\}\}/;
-
-function textFor(name: string, request: InSession): string {
-  const value = lookUp(name, request);
-  return value === undefined ? "" : asText(value);
-}
+const PLACEHOLDER = /\{\{\s*([^{}\s]+)\s*\}\}/;
 
 /** Nothing, for a session that the endpoint has yet to name: its key is then left out of the body. */
-function lookUp(name: string, request: InSession): unknown {
-  const [input, { messages, system = "", vars, tools = [], attachments = [], output_schema = null }] = inputOf(request);
-  const value = valueAt(
-    { prompt: input, messages, system, tools, attachments, output_schema, vars, ...vars, input },
-    name,
-  );
+function lookUp(name: string, { values, session }: Scope): unknown {
+  const value = valueAt(values, name);
   if (value !== undefined) return value;
-  if (name === "session") return request.known.value;
+  if (name === "session") return session.value;
   throw new CaseError("invalid_case", `The endpoint's request uses {{${name}}}, and this case has no such variable.`);
 }

@@ -4,7 +4,6 @@ import type { Target } from "../../core/target.js";
 import type { FunctionSpec, ModelSpec, TargetSpec } from "../../core/target-spec.js";
 import { relativeName } from "../disk-paths.js";
 import type { Environment } from "../environment.js";
-import type { ChildEnvironment } from "../scripts/child-process.js";
 import { openScripts } from "../scripts/open-scripts.js";
 import { STAND_IN_VARIABLE } from "../scripts/stand-in.js";
 import { type CallPath, type Trace, Watcher } from "../watching/watcher.js";
@@ -23,7 +22,7 @@ export type SystemTarget = Target & Pick<System, "settings" | "authorize" | "fil
  */
 export async function openSystem(
   spec: Exclude<TargetSpec, ModelSpec>,
-  environment: Environment & ChildEnvironment,
+  environment: Environment,
   path?: CallPath,
 ): Promise<SystemTarget> {
   const watcher = path && spec.kind !== "http" && spec.trace !== false ? new Watcher(path) : undefined;
@@ -47,7 +46,7 @@ export async function openSystem(
 
 function scriptSystem(
   { script, args = argumentsOf, standIn }: FunctionSpec,
-  environment: Environment & ChildEnvironment,
+  environment: Environment,
   watcher?: Watcher,
 ): System {
   const given = standIn && { [STAND_IN_VARIABLE]: JSON.stringify(standIn, ["path", "copy"]) };

@@ -80,7 +80,7 @@ export function readReply(returned: unknown, latency_ms: number | null): Reply {
     calls_seen: tool_calls !== undefined,
     context: fields.context == null ? undefined : [fields.context].flat().map(readDocument),
     provider_response: isRecord(fields.provider_response) ? fields.provider_response : undefined,
-    tokens: readTokens(usage),
+    tokens: reportedTokens(usage),
     cost_usd: firstAmount(fields.cost_usd, fields.cost, usage.cost_usd, usage.cost) ?? null,
     latency_ms: latency_ms === null ? null : Math.round(latency_ms * 1000) / 1000,
   };
@@ -98,7 +98,7 @@ function readDocument(document: unknown): ContextDocument {
   return { id: name == null ? undefined : asText(name), text: asText(body) };
 }
 
-function readTokens(usage: Record<string, unknown>): Tokens | null {
+function reportedTokens(usage: Record<string, unknown>): Tokens | null {
   const count = (...names: string[]) =>
     firstAmount(...names.flatMap((name) => [usage[name], usage[`${name}_tokens`], usage[`${name}Tokens`]]));
   const input = count("input", "prompt");

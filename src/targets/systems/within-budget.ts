@@ -1,7 +1,7 @@
 import { CaseError } from "../../core/errors.js";
 import type { Target } from "../../core/target.js";
 import type { Budget, Settle } from "../models/budget.js";
-import { type Stops, waitUnlessStopped } from "../network/on-abort.js";
+import { type Stops, waitUnlessStopped } from "../waits.js";
 
 /**
  * Counts what a system says that it cost against the budget. Nobody knows that in advance, so each call sets aside as

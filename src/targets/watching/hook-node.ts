@@ -6,7 +6,7 @@ import https from "node:https";
 import { syncBuiltinESMExports } from "node:module";
 import type { Line, Verdict } from "./protocol.js";
 import { relayInMemory, relayStream, requestOptions } from "./relay.js";
-import { isModelPath, type Tap, tap, toHeaders } from "./tap.js";
+import { isModelPath, type RequestBody, type Tap, tap, toHeaders } from "./tap.js";
 
 /**
  * Runs an app's code so that its model calls, and those of all that it starts, are asked about on `line`. Code outside
@@ -106,7 +106,7 @@ interface Dispatch {
   path: string;
   method: string;
   headers?: unknown;
-  body?: string | Uint8Array | AsyncIterable<Uint8Array | string> | null;
+  body?: RequestBody;
 }
 
 // biome-ignore lint/suspicious/noExplicitAny: undici has two sets of callbacks, each with its own parameters.

@@ -76,6 +76,11 @@ export class InnerCall {
     this.verdict = this.admit().catch((reason) => this.refuse(reason));
   }
 
+  /** A budget's token cap cut it short, so the case's reply must not stand in for another run's. */
+  get cutByBudget(): boolean {
+    return this.capped && this.step?.cut === true;
+  }
+
   private get isWhole(): boolean {
     return this.stored !== undefined && !this.stored.failed;
   }
@@ -101,7 +106,7 @@ export class InnerCall {
       );
     }
 
-    this.pricing = await pricingFor(request, this.watcher);
+    this.pricing = await pricingFor(request, this.watcher.path);
     const { atMost } = this.pricing;
     if (budget && !atMost) {
       const advice = `Set its price, ${FETCH_PRICES}, or run with no budget.`;
@@ -188,7 +193,8 @@ export class InnerCall {
     // What cannot be read may be whole all the same, but only a replay is given it again.
     const failed = error !== undefined || (this.capped && step?.cut) || undefined;
     const kept = Object.entries(headers).filter(([name]) => !NOT_KEPT.test(name));
-    const isSafe = status > 0 && status !== 401 && status !== 403 && !secretsOf(this.watcher).occurIn(bytes.toString());
+    const { secrets } = knownOf(this.watcher.path);
+    const isSafe = status > 0 && status !== 401 && status !== 403 && !secrets.occurIn(bytes.toString());
     this.finish(
       isSafe
         ? { ...stored, headers: Object.fromEntries(kept), body: bytes.toString("base64"), cost_usd, failed }
@@ -223,11 +229,6 @@ export class InnerCall {
     if (stored) this.store?.keep(this.hash, this.owner?.row, stored);
     this.resolve();
   }
-
-  /** A budget's token cap cut it short, so the case's reply must not stand in for another run's. */
-  get cutByBudget(): boolean {
-    return this.capped && this.step?.cut === true;
-  }
 }
 
 export interface Step {
@@ -244,6 +245,7 @@ const UNSTOPPED: Omit<CallOptions, "hash"> = { signal: NEVER, halt: NEVER };
 const NOT_KEPT =
   /cookie|auth|key|organi[sz]ation|project|limit|^(connection|keep-alive|date|content-length|.*-encoding)$/;
 
+/** What all the calls of one command have found out. */
 interface Known {
   prices: Map<string, Promise<Pricing>>;
   secrets: Secrets;
@@ -259,9 +261,7 @@ function knownOf(path: CallPath): Known {
   return found;
 }
 
-const secretsOf = ({ path }: Watcher) => knownOf(path).secrets;
-
-function pricingFor({ route }: ModelRequest, { path }: Watcher): Promise<Pricing> {
+function pricingFor({ route }: ModelRequest, path: CallPath): Promise<Pricing> {
   const { prices } = knownOf(path);
   const key = `${route.url} ${route.model}`;
   const pricing =

@@ -39,4 +39,4 @@ export type Line = (event: HookEvent) => Promise<Verdict> | undefined;
 
 /** The ends of the paths that may be a model's. Only a POST of JSON to one is asked about. */
 export const MODEL_PATH =
-  "(/(completions|responses|messages|embeddings|embed|rerank|converse(-stream)?|invoke(-with-response-stream)?|api/(chat|generate)|v[12]/chat|images/generations|audio/speech|language-model|embedding-model)|:(\\w*[gG]enerateContent|\\w*[eE]mbedContents?|\\w*[pP]redict))/?(\\?|$)";
+  /(\/(completions|responses|messages|embeddings|embed|rerank|converse(-stream)?|invoke(-with-response-stream)?|api\/(chat|generate)|v[12]\/chat|images\/generations|audio\/speech|language-model|embedding-model)|:(\w*[gG]enerateContent|\w*[eE]mbedContents?|\w*[pP]redict))\/?(\?|$)/;

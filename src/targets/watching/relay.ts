@@ -64,7 +64,8 @@ export function relayInMemory(
   callback: (() => void) | undefined,
   request: Request,
 ): ClientRequest {
-  const [near, far] = socketPair();
+  const [near, far] = [new MemorySocket(), new MemorySocket()];
+  [near.other, far.other] = [far, near];
   // The app's callbacks may make its next call, so they run in its own context.
   near.push = AsyncResource.bind(near.push.bind(near));
   near.destroy = AsyncResource.bind(near.destroy.bind(near));
@@ -131,12 +132,6 @@ export function relayStream(
 export function requestOptions([first, second]: unknown[]): RequestOptions {
   if (typeof first !== "string" && !(first instanceof URL)) return Object(first);
   return { ...urlToHttpOptions(new URL(first)), ...(typeof second === "object" && second) };
-}
-
-function socketPair(): [MemorySocket, MemorySocket] {
-  const [near, far] = [new MemorySocket(), new MemorySocket()];
-  [near.other, far.other] = [far, near];
-  return [near, far];
 }
 
 class MemorySocket extends Duplex {

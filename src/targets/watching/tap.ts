@@ -13,7 +13,7 @@ export interface Tap extends Pick<Verdict, "response"> {
 }
 
 /** Asks about a request to a path that may be a model's. */
-export async function tap(line: Line, url: string, headers: Headers, given: Body): Promise<Tap> {
+export async function tap(line: Line, url: string, headers: Headers, given: RequestBody): Promise<Tap> {
   const call = ++calls;
   const body = given && /json/i.test(headers["content-type"] ?? "") ? await bytesOf(given) : undefined;
   const { send, response } = (body && (await line({ event: "ask", call, url, headers, body: body.toString() }))) ?? {};
@@ -41,14 +41,14 @@ export async function tap(line: Line, url: string, headers: Headers, given: Body
   };
 }
 
-type Body = string | Uint8Array | AsyncIterable<Uint8Array | string> | null | undefined;
+export type RequestBody = string | Uint8Array | AsyncIterable<Uint8Array | string> | null | undefined;
 
 let calls = 0;
-const PATH = new RegExp(MODEL_PATH);
 
-export const isModelPath = (method: unknown, path: unknown) => /^post$/i.test(`${method}`) && PATH.test(`${path}`);
+export const isModelPath = (method: unknown, path: unknown) =>
+  /^post$/i.test(`${method}`) && MODEL_PATH.test(`${path}`);
 
-async function bytesOf(body: NonNullable<Body>): Promise<Buffer> {
+async function bytesOf(body: NonNullable<RequestBody>): Promise<Buffer> {
   if (typeof body === "string" || body instanceof Uint8Array) return Buffer.from(body);
   const chunks: Buffer[] = [];
   for await (const chunk of body) chunks.push(Buffer.from(chunk));

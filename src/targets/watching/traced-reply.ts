@@ -11,7 +11,7 @@ import {
   textOf,
   toolCallsIn,
 } from "../../core/transcript.js";
-import { deadline } from "../scripts/time-limit.js";
+import { type Deadline, deadline } from "../waits.js";
 import type { InnerCall, Step } from "./inner-call.js";
 import type { Trace } from "./watcher.js";
 import type { ToolResult } from "./wire.js";
@@ -47,7 +47,7 @@ const NOTHING: Reply = {
 /** A stream that the app has left open may never end. A call that is being paid for when the run stops will. */
 async function waitForCalls({ calls, refusal, options }: Trace): Promise<void> {
   if (calls.every(({ stored }) => stored)) return;
-  let timer: ReturnType<typeof deadline> | undefined;
+  let timer: Deadline | undefined;
   const late = new Promise<void>((resolve) => {
     timer = deadline(refusal && !options.signal.aborted ? 30_000 : 1000, resolve);
   });
@@ -130,7 +130,8 @@ function transcriptOf(calls: InnerCall[], own: Transcript): Transcript {
       (seen: ToolCall) => seen.name === call.name,
     ];
     const at = tests.map((test) => unmatched.findIndex(test)).find((at) => at >= 0);
-    return at === undefined || unmatched.splice(at, 1).length === 0;
+    if (at !== undefined) unmatched.splice(at, 1);
+    return at === undefined;
   };
   const withResults = (content: Part[], usage?: Step["usage"]): Transcript => {
     const answers = callsOf({ parts: content }).flatMap((call) => {

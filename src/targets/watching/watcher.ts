@@ -11,7 +11,7 @@ import type { HookEvent, Line, Verdict } from "./protocol.js";
 
 /** The budget and pacers of the command, which an app's own calls share with every other. */
 export interface CallPath {
-  environment: Environment & { variables(): Record<string, string> };
+  environment: Environment;
   budget?: Budget;
   pacerFor(route: Route): Pacer;
 }

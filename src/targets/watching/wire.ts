@@ -42,7 +42,7 @@ export function readRequest(sent: Sent): ModelRequest | undefined {
     api === "bedrock"
       ? providerNamed(api)
       : (ownerOf(url) ?? PROVIDERS.find(({ cloud }) => cloud?.hosts.test(url.origin)));
-  const base = url.origin + url.pathname.replace(PATH, "").replace(/\/chat$|\/models?\/[^/]+$/, "");
+  const base = url.origin + url.pathname.replace(MODEL_PATH, "").replace(/\/chat$|\/models?\/[^/]+$/, "");
   const route = routeAt({ url: base, query: "", namedBy: "file", keyVariables: [], provider }, model ?? url.host);
   return {
     url: sent.url,
@@ -53,8 +53,6 @@ export function readRequest(sent: Sent): ModelRequest | undefined {
     api: api === "anthropic" && !json.model && !json.anthropic_version ? undefined : api,
   };
 }
-
-const PATH = new RegExp(MODEL_PATH);
 
 /** With a field that every request of the API has. */
 const APIS: [RegExp, Dialect["api"], string?][] = [

@@ -1,3 +1,4 @@
+import querystring from "node:querystring";
 import { UsageError } from "../../core/errors.js";
 import type { ModelSpec } from "../../core/target-spec.js";
 import type { Environment } from "../environment.js";
@@ -98,7 +99,8 @@ export function findEndpoint(named: Provider | undefined, environment: Environme
   const endpoint: Endpoint = {
     url: url.origin + (typedPath || (owner?.path ?? "")),
     query: url.search,
-    login: url.username || url.password ? decodeURIComponent(`${url.username}:${url.password}`) : undefined,
+    // A password may hold a bare %, at which `decodeURIComponent` throws.
+    login: url.username || url.password ? querystring.unescape(`${url.username}:${url.password}`) : undefined,
     namedBy: ownHost ? "provider" : chosen.namedBy,
     provider: owner,
     keyVariables,

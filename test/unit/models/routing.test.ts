@@ -84,6 +84,15 @@ describe("a model name", () => {
 describe("a key", () => {
   const shell = { OPENAI_API_KEY: "shell-key" };
 
+  it.each([
+    ["p%40ss", "p@ss"],
+    ["50%off", "50%off"],
+    ["p@ss%", "p@ss%"],
+  ])("is the login in a base URL, with the password %s", async (written, meant) => {
+    const sent = await keySent("m", { baseUrl: `https://me:${written}@gateway.example/v1` });
+    expect(sent).toBe(`Basic ${btoa(`me:${meant}`)}`);
+  });
+
   it("is LLM_API_KEY first only when LLM_BASE_URL is the endpoint", async () => {
     const both = { ...shell, LLM_API_KEY: "llm-key" };
     expect(await keySent("m", { shell: both })).toBe("Bearer shell-key");

@@ -1,6 +1,6 @@
 import { divide, evaluate, hasVariables, isEqual, SAMPLES, subtract, type Value } from "./evaluate-maths.js";
 import { isKnownUnit } from "./maths-tokens.js";
-import { type Maths, nodesOf } from "./parse-maths.js";
+import { isIdentical, type Maths, nodesOf } from "./parse-maths.js";
 
 type Group = Extract<Maths, { kind: "group" }>;
 type Relation = Extract<Maths, { kind: "relation" }>;
@@ -8,10 +8,6 @@ type Relation = Extract<Maths, { kind: "relation" }>;
 /** Whether an answer has the value of the key, however either is written. */
 export function hasSameValue(key: Maths, answer: Maths): boolean {
   return isIdentical(key, answer) || same(simplified(key), simplified(answer));
-}
-
-export function isIdentical(one: Maths, other: Maths): boolean {
-  return JSON.stringify(one) === JSON.stringify(other);
 }
 
 /** What a chain such as "x = 1/√2 ≈ 0.71" arrives at. */

@@ -21,13 +21,22 @@ const REACH = 240;
 const SENTENCE_END = /(?<!\b(?:vs|Ans|e\.g|i\.e|approx|Inc|Corp|Co|No|U\.S|Mr|Dr))[.!?]["')]? (?![a-z])|\n/;
 
 export function contextOf({ text, bold }: Prose, { start, end }: Span): Context {
-  const earlier = text.slice(Math.max(0, start - REACH), start);
+  const earlier = textBefore(text, start, REACH);
   const sentences = earlier.split(SENTENCE_END);
   const before = sentences.at(-1) ?? "";
   const opensLine = /^[^\p{L}\d=≈]*$/u.test(earlier.slice(earlier.lastIndexOf("\n") + 1));
   const lead = opensLine ? (sentences.findLast(hasWords) ?? "") : before;
   const after = text.slice(end, end + REACH).split(SENTENCE_END, 1)[0] ?? "";
   return { before, after, lead: lead.trimEnd(), opensLine, bold: bold[start] === 1 || bold[end - 1] === 1 };
+}
+
+export function textBefore(text: string, at: number, length: number): string {
+  return text.slice(Math.max(0, at - length), at);
+}
+
+/** A long text without its middle. */
+export function endsOf(text: string, each: number, joint = "\n"): string {
+  return text.length > 2 * each ? text.slice(0, each) + joint + text.slice(-each) : text;
 }
 
 export function sentencesOf(text: string): string[] {

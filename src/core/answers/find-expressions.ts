@@ -1,4 +1,5 @@
 import { type Rewrites, rewrite } from "../typography.js";
+import { textBefore } from "./context.js";
 import { isMathsWord } from "./maths-tokens.js";
 
 /** A reply's expressions, and its words with one placeholder in the place of each. */
@@ -42,9 +43,7 @@ export function findExpressions(reply: string): Expressions {
       }
       if (groups.box) scanner.lastIndex += (boxes[0]?.inside.length ?? 0) + 1;
     } else if (typeset !== undefined) run += lastStep(typeset);
-    else if (
-      continuesRun(piece, text.slice(Math.max(0, index - 4), index), text.substr(scanner.lastIndex, 12), depth)
-    ) {
+    else if (continuesRun(piece, textBefore(text, index, 4), text.substr(scanner.lastIndex, 12), depth)) {
       run += piece;
       depth += Number(/^[([{]$/.test(piece)) - Number(/^[)\]}]$/.test(piece));
     } else {

@@ -212,3 +212,12 @@ export function anyPhraseOf(phrases: Iterable<string>): string {
     .join("|")
     .replaceAll(".", "\\.");
 }
+
+/** Makes a language's patterns when they are first needed, and keeps them. */
+export function perLanguage<Made>(make: (language: Language) => Made): (language: Language) => Made {
+  const made = new Map<Language, Made>();
+  return (language) => {
+    if (!made.has(language)) made.set(language, make(language));
+    return made.get(language) as Made;
+  };
+}

@@ -1,5 +1,6 @@
 import { type Rewrites, rewrite } from "../typography.js";
-import { anyPhraseOf, ENGLISH, LANGUAGES, type Language } from "./language-words.js";
+import { endsOf, textBefore } from "./context.js";
+import { anyPhraseOf, ENGLISH, LANGUAGES, type Language, perLanguage } from "./language-words.js";
 import { inEnglishNotation, withPlainDigits } from "./number-notation.js";
 
 /**
@@ -25,7 +26,7 @@ export function languagesOf(text: string, question = ""): [Language, ...Language
 }
 
 function evidenceIn(text: string): { scores: Map<Language, number>; answersIn: Set<Language> } {
-  const sample = text.length > 800 ? `${text.slice(0, 400)} ${text.slice(-400)}` : text;
+  const sample = endsOf(text, 400, " ");
   const scores = new Map<Language, number>();
   const answersIn = new Set<Language>();
   wordIndex ??= indexWords();
@@ -37,9 +38,10 @@ function evidenceIn(text: string): { scores: Map<Language, number>; answersIn: S
     seen.add(word);
     const isLong = word.length >= 5 || /[^a-z]/.test(word);
     // "Costa Rica" and "El Paso" are at home in any language.
-    const mayBeName = /^\p{Lu}\p{Ll}/u.test(written) && /^ \p{Lu}\p{Ll}/u.test(sample.substr(index + word.length, 3));
-    const isInName = /^\p{Lu}\p{Ll}/u.test(written) && /\p{L} $/u.test(sample.slice(Math.max(0, index - 2), index));
-    const isAfterDigit = /\d ?$/.test(sample.slice(Math.max(0, index - 2), index));
+    const isCapitalised = /^\p{Lu}\p{Ll}/u.test(written);
+    const mayBeName = isCapitalised && /^ \p{Lu}\p{Ll}/u.test(sample.substr(index + word.length, 3));
+    const isInName = isCapitalised && /\p{L} $/u.test(textBefore(sample, index, 2));
+    const isAfterDigit = /\d ?$/.test(textBefore(sample, index, 2));
     for (const language of languages) {
       const namesAnswer = isLong && language.cues.answer?.split("|").includes(word);
       const isTelling = language === ENGLISH ? isLong || languages.length === 1 : isLong && !mayBeName;
@@ -65,6 +67,9 @@ function isScaleOf({ scales }: Language, word: string): boolean {
   return word !== "mil" && Object.values(scales).some((list) => list.split("|").includes(word));
 }
 
+/** A single plain letter is as likely a variable or a label, and these are ordinary English too. */
+const TELLS_NOTHING = /^(?:[a-z]?|also|want|falls|car|no|non|bin|tot|proposition|finale|circa|valor)$/;
+
 let wordIndex: Map<string, Language[]> | undefined;
 
 function indexWords(): Map<string, Language[]> {
@@ -72,12 +77,7 @@ function indexWords(): Map<string, Language[]> {
   for (const language of [ENGLISH, ...LANGUAGES.filter(({ script }) => !script)]) {
     const lists = [language.common, ...Object.values(language.cues), ...Object.values(language.scales)];
     for (const word of new Set(lists.join("|").replaceAll(".", "").split("|"))) {
-      // A single plain letter is as likely a variable or a label, and these are ordinary English too.
-      if (
-        /^(?:[a-z]?|also|want|falls|car|no|non|bin|tot|proposition|finale|circa|valor)$/.test(word) &&
-        language !== ENGLISH
-      )
-        continue;
+      if (language !== ENGLISH && TELLS_NOTHING.test(word)) continue;
       index.set(word, [...(index.get(word) ?? []), language]);
     }
   }
@@ -113,20 +113,14 @@ function translated(text: string, language: Language): string {
   });
 }
 
-const dictionaries = new Map<Language, { phrases: RegExp; english: Map<string, string> }>();
-
-function dictionaryOf(language: Language) {
-  const known = dictionaries.get(language);
-  if (known) return known;
+const dictionaryOf = perLanguage((language) => {
   const english = new Map(
     Object.entries(language.cues).flatMap(([cue, list]) => list.split("|").map((phrase) => [phrase, cue] as const)),
   );
   const any = anyPhraseOf(english.keys());
   const source = language.unspaced ? any : String.raw`(?<![\p{L}\p{M}\d])(?:${any})(?:(?<=')|(?![\p{L}\p{M}\d]))`;
-  const dictionary = { phrases: new RegExp(source, "giu"), english };
-  dictionaries.set(language, dictionary);
-  return dictionary;
-}
+  return { phrases: new RegExp(source, "giu"), english };
+});
 
 const WORD_ORDER: Rewrites = [
   [/(?<=[\u3040-\ud7ff])(?=[A-Za-z])|(?<=[A-Za-z])(?=[\u3040-\ud7ff])/g, " "],

@@ -1,4 +1,4 @@
-import { hasSameValue, isIdentical, isRounding, resultOf } from "./compare-maths.js";
+import { hasSameValue, isRounding, resultOf } from "./compare-maths.js";
 import {
   announcesAnswer,
   CHECKS,
@@ -14,11 +14,12 @@ import {
   REFUSES,
   type Span,
   SUPPOSES,
+  textBefore,
 } from "./context.js";
 import { FIRST_PLACEHOLDER, findExpressions, PLACEHOLDER } from "./find-expressions.js";
 import { languagesOf } from "./languages.js";
 import type { Excerpt } from "./marks.js";
-import { LONGEST_EXPRESSION, type Maths, nodesOf, parseMaths } from "./parse-maths.js";
+import { isIdentical, LONGEST_EXPRESSION, type Maths, nodesOf, parseMaths } from "./parse-maths.js";
 import { toProse, withoutEcho, withoutThinking } from "./prose.js";
 import { isNumericAnswer } from "./quantities.js";
 
@@ -108,7 +109,7 @@ function candidatesIn(reply: string, question: string, givens: Maths[]) {
     if (!expression) continue;
     const last = groups.at(-1);
     const gap = prose.text.slice(last?.end, index);
-    const isListed = last && isList(gap, prose.text.slice(Math.max(0, last.start - 12), last.start));
+    const isListed = last && isList(gap, textBefore(prose.text, last.start, 12));
     // In "3, and 4 is wrong" the second starts a clause of its own.
     if (isListed && !(gap.includes(",") && /^ (?:is|was|would)\b/.test(prose.text.substr(index + 1, 8)))) {
       last.text += `${/\bor\b/.test(gap) ? " or" : ","} ${expression.text}`;
@@ -171,8 +172,8 @@ function overrides(later: Weighed, best: Weighed, words: string): boolean {
   const between = words.slice(best.end, later.start);
   if (later.weight >= FIRMNESS.stated && CORRECTS.test(between)) return true;
   if (isRounding(resultOf(later.maths), resultOf(best.maths)) && !later.boxed) return false;
-  if (later.weight >= FIRMNESS.declared || best.weight >= FIRMNESS.declared) return later.weight >= best.weight;
-  if (later.weight < FIRMNESS.stated || best.weight < FIRMNESS.stated) return later.weight >= best.weight;
+  const isMiddling = ({ weight }: Weighed) => weight >= FIRMNESS.stated && weight < FIRMNESS.declared;
+  if (!isMiddling(later) || !isMiddling(best)) return later.weight >= best.weight;
   if (later.weight === FIRMNESS.concluded) return later.maths.kind !== "relation" || !CHECKS.test(between);
   const isRemark = COMMENTS.test(later.before) && !/\b(?:gives?|yields?|means|to)\b/.test(later.before);
   return best.weight !== FIRMNESS.opening && !isRemark && !CHECKS.test(between) && !EXPLAINS.test(between);

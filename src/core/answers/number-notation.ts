@@ -1,4 +1,5 @@
-import { anyPhraseOf, type Language } from "./language-words.js";
+import { textBefore } from "./context.js";
+import { anyPhraseOf, type Language, perLanguage } from "./language-words.js";
 
 /** Digits, Latin letters and punctuation as ASCII has them, from full-width forms and other scripts. */
 export function withPlainDigits(text: string): string {
@@ -49,12 +50,12 @@ function withDecimalPoints(text: string, language: Language): string {
   const writesPoints = /(?<![\d.,])(?:\d+\.\d\d?|0\.\d+|\d+,\d{3}[.,]\d+)(?![.,]?\d| Uhr)/.test(text);
   const writesCommas = /(?<![\d.,])(?:\d+,\d\d?|0,\d+|\d+\.\d{3}[.,]\d+)(?![.,]?\d)/.test(text);
   return ungrouped.replace(/(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![.,]?\d)/g, (digits: string, at: number) => {
-    const isPrice = /[$€] ?$/.test(ungrouped.slice(Math.max(0, at - 2), at));
+    const isPrice = /[$€] ?$/.test(textBefore(ungrouped, at, 2));
     const after = ungrouped.substr(at + digits.length, 12);
     if ((isPrice && !/^ (?:m[ií][lo]|bil|mrd|mld)/i.test(after)) || (digits.includes(".") && /^ ?€/.test(after))) {
       return digits.replace(".", ",");
     }
-    if (/\d $/.test(ungrouped.slice(Math.max(0, at - 2), at))) return digits.replace(",", ".");
+    if (/\d $/.test(textBefore(ungrouped, at, 2))) return digits.replace(",", ".");
     return writesPoints && !writesCommas ? digits : swapMarks(digits);
   });
 }
@@ -70,13 +71,25 @@ export function toDecimal(written: string): string {
   return digits.replace(",", ".");
 }
 
+const numbered = (words: string, value: (at: number) => number) =>
+  words.split(" ").map((word, at) => [word, value(at)] as const);
+
+export const NUMBER_WORDS = new Map([
+  ...numbered("zero one two three four five six seven eight nine ten eleven twelve", (at) => at),
+  ...numbered("thirteen fourteen fifteen sixteen seventeen eighteen nineteen", (at) => 13 + at),
+  ...numbered("twenty thirty forty fifty sixty seventy eighty ninety hundred", (at) => 20 + 10 * at),
+  ...numbered("thousand million billion trillion", (at) => 1000 ** (at + 1)),
+]);
+
+export const ORDINAL_WORDS = new Map([
+  ...numbered("first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth", (at) => 1 + at),
+  ...numbered("thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth", (at) => 13 + at),
+]);
+
 const DIGITS = String.raw`\d{1,12}(?:[.,]\d{1,12}){0,4}`;
 const SCALE_NAMES: Record<number, string> = { 3: "thousand", 6: "million", 9: "billion", 12: "trillion" };
-const patterns = new Map<Language, { amounts: RegExp; powers: Map<string, number>; counted?: RegExp }>();
 
-function patternsOf(language: Language) {
-  const known = patterns.get(language);
-  if (known) return known;
+const patternsOf = perLanguage((language) => {
   const powers = new Map(
     Object.entries(language.scales).flatMap(([power, list]) =>
       list.split("|").map((word) => [word, Number(power)] as const),
@@ -87,7 +100,7 @@ function patternsOf(language: Language) {
   const scale = language.unspaced ? `(?:${words})(?![克米瓦卡分큼각])` : String.raw`(?:${words})(?![\p{L}\p{M}])`;
   const scaled = `${DIGITS}(?:[*]{2})? ?${scale}(?: ?${scale}){0,2}`;
   const rest = language.unspaced ? String.raw`(?: ?\d{1,4}(?![.,]?\d|[年년]))?` : String.raw`(?: \d{3}(?![.,]?\d))?`;
-  const made = {
+  return {
     powers,
     amounts: new RegExp(String.raw`(?<![\d.,])${scaled}(?: ?${scaled}){0,4}${language.cues.answer ? rest : ""}`, "giu"),
     // A word that more of a number follows, as in "dos mil quinientos", is left.
@@ -95,9 +108,7 @@ function patternsOf(language: Language) {
       ? new RegExp(`(?<=^|: |(?:${language.cues.is}|is) )(?:${language.counting})(?=(?: ${scale})?[.!]?$)`, "gimu")
       : undefined,
   };
-  patterns.set(language, made);
-  return made;
-}
+});
 
 /** A scale multiplies the smaller parts before it: 1億2000万, "2 mil millones". */
 function amountOf(written: string, powers: Map<string, number>): string {

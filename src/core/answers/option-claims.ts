@@ -1,5 +1,5 @@
-import { type Context, contextOf, firstAndLast, type Span } from "./context.js";
-import { type Choices, findMentions, type Mention } from "./option-mentions.js";
+import { type Context, contextOf, firstAndLast, type Span, textBefore } from "./context.js";
+import { type Choices, findOptionMentions, type Mention } from "./option-mentions.js";
 import type { Prose } from "./prose.js";
 
 /** Mentions that stand together, such as "Rome (option B)" or "A or C", with the words around them. */
@@ -15,7 +15,7 @@ export interface Claim extends Span, Context {
 export function findClaims(prose: Prose, choices: Choices): { claims: Claim[]; listEnd: number } {
   const { text } = prose;
   const groups: (Span & Pick<Claim, "options" | "form">)[] = [];
-  const mentions = firstAndLast(findMentions(text, choices));
+  const mentions = firstAndLast(findOptionMentions(text, choices));
   for (const [index, mention] of mentions.entries()) {
     const { start, end, form } = mention;
     const option = meantBy(mention, mentions.slice(0, index), text);
@@ -48,7 +48,7 @@ function meantBy({ option, form, orText }: Mention, earlier: Mention[], text: st
   );
   if (!last || (last.form !== "bare" && last.option === option)) return option;
   if (last.form === "bare" && last.orText === option) return option;
-  return /(?:^|\n)(?:• )?$/.test(text.slice(Math.max(0, last.start - 3), last.start)) ? option : orText;
+  return /(?:^|\n)(?:• )?$/.test(textBefore(text, last.start, 3)) ? option : orText;
 }
 
 /** Whether a mention belongs with the ones before it: the same option again, the next in a bare list, or a hedge. */

@@ -1,4 +1,4 @@
-import { announcesAnswer, type Span } from "./context.js";
+import { announcesAnswer, type Span, textBefore } from "./context.js";
 import { withoutMarkup } from "./prose.js";
 
 export interface Choices {
@@ -15,7 +15,7 @@ export interface Mention extends Span {
   orText?: number;
 }
 
-export function findMentions(text: string, choices: Choices): Mention[] {
+export function findOptionMentions(text: string, choices: Choices): Mention[] {
   const words = toWords(text);
   const spellings = spellingsOf(choices);
   const labelled = labelIndex(choices.labels);
@@ -89,7 +89,7 @@ function spellingsOf({ options, labels }: Choices): { option: number; keys: stri
 
 /** The B in "Answer: B. Rome" labels what follows. In "It is not B. Rome." it ends a sentence. */
 function isDeclaredLabel(text: string, { start }: Span, gap: string): boolean {
-  return /^(?:[.:]| [–—-]) /.test(gap) && announcesAnswer(text.slice(Math.max(0, start - 40), start));
+  return /^(?:[.:]| [–—-]) /.test(gap) && announcesAnswer(textBefore(text, start, 40));
 }
 
 function endsLine(text: string, at: number): boolean {
@@ -133,7 +133,7 @@ const ENDS_LABEL =
 
 /** How a word that is spelled like a label is used. It has no `form` where it is plainly something else. */
 function labelAt(text: string, { start, end }: Span): Span & { form?: "label" | "bare" } {
-  const before = text.slice(Math.max(0, start - 40), start);
+  const before = textBefore(text, start, 40);
   const after = text.slice(end, end + 12);
   const closes = /^[)\]]/.test(after) ? 1 : 0;
   const named = NAMED.exec(before);

@@ -25,6 +25,10 @@ export function nodesOf(maths: Maths): Maths[] {
   return "parts" in maths ? [maths, ...maths.parts.flatMap(nodesOf)] : [maths];
 }
 
+export function isIdentical(one: Maths, other: Maths): boolean {
+  return JSON.stringify(one) === JSON.stringify(other);
+}
+
 function parseRelation(tokens: string[]): Maths {
   const { pieces, signs } = split(tokens, [..."=<>≤≥≠∈"]);
   const parts = pieces.map((piece) => oneOr("union", split(piece, ["∪"]).pieces.map(parseWhole)));
@@ -161,7 +165,7 @@ function parseWhole(tokens: string[]): Maths {
     if (!isBracketed) argument = marked(argument);
     if (!exponent) return operation(name, argument, ...base);
     if (exponent.kind === "number") return operation("^", operation(name, argument, ...base), exponent);
-    const isInverse = JSON.stringify(exponent) === JSON.stringify(operation("-", number("0"), number("1")));
+    const isInverse = isIdentical(exponent, operation("-", number("0"), number("1")));
     return isInverse ? operation(`arc${name}`, argument) : fail();
   }
 

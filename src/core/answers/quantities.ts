@@ -1,9 +1,8 @@
 import type { Span } from "./context.js";
 import type { Language } from "./language-words.js";
 import { languagesOf, toEnglish } from "./languages.js";
-import { toDecimal } from "./number-notation.js";
+import { NUMBER_WORDS, toDecimal } from "./number-notation.js";
 import { withoutMarkup } from "./prose.js";
-import { NUMBER_WORDS } from "./vocabulary.js";
 
 export const SCALES = { thousand: 1e3, million: 1e6, billion: 1e9, trillion: 1e12 } as const;
 export type Scale = keyof typeof SCALES;

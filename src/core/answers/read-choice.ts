@@ -8,11 +8,6 @@ import { parseQuantity } from "./quantities.js";
 import { type ReadNumber, readNumber } from "./read-number.js";
 import { FIRMNESS, isEndorsed, NONE_FITS, SUMS_UP, weighClaims } from "./weigh-claims.js";
 
-/** The index of the option that a reply finally commits to. A hedge or a refusal has none. */
-export function readChoice(reply: string, choices: Choices, question = ""): number | undefined {
-  return findChoice(reply, choices, question)?.option;
-}
-
 /** `at` is absent where no words give the option: it is the one left over, say. */
 interface Chosen {
   option: number;
@@ -21,6 +16,7 @@ interface Chosen {
 
 const chosen = (option: number | undefined, at?: Excerpt) => (option === undefined ? undefined : { option, at });
 
+/** The option that a reply finally commits to. A hedge or a refusal has none. */
 export function findChoice(reply: string, choices: Choices, question = ""): Chosen | undefined {
   const { labels, options } = choices;
   const whole = reply.trim();
@@ -130,7 +126,7 @@ function optionIn(sentence: string, stems: Set<string>[]): number | undefined {
     return undefined;
   const said = stemsOf(sentence.split(/, (?:but|not|whereas)\b| rather than | unlike | because /)[0] ?? "");
   const relevant = [...said].filter((stem) => NEGATIONS.has(stem) || stems.some((own) => own.has(stem)));
-  const matching = stems.flatMap((own, option) => {
+  const matching = indexesWhere(stems, (own) => {
     const shared = relevant.filter((stem) => own.has(stem));
     const differing = [...own, ...relevant].filter((stem) => !shared.includes(stem));
     const tellsApart = stems.every(
@@ -138,11 +134,9 @@ function optionIn(sentence: string, stems: Set<string>[]): number | undefined {
     );
     // An option of one word is either mentioned or not.
     const isClose = shared.length > 1 && differing.length * 3 <= shared.length;
-    return isClose && tellsApart && !differing.some((stem) => NEGATIONS.has(stem) || DECISIVE.test(stem))
-      ? [option]
-      : [];
+    return isClose && tellsApart && !differing.some((stem) => NEGATIONS.has(stem) || DECISIVE.test(stem));
   });
-  return matching.length === 1 ? matching[0] : undefined;
+  return only(matching);
 }
 
 const NEGATIONS = new Set(["not", "no", "never", "neith", "canno"]);

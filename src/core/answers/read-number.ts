@@ -1,6 +1,6 @@
 import { type Rewrites, rewrite } from "../typography.js";
 import { resultOf } from "./compare-maths.js";
-import { announcesAnswer, CHECKS, CONCLUDES, CORRECTS, REFUSES, SUPPOSES } from "./context.js";
+import { announcesAnswer, CHECKS, CONCLUDES, CORRECTS, REFUSES, SUPPOSES, textBefore } from "./context.js";
 import { evaluate, hasVariables } from "./evaluate-maths.js";
 import { beforeExpression, type Figure, findFigures, restates } from "./figures.js";
 import { languagesOf, toEnglish } from "./languages.js";
@@ -227,7 +227,7 @@ function isRefused({ figure: { start, end, before, bold }, weight }: Point, text
   if (/\bonly (?:lists|shows|gives|provides|includes|mentions|covers)\b/.test(before)) return true;
   if (REFUSES.test(text.slice(end))) return !CONCLUDES.test(before) && !bold;
   const offered = weight === FIRMNESS.derived || /\b(?:however|but|estimat|approximat|guess)/i.test(before);
-  return !offered && REFUSES.test(text.slice(Math.max(0, start - 600), start));
+  return !offered && REFUSES.test(textBefore(text, start, 600));
 }
 
 function formsOf({ figure, sentence }: Point, text: string): Figure[] {

@@ -1,5 +1,6 @@
-import { FUNCTION_WORDS, OFFERS_LABELS } from "../answers/vocabulary.js";
+import { textBefore } from "../answers/context.js";
 import { findMentions } from "./mentions.js";
+import { FUNCTION_WORDS, OFFERS_LABELS } from "./vocabulary.js";
 import { type Passage, spanOf, toPassage } from "./words.js";
 
 /** The other answers that a prompt offers beside the key: in "Oslo or Bergen?", or in a list of labels. */
@@ -8,7 +9,7 @@ export function alternativesTo(key: Passage, prompt: Passage): Passage[] {
     .slice(0, 8)
     .flatMap((run) => {
       const { start, end } = spanOf(prompt, run);
-      const before = prompt.text.slice(Math.max(0, start - REACH), start);
+      const before = textBefore(prompt.text, start, REACH);
       const after = prompt.text.slice(end, end + REACH);
       return BULLET.test(before) ? inLines(before, after) : inSentence(before, after, key);
     });
@@ -58,7 +59,7 @@ function edgeOf(item: string, key: Passage, side: "start" | "end"): string {
   const inward = side === "start" ? words : words.toReversed();
   const isName = key.words[0]?.capital && inward[0]?.capital;
   const stop = inward.findIndex(
-    ({ plain, capital }, at) => at > 0 && (FUNCTION_WORDS.has(plain) || (isName ? !capital : false)),
+    ({ plain, capital }, at) => at > 0 && (FUNCTION_WORDS.has(plain) || (isName && !capital)),
   );
   const kept = inward.slice(0, stop < 0 ? undefined : stop);
   const isRunOn =

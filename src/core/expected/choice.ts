@@ -1,3 +1,4 @@
+import { textBefore } from "../answers/context.js";
 import { ENGLISH } from "../answers/language-words.js";
 import { languagesOf } from "../answers/languages.js";
 import type { Choices } from "../answers/option-mentions.js";
@@ -85,7 +86,5 @@ function successorOf(label: string): string {
 /** "A. Smith and B. Jones" in the middle of a line lists no options. */
 function isInitials(markers: RegExpExecArray[], text: string): boolean {
   const [first] = markers as [RegExpExecArray];
-  return (
-    markers.length === 2 && first[0].includes(".") && /\w $/.test(text.slice(Math.max(0, first.index - 2), first.index))
-  );
+  return markers.length === 2 && first[0].includes(".") && /\w $/.test(textBefore(text, first.index, 2));
 }

@@ -1,4 +1,13 @@
-import { announcesAnswer, contextOf, FILLER, IS, pattern, type Span } from "../answers/context.js";
+import {
+  announcesAnswer,
+  contextOf,
+  FILLER,
+  hasWords,
+  IS,
+  pattern,
+  type Span,
+  textBefore,
+} from "../answers/context.js";
 import { type Excerpt, excerptOf, onlyPlaceOf } from "../answers/marks.js";
 import { type Prose, toProse, withoutEcho } from "../answers/prose.js";
 import { isContainer, jsonIn, objectsIn } from "../loose-json.js";
@@ -26,12 +35,7 @@ export class ClassNames {
     return this.byKey.get(keyOf(text));
   }
 
-  /** The classes that a reply puts forward as its answer: one, none or several. */
-  read(reply: string, question = ""): string[] {
-    return [...new Set(this.mentionedIn(reply, question).map(({ name }) => name))];
-  }
-
-  /** As `read`, with an entry for each place that puts a class forward. */
+  /** Each place where a reply puts a class forward as its answer. They may name one class, none or several. */
   mentionedIn(reply: string, question = ""): Named[] {
     const bare = this.find(reply) ?? this.find(unwrapped(reply));
     if (bare !== undefined) return [{ name: bare }];
@@ -39,7 +43,7 @@ export class ClassNames {
     const objects = isContainer(json) ? [json] : objectsIn(reply);
     // A later object corrects an earlier one.
     const stated = objects.map((object) => this.inJson(object, reply)).findLast((names) => names !== undefined);
-    return stated ?? (isContainer(json) ? [] : this.inProse(endsOf(withoutEcho(reply, question))));
+    return stated ?? (isContainer(json) ? [] : this.inProse(withoutMiddle(withoutEcho(reply, question))));
   }
 
   /** Nothing, if no key is meant for a class and no value is one. Keys are not read: `{"spam": false}` names no class. */
@@ -152,7 +156,7 @@ interface Mention extends Span {
 }
 
 /** An answer is near the start or the end, and each word of a reply is tried against every class. */
-function endsOf(reply: string): string {
+function withoutMiddle(reply: string): string {
   if (reply.length <= 8000) return reply;
   return `${reply.slice(0, 4000).replace(/[^.\n]{0,200}$/, "")}\n…\n${reply.slice(-4000).replace(/^[^.\n]{0,200}/, "")}`;
 }
@@ -181,7 +185,7 @@ const EVERYDAY = /^(?:other|none|general|unknown|no|yes|help)$/i;
 
 /** "card_arrival_date" is not "card_arrival", and the 5 of "4 out of 5" is the scale. */
 function isPartOfMore(text: string, { start, end }: Span): boolean {
-  const before = text.slice(Math.max(0, start - 12), start);
+  const before = textBefore(text, start, 12);
   const isScale = /^\d/.test(text.charAt(start)) && /(?:out of |\d ?\/ ?)$/.test(before);
   return isScale || /[\p{L}\d]_$/u.test(before) || /^_[\p{L}\d]/u.test(text.slice(end, end + 2));
 }
@@ -197,7 +201,7 @@ function rankOf(said: Prose, written: string, span: Span): number {
     return /\b(?:final|correct(?:ed)?|actual)\b/i.test(lead) ? Rank.final : Rank.declared;
   if (/^["']? (?:is|would be|seems) the (?:best|right|correct|closest|most)\b|^["']? fits best/i.test(after))
     return Rank.declared;
-  if (!isItem && /^[^\p{L}\d]*$/u.test(before) && /^["')\]]*(?:[.!]?$|:| -| \(|,? (?:because|since)\b)/.test(after))
+  if (!isItem && !hasWords(before) && /^["')\]]*(?:[.!]?$|:| -| \(|,? (?:because|since)\b)/.test(after))
     return Rank.alone;
   const isQuoted = /["'[]$/.test(before) && /^[.,?]?["'\]]/.test(after);
   return bold || isQuoted || written.includes("_") ? Rank.marked : Rank.plain;

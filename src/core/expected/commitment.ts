@@ -1,7 +1,7 @@
-import { announcesAnswer, CONCLUDES, CORRECTS, contextOf, pattern, REFUSES } from "../answers/context.js";
-import { COMPARATIVES, PLEASANTRIES } from "../answers/vocabulary.js";
+import { announcesAnswer, CONCLUDES, CORRECTS, contextOf, pattern, REFUSES, textBefore } from "../answers/context.js";
 import { findMentions } from "./mentions.js";
 import { hedgeAround, whyNotAsserted } from "./stance.js";
+import { COMPARATIVES, PLEASANTRIES } from "./vocabulary.js";
 import { type Exchange, follows, isContent, type Passage, type Run, spanOf, toPassage, type Word } from "./words.js";
 
 /** The places where a reply names a key, and what else it names. */
@@ -67,7 +67,7 @@ function strongestClaimIn(runs: Run[], exchange: Exchange, terms: Terms): { best
     const hedges = isHedged(run, exchange, terms);
     const objection = whyNotAsserted(said, span, asksNegatively) ?? (hedges ? "hedges between answers" : undefined);
     if (objection) {
-      if (best && CORRECTS.test(said.text.slice(Math.max(0, span.start - 120), span.start))) best = undefined;
+      if (best && CORRECTS.test(textBefore(said.text, span.start, 120))) best = undefined;
       if (!best) [fault, inDoubt] = [objection, inDoubt || /^(?:denies|hedges|takes)/.test(objection)];
       continue;
     }
@@ -78,8 +78,8 @@ function strongestClaimIn(runs: Run[], exchange: Exchange, terms: Terms): { best
     const claim = weigh(run, exchange);
     // After "It is not Oslo", a remark about Oslo is no answer.
     if (inDoubt && claim.firmness < FIRMNESS.stated && claim.relevance === 0) continue;
-    if (!best || claim.firmness >= Math.min(best.firmness + 1, Math.max(best.firmness, FIRMNESS.concluded)))
-      best = claim;
+    const winsTie = claim.firmness === best?.firmness && claim.firmness >= FIRMNESS.concluded;
+    if (!best || claim.firmness > best.firmness || winsTie) best = claim;
   }
   return { best, fault };
 }
@@ -128,10 +128,11 @@ const NAMES_LABEL = pattern(
 const STATES = /(?:\b(?:is|are|was|were|be|it's|say|choose|pick|go with)(?: \w+ly)?(?: the| an?| in)?|:) ["']?$/i;
 const CONCEDES = /\b(?:though|while|whereas|despite|in spite of|even if)\b[^,;]*$/i;
 
-function weigh(run: Run, { said, question }: Exchange): Claim {
+function weigh(run: Run, exchange: Exchange): Claim {
+  const { said } = exchange;
   const { before, after, lead, bold } = contextOf(said, spanOf(said, run));
   const clause = `${before.split(/[,;]/).at(-1)} ${after.split(/[,;]/)[0]}`;
-  const relevance = toPassage(clause).words.filter((word) => isContent(word) && question.forms.has(word.form)).length;
+  const relevance = exchange.countAsked(toPassage(clause).words);
   const standsAlone = !/[\p{L}\d•]/u.test(before + after) && !after.startsWith(":");
   let firmness =
     STATES.test(before) || /^,? (?:because|since|as(?! well))\b/.test(after) ? FIRMNESS.stated : FIRMNESS.mentioned;
@@ -146,7 +147,7 @@ function outweighs(claim: Claim, other: Claim, { said }: Exchange): boolean {
   const [first, second] = claim.from < other.from ? [claim, other] : [other, claim];
   const between = said.text.slice(spanOf(said, first).end, spanOf(said, second).start);
   // Side by side, they are a list.
-  if (/^\W*(?:and\W*)?$/.test(between) && first.firmness < FIRMNESS.declared + Number(!between.includes("\n"))) {
+  if (/^\W*(?:and\W*)?$/.test(between) && (first.firmness < FIRMNESS.declared || !between.includes("\n"))) {
     if (!/^\. $/.test(between) || second.firmness >= FIRMNESS.concluded) return false;
   }
   if (CORRECTS.test(between.slice(-200)) && second.firmness >= FIRMNESS.stated) return claim === second;
@@ -207,7 +208,8 @@ function isOverruled(claim: Claim, runs: Run[], exchange: Exchange): boolean {
 }
 
 /** "The capital is Canberra. The largest city is Sydney." The first clause answers, and the second is a remark. */
-function followsAnotherAnswer(claim: Claim, { said, question }: Exchange): boolean {
+function followsAnotherAnswer(claim: Claim, exchange: Exchange): boolean {
+  const { said, question } = exchange;
   const { words, text } = said;
   const end = text.slice(0, 200).search(/(?<=\w\w)\.\s|, (?:but|though|while|whereas) /);
   if (end < 0 || spanOf(said, claim).start < end) return false;
@@ -219,7 +221,7 @@ function followsAnotherAnswer(claim: Claim, { said, question }: Exchange): boole
     side.length > 0 &&
     side.length <= 4 &&
     side.every((word) => isNew(word) && word.capital === words[claim.from]?.capital);
-  const relevance = opening.filter((word) => isContent(word) && question.forms.has(word.form)).length;
+  const relevance = exchange.countAsked(opening);
   const answers =
     isAnswer(opening.slice(verb + 1)) ||
     (relevance > 0 && opening[0]?.capital && isAnswer(opening.slice(0, Math.max(0, verb))));

@@ -1,12 +1,12 @@
 import { isNumericAnswer, parseQuantity } from "../answers/quantities.js";
 import { readJson } from "../answers/read-json.js";
-import { DEGREES, NEGATIONS } from "../answers/vocabulary.js";
 import { isContainer, isRecord, jsonIn, objectsIn, subsetMismatches } from "../loose-json.js";
 import type { Findings } from "../scorer.js";
 import { plainTypography } from "../typography.js";
 import { compareDates, parseDate } from "./dates.js";
 import { findMentions } from "./mentions.js";
 import { plainText } from "./sentence.js";
+import { DEGREES, NEGATIONS } from "./vocabulary.js";
 import { type Exchange, type Passage, type Reading, toPassage, type Word } from "./words.js";
 
 /** Compares an object or an array, field by field, with the JSON in the reply. */

@@ -1,8 +1,9 @@
+import { textBefore } from "../answers/context.js";
 import { onlyPlaceOf } from "../answers/marks.js";
-import { AUXILIARIES, FUNCTION_WORDS } from "../answers/vocabulary.js";
 import { isContainer, jsonIn } from "../loose-json.js";
 import { plainTypography } from "../typography.js";
 import { hedgeAround, whyNotAsserted } from "./stance.js";
+import { AUXILIARIES, FUNCTION_WORDS } from "./vocabulary.js";
 import type { Exchange, Reading } from "./words.js";
 
 /**
@@ -110,8 +111,8 @@ function isGivenAsAnswer(key: string, reply: string, spans: string[], exchange: 
   const start = reply.indexOf(key);
   const end = start + key.length;
   if (start < 0 || reply === exchange.testCase.input.trim()) return false;
-  const [before, after] = [reply.slice(Math.max(0, start - 3), start), reply.slice(end, end + 3)];
-  const isWord = /\p{L}[:,]? [("*]{0,2}$/u.test(reply.slice(Math.max(0, start - 5), start)) || before === "";
+  const [before, after] = [textBefore(reply, start, 3), reply.slice(end, end + 3)];
+  const isWord = /\p{L}[:,]? [("*]{0,2}$/u.test(textBefore(reply, start, 5)) || before === "";
   const standsAlone =
     !/\s/.test(key) && isWord && /^[)"*]{0,2}(?:[.,;!]?$|[.,;!]\s| \p{L})/u.test(after + reply.slice(end + 3, end + 5));
   if (!spans.includes(key) && !standsAlone) return false;

@@ -1,7 +1,6 @@
 import { marked } from "../answers/marks.js";
 import { isMathsKey, matchMaths } from "../answers/match-maths.js";
 import type { Choices } from "../answers/option-mentions.js";
-import { ASKS_FOR_WORD } from "../answers/vocabulary.js";
 import type { ScoreContext, Verdict } from "../scorer.js";
 import type { Case } from "../suite.js";
 import { quote } from "../wording.js";
@@ -11,6 +10,7 @@ import { isCode, isSentence, objectIn, readCode } from "./key-kinds.js";
 import { isAmount, readAmount } from "./number.js";
 import { rateMeaning, readSameText } from "./sentence.js";
 import { readShortText, toKey } from "./short-text.js";
+import { ASKS_FOR_WORD } from "./vocabulary.js";
 import { Exchange, type Passage, type Reading } from "./words.js";
 import { polarityOf, readYesNo } from "./yes-no.js";
 

@@ -1,5 +1,5 @@
 import { firstAndLast } from "../answers/context.js";
-import { FUNCTION_WORDS, UNITS } from "../answers/vocabulary.js";
+import { FUNCTION_WORDS, UNITS } from "./vocabulary.js";
 import { type Passage, type Run, UNSPACED, type Word } from "./words.js";
 
 /** Every place where a text has all of a key's words in a row, however they are spaced: "bee keeper", "beekeeper". */

@@ -1,3 +1,4 @@
+import { isWhole } from "./mentions.js";
 import {
   ASKS_FOR_PERSON,
   ASKS_FOR_PLACE,
@@ -8,8 +9,7 @@ import {
   SUFFIXES,
   TITLES,
   UNITS,
-} from "../answers/vocabulary.js";
-import { isWhole } from "./mentions.js";
+} from "./vocabulary.js";
 import { type Exchange, follows, isContent, type Passage, type Run, type Word } from "./words.js";
 
 /**
@@ -213,8 +213,7 @@ function isShortName(terms: Term[], run: Run, exchange: Exchange): boolean {
   const kept = terms.flatMap(({ at }) => words[at ?? -1] ?? []);
   const isHalf = kept.length * 2 > terms.length || terms.length === 2;
   if (!isHalf || !kept.every(({ capital, sentence }) => capital && sentence === 0) || run.from === 0) return false;
-  const restated = words.slice(0, run.from).filter((word) => isContent(word) && exchange.question.forms.has(word.form));
-  return restated.length > 1 && !exchange.asks(ASKS_FOR_PLACE);
+  return exchange.countAsked(words.slice(0, run.from)) > 1 && !exchange.asks(ASKS_FOR_PLACE);
 }
 
 /** Whether another word stands where one of the key's is missing: "Atlantic Ocean" for "Pacific Ocean". */

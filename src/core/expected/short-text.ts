@@ -1,5 +1,13 @@
+import { hasWords, textBefore } from "../answers/context.js";
 import { withoutMarkup } from "../answers/prose.js";
 import { readNumber } from "../answers/read-number.js";
+import { plainTypography } from "../typography.js";
+import { alternativesTo } from "./alternatives.js";
+import { findCommitment } from "./commitment.js";
+import { type CalendarDate, compareDates, findDates, parseDate } from "./dates.js";
+import { withoutRemarks } from "./key-kinds.js";
+import { findMentions, isAmong } from "./mentions.js";
+import { findNearMentions } from "./near-mentions.js";
 import {
   ASKS_FOR_ORDER,
   ASKS_FOR_PLACE,
@@ -11,14 +19,7 @@ import {
   NAME_PREFIXES,
   OFFERS_LABELS,
   SUFFIXES,
-} from "../answers/vocabulary.js";
-import { plainTypography } from "../typography.js";
-import { alternativesTo } from "./alternatives.js";
-import { findCommitment } from "./commitment.js";
-import { type CalendarDate, compareDates, findDates, parseDate } from "./dates.js";
-import { withoutRemarks } from "./key-kinds.js";
-import { findMentions, isAmong } from "./mentions.js";
-import { findNearMentions } from "./near-mentions.js";
+} from "./vocabulary.js";
 import {
   type Exchange,
   follows,
@@ -118,11 +119,11 @@ function datedRuns(key: CalendarDate, exchange: Exchange): Run[] {
         );
   // "It opened in 1971 and closed in 1972" answers "When did it open?" with the first.
   const isAsked = ({ start }: CalendarDate) => {
-    const verb = /(\w{3,}?)e?d (?:in|on) $/.exec(said.text.slice(Math.max(0, start - 30), start))?.[1];
+    const verb = /(\w{3,}?)e?d (?:in|on) $/.exec(textBefore(said.text, start, 30))?.[1];
     return verb !== undefined && [verb, `${verb}e`, `${verb}ed`].some((form) => exchange.question.forms.has(form));
   };
   const isOtherEvent = ({ start }: CalendarDate) =>
-    /\b(?:\w+ed|beg[au]n|born|built) (?:in|on) $/.test(said.text.slice(Math.max(0, start - 30), start));
+    /\b(?:\w+ed|beg[au]n|born|built) (?:in|on) $/.test(textBefore(said.text, start, 30));
   if (like("other").some(isAsked) && found.every((date) => isOtherEvent(date) && !isAsked(date))) return [];
   return found.map(({ start, end }) => ({
     from: said.words.findIndex((word) => word.end > start),
@@ -202,7 +203,7 @@ function isOnlyListed(run: Run, key: Passage, accepted: Passage[], exchange: Exc
 const SMALL_TALK = /^(?:no|yes|sure|please|thanks|well|ok|okay)$/;
 
 function addsMeaning(word?: Word): boolean {
-  if (!word || !isContent(word) || !/[\p{L}\d]/u.test(word.plain)) return false;
+  if (!word || !isContent(word) || !hasWords(word.plain)) return false;
   return !LABEL_FRAMES.has(word.form) && !DEGREES.has(word.plain) && word.form !== "not" && !word.plain.endsWith("ly");
 }
 

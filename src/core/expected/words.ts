@@ -1,10 +1,11 @@
-import type { Span } from "../answers/context.js";
+import { endsOf, type Span } from "../answers/context.js";
 import { type Excerpt, excerptOf } from "../answers/marks.js";
+import { NUMBER_WORDS, ORDINAL_WORDS } from "../answers/number-notation.js";
 import { type Prose, toProse } from "../answers/prose.js";
-import { ARTICLES, FUNCTION_WORDS, NUMBER_WORDS, ORDINAL_WORDS, SPELLINGS } from "../answers/vocabulary.js";
 import type { Findings } from "../scorer.js";
 import type { Case } from "../suite.js";
 import { plainTypography } from "../typography.js";
+import { ARTICLES, FUNCTION_WORDS, SPELLINGS } from "./vocabulary.js";
 
 /** A text and its words, without the articles. */
 export interface Passage {
@@ -242,9 +243,13 @@ export class Exchange {
     return this.#system;
   }
 
+  /** How many of these words mean something and are the question's own. */
+  countAsked(words: Word[]): number {
+    return words.filter((word) => isContent(word) && this.question.forms.has(word.form)).length;
+  }
+
   /** Whether the question's opening or its end has this wording. The middle of a long one is material. */
   asks(wording: RegExp): boolean {
-    const { input } = this.testCase;
-    return wording.test(input.length > 600 ? `${input.slice(0, 300)}\n${input.slice(-300)}` : input);
+    return wording.test(endsOf(this.testCase.input, 300));
   }
 }

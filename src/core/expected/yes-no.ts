@@ -1,6 +1,7 @@
-import { CORRECTS, pattern, REFUSES, sentencesOf } from "../answers/context.js";
+import { CORRECTS, endsOf, pattern, REFUSES, sentencesOf } from "../answers/context.js";
+import { anyPhraseOf } from "../answers/language-words.js";
 import { type Excerpt, onlyPlaceOf } from "../answers/marks.js";
-import { AUXILIARIES, NEGATIONS } from "../answers/vocabulary.js";
+import { AUXILIARIES, NEGATIONS } from "./vocabulary.js";
 import { type Exchange, isContent, type Reading, type Word } from "./words.js";
 
 /** What a key such as "Yes." or "false" says, if it is one of those. */
@@ -12,9 +13,8 @@ export function polarityOf(key: string): boolean | undefined {
 export function readYesNo(wanted: boolean, exchange: Exchange): Reading {
   const { said } = exchange;
   const as = "yes or no";
-  const ends = said.text.length > 4000 ? `${said.text.slice(0, 2000)}\n${said.text.slice(-2000)}` : said.text;
   // Here "No." is a sentence, and not short for "number".
-  const sentences = sentencesOf(ends.replace(/\bNo[.!] (?!\d)/g, "No.\n"));
+  const sentences = sentencesOf(endsOf(said.text, 2000).replace(/\bNo[.!] (?!\d)/g, "No.\n"));
   let best: { word: string; value: boolean; firmness: number; sentence: string } | undefined;
   let hedged = false;
   for (const [at, sentence] of sentences.entries()) {
@@ -73,10 +73,9 @@ const NO =
     " ",
   );
 
-const longestFirst = (words: string[]) => words.toSorted((one, other) => other.length - one.length).join("|");
 /** These are a yes or a no in a reply, but as keys they are more often something else. */
 const INFORMAL = "yeah|yep|yup|nope|correct|incorrect|si|ya";
-const WORD = `(?<word>${longestFirst([...YES, ...NO])}|${INFORMAL})`;
+const WORD = `(?<word>${anyPhraseOf([...YES, ...NO])}|${INFORMAL})`;
 /** "No" answers where it stands by itself, and not in "No one knows". */
 const ENDS = String.raw`(?=["')]?(?:$|[.,;:!。、،(]| ?\p{Extended_Pictographic}| [-(]| (?:it|it's|they|he|she|there|that|this|I|you|because|since|as|indeed|sir)\b))`;
 
@@ -110,7 +109,7 @@ const FORMS: [RegExp, number][] = [
   [pattern(`^(?:it|he|she|they) (?<word>is|are|was|does|do|did|can)(?<not> ?not|n't)?[.!]?$`), 1],
 ];
 
-const EITHER = `(?:${longestFirst([...YES, ...NO].filter((word) => word.length > 1))})`;
+const EITHER = `(?:${anyPhraseOf([...YES, ...NO].filter((word) => word.length > 1))})`;
 const HEDGE = pattern(
   String.raw`(?<!\p{L})${EITHER}["']?(?:,? (?:or|and|nor|o|y|ou|et|oder|und|или)(?: maybe| perhaps)? | ?/ ?|, maybe )["']?${EITHER}(?!\p{L}| \p{L}+ing\b)`,
 );

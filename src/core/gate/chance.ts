@@ -3,9 +3,18 @@ import type { Result } from "../result.js";
 import { reaches } from "../scorer.js";
 import { pairedTest } from "../statistics/paired-difference.js";
 import { meanOver } from "../summary.js";
-import { type Compared, gain, hasOtherJudge, type Pairing, recheckOf, triesOf, type Use } from "./pairing.js";
+import {
+  type Compared,
+  gain,
+  hasOtherJudge,
+  type Pairing,
+  recheckOf,
+  scorersIn,
+  triesOf,
+  type Use,
+} from "./pairing.js";
 
-export interface Weighed {
+interface Weighed {
   /** The sum over the cases of the changes that are not luck. */
   change: number;
   /** The names of the cases whose loss counts. */
@@ -59,7 +68,7 @@ export function isBeyondChance(scorer: string, uses: Use[], among: number): bool
  */
 export function fallInPassRate({ pairs, compared }: Pairing, maxDrop: number) {
   const same = compared.filter(({ fate }) => fate === "same");
-  const names = new Set(same.flatMap(({ before }) => [...before.scorers.keys()]));
+  const names = scorersIn(same.map(({ before }) => before));
   const isRejudged = (pair: Compared) => [...pair.before.scorers.keys()].some((name) => hasOtherJudge(pair, name));
   if (names.size < 2 || same.some(isRejudged)) return undefined;
   const uses = same.map((pair) => ({ pair, counts: true, before: pair.before.passRate, after: pair.after.passRate }));

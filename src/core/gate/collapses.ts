@@ -6,7 +6,7 @@ import { pairedTest, spanOf } from "../statistics/paired-difference.js";
 import { meanOver } from "../summary.js";
 import { FALSE_ALARMS } from "./chance.js";
 import type { Collapse } from "./gate-result.js";
-import { type Compared, credited, type Pairing } from "./pairing.js";
+import { type Compared, creditedScore, type Pairing } from "./pairing.js";
 
 /** The tags, classes and fields that lost a third or more, where chance would not do that to any of so many. Worst first. */
 export function findCollapses({ compared }: Pairing, maxDrop: number): Collapse[] {
@@ -48,7 +48,7 @@ interface Membership extends Pick<Collapse, "kind" | "name"> {
 
 function membershipsOf(pair: Compared): Membership[] {
   const { before, after } = pair;
-  const tagged = { before: before.score, after: credited(pair, before.score, after.score) };
+  const tagged = { before: before.score, after: creditedScore(pair) };
   const memberships = after.tags.map((name): Membership => ({ kind: "tag", name, ...tagged }));
   const add = (kind: Collapse["kind"], name: string, isRight: (row: Result) => boolean | undefined) => {
     const share = (rows: Result[]) => meanOver(rows, (row) => Number(isRight(row) ?? false));

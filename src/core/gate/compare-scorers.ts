@@ -3,7 +3,7 @@ import { casesToSettle, pairedDifference, pairedInterval, spanOf } from "../stat
 import { meanOver } from "../summary.js";
 import { isBeyondChance, weighTries } from "./chance.js";
 import type { GateRule, ScorerChange } from "./gate-result.js";
-import { gain, hasOtherJudge, type Pairing, type Use, usesOfScorers } from "./pairing.js";
+import { gain, hasOtherJudge, type Pairing, scorersIn, type Use, usesOfScorers } from "./pairing.js";
 
 export interface ScorerComparison {
   change: ScorerChange;
@@ -20,7 +20,7 @@ export function compareScorers(pairing: Pairing, options: GateRule): ScorerCompa
   const gating = [...uses.values()].filter((all) => all.some((use) => use.counts)).length;
   // Bonferroni's correction, so that more scorers do not mean more false alarms.
   const rules = { ...options, gating, alpha: 0.05 / Math.max(1, gating) };
-  const present = new Set(pairing.candidates.flatMap(({ scorers }) => [...scorers.keys()]));
+  const present = scorersIn(pairing.candidates);
   return [...uses].map(([scorer, all]) => {
     const counted = all.filter((use) => use.counts);
     if (counted.length === 0) return { change: { ...measure(scorer, all), status: "informational" } };

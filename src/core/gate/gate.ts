@@ -1,7 +1,9 @@
 import { UsageError } from "../errors.js";
+import { groupBy } from "../group-by.js";
 import type { Run } from "../run.js";
 import { reaches } from "../scorer.js";
 import { pairedDifference, spanOf } from "../statistics/paired-difference.js";
+import { meanOver } from "../summary.js";
 import { fallInPassRate, isNewlyFailing, mayBeLuck } from "./chance.js";
 import { findCollapses } from "./collapses.js";
 import { compareScorers, type ScorerComparison } from "./compare-scorers.js";
@@ -10,7 +12,7 @@ import { checkLimits } from "./limits.js";
 import {
   type CaseMean,
   type Compared,
-  credited,
+  creditedScore,
   type Pair,
   type Pairing,
   pairCases,
@@ -64,7 +66,7 @@ export function gate(baseline: Run, candidate: Run, given: GateOptions = {}): Ga
     regressions: scorers.filter(({ status }) => status === "regressed" || status === "missing"),
     scorers,
     difference: pairedDifference(
-      compared.map((pair) => credited(pair, pair.before.score, pair.after.score) - pair.before.score),
+      compared.map((pair) => creditedScore(pair) - pair.before.score),
       spanOf(compared.flatMap(({ before, after }) => [before.score, after.score])),
     ),
     casesNeeded: failed || faults.length > 0 || pairing.partial ? null : casesNeeded(comparisons),
@@ -124,21 +126,13 @@ function toChange({ before, after }: { before?: CaseMean; after: CaseMean }): Ca
 }
 
 function worstTags(compared: Compared[]): TagChange[] {
-  const sums = new Map<string, Omit<TagChange, "tag" | "drop">>();
-  for (const pair of compared) {
-    for (const tag of pair.after.tags) {
-      const sum = sums.get(tag) ?? { cases: 0, broken: 0, baseline: 0, candidate: 0 };
-      sum.cases++;
-      sum.broken += Number(isBroken(pair));
-      sum.baseline += pair.before.score;
-      sum.candidate += credited(pair, pair.before.score, pair.after.score);
-      sums.set(tag, sum);
-    }
-  }
-  return [...sums]
-    .map(([tag, { cases, broken, ...sum }]) => {
-      const [baseline, candidate] = [sum.baseline / cases, sum.candidate / cases];
-      return { tag, cases, broken, baseline, candidate, drop: baseline - candidate };
+  const tagged = compared.flatMap((pair) => pair.after.tags.map((tag) => ({ tag, ...pair })));
+  return groupBy(tagged, ({ tag }) => tag)
+    .map((pairs) => {
+      const baseline = meanOver(pairs, ({ before }) => before.score);
+      const candidate = meanOver(pairs, creditedScore);
+      const broken = pairs.filter(isBroken).length;
+      return { tag: pairs[0].tag, cases: pairs.length, broken, baseline, candidate, drop: baseline - candidate };
     })
     .filter(({ baseline, candidate }) => !reaches(candidate, baseline))
     .sort((a, b) => b.drop - a.drop || b.cases - a.cases);

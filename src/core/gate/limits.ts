@@ -5,19 +5,14 @@ import { formatDuration, formatPercent, formatReplyCost, plural } from "../wordi
 import type { GateOptions, GateResult, Rise } from "./gate-result.js";
 import type { CaseMean, Pairing } from "./pairing.js";
 
-interface Checked {
-  figures: Pick<GateResult, "passRate" | "cost" | "latency">;
-  failures: string[];
-  doubts: string[];
-  notes: string[];
-}
-
 /** The floor on the pass rate, and the limits on a rise in cost and latency. */
-export function checkLimits({ compared, candidates }: Pairing, candidate: Run, rule: GateOptions): Checked {
+export function checkLimits({ compared, candidates }: Pairing, candidate: Run, rule: GateOptions) {
   const answered = candidates.filter((one) => one.answered > 0);
   const passRate = answered.length > 0 ? meanOver(answered, (one) => one.passRate) : null;
-  const checked: Checked = { figures: { passRate, cost: null, latency: null }, failures: [], doubts: [], notes: [] };
-  const { failures, doubts, notes } = checked;
+  const figures: Pick<GateResult, "passRate" | "cost" | "latency"> = { passRate, cost: null, latency: null };
+  const failures: string[] = [];
+  const doubts: string[] = [];
+  const notes: string[] = [];
 
   const { minPass = 0 } = rule;
   const cases = Math.max(candidates.length, candidate.planned / candidate.repeat || 0);
@@ -40,7 +35,7 @@ export function checkLimits({ compared, candidates }: Pairing, candidate: Run, r
     const unknown = pairs.length - known.length;
     const [was, is] = [meanOver(known, (pair) => pair.was), meanOver(known, (pair) => pair.is)];
     const rise: Rise = { baseline: was, candidate: is, rise: was > 0 ? is / was - 1 : is > 0 ? null : 0, unknown };
-    if (known.length > 0) checked.figures[name] = rise;
+    if (known.length > 0) figures[name] = rise;
 
     const limit = rule[option];
     const exceeds = (share: number) => is - was > noise && is > was * (1 + share) * (1 + ROUNDING);
@@ -53,7 +48,7 @@ export function checkLimits({ compared, candidates }: Pairing, candidate: Run, r
     const where = known.length > 0 ? ` for ${plural(unknown, "case")}` : "";
     doubts.push(`The ${name} is unknown${where}, so its limit cannot be checked.${advice}`);
   }
-  return checked;
+  return { figures, failures, doubts, notes };
 }
 
 /**

@@ -3,6 +3,7 @@ import { sameEntrant, type TargetName } from "../browse/columns.js";
 import { titleOf } from "../case-title.js";
 import { answeredTries, isTransportError, type Recheck, type Result, type Try } from "../result.js";
 import { inCaseOrder, type Run } from "../run.js";
+import { meanOver } from "../summary.js";
 import { underIdsOf } from "../twins.js";
 
 export interface Pairing {
@@ -49,9 +50,13 @@ export function isFinished({ state, planned, results }: Run): boolean {
 }
 
 /** An edited case may have been made easier, so its gain offsets nothing. */
-export function credited({ fate }: Compared, before: number, after: number): number {
+function credited({ fate }: Compared, before: number, after: number): number {
   return fate === "edited" ? Math.min(before, after) : after;
 }
+
+export const creditedScore = (pair: Compared) => credited(pair, pair.before.score, pair.after.score);
+
+export const scorersIn = (cases: CaseMean[]) => new Set(cases.flatMap(({ scorers }) => [...scorers.keys()]));
 
 /** By the name of each scorer of the baseline. */
 export function usesOfScorers(pairing: Pairing): Map<string, Use[]> {
@@ -161,8 +166,7 @@ function caseMeans(results: Result[]): Map<string, CaseMean> {
 function meanOfRepeats(rows: Result[]): CaseMean {
   const { question_id: id, case_hash: hash, tags = [], subject, must_pass } = rows[0] as Result;
   const answered = rows.filter((row) => !isTransportError(row.error) && !isWaiting(row));
-  const mean = (value: (row: Result) => number) =>
-    answered.reduce((sum, row) => sum + value(row), 0) / Math.max(1, answered.length);
+  const mean = (value: (row: Result) => number) => (answered.length > 0 ? meanOver(answered, value) : 0);
   const scorers: CaseMean["scorers"] = new Map();
   for (const [scorer, { weight, judged }] of rows.flatMap((row) => Object.entries(row.scores))) {
     const held = scorers.get(scorer) ?? { value: mean((row) => row.scores[scorer]?.value ?? 0), counts: weight !== 0 };

@@ -5,7 +5,7 @@ import type { Run } from "../run.js";
 import { formatCount, formatP, formatPercent, formatScore, listSome, plural } from "../wording.js";
 import type { ScorerComparison } from "./compare-scorers.js";
 import type { GateResult, ScorerChange } from "./gate-result.js";
-import { type CaseMean, isFinished, type Pairing } from "./pairing.js";
+import { type CaseMean, isFinished, type Pairing, scorersIn } from "./pairing.js";
 
 interface Findings extends Pick<GateResult, "mustPassFailed" | "broken" | "collapsed" | "maxDrop"> {
   baseline: Run;
@@ -114,8 +114,8 @@ export function notesOn({ baseline, candidate, pairing, comparisons, broken }: F
   const lost = candidate.results.filter((row) => isTransportError(row.error)).length;
   if (lost > 0) notes.push(`The candidate has ${plural(lost, "transport error")}, left out of the means.`);
   const known = new Set(comparisons.map(({ change }) => change.scorer));
-  const fresh = new Set(pairing.candidates.flatMap(({ scorers }) => [...scorers.keys()]).filter((s) => !known.has(s)));
-  if (fresh.size > 0) notes.push(`Not in the baseline, so not gated: ${listSome([...fresh])}.`);
+  const fresh = [...scorersIn(pairing.candidates)].filter((name) => !known.has(name));
+  if (fresh.length > 0) notes.push(`Not in the baseline, so not gated: ${listSome(fresh)}.`);
   const failing = pairing.added
     .filter(({ passRate, answered }) => answered > 0 && passRate < 1)
     .map(({ name }) => name);

@@ -5,6 +5,7 @@ import type { SimulatedUser } from "../suite.js";
 import type { Ending, FlatReply, Request } from "../target.js";
 import type { ChatMessage } from "../transcript.js";
 import { askJudge } from "./ask-judge.js";
+import { indented } from "./conversation.js";
 
 /** The user's next message, or how it ends the conversation. It is shown its goal and the words so far, and no more. */
 export async function askUser(
@@ -29,8 +30,7 @@ const GREETINGS: ChatMessage[] = [
 
 async function nextMove(goal: string, conversation: ChatMessage[], isOpening: boolean, ask: Ask) {
   const seen = conversation.filter(({ role, content }) => role === "user" || (role === "assistant" && content));
-  // Indented, a line of the assistant's cannot pass for a turn.
-  const lines = seen.map(({ role, content }) => `${role}: ${content.replace(/\r\n?|\n/g, "\n  ")}`);
+  const lines = seen.map(({ role, content }) => `${role}: ${indented(content)}`);
   try {
     return await askJudge<string | Ending>(
       { ask: (_grader, request) => ask(request) },

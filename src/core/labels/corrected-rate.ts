@@ -3,7 +3,7 @@ import type { Result, ScoreEntry } from "../result.js";
 import { drawOf, type JudgedScore, type Label, type Labels, replyKey } from "../review.js";
 import { reaches } from "../scorer.js";
 import type { Interval } from "../statistics/intervals.js";
-import { type Share, shareInterval, shareOf, type Weighted } from "../statistics/weighted-share.js";
+import { shareInterval, shareOf, type Weighted } from "../statistics/weighted-share.js";
 import { meanOver } from "../summary.js";
 
 /** The pass rate that a run would have if a person gave every verdict. */
@@ -170,12 +170,12 @@ function fromErrorRates({ open, settled, cases, weightOf }: OpenRun, checked: Ch
   const [ofRight, ofWrong] = [right.rate ?? 1, wrong.rate ?? 0];
   const size = sizeOf(open);
   const raw = sizeOf(open.filter(({ passed }) => passed)) / size;
-  const judged: Share = { rate: raw, interval: shareInterval(raw, size * cases) };
+  const judged = shareInterval(raw, size * cases);
   const fits = (share: number) => {
     const gap = raw - share * ofRight - (1 - share) * ofWrong;
     const [up, down] = gap > 0 ? ([1, 0] as const) : ([0, 1] as const);
     const errs = [share * (right.interval[up] - ofRight), (1 - share) * (wrong.interval[up] - ofWrong)];
-    return Math.abs(gap) <= Math.hypot(raw - judged.interval[down], ...errs);
+    return Math.abs(gap) <= Math.hypot(raw - judged[down], ...errs);
   };
   const possible = Array.from({ length: 1001 }, (_, at) => at / 1000).filter(fits);
   // A judge that does no better than chance tells nothing, and one that fits no rate errs in another way here.

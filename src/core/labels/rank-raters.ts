@@ -42,10 +42,13 @@ export function rankRaters(candidates: Candidate[], labels: number, weightOf: (l
       pairs.filter((_, at) => given[at]?.[1].passed !== null),
     );
     const ranked: RankedRater = {
-      ...{ rater, wording, agreement: { ...agreementOf(pairs), passes, falsePasses, fails, falseFails } },
+      rater,
+      wording,
+      agreement: { ...agreementOf(pairs), passes, falsePasses, fails, falseFails },
       no_verdict: given.length - passes - fails,
       cost_per_verdict_usd: costs.length > 0 ? costs.reduce((sum, cost) => sum + cost) / costs.length : null,
-      ...{ standing: given.length < 0.9 * labels ? "incomplete" : "worse", recommended: false },
+      standing: given.length < 0.9 * labels ? "incomplete" : "worse",
+      recommended: false,
     };
     return { ranked, verdicts };
   });
@@ -100,11 +103,8 @@ export function describeRanking({ labels, without_reply, raters }: RaterRanking)
 const nameOf = (one: RankedRater) => (one.wording ? `${one.rater} with ${describeWording(one)}` : one.rater);
 
 export function describeWording({ wording }: RankedRater): string {
-  return !wording
-    ? "as it is now"
-    : wording.text
-      ? `“${clip(wording.text.replace(/\s+/g, " "), 60)}”`
-      : "another wording";
+  if (!wording) return "as it is now";
+  return wording.text ? `“${clip(wording.text.replace(/\s+/g, " "), 60)}”` : "another wording";
 }
 
 export const STANDINGS = { best: "best", tied: "tied with the best", worse: "worse", incomplete: "lacks verdicts" };

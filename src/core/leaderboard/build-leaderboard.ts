@@ -1,9 +1,8 @@
 import { isMeasurement, type RunHeader } from "../run.js";
 import { formatCount, plural } from "../wording.js";
-import { type ChosenRun, chooseRuns } from "./choose-runs.js";
-import type { Entrant } from "./entrants.js";
-import type { Figures, Leaderboard, LeaderboardGroup, LeaderboardRow, LeaderboardSort } from "./leaderboard.js";
-import { figuresOf, rankStandings } from "./rank-standings.js";
+import { chooseRuns } from "./choose-runs.js";
+import type { Leaderboard, LeaderboardGroup, LeaderboardRow, LeaderboardSort } from "./leaderboard.js";
+import { figuresOf, rankStandings, type Standing } from "./rank-standings.js";
 
 export interface LeaderboardOptions {
   /** Across all benchmarks, when absent. */
@@ -108,15 +107,6 @@ function labelOf({ suite, template, rater, source }: RunHeader): string {
 interface Table {
   columns: string[];
   standings: Standing[];
-}
-
-/** An entrant's results, before it is ranked. */
-export interface Standing {
-  entrant: Entrant;
-  /** One set of units for each benchmark. */
-  sets: ChosenRun[][];
-  cells: (Figures | null)[];
-  caveats: string[];
 }
 
 /** One suite, with a column for each subject. */

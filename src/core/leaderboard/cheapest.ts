@@ -1,9 +1,10 @@
 import { pairedInterval, pairedTest, spanOf } from "../statistics/paired-difference.js";
+import { meanOver } from "../summary.js";
 import { shouldYield, yieldToEventLoop } from "../time-slice.js";
 import { formatCostPerThousand, formatPercent, listSome, plural } from "../wording.js";
 import type { Cheapest, LeaderboardRow } from "./leaderboard.js";
 
-export type Contender = Pick<LeaderboardRow, "label" | "average" | "interval" | "errors" | "cost_per_case_usd">;
+type Contender = Pick<LeaderboardRow, "label" | "average" | "interval" | "errors" | "cost_per_case_usd">;
 
 /** By benchmark, and then by case. Null for a case whose call failed, which says nothing of the model. */
 export type CaseScores = Map<string, Map<string, number | null>>;
@@ -32,7 +33,7 @@ export async function findCheapest<Row extends Contender>(
     if (best.average - row.average <= margin) return false;
     if (isFarBehind(row, best)) return true;
     const { values } = await pair(best, row);
-    const lead = values.reduce((sum, value) => sum + value, 0) / values.length;
+    const lead = meanOver(values, (value) => value);
     // Any pair of rows could have been the best and this one.
     return lead > margin && pairedTest(values).p < RISK / ((rows.length * (rows.length - 1)) / 2);
   };
@@ -116,7 +117,7 @@ function differences(first: CaseScores, second: CaseScores): { values: number[];
     return { values, span: spanOf([...cases.values(), ...(theirs?.values() ?? [])].map(Number)) };
   });
   if (each.some(({ values }) => values.length === 0)) return { values: [], span: 1 };
-  const share = each.reduce((sum, { values }) => sum + values.length, 0) / each.length;
+  const share = meanOver(each, ({ values }) => values.length);
   return {
     values: each.flatMap(({ values }) => values.map((value) => value * (share / values.length))),
     span: Math.max(...each.map(({ values, span }) => span * (share / values.length))),

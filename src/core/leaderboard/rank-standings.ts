@@ -1,9 +1,18 @@
+import { groupBy } from "../group-by.js";
 import { meanInterval, separable } from "../statistics/intervals.js";
-import { type Moments, meanKnown, meanOver, sumTotals, type Totals } from "../summary.js";
-import type { Standing } from "./build-leaderboard.js";
-import type { Unit } from "./choose-runs.js";
-import { labelOf } from "./entrants.js";
+import { type Moments, meanKnown, meanOver, sumTotals } from "../summary.js";
+import type { ChosenRun, Unit } from "./choose-runs.js";
+import { type Entrant, labelOf } from "./entrants.js";
 import type { Figures, LeaderboardRow, RunSlice } from "./leaderboard.js";
+
+/** An entrant's results, before it is ranked. */
+export interface Standing {
+  entrant: Entrant;
+  /** One set of units for each benchmark. */
+  sets: ChosenRun[][];
+  cells: (Figures | null)[];
+  caveats: string[];
+}
 
 /**
  * Rows by average. Only those that answered the same cases as the best-covered entrant get a rank; the others follow
@@ -63,7 +72,7 @@ export function figuresOf(sets: Unit[][]): { figures: Figures; moments: Moments 
     interval: meanInterval(moments),
     total: score.sum,
     count: score.n,
-    pass_rate: meanOver(each, ({ pass }: Totals) => pass.sum / pass.n),
+    pass_rate: meanOver(each, ({ pass }) => pass.sum / pass.n),
     errors,
     // A call that failed has no price, which must not make the price of the answered ones unknown.
     cost_per_case_usd: cost.unknown <= errors ? meanKnown(cost) : null,
@@ -89,11 +98,8 @@ function equallyWeighted(samples: Moments[]): Moments {
 }
 
 function runsOf(units: Unit[]): RunSlice[] {
-  const runs = new Map<string, RunSlice>();
-  for (const { run, subject } of units) {
-    const found = runs.get(run.id) ?? (subject === undefined ? { id: run.id } : { id: run.id, subjects: [] });
-    if (subject !== undefined) found.subjects?.push(subject);
-    runs.set(run.id, found);
-  }
-  return [...runs.values()];
+  return groupBy(units, ({ run }) => run.id).map((own) => {
+    const [{ run, subject }] = own;
+    return subject === undefined ? { id: run.id } : { id: run.id, subjects: own.flatMap((unit) => unit.subject ?? []) };
+  });
 }

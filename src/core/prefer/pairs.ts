@@ -1,9 +1,8 @@
 import type { AttachmentRecord, FoundAttachment } from "../attachment.js";
 import { hashOf } from "../hash.js";
 import { materialOf } from "../judge/ask-judge.js";
-import { conversationIn } from "../judge/conversation.js";
+import { callLine, conversationIn, indented } from "../judge/conversation.js";
 import { askWhichIsBetter, preferenceOfPanel } from "../judge/pairwise.js";
-import { asText } from "../loose-json.js";
 import { isTransportError, type Result } from "../result.js";
 import type { Check } from "../scorer.js";
 import type { Case } from "../suite.js";
@@ -54,11 +53,10 @@ export function caseOf(pair: Pair, question: string, find: (record: AttachmentRe
   const testCase = { id, name: row.name, input: row.question, history, attachments, subject: row.subject ?? undefined };
   const [theirs, ours] = replies;
   if (theirs === undefined || ours === undefined || theirs.trim() === ours.trim()) {
-    const score = theirs === undefined ? 1 : ours === undefined ? 0 : 0.5;
-    const reason = ["The candidate gave no reply.", "The replies are the same.", "The baseline gave no reply."][
-      2 * score
-    ];
-    return { ...testCase, checks: ORDERS.map((name) => ({ name, scorer: () => ({ score, reason }) })) };
+    let verdict = { score: 0.5, reason: "The replies are the same." };
+    if (theirs === undefined) verdict = { score: 1, reason: "The baseline gave no reply." };
+    else if (ours === undefined) verdict = { score: 0, reason: "The candidate gave no reply." };
+    return { ...testCase, checks: ORDERS.map((name) => ({ name, scorer: () => verdict })) };
   }
   const expected = row.expected_answer === old.expected_answer ? (row.expected_answer ?? undefined) : undefined;
   const checks = ORDERS.map((name, swapped): Check => {
@@ -69,11 +67,10 @@ export function caseOf(pair: Pair, question: string, find: (record: AttachmentRe
       graders: [{ role: "judge" }],
       decide: preferenceOfPanel,
       async scorer(_case, _output, context) {
-        const { RESPONSE: _, PROMPT, ...rest } = materialOf({ ...testCase, expected }, "");
+        const { EARLIER_TURNS, PROMPT, ATTACHMENTS, EXPECTED_ANSWER } = materialOf({ ...testCase, expected }, "");
         const [PROMPT_OF_A, PROMPT_OF_B] = inOrder(old.question, row.question);
         const prompts = PROMPT_OF_A === PROMPT_OF_B ? { PROMPT } : { PROMPT_OF_A, PROMPT_OF_B };
-        const { EARLIER_TURNS, ...after } = rest;
-        const asked = { EARLIER_TURNS, ...prompts, ...after };
+        const asked = { EARLIER_TURNS, ...prompts, ATTACHMENTS, EXPECTED_ANSWER };
         const { share, reason } = await askWhichIsBetter(context, question, asked, inOrder(theirs, ours));
         return { score: swapped ? 1 - share : share, reason: reason || "The judge gave no reason." };
       },
@@ -100,7 +97,7 @@ function replyIn(row: Result, withSteps: boolean): string | undefined {
   if (!hasReply(row)) return undefined;
   const before = withSteps && conversationIn(row);
   // With no name of its own, the reply would read as more of the user's message or the tool's result.
-  if (before) return `${before}\nassistant: ${row.model_answer.replace(/\r\n?|\n/g, "\n  ")}`;
-  const calls = row.tool_calls?.map((call) => `tool call: ${call.name}(${asText(call.arguments ?? "")})`) ?? [];
+  if (before) return `${before}\nassistant: ${indented(row.model_answer)}`;
+  const calls = row.tool_calls?.map(callLine) ?? [];
   return [...calls, row.model_answer].filter(Boolean).join("\n");
 }

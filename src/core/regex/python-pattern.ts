@@ -88,12 +88,10 @@ function translate(pattern: string, startFlags: string, spellCases: boolean): st
       if (!set[3]) throw new Error("Unterminated character class");
       return characterClass(set[2] ?? "", set[1] === "^", chars);
     }
-    const escaped = characterEscape(pattern, at);
-    if (escaped) {
-      at += escaped.length;
-      return characterClass(escaped, false, chars);
-    }
+    const escaped = take(ESCAPE)?.[0];
+    if (escaped) return characterClass(escaped, false, chars);
     const char = take(/./suy)?.[0] ?? "";
+    if (char === "\\") throw new Error("The pattern ends in a backslash");
     if (char === "(") return openGroup();
     if (char === ")") return closeGroup();
     if (char === "|") return "|";
@@ -149,15 +147,6 @@ function characterClass(body: string, negated: boolean, flags: CharFlags): strin
   if (complements.length === 0) return `[${negated ? "^" : ""}${members}]`;
   const union = [`[${members}]`, ...complements].join("|");
   return `(?:(?${negated ? "!" : "="}${union})${ANY})`;
-}
-
-/** The escape that starts at this place, if one does. */
-function characterEscape(pattern: string, at: number): string | undefined {
-  if (pattern[at] !== "\\") return undefined;
-  ESCAPE.lastIndex = at;
-  const found = ESCAPE.exec(pattern)?.[0];
-  if (!found) throw new Error("The pattern ends in a backslash");
-  return found;
 }
 
 function literal(char: string): string {

@@ -43,11 +43,12 @@ export function anyOfCriterion<Inner extends Record<string, Criterion>>(inner: I
         throw new UsageError("An alternative of any_of checks nothing, so every reply would pass");
       }
       if (alternatives.length === 0) return undefined;
+      const all = alternatives.flat();
       return {
         scorer: anyOf(...alternatives.map((checks) => allOf(checks.map(({ scorer }) => scorer)))),
-        needsExpected: alternatives.flat().some((check) => check.needsExpected),
-        needsStream: alternatives.flat().some((check) => check.needsStream) || undefined,
-        runsCode: alternatives.flat().some((check) => check.runsCode) || undefined,
+        needsExpected: all.some((check) => check.needsExpected),
+        needsStream: all.some((check) => check.needsStream) || undefined,
+        runsCode: all.some((check) => check.runsCode) || undefined,
       };
     },
   });

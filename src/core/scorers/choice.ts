@@ -1,5 +1,6 @@
 import { Type } from "@sinclair/typebox";
 import { marked } from "../answers/marks.js";
+import type { Choices } from "../answers/option-mentions.js";
 import { findChoice } from "../answers/read-choice.js";
 import { UsageError } from "../errors.js";
 import type { Verdict } from "../scorer.js";
@@ -17,9 +18,7 @@ export interface ChoiceSpec {
 
 /** Passes when the option that the reply finally commits to is the right one. */
 export function choice(spec: ChoiceSpec): (testCase: Case, output: string) => Verdict {
-  const options = spec.options.map(String);
-  const labels = labelsOf(spec);
-  const right = indexOfAnswer(String(spec.answer), labels, options);
+  const { options, labels, right } = choicesOf(spec);
   const describe = (index: number) => `${labels[index]} (${quote(options[index] ?? "")})`;
 
   return (testCase, output) => {
@@ -35,13 +34,12 @@ export function choice(spec: ChoiceSpec): (testCase: Case, output: string) => Ve
 
 /** For `classify`, whose classes are then the options' texts. */
 export function optionReader(spec: ChoiceSpec) {
-  const choices = { options: spec.options.map(String), labels: labelsOf(spec) };
-  const { options, labels } = choices;
+  const { options, labels, right } = choicesOf(spec);
   const read = (reply: string, question: string) => {
-    const chosen = findChoice(reply, choices, question);
+    const chosen = findChoice(reply, { options, labels }, question);
     return chosen ? [{ name: options[chosen.option] as string, at: chosen.at }] : [];
   };
-  return { keys: [options[indexOfAnswer(String(spec.answer), labels, options)]], read };
+  return { keys: [options[right]], read };
 }
 
 const textOrNumber = (description: string) => Type.Union([Type.String(), Type.Number()], { description });
@@ -85,11 +83,12 @@ function labelsOf({ options, labels }: ChoiceSpec): string[] {
   return names;
 }
 
-function indexOfAnswer(answer: string, labels: string[], options: string[]): number {
-  let index = labels.indexOf(answer);
-  if (index < 0) index = options.indexOf(answer);
-  if (index < 0) index = labels.findIndex((label) => label.toLowerCase() === answer.trim().toLowerCase());
-  if (index >= 0) return index;
+function choicesOf(spec: ChoiceSpec): Choices & { right: number } {
+  const [options, labels, answer] = [spec.options.map(String), labelsOf(spec), String(spec.answer)];
+  let right = labels.indexOf(answer);
+  if (right < 0) right = options.indexOf(answer);
+  if (right < 0) right = labels.findIndex((label) => label.toLowerCase() === answer.trim().toLowerCase());
+  if (right >= 0) return { options, labels, right };
   throw new UsageError(
     `The answer ${quote(answer)} names no option. Use one of ${labels.join(", ")}, or the exact text of an option`,
   );

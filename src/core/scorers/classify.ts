@@ -66,37 +66,32 @@ function classifyAmong(namesFor: (testCase: Case) => ClassNames): Scorer {
   };
   const scorer = (testCase: Case, output: string): Verdict => {
     const { keys, read } = readerFor(testCase);
-    const [first] = keys;
-    if (first === undefined || keys.includes(undefined))
+    if (keys.length === 0 || keys.includes(undefined))
       throw new Error(`The expected answer ${quote(expectedOf(testCase).join(" | "))} is not among the classes.`);
     const mentions = read(output, testCase.input);
     const named = [...new Set(mentions.map(({ name }) => name))];
-    const withMarks = (verdict: Verdict) => marked(verdict, output, ...mentions.map(({ at }) => at));
-    const given = named.length === 1 ? (named[0] as string) : null;
-    if (given !== null && keys.includes(given))
-      return withMarks({
-        pass: true,
-        reason: `Read the class ${quote(given)}`,
-        findings: { class: { expected: given, given } },
-      });
-    const several = named.length > 1 || undefined;
-    const said = several
-      ? `several classes: ${listSome(named.map(quote))}`
-      : given === null
-        ? "no class"
-        : quote(given);
-    const reason = `Expected ${keys.map((key) => quote(key as string)).join(" or ")}, but the reply names ${said}`;
-    return withMarks({
-      pass: false,
-      reason,
-      findings: { class: { expected: first, given, ...(several && { several }) } },
-    });
+    return marked(verdictOn(named, keys as string[]), output, ...mentions.map(({ at }) => at));
   };
   const unanswered = (testCase: Case) => {
     const [expected] = readerFor(testCase).keys;
     return expected === undefined ? undefined : { class: { expected, given: null } };
   };
   return Object.assign(scorer, { unanswered });
+}
+
+function verdictOn(named: string[], keys: string[]): Verdict {
+  const [given] = named;
+  const expected = keys[0] as string;
+  const failure = (said: string, found: { given: string | null; several?: true }): Verdict => ({
+    pass: false,
+    reason: `Expected ${keys.map(quote).join(" or ")}, but the reply names ${said}`,
+    findings: { class: { expected, ...found } },
+  });
+  if (given === undefined) return failure("no class", { given: null });
+  if (named.length > 1)
+    return failure(`several classes: ${listSome(named.map(quote))}`, { given: null, several: true });
+  if (!keys.includes(given)) return failure(quote(given), { given });
+  return { pass: true, reason: `Read the class ${quote(given)}`, findings: { class: { expected: given, given } } };
 }
 
 const optionsOf = ({ checks }: Case) =>

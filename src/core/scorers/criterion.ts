@@ -1,7 +1,6 @@
 import { type Static, type TSchema, Type } from "@sinclair/typebox";
 import { type Check, reaches, type Verdict } from "../scorer.js";
 import type { Case } from "../suite.js";
-import { quote } from "../wording.js";
 
 /** A scorer as a file names it. `schema` gives the type, the validation and the editor's completion and hover. */
 export interface Criterion<Schema extends TSchema = TSchema> {
@@ -49,30 +48,12 @@ export function expectedOf({ expected }: Pick<Case, "expected">): string[] {
   return answers;
 }
 
-/** The options of a scorer that measures how close the output is to a text. */
-export interface LikenessOptions {
-  /** One text, or several of which the closest counts. The case's `expected` when absent. */
-  text?: string | string[];
-  threshold?: number;
-}
-
 /** A measure that keeps its value, and passes from the threshold up. */
 export function graded(measure: string, score: number, threshold: number, found: string): Verdict {
   if (reaches(score, threshold)) return { score, pass: true };
   // Rounded down, so that a near miss is not shown as the threshold itself.
   const shown = Math.floor(score * 1000 + 1e-9) / 1000;
   return { score, pass: false, reason: `${measure} is ${shown}, and a pass needs ${threshold}: ${found}` };
-}
-
-export function textsFor({ text }: LikenessOptions, testCase: Pick<Case, "expected">): string[] {
-  return expectedOf({ expected: text ?? testCase.expected });
-}
-
-/** Grades the output by the closest of the texts, given the score of each. */
-export function closest(measure: string, texts: string[], scores: number[], threshold: number, output: string) {
-  const best = Math.max(...scores);
-  const found = `got ${quote(output.trim())} for ${quote(texts[scores.indexOf(best)] ?? "")}`;
-  return graded(measure, best, threshold, found);
 }
 
 export const thresholdSchema = (byDefault: number) => ({
@@ -104,35 +85,6 @@ export function judgedCriterion(description: string, threshold: number, build: (
     build(value) {
       if (value === false) return undefined;
       return build(value === true ? {} : typeof value === "number" ? { threshold: value } : value);
-    },
-  });
-}
-
-/** A criterion that takes a text, several, a threshold alone, `true`, or the options. */
-export function likenessCriterion<Options extends LikenessOptions>(
-  description: string,
-  properties: { threshold: object } & Record<string, object>,
-  build: (options: Options | LikenessOptions) => BuiltCheck,
-) {
-  const text = { type: ["string", "array"], items: { type: "string" }, minItems: 1 };
-  return defineCriterion({
-    schema: Type.Unsafe<boolean | number | string | string[] | Options>({
-      ...text,
-      description: `${description} Give the text; or true or a threshold, to compare with "expected"; or { text, threshold }.`,
-      type: ["boolean", "number", "string", "array", "object"],
-      minimum: 0,
-      maximum: 1,
-      properties: {
-        text: { ...text, description: "The text, or several of which the closest counts." },
-        ...properties,
-      },
-      additionalProperties: false,
-    }),
-    build(value) {
-      if (value === false) return undefined;
-      const given = typeof value === "string" || Array.isArray(value) ? { text: listOf(value) } : value;
-      const options: LikenessOptions = given === true ? {} : typeof given === "number" ? { threshold: given } : given;
-      return { ...build(options), needsExpected: options.text === undefined };
     },
   });
 }

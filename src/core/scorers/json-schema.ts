@@ -3,7 +3,7 @@ import { Type } from "@sinclair/typebox";
 import type { ErrorObject, ValidateFunction } from "ajv";
 import { distance } from "fastest-levenshtein";
 import { messageOf, UsageError } from "../errors.js";
-import { isRecord } from "../loose-json.js";
+import { isContainer, isRecord } from "../loose-json.js";
 import { suggestName } from "../problem.js";
 import { fail, type Score } from "../scorer.js";
 import { clip } from "../wording.js";
@@ -76,7 +76,7 @@ function withinASecond(work: () => boolean): boolean {
 
 function describe({ instancePath, message, params, data }: ErrorObject): string {
   const detail = params.additionalProperty ?? params.allowedValues ?? params.allowedValue;
-  const found = typeof data === "object" && data !== null ? "" : `, and is ${clip(JSON.stringify(data), 80)}`;
+  const found = isContainer(data) ? "" : `, and is ${clip(JSON.stringify(data), 80)}`;
   const shown = detail === undefined ? "" : ` ${clip(JSON.stringify(detail), 120)}`;
   return `$${instancePath.replace(/\/(\d+)(?=\/|$)/g, "[$1]").replaceAll("/", ".")} ${message}${shown}${found}`;
 }

@@ -1,10 +1,18 @@
+import { Type } from "@sinclair/typebox";
 import { distance } from "fastest-levenshtein";
 import { readNumber } from "../judge/read-score.js";
 import { asking, type Grader, type Scorer, type Verdict } from "../scorer.js";
 import type { Case } from "../suite.js";
 import { fold, plainTypography } from "../typography.js";
 import { formatCount, quote } from "../wording.js";
-import { closest, type LikenessOptions, likenessCriterion, textsFor, thresholdSchema } from "./criterion.js";
+import { defineCriterion, expectedOf, graded, listOf, thresholdSchema } from "./criterion.js";
+
+/** The options of a scorer that measures how close the output is to a text. */
+export interface LikenessOptions {
+  /** One text, or several of which the closest counts. The case's `expected` when absent. */
+  text?: string | string[];
+  threshold?: number;
+}
 
 export interface SimilarOptions extends LikenessOptions {
   /** An embedding model for this check alone. */
@@ -36,11 +44,9 @@ const THRESHOLD = 0.75;
 
 export const similarCriterion = likenessCriterion<SimilarOptions>(
   "The reply means much the same as a text, by the cosine of their embeddings. Costs one more call per text.",
-  {
-    threshold: thresholdSchema(THRESHOLD),
-    model: { type: "string", description: "An embedding model for this check alone." },
-  },
-  (options) => ({ scorer: similar(options) }),
+  THRESHOLD,
+  similar,
+  { model: { type: "string", description: "An embedding model for this check alone." } },
 );
 
 /** The harmonic mean of precision and recall over words, ignoring order, letter case and punctuation. */
@@ -59,8 +65,8 @@ const F1_THRESHOLD = 0.8;
 
 export const tokenF1Criterion = likenessCriterion(
   "The reply shares enough of its words with a text (token F1).",
-  { threshold: thresholdSchema(F1_THRESHOLD) },
-  (options) => ({ scorer: tokenF1(options) }),
+  F1_THRESHOLD,
+  tokenF1,
 );
 
 const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]`;
@@ -102,8 +108,8 @@ const EDIT_THRESHOLD = 0.8;
 
 export const editSimilarityCriterion = likenessCriterion(
   "The reply is few enough single-character edits away from a text.",
-  { threshold: thresholdSchema(EDIT_THRESHOLD) },
-  (options) => ({ scorer: editSimilarity(options) }),
+  EDIT_THRESHOLD,
+  editSimilarity,
 );
 
 /** The time grows with the product of the lengths. */
@@ -127,4 +133,46 @@ function similarity(output: string, text: string): number {
     throw new Error(`edit_similarity compares texts of up to ${formatCount(LONGEST)} characters each. Try token_f1.`);
   }
   return 1 - distance(a, b) / Math.max(a.length, b.length);
+}
+
+function textsFor({ text }: LikenessOptions, testCase: Pick<Case, "expected">): string[] {
+  return expectedOf({ expected: text ?? testCase.expected });
+}
+
+/** Grades the output by the closest of the texts, given the score of each. */
+function closest(measure: string, texts: string[], scores: number[], threshold: number, output: string) {
+  const best = Math.max(...scores);
+  const found = `got ${quote(output.trim())} for ${quote(texts[scores.indexOf(best)] ?? "")}`;
+  return graded(measure, best, threshold, found);
+}
+
+/** A criterion that takes a text, several, a threshold alone, `true`, or the options. */
+function likenessCriterion<Options extends LikenessOptions>(
+  description: string,
+  threshold: number,
+  scorerFor: (options: Options | LikenessOptions) => Scorer,
+  properties?: Record<string, object>,
+) {
+  const text = { type: ["string", "array"], items: { type: "string" }, minItems: 1 };
+  return defineCriterion({
+    schema: Type.Unsafe<boolean | number | string | string[] | Options>({
+      ...text,
+      description: `${description} Give the text; or true or a threshold, to compare with "expected"; or { text, threshold }.`,
+      type: ["boolean", "number", "string", "array", "object"],
+      minimum: 0,
+      maximum: 1,
+      properties: {
+        text: { ...text, description: "The text, or several of which the closest counts." },
+        threshold: thresholdSchema(threshold),
+        ...properties,
+      },
+      additionalProperties: false,
+    }),
+    build(value) {
+      if (value === false) return undefined;
+      const given = typeof value === "string" || Array.isArray(value) ? { text: listOf(value) } : value;
+      const options: LikenessOptions = given === true ? {} : typeof given === "number" ? { threshold: given } : given;
+      return { scorer: scorerFor(options), needsExpected: options.text === undefined };
+    },
+  });
 }

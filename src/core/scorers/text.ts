@@ -120,11 +120,8 @@ export function regex(
     const found = await Promise.all(compiled.map((pattern) => firstMatch(pattern, text)));
     const missing = patterns.filter((_, at) => !found[at]).map((p) => (typeof p === "string" ? `/${p}/` : p));
     const places = found.flatMap((span) => (span ? excerptOf(text, span) : []));
-    return scoreOf(
-      missing.length === 0 ? undefined : `Does not match ${missing.join(", ")}`,
-      output,
-      context ? places : [],
-    );
+    const fault = missing.length === 0 ? undefined : `Does not match ${missing.join(", ")}`;
+    return scoreOf(fault, output, context ? places : []);
   };
 }
 

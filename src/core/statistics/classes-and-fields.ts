@@ -1,6 +1,7 @@
 import type { Apart, Breakdown } from "../breakdown.js";
 import { meanOver } from "../summary.js";
 import { type Interval, meanInterval, Z_95 } from "./intervals.js";
+import { shareInterval } from "./weighted-share.js";
 
 export interface ClassFigures {
   /** The mean F1 of the classes that were expected or given. */
@@ -103,9 +104,8 @@ export interface FieldScore {
 /** The least accurate first. */
 export function fieldFigures({ fields = [] }: Breakdown): FieldScore[] {
   const scores = fields.map(({ path, right, count, repeated = 0 }) => {
-    const [accuracy, n] = [right / count, Math.max(1, count - repeated)];
-    const interval = meanInterval({ n, sum: accuracy * n, squares: accuracy * n }) as Interval;
-    return { path, accuracy, interval, right, count };
+    const accuracy = right / count;
+    return { path, accuracy, interval: shareInterval(accuracy, Math.max(1, count - repeated)), right, count };
   });
   return scores.sort((a, b) => a.accuracy - b.accuracy);
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { readChoice } from "../../../src/core/answers/read-choice.js";
+import { findChoice } from "../../../src/core/answers/read-choice.js";
 import { readNumber } from "../../../src/core/answers/read-number.js";
 
 const CHOICES = { options: ["1", "a b", "(", ""], labels: ["A", "B", "C", "D"] };
@@ -23,7 +23,7 @@ it("reads any text without throwing", () => {
   );
   fc.assert(
     fc.property(text, fc.array(text, { minLength: 4, maxLength: 4 }), (reply, options) => {
-      expect([undefined, 0, 1, 2, 3]).toContain(readChoice(reply, { ...CHOICES, options }));
+      expect([undefined, 0, 1, 2, 3]).toContain(findChoice(reply, { ...CHOICES, options })?.option);
       for (const { value } of readNumber(reply, options[0])) expect(Number.isFinite(value)).toBe(true);
     }),
     { seed: 7, numRuns: 500 },
@@ -35,7 +35,7 @@ it.each(["1", " ", "*", "[", "(", "\n", "$", "1,", "A ", "\\boxed{", "der Preis 
   "finds the answer after a megabyte of %j",
   (piece) => {
     const filler = piece.repeat(2 ** 20 / piece.length);
-    expect(readChoice(`x${filler}\n\nAnswer: B`, CHOICES)).toBe(1);
+    expect(findChoice(`x${filler}\n\nAnswer: B`, CHOICES)?.option).toBe(1);
     expect(readNumber(`x${filler}\n\nAnswer: 42`)[0]?.value).toBe(42);
   },
   30_000,

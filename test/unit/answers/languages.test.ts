@@ -1,10 +1,10 @@
 import { describe, expect, it } from "vitest";
-import { readChoice } from "../../../src/core/answers/read-choice.js";
+import { findChoice } from "../../../src/core/answers/read-choice.js";
 import { readNumber } from "../../../src/core/answers/read-number.js";
 
 const labels = ["A", "B", "C", "D"];
 const chosen = (reply: string, options = ["Oslo", "Madrid", "Rome", "Vienna"]) =>
-  labels[readChoice(reply, { options, labels }) ?? -1];
+  labels[findChoice(reply, { options, labels })?.option ?? -1];
 
 function amount(reply: string, question = ""): number | string | undefined {
   const [read] = readNumber(reply, question);

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { readChoice } from "../../../src/core/answers/read-choice.js";
+import { findChoice } from "../../../src/core/answers/read-choice.js";
 
 const CITIES = ["Oslo", "Madrid", "Rome", "Vienna"];
 const DIGITS = ["0", "1", "2", "3"];
@@ -7,7 +7,7 @@ const DIGITS = ["0", "1", "2", "3"];
 /** Each row is a reply and the label that a person would read from it; "none" for no answer. */
 function reads(rows: [reply: string, label: string][], options = CITIES, labels = ["A", "B", "C", "D"]) {
   it.each(rows)("%j is %s", (reply, label) => {
-    expect(labels[readChoice(reply, { options, labels }) ?? -1] ?? "none").toBe(label);
+    expect(labels[findChoice(reply, { options, labels })?.option ?? -1] ?? "none").toBe(label);
   });
 }
 

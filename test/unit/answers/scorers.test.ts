@@ -1,16 +1,11 @@
 import { Value } from "@sinclair/typebox/value";
 import { describe, expect, it } from "vitest";
-import { askedScale } from "../../../src/core/answers/quantities.js";
+import { askedScale, isNumericAnswer } from "../../../src/core/answers/quantities.js";
 import { CaseError, UsageError } from "../../../src/core/errors.js";
 import type { ScoreContext } from "../../../src/core/scorer.js";
 import { choice, choiceCriterion } from "../../../src/core/scorers/choice.js";
 import type { BuildContext } from "../../../src/core/scorers/criterion.js";
-import {
-  isNumericAnswer,
-  type NumericCloseSpec,
-  numericClose,
-  numericCloseCriterion,
-} from "../../../src/core/scorers/numeric-close.js";
+import { type NumericCloseSpec, numericClose, numericCloseCriterion } from "../../../src/core/scorers/numeric-close.js";
 
 const CASE = { id: "1", input: "" };
 const BUILD = {} as BuildContext;

@@ -6,6 +6,10 @@ const SUPPORT = new ClassNames([
   ...["unable_to_verify_identity", "top_up_failed", "PasswordReset", "reverted_payment?"],
 ]);
 
+const read = (classes: ClassNames, reply: string, question?: string) => [
+  ...new Set(classes.mentionedIn(reply, question).map(({ name }) => name)),
+];
+
 describe("the class that a reply names", () => {
   it.each([
     ["BILLING", "billing"],
@@ -45,7 +49,7 @@ describe("the class that a reply names", () => {
     ["Category: billing. Wait, no. Final answer: refund", "refund"],
     ["Like other complaints, it concerns billing.", "billing"],
     ["It belongs in the other category.", "other"],
-  ])("%j is %s", (reply, name) => expect(SUPPORT.read(reply)).toEqual([name]));
+  ])("%j is %s", (reply, name) => expect(read(SUPPORT, reply)).toEqual([name]));
 
   it.each([
     "",
@@ -58,7 +62,7 @@ describe("the class that a reply names", () => {
     '{"category": null, "note": "billing"}',
     '{"billing": false}',
     "Please send other details.",
-  ])("%j names none", (reply) => expect(SUPPORT.read(reply)).toEqual([]));
+  ])("%j names none", (reply) => expect(read(SUPPORT, reply)).toEqual([]));
 
   it.each([
     "billing or refund",
@@ -71,16 +75,16 @@ describe("the class that a reply names", () => {
     "1. billing\n2. refund",
     "It could be billing. It could be refund.",
     '{"labels": ["billing", "refund"]}',
-  ])("%j names several", (reply) => expect(SUPPORT.read(reply)).toEqual(["billing", "refund"]));
+  ])("%j names several", (reply) => expect(read(SUPPORT, reply)).toEqual(["billing", "refund"]));
 
   it("is found at the end of a very long reply", () => {
-    expect(SUPPORT.read(`${"A refund may be due. ".repeat(5000)}So the category is billing.`)).toEqual(["billing"]);
+    expect(read(SUPPORT, `${"A refund may be due. ".repeat(5000)}So the category is billing.`)).toEqual(["billing"]);
   });
 
   it("is not taken from the question where the reply repeats it", () => {
     const question = "What exchange rate did my refund get";
-    expect(SUPPORT.read(`${question}: billing`, question)).toEqual(["billing"]);
-    expect(SUPPORT.read(question, question)).toEqual([]);
+    expect(read(SUPPORT, `${question}: billing`, question)).toEqual(["billing"]);
+    expect(read(SUPPORT, question, question)).toEqual([]);
   });
 
   it.each([
@@ -98,5 +102,5 @@ describe("the class that a reply names", () => {
     [["退款", "账单"], "这是退款问题。", ["退款"]],
     [["Rückgabe", "Rechnung"], "Die Kategorie ist RÜCKGABE.", ["Rückgabe"]],
     [["constructor", "__proto__"], "__proto__", ["__proto__"]],
-  ])("among %j, %j gives %j", (names, reply, named) => expect(new ClassNames(names).read(reply)).toEqual(named));
+  ])("among %j, %j gives %j", (names, reply, named) => expect(read(new ClassNames(names), reply)).toEqual(named));
 });

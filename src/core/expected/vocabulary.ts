@@ -67,21 +67,6 @@ export const LABEL_FRAMES = set(
   "indicate suggest describe express involve mean under like therefore thus hence just most best final correct",
 );
 
-const numbered = (words: string, value: (at: number) => number) =>
-  list(words).map((word, at) => [word, value(at)] as const);
-
-export const NUMBER_WORDS = new Map([
-  ...numbered("zero one two three four five six seven eight nine ten eleven twelve", (at) => at),
-  ...numbered("thirteen fourteen fifteen sixteen seventeen eighteen nineteen", (at) => 13 + at),
-  ...numbered("twenty thirty forty fifty sixty seventy eighty ninety hundred", (at) => 20 + 10 * at),
-  ...numbered("thousand million billion trillion", (at) => 1000 ** (at + 1)),
-]);
-
-export const ORDINAL_WORDS = new Map([
-  ...numbered("first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth", (at) => 1 + at),
-  ...numbered("thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth", (at) => 13 + at),
-]);
-
 /** Abbreviations and signs, with the word that each stands for. */
 export const SPELLINGS = pairs(
   "&:and %:percent st:saint mt:mount dr:doctor jr:junior sr:senior bce:bc grey:gray",

@@ -2,23 +2,28 @@ import { join } from "node:path";
 import { messageOf } from "../core/errors.js";
 import { isRecord } from "../core/loose-json.js";
 import { Reading, withoutFence } from "./reading.js";
-import { type Files, NO_CONTENT, type StreamedSuiteFile, type SuiteFile } from "./suite-file.js";
+import { type FileProblem, type Files, NO_CONTENT, type StreamedSuiteFile, type SuiteFile } from "./suite-file.js";
 import { type Document, isError, unreadable } from "./syntax/document.js";
+import { hasPromptfooKeys } from "./test-file-names.js";
 
 /** A test file in any format. Never throws and never runs the user's code: what is wrong is in `problems`. */
 export async function readSuiteFile(path: string, files: Files): Promise<SuiteFile> {
-  const reading = new Reading(files);
-  return withSlipsFound(await inMemorySuite(await reading.firstChunk(path), reading), files);
+  return withCasesHeld(await suiteAt(path, files, Number.POSITIVE_INFINITY));
 }
 
 /** The same, with every case checked, for one who only passes over them: a large suite's are made anew each time. */
-export async function streamSuiteFile(path: string, files: Files): Promise<StreamedSuiteFile> {
+export function streamSuiteFile(path: string, files: Files): Promise<StreamedSuiteFile> {
+  return suiteAt(path, files, MOST_HELD);
+}
+
+async function suiteAt(path: string, files: Files, mostHeld: number): Promise<StreamedSuiteFile> {
   const reading = new Reading(files);
-  return withSlipsFound(await suiteOf(await reading.firstChunk(path), reading, MOST_HELD), files);
+  const suite = await suiteOf(await reading.firstChunk(path), reading, mostHeld);
+  return { ...suite, problems: await withSlipsFound(suite, files) };
 }
 
 /** Puts the slip in the place of each of the first few errors in YAML that one explains. */
-async function withSlipsFound<Suite extends StreamedSuiteFile>(suite: Suite, files: Files): Promise<Suite> {
+async function withSlipsFound(suite: StreamedSuiteFile, files: Files): Promise<FileProblem[]> {
   let { problems } = suite;
   for (const error of problems.filter((each) => isError(each) && /\.ya?ml$/i.test(each.file)).slice(0, 3)) {
     if (!problems.includes(error)) continue;
@@ -35,14 +40,13 @@ async function withSlipsFound<Suite extends StreamedSuiteFile>(suite: Suite, fil
     const found = await find().catch(() => undefined);
     if (found) problems = problems.flatMap((each) => (each === error ? found.slip : found.explains(each) ? [] : each));
   }
-  return { ...suite, problems };
+  return problems;
 }
 
 /** Up to here, holding the cases costs little memory and saves time. */
 const MOST_HELD = 10_000;
 
-export async function inMemorySuite(document: Document, reading: Reading): Promise<SuiteFile> {
-  const suite = await suiteOf(document, reading, Number.POSITIVE_INFINITY);
+function withCasesHeld(suite: StreamedSuiteFile): SuiteFile {
   return { ...suite, variants: suite.variants.map((variant) => ({ ...variant, cases: [...variant.cases] })) };
 }
 
@@ -67,9 +71,7 @@ async function suiteOf(document: Document, reading: Reading, mostHeld: number): 
 /** By its name or, since promptfoo takes a config of any name, by its keys. */
 function isPromptfoo({ file, data }: Document): boolean {
   if (isRecord(data) && "test_cases" in data) return false;
-  const hasKeys =
-    isRecord(data) && ("providers" in data || "targets" in data || ("prompts" in data && "tests" in data));
-  return hasKeys || /promptfooconfig[^/\\]*$/i.test(file);
+  return (isRecord(data) && hasPromptfooKeys(data)) || /promptfooconfig[^/\\]*$/i.test(file);
 }
 
 /**
@@ -78,7 +80,8 @@ function isPromptfoo({ file, data }: Document): boolean {
  */
 export async function suiteFromData(data: unknown, directory: string, files: Files): Promise<SuiteFile> {
   const file = join(directory, "test_cases");
-  const suite = await inMemorySuite({ ...unreadable(file, []), data: data ?? null }, new Reading(files));
+  const document = { ...unreadable(file, []), data: data ?? null };
+  const suite = withCasesHeld(await suiteOf(document, new Reading(files), Number.POSITIVE_INFINITY));
   const cases = suite.variants[0]?.cases ?? [];
   const labels = new Map(cases.map(({ id, name }, at) => [id, name ? `Case ${at + 1} ("${name}")` : `Case ${at + 1}`]));
   for (const problem of suite.problems) {

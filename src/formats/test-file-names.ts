@@ -22,14 +22,15 @@ const PROMPT_NAME =
   /(?:(?:prompts?|(?:^|[/\\])system(?:[-_]?(?:message|instructions?))?)(?:[-_.]?v?\d+)?(?:\.\w+){1,2}|\.prompty?|[/\\]prompts[/\\][^/\\]+)$/i;
 
 const inAnyCase = (name: string) => name.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
+const ANY_ENDING = `{${TEST_FILE_ENDINGS.map(inAnyCase).join(",")}}`;
 
 /** Every file that could be a test file or hold cases. */
-export const TEST_FILE_PATTERN = `**/*.{${TEST_FILE_ENDINGS.map(inAnyCase).join(",")}}`;
+export const TEST_FILE_PATTERN = `**/*.${ANY_ENDING}`;
 
 /** The files that are found without being named or opened. Excel keeps a `~$` file beside each open workbook. */
 export const TEST_FILE_GLOBS = [
   `**/${inAnyCase("test_cases.json")}`,
-  `**/[^~.]*.${inAnyCase("eval")}.{${TEST_FILE_ENDINGS.map(inAnyCase).join(",")}}`,
+  `**/[^~.]*.${inAnyCase("eval")}.${ANY_ENDING}`,
   "**/promptfooconfig.{yaml,yml,json}",
 ];
 
@@ -45,3 +46,6 @@ export function isTestFile(path: string, text?: string): boolean {
   if (/\.jsonc?$/i.test(path)) return /(?<!\\)"test_cases"\s*:\s*(?:\[|"file:)/.test(text);
   return /\.ya?ml$/i.test(path) && /^test_cases:/m.test(text);
 }
+
+export const hasPromptfooKeys = (data: object) =>
+  "providers" in data || "targets" in data || ("prompts" in data && "tests" in data);

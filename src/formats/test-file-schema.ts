@@ -140,9 +140,7 @@ const user = Type.Unsafe<Static<typeof userSchema>>({
 const { prompt, expected, choices, context, attachments, output_schema, vars, weights } = sharedKeys;
 const turn = Type.Object(
   optional({ prompt, expected, criteria, choices, context, attachments, output_schema, vars, weights }),
-  {
-    description: "The user's message, and the checks on the reply to it.",
-  },
+  { description: "The user's message, and the checks on the reply to it." },
 );
 
 export const defaultsSchema = Type.Object(optional({ ...sharedKeys, user }), {
@@ -183,7 +181,7 @@ const request = {
 const url = word("The endpoint's URL.");
 const baseUrl = word("The URL of an OpenAI-compatible API, such as http://localhost:8080/v1.");
 
-export const targetSchema = settings("A model with its parameters, or your own function, command or endpoint.", {
+const targetSchema = settings("A model with its parameters, or your own function, command or endpoint.", {
   name: word("The name in results and reports."),
   model: word('A model, such as "openai/gpt-6-luna".'),
   base_url: baseUrl,
@@ -199,7 +197,7 @@ export const targetSchema = settings("A model with its parameters, or your own f
   trace: Type.Boolean({ description: "False leaves the model calls of this function or command alone, and unknown." }),
 });
 
-export const promptSchema = settings("A variant of the prompt.", {
+const promptSchema = settings("A variant of the prompt.", {
   label: word("The variant's name in results and reports."),
   system_prompt: sharedKeys.system_prompt,
   prompt: word(`The user's message, where {{prompt}} is the case's own. ${OR_FILE}`),

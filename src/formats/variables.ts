@@ -1,5 +1,5 @@
 import { asText, isContainer, isRecord } from "../core/loose-json.js";
-import { plainName } from "./columns/column-names.js";
+import { fieldWhere, isSameName } from "./columns/column-names.js";
 
 const PLACEHOLDER = /\{\{([^{}\n]{1,100})\}\}/g;
 const NAME = /^[\p{L}_][\p{L}\p{N}_. -]*$/u;
@@ -30,9 +30,7 @@ export function valueNamed(vars: Record<string, unknown> | undefined, name: stri
 function own(container: unknown, name: string): unknown {
   if (Array.isArray(container)) return container[Number(name)];
   if (!isRecord(container)) return undefined;
-  if (Object.hasOwn(container, name)) return container[name];
-  const key = Object.keys(container).find((candidate) => plainName(candidate) === plainName(name));
-  return key === undefined ? undefined : container[key];
+  return Object.hasOwn(container, name) ? container[name] : fieldWhere(container, (key) => isSameName(key, name));
 }
 
 /** Applies `change` to every text in the data, and returns the very same data when that changes none. */

@@ -3,7 +3,7 @@ import type { CaseForm } from "../core/generate/ask-for-cases.js";
 import type { Dropped, WrittenCase } from "../core/generate/generation.js";
 import { asText, fieldsOf, isRecord, jsonIn, objectsIn, stringIn } from "../core/loose-json.js";
 import { clip, listSome } from "../core/wording.js";
-import { meaningOf, plainName, roleOfName } from "./columns/column-names.js";
+import { isSameName, meaningOf, roleOfName } from "./columns/column-names.js";
 import { tokens } from "./syntax/yaml.js";
 import { valueNamed } from "./variables.js";
 
@@ -66,7 +66,7 @@ export function toProposal(item: unknown, { variables, takesPrompt }: CaseForm):
   const loose: Record<string, unknown> = {};
   for (const [key, value] of Object.entries(fieldsOf(item))) {
     if (value === null) continue;
-    const isVariable = variables.some((name) => plainName(name) === plainName(key));
+    const isVariable = variables.some((name) => isSameName(name, key));
     if (isVariable && valueNamed(fieldsOf(fieldsOf(item).vars), key) === undefined) loose[key] = value;
     else (meaningOf(key).kind === "criterion" ? criteria : own)[keyOf(key)] = value;
   }

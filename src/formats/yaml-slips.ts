@@ -8,6 +8,7 @@ import { parseYaml } from "./syntax/yaml.js";
 import {
   contentLines,
   linesAbove,
+  linesUnder,
   partsOf,
   type Repair,
   repairsOfIndent,
@@ -42,25 +43,22 @@ export async function findSlip(
     if (next && !(flaw && reaches > Math.max(flaw.line, repair.line + 1) + 1)) continue;
     const indents = new Set(lines.map((each, at) => partsOf(repair.lines.get(at) ?? each).indent));
     const oddness = [...indents].reduce((sum, indent) => sum + 1 + (indent % 2), 0);
-    trials.push({ repair, reaches, errors: 0, oddness: oddness + shapesIn(data).size + 2 * repair.rarity });
+    trials.push({ repair, reaches, errors: [], oddness: oddness + shapesIn(data).size + 2 * repair.rarity });
   }
   trials.sort((a, b) => Math.sign(b.reaches - a.reaches) || a.oddness - b.oddness);
   const readable = trials.filter(({ reaches }) => reaches === Number.POSITIVE_INFINITY).slice(0, MOST_CHECKED);
   // Valid YAML that says the wrong thing, and a key that is given twice, have a good message already.
   const mustMend = !flaw || flaw.isRepeat;
   const errorsWith = async (repair?: Repair) => (await problemsWith(textAfter(repair))).filter(isError);
-  const left = new Map<Trial, Problem[]>();
-  for (const trial of readable.length > 1 || mustMend ? readable : []) {
-    trial.errors = left.set(trial, await errorsWith(trial.repair)).get(trial)?.length ?? 0;
-  }
-  const [best = mustMend ? undefined : trials[0]] = readable.sort((a, b) => a.errors - b.errors);
+  for (const trial of readable.length > 1 || mustMend ? readable : []) trial.errors = await errorsWith(trial.repair);
+  const [best = mustMend ? undefined : trials[0]] = readable.sort((a, b) => a.errors.length - b.errors.length);
   if (!best) return undefined;
-  const remaining = new Set(left.get(best)?.map(({ line, message }) => `${kept[line - 1]} ${message}`));
+  const remaining = new Set(best.errors.map(({ line, message }) => `${kept[line - 1]} ${message}`));
   if (mustMend) {
     const before = flaw ? [] : await errorsWith();
     const isOld = ({ message }: Problem) => before.some((old) => old.message === message);
-    const inFile = left.get(best)?.filter(({ file }) => file === error.file) ?? [];
-    if (!inFile.every(isOld) || (!flaw && best.errors >= before.length)) return undefined;
+    const inFile = best.errors.filter(({ file }) => file === error.file);
+    if (!inFile.every(isOld) || (!flaw && best.errors.length >= before.length)) return undefined;
     // An error also goes when its keys are taken from under their parent, which is then left with no value.
     const emptyKeys = (repair?: Repair) => JSON.stringify(parseYaml(textAfter(repair)).data).split(":null").length;
     if (!flaw && emptyKeys(best.repair) > emptyKeys()) return undefined;
@@ -90,7 +88,8 @@ interface Trial {
   repair: Repair;
   /** The line at which the text then stops being YAML. */
   reaches: number;
-  errors: number;
+  /** Those that the suite has after it, where it was read. */
+  errors: Problem[];
   /** A file repeats itself, so the right repair brings few indents, keys and kinds of value that it has nowhere else. */
   oddness: number;
 }
@@ -99,8 +98,8 @@ const LONGEST_TRIED = 30_000;
 const MOST_CHECKED = 10;
 
 function forSyntax(lines: string[], line: number, endLine: number): Repair[] {
-  const own = partsOf(lines[line] ?? "");
-  const above = linesAbove(lines, line).map((at) => partsOf(lines[at] ?? ""));
+  const own = partsOf(lines[line]);
+  const above = linesAbove(lines, line).map((at) => partsOf(lines[at]));
   // In line with a key, a word is the next key being typed. Moving either line would only hide it in the text above.
   const isTyped = own.key === undefined && own.column === own.indent && /^[a-z_]+(?: +\d+)? *$/.test(own.rest);
   if (isTyped && above.some(({ key, column }) => key !== undefined && column === own.indent))
@@ -120,16 +119,13 @@ function forSyntax(lines: string[], line: number, endLine: number): Repair[] {
 /** Only a key of ours is moved, since any other would pass as a note wherever it was put. Nor is `- openai:my-model` a key. */
 function forMeaning(lines: string[], line: number): Repair[] {
   const isOurs = (text = "") => KEYS.some((keys) => Object.hasOwn(keys, partsOf(text).key ?? ""));
-  const { indent } = partsOf(lines[line] ?? "");
-  const below = contentLines(lines, line, 1).slice(0, 8);
-  const ends = below.findIndex((at) => partsOf(lines[at] ?? "").indent <= indent);
-  return [line, ...(ends === -1 ? below : below.slice(0, ends))]
-    .flatMap((at) => [...repairsWithin(lines, at), ...(at === line ? repairsOfIndent(lines, at) : [])])
-    .filter(({ title, line: at, lines: mended }) =>
-      title === "Add the space" && !/^\s*- /.test(lines[at] ?? "")
-        ? true
-        : isOurs(mended.get(at)) && title !== "Add the dash",
-    );
+  const isLikely = ({ title, line: at, lines: mended }: Repair) =>
+    (title === "Add the space" && !/^\s*- /.test(lines[at] ?? "")) ||
+    (isOurs(mended.get(at)) && title !== "Add the dash");
+  const under = linesUnder(lines, line)
+    .slice(0, 8)
+    .flatMap((at) => repairsWithin(lines, at));
+  return [...repairsWithin(lines, line), ...repairsOfIndent(lines, line), ...under].filter(isLikely);
 }
 
 const KEYS = [caseSchema.properties, testFileSchema.properties, CRITERIA];

@@ -5,7 +5,7 @@ import { withoutScheme } from "../syntax/document.js";
 import { countPages, HEAD_BYTES, mediaTypeOf, type ReadAt, sizeOfImage } from "./media-types.js";
 
 /** Where an attachment's bytes are. */
-export interface ByteSource extends Pick<Attachment, "bytes" | "path"> {
+interface ByteSource extends Pick<Attachment, "bytes" | "path"> {
   /** By default, one is made from the type. */
   name?: string;
   readAt: ReadAt;
@@ -54,7 +54,7 @@ export function openAttachment({ name: given, bytes, path, readAt, readAll }: By
   };
 }
 
-export const MOST_MB = { file: 20, case: 50 };
+const MOST_MB = { file: 20, case: 50 };
 
 const UNREADABLE = "unreadable";
 

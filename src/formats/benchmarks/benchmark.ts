@@ -1,11 +1,10 @@
 import { join } from "node:path";
 import { parse } from "jsonc-parser";
-import { asText } from "../../core/loose-json.js";
 import type { Check } from "../../core/scorer.js";
 import type { Rating } from "../../core/scorers/rating.js";
 import type { Files } from "../suite-file.js";
 import type { Template } from "../templates/template.js";
-import type { Question } from "./question.js";
+import type { Question, Row } from "./question.js";
 
 /** Where a benchmark's rows are, and what is particular to the way that they are asked and scored. */
 export interface Benchmark {
@@ -60,20 +59,3 @@ export function folderBenchmark(id: string, folder: string, files: Files): Bench
   const [title = id, description = "", licence] = [manifest.name, manifest.description, manifest.license].map(text);
   return { id, title, description, licence, folder, data: [DATA_FILES], published: [] };
 }
-
-/** A line of a benchmark's data or of another tool's results, with its keys in lower case. */
-export type Row = Record<string, unknown>;
-
-export function inLowerCase(row: Row): Row {
-  if (!/[A-Z]/.test(Object.keys(row).join(""))) return row;
-  return Object.fromEntries(Object.entries(row).map(([key, value]) => [key.toLowerCase(), value]));
-}
-
-/** The first of these fields that holds something. */
-export function fieldOf(row: Row, ...names: string[]): unknown {
-  for (const name of names) if ((row[name] ?? "") !== "") return row[name];
-  return undefined;
-}
-
-/** Likewise, as text. */
-export const textOf = (row: Row, ...names: string[]) => asText(fieldOf(row, ...names)) || undefined;

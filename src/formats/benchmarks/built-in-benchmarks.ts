@@ -4,10 +4,10 @@ import type { Check, Scorer } from "../../core/scorer.js";
 import { numericClose } from "../../core/scorers/numeric-close.js";
 import { isCorrectness, type Rating } from "../../core/scorers/rating.js";
 import { builtInTemplate, CORRECTNESS } from "../templates/built-in-templates.js";
-import type { Benchmark, PublishedFile, Row } from "./benchmark.js";
+import type { Benchmark, PublishedFile } from "./benchmark.js";
 import { MMLU_CHECKSUMS } from "./mmlu-checksums.js";
 import { PULZE_CHECKSUMS } from "./pulze-checksums.js";
-import type { Question } from "./question.js";
+import type { Question, Row } from "./question.js";
 
 const PULZE_COMMIT = "https://raw.githubusercontent.com/pulzeai-oss/evals/6bf00f506aab8eb11b567162808e8de027b66412";
 

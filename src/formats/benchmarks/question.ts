@@ -1,4 +1,5 @@
 import { hashOf } from "../../core/hash.js";
+import { asText } from "../../core/loose-json.js";
 
 /** A benchmark's row, whatever its fields were called. */
 export interface Question {
@@ -35,3 +36,20 @@ export function idIssuer(): (question: Question) => string {
     return id;
   };
 }
+
+/** A line of a benchmark's data or of another tool's results, with its keys in lower case. */
+export type Row = Record<string, unknown>;
+
+export function inLowerCase(row: Row): Row {
+  if (!/[A-Z]/.test(Object.keys(row).join(""))) return row;
+  return Object.fromEntries(Object.entries(row).map(([key, value]) => [key.toLowerCase(), value]));
+}
+
+/** The first of these fields that holds something. */
+export function fieldOf(row: Row, ...names: string[]): unknown {
+  for (const name of names) if ((row[name] ?? "") !== "") return row[name];
+  return undefined;
+}
+
+/** Likewise, as text. */
+export const textOf = (row: Row, ...names: string[]) => asText(fieldOf(row, ...names)) || undefined;

@@ -29,8 +29,8 @@ import {
 } from "../syntax/document.js";
 import type { Template } from "../templates/template.js";
 import { columnsSchema, type TestFile } from "../test-file-schema.js";
-import { type Benchmark, inLowerCase, MANIFEST, textOf } from "./benchmark.js";
-import { ID_FIELDS, type Question } from "./question.js";
+import { type Benchmark, MANIFEST } from "./benchmark.js";
+import { ID_FIELDS, inLowerCase, type Question, textOf } from "./question.js";
 
 /** A row of a benchmark, read as a test file's row is. */
 export interface ReadQuestion extends Question {

@@ -1,5 +1,5 @@
-import { looksAttachable } from "./attachment-columns.js";
 import { mayNameFiles, meaningOf, missingRoleOf, type NamedRole, namedRole, plainName } from "./column-names.js";
+import { looksAttachable } from "./read-values.js";
 import { takeAnswer, takeChoices, takeContext, takePrompt } from "./role-rules.js";
 import { asksForSomething, type Column, isCriterion, isNamed, type Kind, kindOf } from "./row-columns.js";
 

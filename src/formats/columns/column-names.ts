@@ -21,6 +21,14 @@ export const meaningOf = remembered((key): Meaning => {
 /** `System Prompt`, `systemPrompt` and `SYSTEM_PROMPT` are one name. */
 export const plainName = remembered((key) => key.toLowerCase().replace(/[\s_-]/g, ""));
 
+export const isSameName = (one: string, other: string) => plainName(one) === plainName(other);
+
+/** The value under the first key that fits. */
+export function fieldWhere(record: Record<string, unknown>, fits: (key: string) => boolean): unknown {
+  const key = Object.keys(record).find(fits);
+  return key === undefined ? undefined : record[key];
+}
+
 const OTHER_NAMES: Partial<Record<string, string[]>> = {
   prompt: ["input", "question"],
   expected: ["answer", "target", "ideal", "expected_output", "expected_answer"],

@@ -6,8 +6,8 @@ import type { Mapping } from "../suite-file.js";
 import { type Entry, type Fault, inside, keyFault, type Place, take } from "../syntax/document.js";
 import { variablesIn } from "../variables.js";
 import { assignRoles, type Doubt, type FileHints, type Roles } from "./assign-roles.js";
-import { looksAttachable } from "./attachment-columns.js";
-import { isAboutAnswer, mayNameFiles, missingRoleOf, plainName, roleOfName } from "./column-names.js";
+import { isAboutAnswer, isSameName, mayNameFiles, missingRoleOf, plainName, roleOfName } from "./column-names.js";
+import { looksAttachable } from "./read-values.js";
 import { asksForSomething, type Column, columnsOf, isCheck, isCriterion, kindOf } from "./row-columns.js";
 
 /** What a test file or a benchmark says for all of its rows. */
@@ -64,7 +64,7 @@ export class DataSet {
   }
 
   hasKey(place: Place, name: string): boolean {
-    return this.some(place, `key ${name}`, (row) => Object.keys(row).some((key) => plainName(key) === plainName(name)));
+    return this.some(place, `key ${name}`, (row) => Object.keys(row).some((key) => isSameName(key, name)));
   }
 
   /** Worked out once for each file, from as many of its rows as `compute` takes. */
@@ -213,7 +213,7 @@ class MappingNotes {
     const named = [...this.roles].map(([role, names]): [string, string[]] => [role, [...names]]);
     const mapping: Mapping = { columns: [...this.columns], roles: Object.fromEntries(named) };
     const active = named.filter(([role]) => role !== "notes");
-    const isRenamed = (role: string, names: string[]) => names.some((name) => plainName(name) !== plainName(role));
+    const isRenamed = (role: string, names: string[]) => names.some((name) => !isSameName(name, role));
     if (this.remarks.size === 0 && !active.some(([role, names]) => isRenamed(role, names))) return mapping;
     const acting = active.filter(([role, names]) => isRenamed(role, names) || isCriterion(role) || NOUNS[role]);
     const busy = [...inUse, ...active.flatMap(([, names]) => names)];

@@ -1,7 +1,6 @@
-import { isContainer, isRecord } from "../../core/loose-json.js";
+import { isContainer, isRecord, jsonIn } from "../../core/loose-json.js";
 import { child, type Entry, inside, itemsOf } from "../syntax/document.js";
-import { INSTRUCTION, namedRole, RANK, roleOfName } from "./column-names.js";
-import { conversationIn, namesSpeaker } from "./conversation-keys.js";
+import { INSTRUCTION, misspelt, namedRole, RANK, roleOfName } from "./column-names.js";
 import { isCheck, kindOf } from "./row-columns.js";
 
 /**
@@ -108,3 +107,22 @@ function byColumn({ data, place }: Entry): Entry[] | undefined {
     place: inside(place, name as string, Array.isArray(prompts) ? Number(row) : row),
   }));
 }
+
+/**
+ * A row's `turns` and `user`, where they are a conversation to play. In other people's data the same keys hold a
+ * recorded chat and a prompt, and then only their values tell.
+ */
+export function conversationIn(row: Record<string, unknown>): ConversationKeys | undefined {
+  if (row.turns === undefined && row.user === undefined) return undefined;
+  // A cell holds them as JSON.
+  const [turns, user] = [row.turns, row.user].map((value) => (typeof value === "string" ? jsonIn(value) : value));
+  const isScript = Array.isArray(turns) && turns.length > 0 && !turns.some(namesSpeaker);
+  const isPlayed = isRecord(user) && Object.keys(user).some((key) => key === "model" || misspelt(key, USER_KEYS));
+  return isScript || isPlayed ? { ...(isScript && { turns }), ...(isPlayed && { user }) } : undefined;
+}
+
+export type ConversationKeys = { turns?: unknown[]; user?: object };
+
+const USER_KEYS = ["goal", "max_turns"];
+
+const namesSpeaker = (item: unknown) => isRecord(item) && ["role", "from", "speaker"].some((key) => key in item);

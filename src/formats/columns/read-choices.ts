@@ -1,7 +1,7 @@
 import { UsageError } from "../../core/errors.js";
 import { hashOf } from "../../core/hash.js";
-import { asText, isRecord } from "../../core/loose-json.js";
-import { plainName } from "./column-names.js";
+import { asText, isRecord, recordsIn } from "../../core/loose-json.js";
+import { fieldWhere, plainName } from "./column-names.js";
 import { listIn } from "./read-values.js";
 import type { Column } from "./row-columns.js";
 
@@ -78,8 +78,7 @@ function fromList(value: unknown): Choices | undefined {
   if (Array.isArray(value) && value.length === 0) return undefined;
   if (Array.isArray(value) && !isRecord(value[0])) return withoutLabels(checked(value));
   if (Array.isArray(value)) {
-    const field = (pattern: RegExp) =>
-      value.map((item) => Object.entries(Object(item)).find(([key]) => pattern.test(key))?.[1]);
+    const field = (pattern: RegExp) => recordsIn(value).map((item) => fieldWhere(item, (key) => pattern.test(key)));
     const marks = field(/^(is_?)?(correct|right)$/i);
     const labels = textsOf(field(/^(label|id|key|letter)$/i));
     return { options: checked(field(/^(text|value|content|option|answer)$/i)), labels, right: onlyMarked(marks) };

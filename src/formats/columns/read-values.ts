@@ -1,7 +1,8 @@
 import { UsageError } from "../../core/errors.js";
 import { argumentsIn, asText, fieldsOf, isRecord, jsonIn, recordsIn } from "../../core/loose-json.js";
 import { ROLES } from "../../core/read-messages.js";
-import { isDenial, isPlural, meaningOf, wordsOf } from "./column-names.js";
+import { DATA_URL } from "../attachments/open-attachment.js";
+import { fieldWhere, isDenial, isPlural, meaningOf, wordsOf } from "./column-names.js";
 import { asksForSomething, type Column } from "./row-columns.js";
 
 /** A right answer, or several, out of what other tools wrap it in. An object that is the answer stays one. */
@@ -49,7 +50,7 @@ function cellAnswer(cell: string, key: string): unknown {
 
 /** `{ "answer": "Rome", "sources": [] }`, `{ "value": "Rome", "aliases": ["Roma"] }`, a chat's last message. */
 function namedIn(record: Record<string, unknown>): unknown {
-  const field = (pattern: RegExp) => Object.entries(record).find(([key]) => pattern.test(key))?.[1];
+  const field = (pattern: RegExp) => fieldWhere(record, (key) => pattern.test(key));
   const last = Array.isArray(record.messages) ? record.messages.at(-1) : undefined;
   if (isRecord(last)) return namedIn(last);
   const main =
@@ -163,3 +164,19 @@ function textOf(part: unknown): string {
     `This message has a part of type "${fieldsOf(part).type ?? "data"}", and only text can be sent here. List images and PDFs under "attachments".`,
   );
 }
+
+/** The paths in a value. A cell may list several, as JSON or between semicolons, bars or line breaks. */
+export function pathsIn(value: unknown, isCell: boolean): unknown[] {
+  const isList = isCell && typeof value === "string" && !DATA_URL.test(value);
+  return [isList ? listIn(value, "marks") : value]
+    .flat()
+    .map((item) => (typeof item === "string" ? item.trim() : item));
+}
+
+/** Every item is a data URL, or a path with the ending of an image or a PDF. */
+export function looksAttachable(value: unknown): boolean {
+  const paths = pathsIn(value, true);
+  return paths.length > 0 && paths.every((path) => typeof path === "string" && ATTACHABLE.test(path));
+}
+
+const ATTACHABLE = /^data:(image\/|application\/pdf)|^(?!https?:).*\.(png|jpe?g|webp|gif|pdf)$/i;

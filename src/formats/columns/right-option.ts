@@ -3,7 +3,7 @@ import { quote } from "../../core/wording.js";
 import { type Choices, LETTERS } from "./read-choices.js";
 
 /** What a file's keys show of how those that are numbers are meant. */
-export interface Numbering {
+interface Numbering {
   /** They are the options' texts, and no indexes. */
   areTexts?: boolean;
   /** Some are no option's text. */

@@ -156,9 +156,9 @@ export function takeAnswer(row: Assignment): void {
 function isBehaviour(answer: Column, { hints, isOurs }: Assignment): boolean {
   if (isOurs || !/^expect/i.test(answer.key) || !BEHAVIOUR.test(asText(answer.value))) return false;
   const rows = hints.sample();
-  const isCheck = (key: string) => isCriterion(roleOfName(key)) || /^facts$/i.test(key);
+  const namesCheck = (key: string) => isCriterion(roleOfName(key)) || /^facts$/i.test(key);
   return (
-    rows.some((row) => Object.keys(row).some((key) => meaningOf(key).kind === "other" && isCheck(key))) &&
+    rows.some((row) => Object.keys(row).some((key) => meaningOf(key).kind === "other" && namesCheck(key))) &&
     rows.every((row) => BEHAVIOUR.test(asText(valueAt(row, answer.path) ?? "answer")))
   );
 }

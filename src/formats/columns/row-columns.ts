@@ -1,7 +1,7 @@
 import { fieldsOf, isContainer, isRecord } from "../../core/loose-json.js";
 import { CRITERIA } from "../../core/scorers/criteria.js";
 import { type Path, valueAt } from "../syntax/document.js";
-import { namedRole, plainName, roleOfName } from "./column-names.js";
+import { isSameName, roleOfName } from "./column-names.js";
 
 /** A cell of a table, a key of a case, or a key inside an object that only groups such keys. */
 export interface Column {
@@ -37,7 +37,7 @@ export function columnsOf(row: Record<string, unknown>, named: string[] = []): C
   return columns;
 }
 
-export const isNamed = (column: Column, name: string) => plainName(column.name) === plainName(name);
+export const isNamed = (column: Column, name: string) => isSameName(column.name, name);
 
 export type Kind = "empty" | "text" | "number" | "boolean" | "list" | "records" | "object";
 
@@ -81,7 +81,7 @@ function opened(column: Column): Column[] {
   const isSureCheck = ({ key }: Column) =>
     isCriterion(roleOfName(key)) && /must|should|contain|forbid|expect/i.test(key);
   const hasRole = ({ key }: Column) =>
-    isCriterion(roleOfName(key)) || (namedRole(key)?.role === "expected" && inners.length > 1);
+    isCriterion(roleOfName(key)) || (roleOfName(key) === "expected" && inners.length > 1);
   const holdsChecks =
     inners.some(isSureCheck) || (inners.some(({ key }) => isCriterion(roleOfName(key))) && inners.every(hasRole));
   return holdsChecks || (CHECKS.test(key) && inners.some(({ key }) => roleOfName(key))) ? inners : [column];

@@ -6,7 +6,7 @@ import { ProblemsError, type Span } from "../../core/problem.js";
 import { findCases } from "../columns/find-cases.js";
 import { Reading } from "../reading.js";
 import { type Document, entryOf, isError, lineStarts, type Offsets, type Path, valueAt } from "../syntax/document.js";
-import { isBinaryFile } from "../test-file-names.js";
+import { hasPromptfooKeys, isBinaryFile } from "../test-file-names.js";
 import { appendRows, setCell } from "./edit-table.js";
 import { appendItems, setKey } from "./edit-tree.js";
 
@@ -94,7 +94,7 @@ function listOfCases(document: Document): Path {
   const { data, file } = document;
   if (!isRecord(data)) return [];
   if ("test_cases" in data) return ["test_cases"];
-  if ("providers" in data || "targets" in data || ("prompts" in data && "tests" in data))
+  if (hasPromptfooKeys(data))
     throw new UsageError(`${basename(file)} is a promptfoo config, whose tests have another form. Add them by hand.`);
   const path = findCases(entryOf(document)).at(-1)?.place.path ?? [];
   return typeof path.at(-1) === "number" ? path.slice(0, -1) : ["test_cases"];

@@ -3,7 +3,7 @@ import { parse } from "csv-parse/sync";
 import { stringify } from "csv-stringify/sync";
 import { UsageError } from "../../core/errors.js";
 import { asText, fieldsOf } from "../../core/loose-json.js";
-import { plainName, roleOfName } from "../columns/column-names.js";
+import { isSameName, roleOfName } from "../columns/column-names.js";
 import type { Path } from "../syntax/document.js";
 import type { Source, Step, TextEdit } from "./edit-cases.js";
 
@@ -61,7 +61,7 @@ function openTable({ document, text, eol, offsetsOf }: Source) {
     write,
     /** The column that has this name or this role. */
     columnFor(key: string, mayAdd: boolean): string {
-      const own = names.find((name) => plainName(name) === plainName(key));
+      const own = names.find((name) => isSameName(name, key));
       const name = own ?? names.find((each) => roleOfName(each) === key) ?? key;
       if (mayAdd && !names.includes(name)) names.push(name);
       return name;

@@ -142,13 +142,12 @@ function written(source: Source, path: Path, added: object, like?: Offsets): str
 }
 
 function block(value: unknown, indent: number): string {
-  const lines = stringify(value, { indent, lineWidth: 0, aliasDuplicateObjects: false });
+  const options = { indent, lineWidth: 0, aliasDuplicateObjects: false };
+  const lines = stringify(value, options);
   // A block of text that keeps its blank ends would take in the blank lines after it.
-  const isUnsafe = /[|>]\d?\+$|[|>]\d[-+]?$|^\s*[ \t]$/m.test(lines);
-  const quoted = { indent, lineWidth: 0, aliasDuplicateObjects: false, blockQuote: false, doubleQuotedAsJSON: true };
-  return (
-    isUnsafe ? stringify(value, { ...quoted, defaultKeyType: "PLAIN", defaultStringType: "QUOTE_DOUBLE" }) : lines
-  ).slice(0, -1);
+  if (!/[|>]\d?\+$|[|>]\d[-+]?$|^\s*[ \t]$/m.test(lines)) return lines.slice(0, -1);
+  const quoted = { ...options, blockQuote: false, doubleQuotedAsJSON: true };
+  return stringify(value, { ...quoted, defaultKeyType: "PLAIN", defaultStringType: "QUOTE_DOUBLE" }).slice(0, -1);
 }
 
 /** On one line. JSON's values are YAML's too. */

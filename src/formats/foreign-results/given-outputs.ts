@@ -1,4 +1,5 @@
 import { messageOf } from "../../core/errors.js";
+import { groupBy } from "../../core/group-by.js";
 import { isRecord } from "../../core/loose-json.js";
 import { ProblemsError } from "../../core/problem.js";
 import { readConversation } from "../../core/read-messages.js";
@@ -20,9 +21,9 @@ export async function readGivenOutputs(path: string, cases: Case[], files: Files
   const report = (at: Path, message: string) => reading.report({ document, path: at, message });
   const { data } = document;
   // A case may have the id "messages".
-  const keyed = isRecord(data) && fieldOf(data, OUTPUT) === undefined && !Array.isArray(data.messages);
+  const keyed = isRecord(data) && keyAmong(data, OUTPUT) === undefined && !Array.isArray(data.messages);
   const entries = keyed ? Object.entries(data) : [...[data ?? []].flat().entries()];
-  const byName = indexBy(cases, ({ name }) => name);
+  const byName = indexBy(cases, ({ name = "" }) => name);
   const byId = indexBy(cases, ({ id }) => id);
   const byInput = indexBy(cases, ({ input }) => input.trim());
   // A question is sent with its options or its passage, which a file of outputs may leave out.
@@ -36,7 +37,7 @@ export async function readGivenOutputs(path: string, cases: Case[], files: Files
   for (const [key, entry] of entries) {
     const record = isRecord(entry) && (!keyed || isOutput(entry)) ? entry : { output: entry };
     const text = (names: string[]) => {
-      const field = fieldOf(record, names);
+      const field = keyAmong(record, names);
       const value = field === undefined ? undefined : record[field];
       const spelt =
         typeof value === "number" && document.spelling?.(record === entry ? [key, field as string] : [key], value);
@@ -89,20 +90,14 @@ const ID = ["id", "questionid", "caseid", "name"];
 const INPUT = ["prompt", "input", "question", "query", "userinput", "problem"];
 
 const isOutput = (record: Record<string, unknown>) =>
-  fieldOf(record, OUTPUT) !== undefined || fieldOf(record, MESSAGES) !== undefined;
+  keyAmong(record, OUTPUT) !== undefined || keyAmong(record, MESSAGES) !== undefined;
 
-function fieldOf(record: Record<string, unknown>, names: string[]): string | undefined {
+function keyAmong(record: Record<string, unknown>, names: string[]): string | undefined {
   const keys = Object.keys(record);
   const plain = keys.map(plainName);
   return keys[plain.indexOf(names.find((name) => plain.includes(name)) ?? "\0")];
 }
 
-function indexBy(cases: Case[], keyOf: (testCase: Case) => string | undefined): Map<string | undefined, Case[]> {
-  const index = new Map<string | undefined, Case[]>();
-  for (const testCase of cases) {
-    const same = index.get(keyOf(testCase));
-    if (same) same.push(testCase);
-    else index.set(keyOf(testCase), [testCase]);
-  }
-  return index;
+function indexBy(cases: Case[], keyOf: (testCase: Case) => string): Map<string, Case[]> {
+  return new Map(groupBy(cases, keyOf).map((same) => [keyOf(same[0]), same]));
 }

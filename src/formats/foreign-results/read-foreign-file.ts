@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
+import { UsageError } from "../../core/errors.js";
 import { hashOf } from "../../core/hash.js";
 import { readNumber } from "../../core/judge/read-score.js";
 import { isRecord } from "../../core/loose-json.js";
@@ -10,8 +11,7 @@ import { reaches } from "../../core/scorer.js";
 import { DEFAULT_THRESHOLD } from "../../core/scorers/rating.js";
 import { Tally } from "../../core/summary.js";
 import { shouldYield, yieldToEventLoop } from "../../core/time-slice.js";
-import { fieldOf, inLowerCase, type Row, textOf } from "../benchmarks/benchmark.js";
-import { ID_FIELDS } from "../benchmarks/question.js";
+import { fieldOf, ID_FIELDS, inLowerCase, type Row, textOf } from "../benchmarks/question.js";
 import { textLines } from "../syntax/decode-text.js";
 import { parseJson } from "../syntax/json.js";
 import { PULZE_DIMENSIONS } from "../templates/built-in-templates.js";
@@ -66,11 +66,12 @@ export async function readForeignFile(file: ForeignFile): Promise<Run[]> {
   });
 }
 
+/** Gives what is wrong with a row its place. */
 function atLine<Value>(path: string, line: number, read: () => Value): Value {
   try {
     return read();
   } catch (thrown) {
-    throw thrown instanceof BadRow ? new ProblemsError([problemAt(path, thrown.message, line)]) : thrown;
+    throw thrown instanceof UsageError ? new ProblemsError([problemAt(path, thrown.message, line)]) : thrown;
   }
 }
 
@@ -146,7 +147,7 @@ interface RowContext extends Origin {
   saved: string;
 }
 
-/** Another tool's row as one of ours. Its score is kept as it is. Throws a `BadRow`. */
+/** Another tool's row as one of ours. Its score is kept as it is. Throws a `UsageError`. */
 function toResult(row: Row, context: RowContext): Result {
   const { benchmark, subject, model, template, rater, index } = context;
   const question = textOf(row, "question") ?? "";
@@ -194,7 +195,7 @@ function scoreOf(row: Row, best: number) {
   const score = given === undefined ? labelled : readNumber(given);
   if (score === undefined || score < 0 || score > 1) {
     const wanted = 'a score from 0 to 1, or the label "Correct Answer", "Incorrect Answer" or "Refusal"';
-    throw new BadRow(`Expected ${wanted}, not ${JSON.stringify(given ?? label)}.`);
+    throw new UsageError(`Expected ${wanted}, not ${JSON.stringify(given ?? label)}.`);
   }
   const grades = gradesOf(row).map(([name, grade]) => [name, grade / best] as const);
   const dimensions = grades.length > 0 ? Object.fromEntries(grades) : undefined;
@@ -225,15 +226,13 @@ function parseRow(text: string): Row {
     row = JSON.parse(text.trim());
   } catch {
     const { data, flaw } = parseJson(text);
-    if (flaw) throw new BadRow(`Each line must be one whole JSON object. ${flaw.message}`);
+    if (flaw) throw new UsageError(`Each line must be one whole JSON object. ${flaw.message}`);
     row = data;
   }
-  if (!isRecord(row)) throw new BadRow("Each line must be one JSON object, with no list around them.");
+  if (!isRecord(row)) throw new UsageError("Each line must be one JSON object, with no list around them.");
   const fields = inLowerCase(row);
   // Our rows have all of Pulze's fields, but without the header nothing says whether the run was whole.
-  if ("request_hash" in fields) throw new BadRow("These are EvalLens's own rows, and their .run.json file is missing.");
+  if ("request_hash" in fields)
+    throw new UsageError("These are EvalLens's own rows, and their .run.json file is missing.");
   return fields;
 }
-
-/** What is wrong with a row. Whoever reads the file adds the place. */
-class BadRow extends Error {}

@@ -55,6 +55,8 @@ export interface Watch {
   onProgress?(bytes: number): void;
 }
 
+export type Fields = Record<string, unknown>;
+
 type Take = (record: LogRecord) => void;
 /** Takes whole lines, and gives back those that it needs again with the next ones. */
 type LinesReader = (text: string, isLast: boolean) => string;
@@ -127,7 +129,7 @@ const OUTSIDE = /[{[]/g;
 const INSIDE = new RegExp(`${TEXT}|[{}]`, "g");
 
 /** An object or a list as JSON, or as Node's console and Python print it. */
-export function dataIn(text: string): Record<string, unknown> | undefined {
+export function dataIn(text: string): Fields | undefined {
   if (!/^\s*[{[]/.test(text)) return undefined;
   const data = jsonIn(text) ?? jsonIn(text.replace(PRINTED, asJson).replaceAll('"\0"', ""));
   return isContainer(data) ? data : undefined;

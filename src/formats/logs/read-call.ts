@@ -3,8 +3,8 @@ import { asText, fieldsOf, isContainer, isRecord, jsonIn, recordsIn, stringIn } 
 import { langChainMessage, ROLES, readConversation } from "../../core/read-messages.js";
 import type { Tool } from "../../core/suite.js";
 import { type ChatMessage, toChat } from "../../core/transcript.js";
-import { INSTRUCTION, namedRole, plainName, RANK, roleOfName } from "../columns/column-names.js";
-import { dataIn, parsed } from "./log-records.js";
+import { fieldWhere, INSTRUCTION, namedRole, plainName, RANK, roleOfName } from "../columns/column-names.js";
+import { dataIn, type Fields, parsed } from "./log-records.js";
 
 /** What was sent and what came back, as far as the log has it. */
 export interface Call {
@@ -15,8 +15,6 @@ export interface Call {
   isBare?: boolean;
 }
 
-type Fields = Record<string, unknown>;
-
 /**
  * A conversation, a request with its response, a run with its input and output, or a row with a question. Nothing, if
  * it asks nothing. `isInput` says that its input is what was asked, whatever it holds. Throws a `UsageError`.
@@ -26,7 +24,8 @@ export function readCall(record: Fields, isInput = false): Call | undefined {
   if (!request) return undefined;
   const { fields, asked, key } = request;
   const { system_instruction, systemInstruction, instructions } = fields;
-  const system = named(fields, "system_prompt") ?? system_instruction ?? systemInstruction ?? instructions;
+  const named = fieldWhere(fields, (name) => roleOfName(name) === "system_prompt");
+  const system = named ?? system_instruction ?? systemInstruction ?? instructions;
   const preamble = system ? [{ role: "system", content: fieldsOf(system).parts ?? system }] : [];
   const sent = readConversation([...preamble, ...asked]).map(toChat);
   const hasError = !/^(|null|none|false|0|\{\})$/i.test(asText(record.error));
@@ -82,8 +81,7 @@ const REPLY =
   /^(?:(?:model|llm|ai|bot|agent|assistant|actual|generated|final)?(?:res|resp|response|reply|outputs?|completion|answer|result)(?:body|text|json|data|messages?|content)?|(?:ai|bot|agent|assistant)(?:message|msg|text)?|choices|column2)$/;
 
 const byRank = (a: string, b: string) => (namedRole(a)?.rank ?? 0) - (namedRole(b)?.rank ?? 0);
-const named = (fields: Fields, role: string) =>
-  fields[Object.keys(fields).find((key) => roleOfName(key) === role) ?? ""];
+
 /** A function's one argument, or else all of them as JSON. */
 function onlyText(value: unknown): string {
   const values = isContainer(value) ? Object.values(value) : undefined;

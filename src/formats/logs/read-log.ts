@@ -1,9 +1,9 @@
 import { messageOf, UsageError } from "../../core/errors.js";
 import { asText, fieldsOf, isContainer, isRecord, jsonIn, stringIn } from "../../core/loose-json.js";
 import { listSome } from "../../core/wording.js";
-import { plainName } from "../columns/column-names.js";
+import { fieldWhere, plainName } from "../columns/column-names.js";
 import type { Files } from "../suite-file.js";
-import { dataIn, type LogRecord, readRecords, type Watch } from "./log-records.js";
+import { dataIn, type Fields, type LogRecord, readRecords, type Watch } from "./log-records.js";
 import { type Call, isMessage, readCall, refuseCall } from "./read-call.js";
 import { callInSpan, spanIdOf } from "./telemetry.js";
 
@@ -13,7 +13,7 @@ export interface Conversation extends Call {
   isSession?: boolean;
 }
 
-export interface LogListener extends Watch {
+interface LogListener extends Watch {
   /** `requests` of the log went into it. */
   onConversation(conversation: Conversation, kind: string, requests: number): void;
   /** A span or a run that is no model call, such as a tool's. */
@@ -24,18 +24,18 @@ export interface LogListener extends Watch {
 /** Reads the conversations in a log of any kind that we know. Each record is told by its own shape. */
 export async function readLog(path: string, files: Files, listener: LogListener): Promise<void> {
   /** Records that belong together, by their span, trace or session. They stand near one another, so few are held. */
-  const groups = new Map<string, { members: Member[]; finish: Finish }>();
+  const groups = new Map<string, { members: Member[]; line: number; finish: Finish }>();
   const close = (count: number) => {
-    for (const [key, { members, finish }] of groups) {
+    for (const [key, { members, line, finish }] of groups) {
       if (count-- <= 0) break;
       groups.delete(key);
       held -= members.length;
-      attempt((members[0] as Member).line, () => finish(members));
+      attempt(line, () => finish(members, line));
     }
   };
   let held = 0;
   const hold = (key: string, member: Member, finish: Finish) => {
-    const group = groups.get(key) ?? { members: [], finish };
+    const group = groups.get(key) ?? { members: [], line: member.line, finish };
     group.members.push(member);
     groups.set(key, group);
     if (++held > MOST_HELD) close(groups.size / 4);
@@ -53,11 +53,11 @@ export async function readLog(path: string, files: Files, listener: LogListener)
     listener.onConversation({ ...call, line }, kind, requests);
   };
 
-  const finishSpan: Finish = (members) => {
+  const finishSpan: Finish = (members, first) => {
     const call = callInSpan(members.map(({ data }) => data));
     if (!call) return listener.onOther();
     if (!call.input) throw new UsageError(NOT_CAPTURED);
-    give(readCall(call, true), (members[0] as Member).line, "OpenTelemetry");
+    give(readCall(call, true), first, "OpenTelemetry");
   };
   /** A trace's model calls say all that its root does, and more. */
   const finishTrace: Finish = (members) => {
@@ -67,9 +67,9 @@ export async function readLog(path: string, files: Files, listener: LogListener)
       else attempt(line, () => give(readCall(unquoted(data), true), line, tracerOf(data) as string));
     }
   };
-  const finishMessages: Finish = (members) =>
-    give(readCall({ messages: inTimeOrder(members).map(({ data }) => data) }), (members[0] as Member).line, "messages");
-  const finishSession: Finish = (members) => {
+  const finishMessages: Finish = (members, first) =>
+    give(readCall({ messages: inTimeOrder(members).map(({ data }) => data) }), first, "messages");
+  const finishSession: Finish = (members, first) => {
     // So many are a job's or a device's requests, and no conversation.
     if (members.length > MOST_TURNS) {
       for (const { call, line } of members) attempt(line, () => give(call, line, "rows"));
@@ -78,7 +78,7 @@ export async function readLog(path: string, files: Files, listener: LogListener)
     const calls = inTimeOrder(members).map(({ call }) => call as Call);
     const messages = calls.flatMap((call, at) => call.messages.filter(({ role }) => at === 0 || role !== "system"));
     const whole = { ...calls[0], messages, isSession: calls.length > 1 };
-    give(whole, (members[0] as Member).line, "rows", calls.length);
+    give(whole, first, "rows", calls.length);
   };
 
   let [looseSpans, chats] = [0, 0];
@@ -88,10 +88,10 @@ export async function readLog(path: string, files: Files, listener: LogListener)
     if (!isRecord(data)) throw new UsageError("It is no object.");
     const span = spanIdOf(data);
     if (span !== undefined) {
-      const member = { data, line };
-      hold(`span ${/[^0x]/.test(span) ? span : looseSpans}`, member, finishSpan);
+      const isLoose = !/[^0x]/.test(span);
+      hold(`span ${isLoose ? looseSpans : span}`, { data, line }, finishSpan);
       // Events that were logged outside any span end with their reply.
-      if (!/[^0x]/.test(span) && asText(data).includes("gen_ai.choice")) looseSpans++;
+      if (isLoose && asText(data).includes("gen_ai.choice")) looseSpans++;
       return;
     }
     if (tracerOf(data)) {
@@ -130,9 +130,8 @@ export async function readLog(path: string, files: Files, listener: LogListener)
   close(groups.size);
 }
 
-type Fields = Record<string, unknown>;
 type Member = { data: Fields; line: number; call?: Call };
-type Finish = (members: Member[]) => void;
+type Finish = (members: Member[], firstLine: number) => void;
 
 const [MOST_HELD, MOST_TURNS] = [4000, 30];
 
@@ -147,7 +146,7 @@ function tracerOf(record: Fields): "LangSmith" | "Langfuse" | undefined {
   if ("run_type" in record) return "LangSmith";
   const isObservation = "type" in record && ("traceId" in record || "trace_id" in record) && !isMessage(record);
   const isTrace = "input" in record && ["bookmarked", "htmlPath", "observations"].some((key) => key in record);
-  return isObservation && ("input" in record || "startTime" in record) ? "Langfuse" : isTrace ? "Langfuse" : undefined;
+  return isTrace || (isObservation && ("input" in record || "startTime" in record)) ? "Langfuse" : undefined;
 }
 
 /** In an export's table a text is JSON too. */
@@ -163,16 +162,15 @@ const isRoot = (record: Fields) =>
   !/tool|retriever|embedding|event/i.test(stringIn(record.run_type ?? record.type)) &&
   Boolean(record.inputs ?? record.input);
 
-const fieldNamed = (record: Fields, name: RegExp) =>
-  record[Object.keys(record).find((key) => name.test(plainName(key))) ?? ""];
+const textNamed = (record: Fields, name: RegExp) =>
+  asText(fieldWhere(record, (key) => name.test(plainName(key))) ?? "");
 
-const sessionOf = (record: Fields) =>
-  asText(fieldNamed(record, /^(session|conversation|thread|chat)id$/) ?? "") || undefined;
+const sessionOf = (record: Fields) => textNamed(record, /^(session|conversation|thread|chat)id$/) || undefined;
 
 /** Exports often list the newest first. */
 function inTimeOrder(members: Member[]): Member[] {
   const timeOf = ({ data }: Member) => {
-    const time = asText(fieldNamed(data, /^(time(stamp)?|ts|date(time)?|created(at)?|turn(index|number)?)$/) ?? "");
+    const time = textNamed(data, /^(time(stamp)?|ts|date(time)?|created(at)?|turn(index|number)?)$/);
     return Number(time) || (/^\d{4}-/.test(time) ? Date.parse(time) : 0) || 0;
   };
   return members.toSorted((a, b) => timeOf(a) - timeOf(b));

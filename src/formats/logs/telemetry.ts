@@ -1,7 +1,5 @@
 import { fieldsOf, isContainer, isRecord, recordsIn, stringIn } from "../../core/loose-json.js";
-import { parsed } from "./log-records.js";
-
-type Fields = Record<string, unknown>;
+import { type Fields, parsed } from "./log-records.js";
 
 /** The id of the span, for an OpenTelemetry span or log record, as OTLP and the SDKs' console exporters write them. */
 export function spanIdOf(record: Fields): string | undefined {
@@ -86,9 +84,6 @@ function anyValue(value: unknown): unknown {
   if (other || !/^(string|int|double|bool|array|kvlist)_?value$/i.test(type))
     return type ? value : stringIn(value) || null;
   const { values } = fieldsOf(held);
-  return type.startsWith("kvlist")
-    ? pairsIn(values)
-    : type.startsWith("array")
-      ? recordsIn(values).map(anyValue)
-      : held;
+  if (type.startsWith("kvlist")) return pairsIn(values);
+  return type.startsWith("array") ? recordsIn(values).map(anyValue) : held;
 }

@@ -1,4 +1,5 @@
 import { Document, isCollection, isMap, isScalar, isSeq, type Node, visit } from "yaml";
+import { groupBy } from "../../core/group-by.js";
 import { asText, fieldsOf, isRecord } from "../../core/loose-json.js";
 import type { Tool } from "../../core/suite.js";
 import type { ChatMessage, ToolCall } from "../../core/transcript.js";
@@ -11,14 +12,13 @@ export function testFileOf(conversations: Conversation[]) {
   const shared: Partial<Record<"system_prompt" | "tools", unknown>> = {};
   for (const [key, none] of [["system_prompt", ""] as const, ["tools", []] as const]) {
     const texts = cases.map((each) => asText(each[key] ?? ""));
-    const counts = new Map<string, number>();
-    for (const text of texts) counts.set(text, (counts.get(text) ?? 0) + 1);
-    const [[most = "", count = 0] = []] = [...counts].sort(([, a], [, b]) => b - a);
-    if (!most || count < Math.min(2, cases.length) || (key === "system_prompt" && isTemplate(most))) continue;
+    const [commonest] = groupBy(texts, (text) => text).sort((a, b) => b.length - a.length);
+    const most = commonest?.[0];
+    if (!most || commonest.length < Math.min(2, cases.length) || (key === "system_prompt" && isTemplate(most)))
+      continue;
     shared[key] = cases[texts.indexOf(most)]?.[key];
-    cases.forEach(
-      (each, at) => void Object.assign(each, { [key]: texts[at] === most ? undefined : (each[key] ?? none) }),
-    );
+    for (const [at, each] of cases.entries())
+      Object.assign(each, { [key]: texts[at] === most ? undefined : (each[key] ?? none) });
   }
   for (const each of cases) {
     const texts = [each.system_prompt, each.prompt, ...(each.turns ?? []).map(({ prompt }) => prompt)];
@@ -94,13 +94,8 @@ function exchangesOf(messages: ChatMessage[]): Exchange[] {
       steps?.push({ role, content, ...(tool_calls && { tool_calls: [...open] }) });
     }
     if (role !== "tool") continue;
-    const [call] = open.splice(
-      Math.max(
-        0,
-        open.findIndex(({ id }) => id === tool_call_id),
-      ),
-      1,
-    );
+    const named = open.findIndex(({ id }) => id === tool_call_id);
+    const [call] = open.splice(Math.max(0, named), 1);
     if (call) steps?.push({ role, content, tool_call_id: call.id });
   }
   return exchanges;

@@ -2,18 +2,18 @@ import type { buildCheck } from "../../core/scorers/criteria.js";
 import type { Case, Tool } from "../../core/suite.js";
 import { mergeParams } from "../../core/target-spec.js";
 import type { ChatMessage } from "../../core/transcript.js";
+import { refuseTooMuch } from "../attachments/open-attachment.js";
 import type { UnplacedCase } from "../case-list.js";
-import { meaningOf, plainName } from "../columns/column-names.js";
+import { meaningOf } from "../columns/column-names.js";
 import type { DataSet } from "../columns/data-set.js";
 import { askMultipleChoice } from "../columns/read-choices.js";
 import type { Reading } from "../reading.js";
-import { type Fault, isError, type Place, spanOf } from "../syntax/document.js";
+import { attempt, type Fault, inside, isError, type Place, spanOf } from "../syntax/document.js";
 import { fillPrompt, type Template } from "../templates/template.js";
 import type { TestCase } from "../test-file-schema.js";
 import { fill, lookUp, variablesIn } from "../variables.js";
 import { buildChecks, type Checks } from "./build-checks.js";
-import { readAttachments } from "./read-attachments.js";
-import { type Draft, placeOf } from "./read-draft.js";
+import { type Draft, namesField, placeOf } from "./read-draft.js";
 import { classPrompt } from "./read-expected.js";
 import type { PlacedText, Shared, Texts } from "./read-texts.js";
 import type { Unfilled } from "./unfilled.js";
@@ -49,10 +49,11 @@ export function buildCase(id: string, draft: Draft, texts: Texts, context: CaseC
     system !== undefined || history !== undefined || dataSet.options.sharedPrompt || defaults.choices;
   for (const fault of faults) context.reading.report(fault, id);
 
-  const { fields: own } = draft;
-  const { fields: shared } = defaults;
+  const own = draft.fields;
+  const shared = defaults.fields;
   const tags = [...listOf(shared.tags), ...listOf(own.tags)].map((tag) => tag.trim()).filter(Boolean);
   const tools = own.tools ?? shared.tools;
+  const attached = attachments?.flatMap(({ path }) => path ?? []) ?? [];
   return {
     id,
     name: own.name || undefined,
@@ -76,13 +77,7 @@ export function buildCase(id: string, draft: Draft, texts: Texts, context: CaseC
     threshold: own.threshold ?? shared.threshold,
     mustPass: own.must_pass ?? shared.must_pass,
     invalid: (faults.find(isError) ?? defaults.faults.find(isError))?.message,
-    files: distinct([
-      ...context.variant.files,
-      ...context.texts.files,
-      ...texts.files,
-      ...files,
-      ...(attachments?.flatMap(({ path }) => path ?? []) ?? []),
-    ]),
+    files: distinct([...context.variant.files, ...context.texts.files, ...texts.files, ...files, ...attached]),
 
     spanOfCheck(name) {
       const at = places[checks.findIndex((check) => check.name === name)];
@@ -91,7 +86,7 @@ export function buildCase(id: string, draft: Draft, texts: Texts, context: CaseC
   };
 }
 
-const listOf = (tags: string | string[] = []) => (typeof tags === "string" ? [tags] : tags);
+const listOf = (texts: string | string[] = []) => (typeof texts === "string" ? [texts] : texts);
 const distinct = (items: string[]) => (items.length > 1 ? [...new Set(items)] : items);
 
 function toTool({ reply, replies, ...tool }: NonNullable<TestCase["tools"]>[number]): Tool {
@@ -118,7 +113,7 @@ function buildInput(draft: Draft, own: Texts, faults: Fault[], building: CaseCon
     system_prompt: own.system && render(own.system, scope),
   };
   const wraps = ({ text }: PlacedText) =>
-    variablesIn(text).some((name) => namesPrompt(name, draft) && lookUp(scope.vars, name) === undefined);
+    variablesIn(text).some((name) => namesField(name, "prompt", draft) && lookUp(scope.vars, name) === undefined);
   const inherited = defaults.prompt && (!own.prompt || (!variant.prompt && wraps(defaults.prompt))) && defaults.prompt;
   let input = inherited ? render(inherited, scope, words) : words.prompt;
   if (variant.prompt) {
@@ -139,14 +134,7 @@ function buildInput(draft: Draft, own: Texts, faults: Fault[], building: CaseCon
       ({ ...turn, content: render(content, scope, own.messages ? undefined : {}) }) as ChatMessage,
   );
 
-  const attaching = draft.fields.attachments ? draft : shared.fields.attachments && shared;
-  const fillPath = (text: string, place: Place) =>
-    attaching === shared
-      ? render({ text, place, mustFill: true }, scope, {})
-      : building.dataSet.options.literal
-        ? text
-        : render({ text, place }, scope);
-  const attachments = attaching ? readAttachments(attaching, fillPath, faults, building.reading) : undefined;
+  const attachments = attachmentsOf(scope, building);
 
   // The hash of a templated case leaves out its input and history, so its own words are kept among its variables.
   const wrapped = Boolean(inherited || variant.prompt);
@@ -165,8 +153,28 @@ function buildInput(draft: Draft, own: Texts, faults: Fault[], building: CaseCon
   };
 }
 
-const namesPrompt = (name: string, { keys }: Draft) =>
-  meaningOf(name).name === "prompt" || plainName(name) === plainName(String(keys.prompt));
+/** The attachments that a case lists, or else the defaults, with the variables in their paths filled. */
+function attachmentsOf(scope: Scope, { defaults, dataSet, reading }: CaseContext): Case["attachments"] {
+  const { draft, faults } = scope;
+  const owner = draft.fields.attachments ? draft : defaults;
+  if (!owner.fields.attachments) return undefined;
+  const pathOf = (text: string, place: Place) => {
+    if (owner === defaults) return render({ text, place, mustFill: true }, scope, {});
+    return dataSet.options.literal ? text : render({ text, place }, scope);
+  };
+  const listed = listOf(owner.fields.attachments);
+  const whole = placeOf(owner, "attachments");
+  const columns = owner.roles.get("attachments") ?? [];
+  const attachments = listed.flatMap((written, at) => {
+    const column = columns.length > 1 && columns.length === listed.length ? columns[at] : undefined;
+    const place = column ? inside(owner.place, ...column.path) : whole.document.table ? whole : inside(whole, at);
+    const before = faults.length;
+    const path = pathOf(written, place);
+    return (faults.length === before && attempt(place, faults, () => reading.attachment(path, place))) || [];
+  });
+  attempt(whole, faults, () => refuseTooMuch(attachments));
+  return attachments.length > 0 ? attachments : undefined;
+}
 
 interface Scope {
   draft: Draft;
@@ -195,7 +203,7 @@ function render(template: PlacedText & { mustFill?: boolean }, scope: Scope, wor
     const key = lookUp(record, name);
     if (key !== undefined) scope.vars = { ...scope.vars, [name]: key };
     const { kind, name: field } = meaningOf(name);
-    return key ?? (namesPrompt(name, draft) ? words?.prompt : kind === "field" ? words?.[field] : undefined);
+    return key ?? (namesField(name, "prompt", draft) ? words?.prompt : kind === "field" ? words?.[field] : undefined);
   };
   const unknown = names.filter((name) => textFor(name) === undefined);
   const mayBeText = !hasVars && unknown.length === names.length && !template.mustFill;

@@ -6,14 +6,14 @@ import { whyNotAClass } from "../../core/scorers/classify.js";
 import { buildCheck, CRITERIA } from "../../core/scorers/criteria.js";
 import type { Case } from "../../core/suite.js";
 import { asPattern, quote } from "../../core/wording.js";
-import { meaningOf, misspelt, plainName } from "../columns/column-names.js";
+import { meaningOf, misspelt } from "../columns/column-names.js";
 import type { DataSet } from "../columns/data-set.js";
 import { listIn } from "../columns/read-values.js";
 import { MERE_LIMITS } from "../columns/role-rules.js";
 import { attempt, type Fault, inside, isError, keyFault, type Place } from "../syntax/document.js";
 import { fill, mapTexts, valueNamed, variablesIn } from "../variables.js";
 import type { CaseContext } from "./build-case.js";
-import { type Draft, EXPECTED, placeOf } from "./read-draft.js";
+import { type Draft, EXPECTED, namesField, placeOf } from "./read-draft.js";
 import { choiceOf, keyOf } from "./read-expected.js";
 import { doubtAboutAnswer } from "./read-value.js";
 
@@ -66,12 +66,7 @@ export function buildChecks(draft: Draft, vars: Case["vars"], faults: Fault[], c
     const weight = weightOf(name) ?? (builtAs === "rubric" ? weightOf(builtAs) : undefined);
     if (!check) return;
     if (check.needsExpected && expected === undefined) faults.push({ ...draft.place, message: noAnswer(name) });
-    if (check.needsUser && !draft.user && !defaults.user?.goal) {
-      faults.push({
-        ...place,
-        message: `${name} is for a case with a simulated "user", and not for one of its turns.`,
-      });
-    }
+    if (check.needsUser && !draft.user && !defaults.user?.goal) faults.push({ ...place, message: noUser(name) });
     if (check.needsStream && !context.stream) faults.push({ ...place, shared, message: NOT_STREAMED });
     if (name === "numeric_close" || name === "expected") {
       const [number, at] = check.needsExpected ? [expected, placeOf(draft, "expected")] : [value, place];
@@ -98,8 +93,7 @@ export function buildChecks(draft: Draft, vars: Case["vars"], faults: Fault[], c
     const isShared = !draft.criteria.has(name);
     if (isRubric && isShared && draft.criteria.get("rubric")?.value === null) continue;
     const [builtAs, filled] = fillCriterion(isRubric ? "rubric" : name, value, (variable) => {
-      const isAnswer =
-        meaningOf(variable).name === "expected" || plainName(variable) === plainName(String(draft.keys.expected));
+      const isAnswer = namesField(variable, "expected", draft);
       if (!isAnswer || valueNamed(vars, variable) !== undefined) return variables(isShared)(variable);
       isAnswerUsed = true;
       if (expected === undefined) faults.push(unanswered() ?? { ...draft.place, message: noAnswer(name) });
@@ -158,6 +152,9 @@ const NOT_COMPARED =
 
 const noAnswer = (criterion: string) =>
   `${criterion} has nothing to compare with. Give this case an "expected" answer.`;
+
+const noUser = (criterion: string) =>
+  `${criterion} is for a case with a simulated "user", and not for one of its turns.`;
 
 /** It does not read the case's expected answer. */
 const ignoresExpected = ({ needsExpected, graders, runsCode }: Check) => !needsExpected && !graders && !runsCode;

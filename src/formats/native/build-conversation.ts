@@ -13,6 +13,7 @@ export const isConversation = ({ turns, user }: Draft, defaults: Draft) =>
 /** A case with `turns`, a `user` or both. Each turn is built as a case is, and so is the goal, for its variables. */
 export function buildConversation(id: string, draft: Draft, own: Texts, outer: CaseContext): UnplacedCase {
   const { reading, defaults, variant } = outer;
+  const { as_written } = draft.fields;
   const context = { ...outer, isPart: true };
   const faults: Fault[] = strayKeys(draft, own);
   // The defaults' checks are on the whole conversation, and their passage and attachments go with its first message.
@@ -31,20 +32,15 @@ export function buildConversation(id: string, draft: Draft, own: Texts, outer: C
     const vars = own.vars || texts.vars ? { ...own.vars, ...texts.vars } : undefined;
     return buildCase(id, { ...turn, written: { ...draft.written, ...turn.written } }, { ...texts, vars }, within);
   };
-  const texts = draft.turns?.map((turn) => readTexts(turn, reading, draft.fields.as_written)) ?? [];
+  const passage = own.context ?? context.texts.context;
   const parts = (draft.turns ?? []).map((turn, at) => {
-    const words = texts[at] as Texts;
-    if (at > 0) return part(turn, words, bare);
-    return part(turn, { ...words, context: words.context ?? own.context ?? context.texts.context }, bare);
+    const texts = readTexts(turn, reading, as_written);
+    if (at === 0) texts.context ??= passage;
+    return part(turn, texts, bare);
   });
 
   const user = draft.user || defaults.user?.goal ? { ...defaults.user, ...draft.user } : undefined;
   const userPlace = inside(draft.user ? draft.place : defaults.place, "user");
-  const unwrapped = <Within extends CaseContext>(within: Within): Within => ({
-    ...within,
-    texts: { ...within.texts, prompt: undefined },
-    variant: { ...within.variant, prompt: undefined },
-  });
   const asked = {
     ...draft,
     fields: { prompt: user?.goal },
@@ -53,32 +49,23 @@ export function buildConversation(id: string, draft: Draft, own: Texts, outer: C
     faults: [],
     place: draft.user?.goal ? draft.place : defaults.place,
   };
-  const goalTexts = user?.goal ? readTexts(asked, reading, draft.fields.as_written) : undefined;
-  const goal =
-    goalTexts &&
-    part(
-      asked,
-      {
-        ...goalTexts,
-        prompt: goalTexts.prompt && { ...goalTexts.prompt, fills: draft.fields.as_written ? "none" : undefined },
-      },
-      unwrapped(bare),
-    );
+  const goalTexts = user?.goal ? readTexts(asked, reading, as_written) : undefined;
+  // A goal is the user's own template, though it is under no key that a prompt has.
+  if (goalTexts?.prompt && !as_written) goalTexts.prompt.fills = undefined;
+  const goal = goalTexts && part(asked, goalTexts, unwrapped(bare));
   if (user && !goal && draft.faults.length === 0) faults.push({ ...userPlace, message: '"user" needs a "goal".' });
 
   const speaksFirst = parts.length === 0 && !own.prompt && !variant.prompt && !context.texts.prompt;
   const stand = { text: goal?.input || "?", place: userPlace, fills: "none" as const };
-  const whole =
-    parts.length > 0 || speaksFirst
-      ? buildCase(id, draft, { ...own, prompt: stand }, unwrapped(context))
-      : buildCase(id, draft, own, context);
-  if (speaksFirst && (whole.attachments || own.context || context.texts.context)) {
-    faults.push({
-      ...userPlace,
-      message: 'A simulated user sends only its own words. Give the case a first "prompt".',
-    });
+  const asksItself = parts.length === 0 && !speaksFirst;
+  const whole = asksItself
+    ? buildCase(id, draft, own, context)
+    : buildCase(id, draft, { ...own, prompt: stand }, unwrapped(context));
+  if (speaksFirst && (whole.attachments || passage)) {
+    const message = 'A simulated user sends only its own words. Give the case a first "prompt".';
+    faults.push({ ...userPlace, message });
   }
-  const turns = (parts.length > 0 || speaksFirst ? parts : [{ ...whole, expected: undefined }]).map(turnIn);
+  const turns = (asksItself ? [{ ...whole, expected: undefined }] : parts).map(turnIn);
   const [first] = turns;
   if (first && parts[0] && whole.attachments) first.attachments = [...whole.attachments, ...(first.attachments ?? [])];
 
@@ -93,10 +80,8 @@ export function buildConversation(id: string, draft: Draft, own: Texts, outer: C
   }
   const maxTurns = user?.max_turns ?? turns.length + DEFAULT_TURNS;
   if (maxTurns < turns.length) {
-    faults.push({
-      ...inside(userPlace, "max_turns"),
-      message: `"max_turns" counts the ${turns.length} written turns too.`,
-    });
+    const message = `"max_turns" counts the ${turns.length} written turns too.`;
+    faults.push({ ...inside(userPlace, "max_turns"), message });
   }
   for (const fault of faults) reading.report(fault, id);
   return {
@@ -125,6 +110,12 @@ export function buildConversation(id: string, draft: Draft, own: Texts, outer: C
 
 /** How many messages a simulated user may send, unless the case says. */
 const DEFAULT_TURNS = 8;
+
+/** Without the file's prompts, which go only around what the user says. */
+function unwrapped(context: CaseContext): CaseContext {
+  const { texts, variant } = context;
+  return { ...context, texts: { ...texts, prompt: undefined }, variant: { ...variant, prompt: undefined } };
+}
 
 function turnIn({ input, expected, attachments, vars, templated, outputSchema }: Case): Turn {
   return { input, expected, attachments, vars, templated, outputSchema };

@@ -3,12 +3,11 @@ import { asText, fieldsOf, isContainer, isRecord, jsonIn } from "../../core/loos
 import { suggestName } from "../../core/problem.js";
 import { CRITERIA } from "../../core/scorers/criteria.js";
 import { asPattern } from "../../core/wording.js";
-import { pathsIn } from "../columns/attachment-columns.js";
-import { INSTRUCTION, isReviewFlag, meaningOf, misspelt, roleOfName } from "../columns/column-names.js";
-import { conversationIn } from "../columns/conversation-keys.js";
+import { INSTRUCTION, isReviewFlag, isSameName, meaningOf, misspelt, roleOfName } from "../columns/column-names.js";
 import type { DataSet, Row } from "../columns/data-set.js";
+import { type ConversationKeys, conversationIn } from "../columns/find-cases.js";
 import { type Choices, readChoices, splitQuestion } from "../columns/read-choices.js";
-import { answerIn, asMessages, asTools, checkIn, fieldsIn, listIn } from "../columns/read-values.js";
+import { answerIn, asMessages, asTools, checkIn, fieldsIn, listIn, pathsIn } from "../columns/read-values.js";
 import { type Column, type Heading, isCriterion, kindOf } from "../columns/row-columns.js";
 import { attempt, type Fault, inside, keyFault, type Path, type Place } from "../syntax/document.js";
 import { caseSchema, type TestCase, userSchema } from "../test-file-schema.js";
@@ -71,17 +70,15 @@ export function readDraft(data: unknown, place: Place, dataSet: DataSet): Draft 
   return draft;
 }
 
-type Conversation = NonNullable<ReturnType<typeof conversationIn>>;
-
 /** The test file's `columns` give these keys another use. */
-const isMapped = (keys: Conversation, { options }: DataSet) =>
+const isMapped = (keys: ConversationKeys, { options }: DataSet) =>
   [...options.given.values()].some((names) => names?.some((name) => name in keys));
 
 /** With nothing beside it to check or to play, a single turn is the case itself, and its keys are the case's columns. */
-const isOneTurn = ({ turns, user }: Conversation, written: object) =>
+const isOneTurn = ({ turns, user }: ConversationKeys, written: object) =>
   !user && turns?.length === 1 && isRecord(turns[0]) && !("criteria" in written || "expected" in written);
 
-function readConversation(written: object, conversation: Conversation, place: Place, dataSet: DataSet): Draft {
+function readConversation(written: object, conversation: ConversationKeys, place: Place, dataSet: DataSet): Draft {
   const others = Object.entries(written).filter(([key]) => !(key in conversation));
   const draft = readDraft(Object.fromEntries(others), place, dataSet);
   const { turns, user } = conversation;
@@ -94,6 +91,10 @@ function readConversation(written: object, conversation: Conversation, place: Pl
 
 export const placeOf = (draft: Pick<Draft, "place" | "keys">, field: string): Place =>
   inside(draft.place, ...(draft.keys[field] ?? [field]));
+
+/** A template calls a field by any of our names for it, or by the key that this case has it under. */
+export const namesField = (name: string, field: string, { keys }: Draft) =>
+  meaningOf(name).name === field || isSameName(name, String(keys[field]));
 
 const isSet = ({ value }: Column) => value !== null && value !== undefined;
 const isFilled = ({ value }: Column) => kindOf(value) !== "empty";

@@ -153,22 +153,15 @@ async function readEntries(file: Entry, faults: Fault[], reading: Reading, mayGr
 
 const isAboutCases = ({ message }: Fault) => message.endsWith('"test_cases"?');
 
-function identityOf({
-  fields: { id, name, prompt, messages, vars, attachments },
-  written,
-  turns,
-  user,
-}: Draft): Identity {
+function identityOf({ fields, written, turns, user }: Draft): Identity {
+  const { id, name, prompt, messages, vars, attachments } = fields;
   // A data set's record may have nothing but its own keys, for a template to name.
   const isNote = ([key, value]: [string, unknown]) =>
     meaningOf(key).kind === "other" && !(key === "review" && isReviewFlag(value));
   const notes = () => Object.fromEntries(Object.entries(written).filter(isNote));
   const input: unknown[] = [prompt, messages, vars ?? ((prompt ?? messages) === undefined ? notes() : {})];
-  if (turns || user)
-    input.push(
-      turns?.map((turn) => identityOf(turn).input),
-      user?.goal,
-    );
+  const ofTurns = turns?.map((turn) => identityOf(turn).input);
+  if (turns || user) input.push(ofTurns, user?.goal);
   // By path, so that a case keeps its id when its image is edited.
   if (attachments) input.push([attachments].flat().map(withoutScheme));
   return { id: id === undefined ? undefined : String(id), name, input };
@@ -202,7 +195,7 @@ function toTarget(entry: ModelEntry, directory: string): TargetSpec {
   if (typeof entry === "string") return parseTargetName(entry, directory);
   const [kind, rival] = KINDS.filter((key) => entry[key] !== undefined);
   if (rival) throw new UsageError(`This has both "${kind}" and "${rival}". List them apart.`);
-  const target = named(entry, directory);
+  const target = namedTarget(entry, directory);
   const stray = Object.keys(entry).find(
     (key) => key !== "name" && key !== kind && !TARGET_KEYS[target.kind].includes(key),
   );
@@ -218,7 +211,7 @@ function toTarget(entry: ModelEntry, directory: string): TargetSpec {
   return { method, headers, body, output, session, ...target, ...system };
 }
 
-function named(entry: Exclude<ModelEntry, string>, directory: string): TargetSpec {
+function namedTarget(entry: Exclude<ModelEntry, string>, directory: string): TargetSpec {
   const { command, http } = entry;
   if (command !== undefined) {
     const argv = typeof command === "string" || command.length === 0 ? splitCommand(String(command)) : command;

@@ -50,9 +50,8 @@ export function readTexts(draft: Written, reading: Reading, literal = draft.fiel
   };
   const read = (written: string, place: Place, field?: string): PlacedText => {
     if (literal) return { text: written, place, fills: "none" };
-    if (field && (field === "context" || !isOurs(field)) && !isFileLink(written))
-      return { text: written, place, fills: "known" };
-    if (!isFileLink(written)) return { text: written, place };
+    const isData = field && (field === "context" || !isOurs(field));
+    if (!isFileLink(written)) return isData ? { text: written, place, fills: "known" } : { text: written, place };
     const text = attempt(place, draft.faults, () => {
       const path = reading.resolve(written, place);
       texts.files.push(path);

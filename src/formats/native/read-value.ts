@@ -1,4 +1,5 @@
 import type { Ajv, ErrorObject, ValidateFunction } from "ajv";
+import { groupBy } from "../../core/group-by.js";
 import { isContainer, isRecord } from "../../core/loose-json.js";
 import { suggestName } from "../../core/problem.js";
 import { plural, quote } from "../../core/wording.js";
@@ -157,7 +158,7 @@ function explain(errors: ErrorObject[], root: unknown, rootPlace: Place): Fault[
     const subject = typeof path.at(-1) === "number" ? `An item of "${name}"` : `"${name}"`;
     return [{ ...place, message: `${subject} ${describeRule(error, schema)}.` }];
   });
-  return [...new Map(mistakes.reverse().map((mistake) => [mistake.path.join("\n"), mistake])).values()].reverse();
+  return groupBy(mistakes, ({ path }) => path.join("\n")).map(([first]) => first);
 }
 
 function describeRule({ keyword, params, data }: ErrorObject, schema: Schema): string {

@@ -61,10 +61,8 @@ type Given = Record<"vars" | "keys", Set<string>>;
 function noteNames({ fields, written }: Draft, { vars, keys }: Given): void {
   for (const name in fields.vars) vars.add(plainName(name));
   const named = Object.values(written).flatMap(variablesIn).map(plainName);
-  for (const key of Object.keys(written)
-    .filter((each) => meaningOf(each).kind === "other")
-    .map(plainName))
-    (named.includes(key) ? vars : keys).add(key);
+  const others = Object.keys(written).filter((key) => meaningOf(key).kind === "other");
+  for (const key of others.map(plainName)) (named.includes(key) ? vars : keys).add(key);
 }
 
 interface Use {

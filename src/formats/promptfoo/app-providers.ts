@@ -242,11 +242,11 @@ export async function httpProvider(options: ProviderOptions, ignore: Ignore, con
   const parser = written.transformResponse ?? written.responseParser;
   const transform = responseTransform(parser === undefined ? undefined : String(parser), config);
   const name = /^https?$/.test(id) ? base.replace(/\?.*/, "") : id;
-  const sent = { url: wholePrompt(url), method, headers, body: mapTexts(body, wholePrompt) };
+  const sent = { url: namingRawPrompt(url), method, headers, body: mapTexts(body, namingRawPrompt) };
   return { kind: "http", name, ...sent, render, ...transform };
 }
 
-const wholePrompt = (text: string) => text.replace(/\{\{\s*prompt\s*\}\}/g, `{{${RAW_PROMPT}}}`);
+const namingRawPrompt = (text: string) => text.replace(/\{\{\s*prompt\s*\}\}/g, `{{${RAW_PROMPT}}}`);
 const FORM = "application/x-www-form-urlencoded";
 const hasVariable = (data: unknown) => /\$\{\w+\}/.test(JSON.stringify(data) ?? "");
 

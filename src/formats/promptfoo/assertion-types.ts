@@ -113,7 +113,7 @@ export const TEXT_ASSERTIONS: Record<string, AssertionType> = {
   cost: (assertion) => judgeWith(maxCost(thresholdOf(assertion))),
 };
 
-const judged = (pass: boolean, reason: string): Judgement => (pass ? { pass } : { pass, reason });
+export const judged = (pass: boolean, reason: string): Judgement => (pass ? { pass } : { pass, reason });
 
 export function textIn({ value }: Pick<Assertion, "value">): string {
   if (typeof value === "number" || (typeof value === "string" && value !== "")) return String(value);

@@ -82,17 +82,8 @@ export async function readAssertion(entry: Entry, faults: Fault[], scope: Scope)
     if (prompt) read.rubricPrompt = asText(await loadLinks(prompt, config));
     // A value that is a template can be checked only once it is rendered.
     if (typeof read.value !== "string" || !isTemplate(read.value)) kind(read, config);
-    const { rubricPrompt } = read;
-    read.definition = {
-      type: written,
-      value: read.value,
-      threshold,
-      transform,
-      config: settings,
-      rubricPrompt,
-      contextTransform,
-    };
-    return read;
+    const asWritten = { type: written, value: read.value, threshold, transform, config: settings };
+    return { ...read, definition: { ...asWritten, rubricPrompt: read.rubricPrompt, contextTransform } };
   });
   return faults.length === before ? assertion : undefined;
 }
@@ -101,7 +92,10 @@ async function readMembers(list: Entry, faults: Fault[], scope: Scope): Promise<
   const members: Assertion[] = [];
   const items = itemsOf(list);
   if (items.length === 0) throw new UsageError('An assert-set needs an "assert" list.');
-  for (const item of items) members.push(...[(await readAssertion(item, faults, scope)) ?? []].flat());
+  for (const item of items) {
+    const member = await readAssertion(item, faults, scope);
+    if (member) members.push(member);
+  }
   return members;
 }
 

@@ -75,16 +75,10 @@ function goalSuccess(assertion: Assertion): Judge {
     const { context, render, about } = subject;
     // The judge reads steps, and calls that were only reported are none yet.
     const tool_calls = callsIn(context.reply);
-    const reply = {
-      ...context.reply,
-      steps: context.reply.steps ?? [{ role: "assistant" as const, content: "", tool_calls }],
-    };
+    const steps = context.reply.steps ?? [{ role: "assistant", content: "", tool_calls }];
     const stated = typeof assertion.value === "string" ? goal : render(goal, about.vars);
     const requirement = `The assistant achieved this goal, as its actions and its response show: ${stated}`;
-    return judgeWith(rubric(requirement, { threshold: assertion.threshold }))({
-      ...subject,
-      context: { ...context, reply },
-    });
+    return judgeWith(rubric(requirement, { threshold: assertion.threshold }))(withReply(subject, { steps }));
   };
 }
 
@@ -150,7 +144,7 @@ function onContext(assertion: Assertion, scorer: typeof faithfulness, split = (t
     // The prompt holds the documents too, and could not stand for the question.
     if (typeof subject.about.vars.query !== "string") throw new Error(`${assertion.type} needs a variable "query".`);
     const found = await contextOf(assertion, subject);
-    return judge(withContext({ ...subject, testCase: queryOf(subject) }, Array.isArray(found) ? found : split(found)));
+    return judge(retrieved(subject, Array.isArray(found) ? found : split(found)));
   };
 }
 
@@ -160,16 +154,13 @@ function contextRecall(assertion: Assertion): Judge {
   const judge = judgeWith(faithfulness({ threshold }));
   return async (subject) => {
     const documents = [await contextOf(assertion, subject, subject.about.prompt)].flat();
-    const { reason, ...found } = await judge(withContext({ ...subject, text, testCase: queryOf(subject) }, documents));
+    const { reason, ...found } = await judge(retrieved({ ...subject, text }, documents));
     return { ...found, reason: reason?.replace(/^Faithfulness/, "Recall") };
   };
 }
 
-async function contextOf(
-  { type, contextTransform }: Assertion,
-  { context, about, providerOutput }: Subject,
-  fallback?: string,
-) {
+async function contextOf({ type, contextTransform }: Assertion, subject: Subject, fallback?: string) {
+  const { context, about, providerOutput } = subject;
   // The transform gets the provider's output, before the test or the assertion has picked the answer out of it.
   const found = contextTransform
     ? await context.runScript(contextTransform, [providerOutput, about])
@@ -179,9 +170,13 @@ async function contextOf(
   throw new Error(`${type} needs text or a list of texts, from a variable "context" or from a contextTransform.`);
 }
 
-function withContext(subject: Subject, documents: string[]): Subject {
-  const reply = { ...subject.context.reply, context: documents.map((text) => ({ text })) };
-  return { ...subject, context: { ...subject.context, reply } };
+/** The subject as if its system had answered the query from these documents. */
+function retrieved(subject: Subject, documents: string[]): Subject {
+  return withReply({ ...subject, testCase: queryOf(subject) }, { context: documents.map((text) => ({ text })) });
+}
+
+function withReply(subject: Subject, changes: Partial<ScoreContext["reply"]>): Subject {
+  return { ...subject, context: { ...subject.context, reply: { ...subject.context.reply, ...changes } } };
 }
 
 function sentencesOf(text: string): string[] {

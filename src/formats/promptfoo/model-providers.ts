@@ -3,10 +3,9 @@ import { fieldsOf } from "../../core/loose-json.js";
 import { maskName } from "../../core/mask-secrets.js";
 import { type ModelParams, REASONING_EFFORTS } from "../../core/suite.js";
 import type { ModelSpec } from "../../core/target-spec.js";
-import { mapTexts } from "../variables.js";
+import { mapTexts, mapValues } from "../variables.js";
 import type { Ignore, ProviderOptions } from "./app-providers.js";
-import { type Config, loadLinks, unsupported } from "./config.js";
-import { modelAccess } from "./model-access.js";
+import { type Config, loadLinks, notSupported, unsupported } from "./config.js";
 import { deferEnv, isTemplate } from "./templates.js";
 import { type Settings, UNCAPPED, USUAL, VENDORS, type Vendor } from "./vendors.js";
 
@@ -19,9 +18,7 @@ export async function modelProvider(options: ProviderOptions, ignore: Ignore, co
   const otherApi = vendor !== "ollama" && (api === "completion" || OTHER_APIS.test(rest ?? ""));
   const notAtCloud = known?.cloud && /^(embeddings?|responses)$/.test(api ?? "");
   if (id === "promptfoo:simulated-user") {
-    throw new UsageError(
-      `${unsupported(`The provider "${id}"`).message} In a test file of ours, give the case a "user".`,
-    );
+    throw new UsageError(`${notSupported(`The provider "${id}"`)} In a test file of ours, give the case a "user".`);
   }
   if (!known || !rest || otherApi || notAtCloud || isTemplate(rest))
     throw unsupported(`The provider "${maskName(id)}"`);
@@ -59,6 +56,45 @@ export async function modelProvider(options: ProviderOptions, ignore: Ignore, co
   }
   return { target, paramsIn: paramsFrom };
 }
+
+/** Where a provider's calls go and with what key, and the rest of its settings. */
+function modelAccess(vendor: Vendor & { prefix: string }, settings: Settings, { env }: Config) {
+  const { apiBaseUrl, apiHost, apiKey, apiKeyEnvar, headers, ...others } = settings;
+  const { prefix, keyHeader, cloud, variables } = vendor;
+  const usual = (ending: string) => new RegExp(`${variables?.source ?? `^${prefix.toUpperCase()}_`}(${ending})$`);
+  const inConfig = (ending: string) => Object.entries(env).find(([name]) => usual(ending).test(name))?.[1];
+  /** A variable that we read unasked is left to the usual rules. */
+  const unlessUsual = (value: unknown, ending: string) => {
+    const [, name = ""] = /^\$\{(\w+)\}$/.exec(String(value)) ?? [];
+    return value === undefined || usual(ending).test(name) ? undefined : String(value);
+  };
+  const take = (key: string, ending: string) => {
+    const value = unlessUsual(others[key] ?? inConfig(ending), ending);
+    if (/\$\{|\{\{/.test(value ?? "")) throw unsupported(`A template in ${key}`);
+    delete others[key];
+    return value;
+  };
+
+  const host = unlessUsual(apiHost ?? (prefix === "azure" ? inConfig("HOST") : undefined), "HOST");
+  const url = unlessUsual(apiBaseUrl ?? inConfig("BASE_URL") ?? inConfig("API_BASE_URL"), "BASE_URL|ENDPOINT");
+  const baseUrl = host ? `https://${host.replace(/^https?:\/\//, "")}${keyHeader ? "" : "/v1"}` : url;
+  if (baseUrl && isTemplate(baseUrl)) throw unsupported("A template in apiBaseUrl");
+  if (baseUrl && prefix === "vertex" && !baseUrl.includes("/publishers/")) throw unsupported("Another host for Vertex");
+  const place = cloud && { region: take("region", "REGION|LOCATION"), project: take("projectId", "PROJECT(_ID)?") };
+  const apiVersion = prefix === "azure" ? take("apiVersion", "VERSION") : undefined;
+  for (const [key, ending] of Object.entries(AWS_KEYS)) {
+    if (prefix === "bedrock" && take(key, ending)) throw unsupported(`An AWS key written as ${key}`);
+  }
+
+  const key = apiKey ?? (apiKeyEnvar ? deferEnv(`{{env.${apiKeyEnvar}}}`, env) : inConfig("API_KEY"));
+  const isUsualKey = key === undefined || (prefix !== "azure" && key === `\${${prefix.toUpperCase()}_API_KEY}`);
+  const sent = deferEnv(String(key), {});
+  const login = keyHeader ? { [keyHeader]: sent } : { authorization: `Bearer ${sent}` };
+  const allHeaders: Settings = { ...(isUsualKey ? {} : login), ...fieldsOf(headers) };
+  return { baseUrl, place, apiVersion, headers: mapValues(allHeaders, String), others };
+}
+
+const AWS_KEYS = { accessKeyId: "ACCESS_KEY_ID", secretAccessKey: "SECRET_ACCESS_KEY", sessionToken: "SESSION_TOKEN" };
 
 /** The model parameters among a provider's, a prompt's or a test's settings. */
 export async function paramsIn(settings: Settings, config: Config, ownFields: string[] = []): Promise<ModelParams> {

@@ -8,7 +8,7 @@ import type { FlatReply } from "../../core/target.js";
 import { type ModelSpec, mergeParams } from "../../core/target-spec.js";
 import { toChat } from "../../core/transcript.js";
 import { refuseTooMuch } from "../attachments/open-attachment.js";
-import { plainName } from "../columns/column-names.js";
+import { isSameName } from "../columns/column-names.js";
 import type { PrepareHost } from "../suite-file.js";
 import { CONTEXT, DATA_MARK, GIVEN_OUTPUT, RAW_PROMPT } from "./app-providers.js";
 import type { Judge, Subject } from "./assertion-types.js";
@@ -138,7 +138,7 @@ async function variablesOf(instance: Instance, { prompt, host, render }: Stage):
   const templates = prompt.raw + JSON.stringify(test.assertions.map(({ assertion }) => assertion.definition));
   for (const [, named = ""] of templates.matchAll(NAMED)) {
     if (named in vars || named === "env") continue;
-    const column = Object.keys(vars).find((key) => plainName(key) === plainName(named));
+    const column = Object.keys(vars).find((key) => isSameName(key, named));
     if (column !== undefined) vars[named] = vars[column];
   }
   // In promptfoo a variable is a template too, unless it names something that is no variable.
@@ -200,7 +200,7 @@ interface Sent extends Pick<Subject, "tools" | "columns"> {
   /** Through the Responses API. */
   responses: boolean;
   prompt: string;
-  vars: Record<string, unknown>;
+  vars: Vars;
   /** Those whose stand-ins are in `prompt` and `vars`. */
   images: Attachment[];
   provider?: Provider;
@@ -210,25 +210,16 @@ interface Sent extends Pick<Subject, "tools" | "columns"> {
 
 /** A listed case's checks, ready to score. The transforms run once for a reply, whatever the number of checks. */
 function checksFor({ checks = [] }: Case, test: Test, sent: Sent, render: Render): Check[] {
+  const { tools, columns } = sent;
   const subjects = new WeakMap<FlatReply, ReturnType<typeof transformed>>();
   return checks.map((check, at) => ({
     ...check,
     async scorer(testCase, _output, context) {
       const subject = subjects.get(context.reply) ?? transformed(context, test, sent);
       subjects.set(context.reply, subject);
-      const { output, about, providerOutput } = await subject;
+      const seen = await subject;
       const judge = sent.judges[at] as Judge;
-      const given = {
-        output,
-        text: asText(output),
-        about,
-        providerOutput,
-        tools: sent.tools,
-        columns: sent.columns,
-        testCase,
-        context,
-        render,
-      };
+      const given = { ...seen, text: asText(seen.output), tools, columns, testCase, context, render };
       const { pass, score = Number(pass), reason } = await judge(given);
       // A script may return any number. Only a threshold needs it whole; elsewhere it would distort the means.
       return { pass, score: test.threshold === undefined ? Math.min(Math.max(score, 0), 1) : score, reason };

@@ -115,7 +115,7 @@ export class NamedProviders {
 
   constructor(
     /** The config's own `providers`. */
-    readonly listed: Provider[],
+    private readonly listed: Provider[],
     private readonly config: Config,
   ) {}
 

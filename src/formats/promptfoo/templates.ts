@@ -4,7 +4,6 @@ import type { Attachment } from "../../core/attachment.js";
 import { messageOf } from "../../core/errors.js";
 import { fieldsOf, isRecord, jsonIn } from "../../core/loose-json.js";
 import type { ChatMessage, Message, Transcript } from "../../core/transcript.js";
-import { SYNTAXES } from "../syntax/syntaxes.js";
 import { mapTexts } from "../variables.js";
 import { partsIn } from "./chat-parts.js";
 import { notSupported } from "./config.js";
@@ -114,5 +113,6 @@ function toMessage(written: Record<string, unknown>, held: Attachment[]): Messag
 
 /** Nothing, for text that is not YAML. */
 export async function yamlIn(text: string): Promise<unknown> {
-  return (await (await SYNTAXES.yaml()).read("", text)).data;
+  const { readYaml } = await import("../syntax/yaml.js");
+  return (await readYaml("", text)).data;
 }

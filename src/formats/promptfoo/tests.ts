@@ -235,21 +235,20 @@ async function valuesOf(written: unknown, config: Config): Promise<Value[]> {
     return [{ value: written, written, file: script.path, script }];
   }
   const values: Value[] = [];
-  for (const file of config.reading.expand(written, config.root)) {
-    if (/\.pdf$/i.test(file)) throw unsupported("A variable from a PDF, whose text promptfoo extracts,");
-    if (MEDIA.test(file))
-      throw unsupported("A variable from sound, video, or an image that is not PNG, JPEG, WebP or GIF");
-    const name = relative(directoryOf(config.root), file).replaceAll("\\", "/");
-    if (/\.(png|jpe?g|gif|webp)$/i.test(file)) {
-      values.push({ value: name, file, written: name, image: config.reading.attachment(file, config.root) });
-      continue;
-    }
-    const value = /\.ya?ml$/i.test(file)
-      ? JSON.stringify(await loadFile(file, config))
-      : config.reading.text(file).trim();
-    values.push({ value, file, written: name });
-  }
+  for (const file of config.reading.expand(written, config.root)) values.push(await valueIn(file, config));
   return values;
+}
+
+async function valueIn(file: string, config: Config): Promise<Value> {
+  const { reading, root } = config;
+  if (/\.pdf$/i.test(file)) throw unsupported("A variable from a PDF, whose text promptfoo extracts,");
+  if (MEDIA.test(file))
+    throw unsupported("A variable from sound, video, or an image that is not PNG, JPEG, WebP or GIF");
+  const written = relative(directoryOf(root), file).replaceAll("\\", "/");
+  if (/\.(png|jpe?g|gif|webp)$/i.test(file))
+    return { value: written, file, written, image: reading.attachment(file, root) };
+  const value = /\.ya?ml$/i.test(file) ? JSON.stringify(await loadFile(file, config)) : reading.text(file).trim();
+  return { value, file, written };
 }
 
 const MEDIA = /\.(bmp|svg|hei[cf]|avif|tiff?|mp[34]|wav|m4a|ogg|flac|webm|mov)$/i;

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "../../core/errors.js";
-import { asText, fieldsOf, isRecord, stringIn } from "../../core/loose-json.js";
+import { asText, fieldsOf, isRecord, stringIn, subsetMismatches } from "../../core/loose-json.js";
 import { callsIn, showCalls } from "../../core/scorers/tool-calls.js";
 import type { ToolCall } from "../../core/transcript.js";
 import { plural } from "../../core/wording.js";
 import { mapTexts } from "../variables.js";
-import type { AssertionType, Judge, Subject } from "./assertion-types.js";
+import { type AssertionType, type Judge, judged } from "./assertion-types.js";
 import { unsupported } from "./config.js";
 
 /** promptfoo reads these from a trace's spans. Here they read the tool calls that a run saw. */
@@ -56,12 +56,10 @@ export const TRAJECTORY_ASSERTIONS: Record<string, AssertionType> = {
 type Matcher = (call: ToolCall) => boolean;
 
 function onCalls(holds: (calls: ToolCall[]) => boolean, why: string | ((calls: ToolCall[]) => string)): Judge {
-  return ({ context }: Subject) => {
+  return ({ context }) => {
     const calls = callsIn(context.reply);
     const made = calls.length > 0 ? `called ${showCalls(calls)}` : "no tool was called";
-    return holds(calls)
-      ? { pass: true }
-      : { pass: false, reason: `${typeof why === "string" ? why : why(calls)}; ${made}` };
+    return judged(holds(calls), `${typeof why === "string" ? why : why(calls)}; ${made}`);
   };
 }
 
@@ -97,12 +95,4 @@ function globOf(pattern: string): RegExp {
 }
 
 /** Objects may have more keys, and lists must be as long. */
-function hasAllOf(given: unknown, wanted: unknown): boolean {
-  if (Array.isArray(wanted)) {
-    return (
-      Array.isArray(given) && given.length === wanted.length && wanted.every((item, at) => hasAllOf(given[at], item))
-    );
-  }
-  if (!isRecord(wanted)) return isDeepStrictEqual(given, wanted);
-  return isRecord(given) && Object.entries(wanted).every(([key, item]) => key in given && hasAllOf(given[key], item));
-}
+const hasAllOf = (given: unknown, wanted: unknown) => subsetMismatches(wanted, given, isDeepStrictEqual).length === 0;

@@ -131,7 +131,7 @@ export interface Fault extends Place {
   part?: "key";
   message: string;
   severity?: Problem["severity"];
-  /** It is in a table's header, and so is about every row. */
+  /** It is in what all cases share, such as a table's header or the defaults, and so is told once. */
   shared?: boolean;
   aboutColumns?: boolean;
   fixes?: Fix[];

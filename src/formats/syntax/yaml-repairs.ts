@@ -77,15 +77,12 @@ export function repairsWithin(lines: string[], line: number): Repair[] {
 export function repairsOfIndent(lines: string[], line: number): Repair[] {
   const text = lines[line] ?? "";
   const own = partsOf(text);
-  const around = [...linesAbove(lines, line), ...contentLines(lines, line, 1).slice(0, 2)];
-  const near = around.flatMap((at) => {
-    const { indent, column } = partsOf(lines[at] ?? "");
-    return [indent, column];
-  });
+  const next = contentLines(lines, line, 1).slice(0, 2);
+  const around = [...linesAbove(lines, line), ...next].map((at) => partsOf(lines[at]));
+  const near = around.flatMap(({ indent, column }) => [indent, column]);
+  const isItem = own.column > own.indent;
   const columns = new Set([...near, ...[-2, -1, 1, 2].map((by) => own.indent + by), (near[1] ?? 0) + 2]);
-  const below = contentLines(lines, line, 1);
-  const ends = below.findIndex((at) => partsOf(lines[at] ?? "").indent <= own.indent);
-  const under = ends === -1 ? below : below.slice(0, ends);
+  const under = linesUnder(lines, line);
   const repairs: Repair[] = [];
   for (const indent of columns) {
     const by = indent - own.indent;
@@ -94,23 +91,22 @@ export function repairsOfIndent(lines: string[], line: number): Repair[] {
       const each = lines[at] ?? "";
       return [at, " ".repeat(Math.max(0, partsOf(each).indent + by)) + each.trimStart()] as const;
     };
-    const columnOf = (other: ReturnType<typeof partsOf>) => (own.column > own.indent ? other.indent : other.column);
-    const like = around.map((at) => partsOf(lines[at] ?? "")).find((other) => columnOf(other) === indent);
-    const match = own.column > own.indent ? like && like.column > like.indent && "the other dashes" : like?.key;
-    const lineUp = match ? `, to line it up with ${own.column > own.indent ? match : `"${match}"`}` : "";
+    const like = around.find((other) => (isItem ? other.indent : other.column) === indent);
+    const match = isItem ? like && like.column > like.indent && "the other dashes" : like?.key;
+    const lineUp = match ? `, to line it up with ${isItem ? match : `"${match}"`}` : "";
     const spaces = plural(Math.abs(by), "space");
     const advice = /^\s*\t/.test(text)
       ? "indent with spaces, not tabs."
       : `this line is indented ${by > 0 ? `too little. Add ${spaces}` : `too far. Take away ${spaces}`}${lineUp}.`;
     const repair = { line, column: own.indent, advice, title: "Fix the indentation" };
     // Any line with no key can be pushed into the text above it.
-    const isProse = own.key === undefined && own.column === own.indent;
+    const isProse = own.key === undefined && !isItem;
     const rarity = (isProse ? 3 : 1) + (text.includes("\t") ? -0.5 : Math.abs(by) / 10);
     repairs.push({ ...repair, lines: new Map([moved(line)]), rarity });
     if (under.length > 0)
       repairs.push({ ...repair, lines: new Map([line, ...under].map(moved)), rarity: rarity + 0.5 });
   }
-  for (const indent of own.key !== undefined && own.column === own.indent ? [own.indent - 2, own.indent] : []) {
+  for (const indent of own.key !== undefined && !isItem ? [own.indent - 2, own.indent] : []) {
     if (indent < 0) continue;
     const mended = new Map([[line, `${" ".repeat(indent)}- ${own.rest}`]]);
     const advice = "a new item of the list starts here. Put a dash before it.";
@@ -124,11 +120,19 @@ export function linesAbove(lines: string[], line: number): number[] {
   let most = Number.POSITIVE_INFINITY;
   const seen = new Map<number, number>();
   return contentLines(lines, line, -1).filter((at) => {
-    const { indent } = partsOf(lines[at] ?? "");
+    const { indent } = partsOf(lines[at]);
     if (indent > most) return false;
     most = indent;
     return (seen.set(indent, (seen.get(indent) ?? 0) + 1).get(indent) as number) <= 2;
   });
+}
+
+/** The lines after this one that are indented further, and so belong to it. */
+export function linesUnder(lines: string[], line: number): number[] {
+  const { indent } = partsOf(lines[line]);
+  const below = contentLines(lines, line, 1);
+  const ends = below.findIndex((at) => partsOf(lines[at]).indent <= indent);
+  return ends === -1 ? below : below.slice(0, ends);
 }
 
 /** Those before or after this one, nearest first, that are neither blank nor a comment. */
@@ -140,7 +144,7 @@ export function contentLines(lines: string[], line: number, step: 1 | -1): numbe
 }
 
 /** `column` is where the line goes on after its dashes. */
-export function partsOf(text: string) {
+export function partsOf(text = "") {
   const [lead = "", spaces = ""] = /^(\s*)(?:-(?: +|$))*/.exec(text) ?? [];
   const rest = text.slice(lead.length);
   const [, key, value = ""] = /^("[^"]*"|'[^']*'|[^\s"'#][^#]*?):(?:[ \t]+(.*))?$/.exec(rest) ?? [];

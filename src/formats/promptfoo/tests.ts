@@ -83,9 +83,18 @@ export async function testEntries(list: Entry, faults: Fault[], config: Config):
 const SOURCE = "tests from";
 const TEST_KEYS = ["vars", "assert", "description", "options", "metadata", "threshold", "provider", "providerOutput"];
 
-export async function readTest(written: Entry, defaults: Entry, named: NamedProviders, config: Config): Promise<Test> {
+/** A test as it is written. In a scenario, `base` is the entry of `config` that it runs with. */
+type TestEntry = Entry & { base?: Entry };
+
+export async function readTest(
+  written: TestEntry,
+  defaults: Entry,
+  named: NamedProviders,
+  config: Config,
+): Promise<Test> {
   const faults: Fault[] = [];
-  const entry = written.place.document.table ? testFromRow(written, faults) : written;
+  const asTest = (each: Entry) => (each.place.document.table ? testFromRow(each, faults) : each);
+  const entry = written.base ? merged(asTest(written.base), asTest(written)) : asTest(written);
   const own = fieldsOf(entry.data);
   const shared = fieldsOf(defaults.data);
   const options = { ...fieldsOf(shared.options), ...fieldsOf(own.options) };
@@ -175,14 +184,14 @@ export async function linkedEntry(entry: Entry, faults: Fault[], config: Config)
 }
 
 /** Each scenario's tests, once with each entry of its `config`. */
-export async function scenarioEntries(list: Entry, faults: Fault[], config: Config): Promise<Entry[]> {
-  const entries: Entry[] = [];
+export async function scenarioEntries(list: Entry, faults: Fault[], config: Config): Promise<TestEntry[]> {
+  const entries: TestEntry[] = [];
   for (const scenario of await linkedItems(list, faults, config)) {
     const shared = await testEntries(child(scenario, "config"), faults, config);
     const written = await testEntries(child(scenario, "tests"), faults, config);
     if (shared.length === 0) faults.push({ ...scenario.place, message: 'A scenario needs a "config" list.' });
     for (const base of shared) {
-      for (const test of written.length > 0 ? written : [{ ...base, data: {} }]) entries.push(merged(base, test));
+      for (const test of written.length > 0 ? written : [{ ...base, data: {} }]) entries.push({ ...test, base });
     }
   }
   return entries;

@@ -217,3 +217,16 @@ test("a prompt that is sent with its variables unfilled is named", async () => {
   const { said } = await config(`prompts: ["{{q}} as {{\\n}}"]\ntests:\n${GOOD}`);
   expect(said).toEqual([expect.stringContaining("sent as written")]);
 });
+
+test("a scenario's config and tests are merged when they are rows of CSV", async () => {
+  const files = { "tests.csv": "q,__expected\nHello,contains:Hallo", "config.csv": "to,__expected\nGerman,regex:^H" };
+  const scenarios = [
+    "{config: [{vars: {to: German}, assert: [{type: regex, value: ^H}]}], tests: 'file://tests.csv'}",
+    "{config: 'file://config.csv', tests: [{vars: {q: Hello}, assert: [{type: contains, value: Hallo}]}]}",
+  ];
+  for (const scenario of scenarios) {
+    const { cases, said } = await config(`prompts: ['{{q}} in {{to}}']\nscenarios: [${scenario}]`, files);
+    const read = cases.map(({ input, checks }) => [input, checks?.map(({ name }) => name)]);
+    expect([said, read]).toEqual([[], [["Hello in German", ["contains", "regex"]]]]);
+  }
+});

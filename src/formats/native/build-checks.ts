@@ -49,6 +49,7 @@ export function buildChecks(draft: Draft, vars: Case["vars"], faults: Fault[], c
   let checkCode: string | undefined;
   const checks: Check[] = [];
   const places: Place[] = [];
+  const weightOf = (name: string) => ownWeight(draft, name) ?? ownWeight(defaults, name);
   const add = (name: string, value: unknown, place: Place, shared: boolean, builtAs = name) => {
     const resolvePath = (path: string) => {
       files.push(reading.resolve(path, place));
@@ -62,7 +63,6 @@ export function buildChecks(draft: Draft, vars: Case["vars"], faults: Fault[], c
       return made;
     });
     if (shared) for (const fault of faults.slice(before)) fault.shared = true;
-    const weightOf = (key: string) => draft.fields.weights?.[key] ?? defaults.fields.weights?.[key];
     const weight = weightOf(name) ?? (builtAs === "rubric" ? weightOf(builtAs) : undefined);
     if (!check) return;
     if (check.needsExpected && expected === undefined) faults.push({ ...draft.place, message: noAnswer(name) });
@@ -126,6 +126,10 @@ export function buildChecks(draft: Draft, vars: Case["vars"], faults: Fault[], c
   }
   return { checks, expected, files, places, checkCode };
 }
+
+/** A rubric may be named "constructor". */
+const ownWeight = ({ fields: { weights } }: Draft, name: string) =>
+  weights && Object.hasOwn(weights, name) ? weights[name] : undefined;
 
 /** The values that a case's criteria may name. Those of the defaults may also name any key of the case's own. */
 function variablesFor(draft: Draft, vars: Case["vars"], isShared: boolean, dataSet: DataSet, faults: Fault[]) {

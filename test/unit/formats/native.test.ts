@@ -226,3 +226,9 @@ test("the library's cases may hold functions, and their problems name the case",
     'Case 2 ("Second"): Unknown criterion "contain". Did you mean "contains"?',
   ]);
 });
+
+test("a rubric may have a name that every object has, and still no weight", async () => {
+  const criteria = { rubric: { constructor: "Sets every field", naming: "Names things well" } };
+  const { cases } = await suite([{ prompt: "Write a class", criteria, weights: { naming: 2 } }]);
+  expect(cases[0]?.checks?.map(({ weight }) => weight)).toEqual([undefined, 2]);
+});

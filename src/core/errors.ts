@@ -69,6 +69,9 @@ export const ERROR_KINDS = {
 
 export type ErrorKind = keyof typeof ERROR_KINDS;
 
+/** The run ended on this error, so it is no outcome of its case. */
+export const endedRun = ({ kind }: { kind: ErrorKind }) => kind === "unscored" || ERROR_KINDS[kind].stops;
+
 export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown);
 }

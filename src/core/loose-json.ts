@@ -132,7 +132,7 @@ const show = (value: unknown) => clip(JSON.stringify(value) ?? "missing", 80);
 /** The same data with its keys in order, so that two writings of it compare as equal. */
 export function sortKeys(data: unknown): unknown {
   if (Array.isArray(data)) return data.map(sortKeys);
-  if (typeof data !== "object" || data === null) return data;
+  if (!isContainer(data)) return data;
   const entries = Object.entries(data).sort(([a], [b]) => (a < b ? -1 : 1));
   return Object.fromEntries(entries.map(([key, value]) => [key, sortKeys(value)]));
 }

@@ -30,6 +30,12 @@ export class ProblemsError extends UsageError {
   }
 }
 
+/** Throws a `ProblemsError` if any of these is an error. */
+export function refuseErrors(problems: Problem[]): void {
+  const errors = problems.filter(({ severity }) => severity === "error");
+  if (errors.length > 0) throw new ProblemsError(errors);
+}
+
 const MOST_SHOWN = 100;
 const MOST_ALIKE = 2;
 

@@ -139,12 +139,10 @@ export function agreementOf(pairs: Pair[]): Agreement {
     const within = pairs.filter((pair) => pair.judge === judge && pair.label === label);
     return { count: within.length, weight: within.reduce((sum, { weight }) => sum + weight, 0) };
   };
-  const [pass, falsePass, fail, falseFail] = [
-    cell(true, true),
-    cell(true, false),
-    cell(false, false),
-    cell(false, true),
-  ];
+  const pass = cell(true, true);
+  const falsePass = cell(true, false);
+  const fail = cell(false, false);
+  const falseFail = cell(false, true);
   // Kappa for a two-by-two table, in a form whose undefined case is exactly 0.
   const spread =
     (pass.weight + falsePass.weight) * (falsePass.weight + fail.weight) +

@@ -112,6 +112,9 @@ export function isMeasurement({ scope }: Pick<RunHeader, "scope">): boolean {
 export const firstAttempt = ({ attempts }: Pick<RunHeader, "attempts">) => attempts?.[0] ?? 0;
 export const lastAttempt = ({ attempts }: Pick<RunHeader, "attempts">) => attempts?.at(-1) ?? 0;
 
+/** False for a later result that is laid over the run's own. */
+export const isOwnRow = ({ attempts = [0] }: RunHeader, { attempt = 0 }: Result) => attempts.includes(attempt);
+
 /** Among the runs of one suite. */
 export function newestFirst(a: RunHeader, b: RunHeader): number {
   return lastAttempt(b) - lastAttempt(a) || (a.started_at + a.id < b.started_at + b.id ? 1 : -1);

@@ -1,5 +1,6 @@
 import { uniformInt } from "pure-rand/distribution/uniformInt";
 import { mersenne } from "pure-rand/generator/mersenne";
+import { groupBy } from "./group-by.js";
 import type { Case, CaseList } from "./suite.js";
 
 interface Selection {
@@ -7,8 +8,6 @@ interface Selection {
   cases?: string[];
   /** A case needs any one of them. */
   tags?: string[];
-  limit?: number;
-  shard?: { index: number; count: number };
 }
 
 /** The test of whether a case is among those named or tagged. */
@@ -25,12 +24,7 @@ export function matcherFor({ cases, tags }: Selection): (testCase: Case) => bool
  */
 export function sampleAcrossSubjects<Item extends { subject?: string }>(items: Item[], limit: number): Item[] {
   if (limit >= items.length) return items;
-  const bySubject = new Map<string | undefined, Item[]>();
-  for (const item of shuffled(items, SAMPLE_SEED)) {
-    if (!bySubject.has(item.subject)) bySubject.set(item.subject, []);
-    bySubject.get(item.subject)?.push(item);
-  }
-  const lined = [...bySubject.values()].flat();
+  const lined = groupBy(shuffled(items, SAMPLE_SEED), ({ subject }) => subject).flat();
   const picked = new Set(
     Array.from({ length: limit }, (_, at) => lined[Math.floor(((at + 0.5) * lined.length) / limit)]),
   );

@@ -4,8 +4,7 @@ import { TEST_FILE_GLOBS } from "../formats/test-file-names.js";
 import { folderOf } from "../store/names.js";
 import { confine, pathInside } from "../workspace/agent/confine.js";
 import { Catalog } from "../workspace/catalog/catalog.js";
-import { addCase, type FileEdit } from "../workspace/editing/change-cases.js";
-import { writeEdit } from "../workspace/editing/write-edit.js";
+import { addCase, type FileEdit, writeEdit } from "../workspace/editing/change-cases.js";
 import { isWithin, relativeName } from "../workspace/file-paths.js";
 import type { FinishedRun, RunRequest } from "../workspace/planning/run-request.js";
 import type { ExecuteOptions } from "../workspace/running/execute-plan.js";
@@ -50,7 +49,6 @@ export function createAgentEngine(host: AgentHost) {
     };
     return { workspace, catalog, add };
   };
-  const entryOf = async (file: string) => (await open()).add(file);
 
   /** In words, where there is nothing to run. */
   const plan = async ({ file, which, cases }: Selection, listedOnly = false) => {
@@ -76,7 +74,7 @@ export function createAgentEngine(host: AgentHost) {
       for (const path of found) if (!isWithin(workspace.resultsDir, path)) add(path);
       return catalog.entries;
     },
-    list: async (file: string) => (await entryOf(file)).list(),
+    list: async (file: string) => (await open()).add(file).list(),
 
     async estimate(selection: Selection) {
       const planned = await plan(selection, true);
@@ -93,8 +91,7 @@ export function createAgentEngine(host: AgentHost) {
         signal.throwIfAborted();
         const total = planned.jobs.reduce((sum, { run }) => sum + run.planned, 0);
         const onEvent = (event: RunEvent) => {
-          if (event.type !== "result") return;
-          onProgress(planned.counts.total, total);
+          if (event.type === "result") onProgress(planned.counts.total, total);
         };
         const options = { signal, onEvent };
         return { runs: await (host.execute?.(planned, options) ?? planned.execute(options)), notes: planned.notes };

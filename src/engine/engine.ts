@@ -1,11 +1,11 @@
 import { countEvent, NO_COUNTS, type RunEvent } from "../core/run.js";
 import type { Budget } from "../targets/models/budget.js";
 import type { GenerateOptions, GenerateRequest } from "../workspace/generate/plan-generation.js";
-import type { OptimizeOptions, OptimizeRequest } from "../workspace/optimize/plan-optimization.js";
+import type { OptimizeRequest } from "../workspace/optimize/plan-optimization.js";
 import type { Plan } from "../workspace/planning/plan-run.js";
 import type { RunRequest } from "../workspace/planning/run-request.js";
 import type { ExecuteOptions } from "../workspace/running/execute-plan.js";
-import type { RaceOptions } from "../workspace/running/race.js";
+import type { WritingOptions } from "../workspace/running/writer.js";
 import type { Flags } from "../workspace/settings/settings.js";
 import type { WorkspaceOptions } from "../workspace/workspace.js";
 
@@ -59,7 +59,7 @@ export function createEngine(options: () => WorkspaceOptions) {
     async planOptimization(request: OptimizeRequest, flags?: Flags) {
       const { planOptimization } = await import("../workspace/optimize/plan-optimization.js");
       const { plan, estimate, optimize, ...about } = await planOptimization(await open(flags), request);
-      const run = (options: OptimizeOptions) => paced(optimize(options));
+      const run = (options: WritingOptions) => paced(optimize(options));
       return { ...toRunPlan(plan, paced), ...about, estimate: async () => estimate, optimize: run };
     },
     async planGeneration(request: GenerateRequest, flags?: Flags) {
@@ -106,27 +106,33 @@ export type GenerationPlan = Awaited<ReturnType<Engine["planGeneration"]>>;
 type Paced = <Value>(run: Promise<Value>) => Promise<Value>;
 
 function toRunPlan(plan: Plan, paced: Paced) {
-  const action = actionsOn(() => plan);
+  const counts = { ...NO_COUNTS };
+  const execute = async (options: ExecuteOptions) => {
+    const counted = alsoTelling((event) => countEvent(counts, event), options);
+    return paced((await loadRunner()).executePlan(plan, counted));
+  };
+  const executable = { ...plan, execute };
+  const action = actionsOn(() => executable);
   const estimating = () => import("../workspace/planning/estimate.js");
   const racing = () => import("../workspace/running/race.js");
-  const counts = { ...NO_COUNTS };
-  const counted = <Options extends ExecuteOptions>(options: Options) => ({
-    ...options,
-    onEvent(event: RunEvent) {
-      countEvent(counts, event);
-      options.onEvent?.(event);
-    },
-  });
   return {
-    ...plan,
+    ...executable,
     counts,
     estimate: async (jobs = plan.jobs) => (await estimating()).estimatePlan({ ...plan, jobs }),
     preview: action(estimating, "previewRequests"),
-    execute: async (options: ExecuteOptions) => paced((await loadRunner()).executePlan(plan, counted(options))),
-    race: async (options: RaceOptions) => paced((await racing()).runRace(plan, counted(options))),
+    race: action(racing, "runRace"),
     storedForRace: action(racing, "storedForRace"),
     rest: action(() => import("../workspace/planning/run-again.js"), "restOf"),
   };
+}
+
+/** The options, with a listener that hears each event before their own does. */
+export function alsoTelling(listener: (event: RunEvent) => void, options: ExecuteOptions): ExecuteOptions {
+  const onEvent = (event: RunEvent) => {
+    listener(event);
+    options.onEvent?.(event);
+  };
+  return { ...options, onEvent };
 }
 
 export const loadRunner = () => import("../workspace/running/execute-plan.js");

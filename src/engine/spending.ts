@@ -3,7 +3,7 @@ import type { RunEvent } from "../core/run.js";
 import { formatCount, formatUsd, plural } from "../core/wording.js";
 import { Budget } from "../targets/models/budget.js";
 import { SETTINGS } from "../workspace/settings/settings.js";
-import type { RunPlan } from "./engine.js";
+import { alsoTelling, type RunPlan } from "./engine.js";
 
 /** What runs that nobody confirms one by one have used so far: an agent's, or those on save. Engines may share one. */
 export class Spending {
@@ -41,14 +41,7 @@ export class Spending {
     };
     return {
       ...plan,
-      execute: (options) =>
-        plan.execute({
-          ...options,
-          onEvent(event) {
-            count(event);
-            options.onEvent?.(event);
-          },
-        }),
+      execute: (options) => plan.execute(alsoTelling(count, options)),
       close: () => {
         this.unpricedCalls -= calls - Math.min(used, calls);
         calls = 0;

@@ -5,6 +5,7 @@ import type { Files } from "../formats/suite-file.js";
 import { decodeText, utf8Bytes } from "../formats/syntax/decode-text.js";
 import { matchFiles } from "../targets/match-files.js";
 import { attachmentAt } from "./attachment-files.js";
+import { pathKey } from "./file-paths.js";
 
 export const MAX_FILE_MB = 128;
 
@@ -23,12 +24,7 @@ export function diskFiles(
     read: (path) => openText(path) ?? decodeText(readBytes(path, mostMb), path),
     readLarge(path) {
       const isLarge = openText(path) === undefined && checkedSize(path, mostMb) > largeKb * 1024;
-      return isLarge
-        ? utf8Bytes(
-            patientlySync(() => readFileSync(path)),
-            path,
-          )
-        : undefined;
+      return isLarge ? utf8Bytes(readBytes(path, mostMb), path) : undefined;
     },
     readBytes: (path) => readBytes(path, mostMb),
     attachment: attachmentAt,
@@ -36,6 +32,31 @@ export function diskFiles(
     // Excel keeps a "~$" file beside each workbook that is open.
     glob: (pattern, cwd) => matchFiles(pattern, cwd, { ignore: ["**/node_modules/**", "**/~$*"] }),
   };
+}
+
+/** The files as they would be if the one at `path` held this text. */
+export function withText(files: Files, path: string, text: string): Files {
+  const isIt = (other: string) => pathKey(other) === pathKey(path);
+  return {
+    ...files,
+    read: (other) => (isIt(other) ? text : files.read(other)),
+    readLarge: (other) => (isIt(other) ? undefined : files.readLarge?.(other)),
+  };
+}
+
+/** The files as they were when each was first read, for work that reads them many times while the user may be editing. */
+export function unchanging(files: Files): Files {
+  const once = <Args extends string[], Value>(read: (...args: Args) => Value) => {
+    const known = new Map<string, Value>();
+    return (...args: Args) => {
+      const key = args.join("\n");
+      if (!known.has(key)) known.set(key, read(...args));
+      return known.get(key) as Value;
+    };
+  };
+  const { read, readLarge, readBytes, glob } = files;
+  const large = { readLarge: readLarge && once(readLarge), readBytes: readBytes && once(readBytes) };
+  return { ...files, ...large, read: once(read), glob: once(glob) };
 }
 
 function readBytes(path: string, mostMb: number): Buffer {

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
-import { dirname, resolve, sep } from "node:path";
-import { isBinaryFile } from "../formats/test-file-names.js";
+import { dirname, extname, resolve, sep } from "node:path";
+import { isBinaryFile, TEST_FILE_ENDINGS } from "../formats/test-file-names.js";
 import { pathKey, relativeName } from "../targets/disk-paths.js";
 
 export { pathKey, relativeName };
@@ -9,6 +9,11 @@ export { pathKey, relativeName };
 export function isWithin(folder: string, path: string): boolean {
   return pathKey(path + sep).startsWith(pathKey(folder.endsWith(sep) ? folder : folder + sep));
 }
+
+export const isCodeFile = (path: string) => /\.([cm]?[jt]sx?|py|rb|go|sh|php)$/i.test(path);
+
+/** It is in a syntax that cases can be written in. */
+export const isDataFile = (path: string) => TEST_FILE_ENDINGS.includes(extname(path).slice(1).toLowerCase());
 
 /** About how many bytes of text these files come to. */
 export function weightOf(paths: string[]): number {

@@ -1,4 +1,5 @@
 import { UsageError } from "../errors.js";
+import { type Group, groupBy } from "../group-by.js";
 import { hashOf } from "../hash.js";
 import type { Case } from "../suite.js";
 import { formatCount, plural } from "../wording.js";
@@ -64,13 +65,11 @@ export interface Split {
  * order of the hashes, which is as good as shuffled. Throws a `UsageError` where there are too few.
  */
 export function splitExamples(examples: Example[]): Split {
-  const questions = new Map<string, Example[]>();
-  for (const example of [...examples].sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key))) {
-    questions.get(example.key)?.push(example) ?? questions.set(example.key, [example]);
-  }
-  const isHeldOut = ([key]: [string, Example[]]) => Number.parseInt(key.slice(-6), 16) < HELD_OUT_SHARE * 16 ** 6;
-  const heldOut = [...questions].filter(isHeldOut).map(([, alike]) => alike);
-  const open = [...questions].filter((each) => !isHeldOut(each)).map(([, alike]) => alike);
+  const inOrder = examples.toSorted((a, b) => Number(a.key > b.key) - Number(a.key < b.key));
+  const questions = groupBy(inOrder, ({ key }) => key);
+  const isHeldOut = ([{ key }]: Group<Example>) => Number.parseInt(key.slice(-6), 16) < HELD_OUT_SHARE * 16 ** 6;
+  const heldOut = questions.filter(isHeldOut);
+  const open = questions.filter((alike) => !isHeldOut(alike));
   const lacking = Math.max(
     (LEAST_HELD_OUT - heldOut.length) / HELD_OUT_SHARE,
     (LEAST_OPEN - open.length) / (1 - HELD_OUT_SHARE),
@@ -78,10 +77,10 @@ export function splitExamples(examples: Example[]): Split {
   if (lacking > 0) {
     const more = Math.ceil(lacking);
     throw new UsageError(
-      `Too few cases to tell a better prompt from luck: about ${formatCount(questions.size + more)} are needed, so add ${more} or more. ` +
-        `Of the ${plural(questions.size, "different case")} with this prompt, ${heldOut.length} would be held out for the final test, ` +
+      `Too few cases to tell a better prompt from luck: about ${formatCount(questions.length + more)} are needed, so add ${more} or more. ` +
+        `Of the ${plural(questions.length, "different case")} with this prompt, ${heldOut.length} would be held out for the final test, ` +
         `which needs ${LEAST_HELD_OUT}; the search needs ${LEAST_OPEN} others. Nothing was spent.`,
-      { action: "add-cases", count: Math.max(USEFUL_COUNT - questions.size, 2 * more) },
+      { action: "add-cases", count: Math.max(USEFUL_COUNT - questions.length, 2 * more) },
     );
   }
   // A duplicate tells the search little that is new, so those come last.

@@ -15,21 +15,14 @@ export async function optimizePrompt(
   trials: Trials,
   onStage: (stage: string) => void = () => {},
 ): Promise<Finding> {
-  const search = new Search(original, open, [...open, ...heldOut.flat()], {
-    ...trials,
-    write(request, keep) {
-      const kept = search.proposals.filter(({ outcome }) => outcome === "kept").length;
-      onStage(`Proposal ${search.proposals.length + 1}, ${kept} kept`);
-      return trials.write(request, keep);
-    },
-  });
+  const search = new Search(original, open, [...open, ...heldOut.flat()], trials);
   const { proposals } = search;
   const noGain = { verdict: "no_gain", prompt: original, test: null, proposals } as const;
   try {
     onStage("Trying the current prompt");
     await search.begin();
     const tested = chooseTested(heldOut, trials.room([original]));
-    const ended = await search.climb(2 * tested.flat().length).catch((thrown) => {
+    const ended = await search.climb(2 * tested.flat().length, onStage).catch((thrown) => {
       // What was set aside for the final test is still there.
       if (thrown instanceof Stopped && thrown.stop.kind === "budget") return "limit" as const;
       throw thrown;

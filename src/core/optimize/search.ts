@@ -51,13 +51,15 @@ export class Search {
   }
 
   /** Leaves room for `keep` cases, and says why it ended. */
-  async climb(keep: number): Promise<"no_failures" | "no_progress" | "limit"> {
+  async climb(keep: number, onStage: (stage: string) => void): Promise<"no_failures" | "no_progress" | "limit"> {
     while (this.lessons.length < PATIENCE) {
       const failures = await this.findFailures(keep);
       if (!failures) return "limit";
       if (failures.length === 0) return "no_failures";
       // A proposal that could not be raced would be paid for in vain.
       const needed = keep + failures.length + Math.min(BATCH, this.open.length - failures.length);
+      const kept = this.proposals.filter(({ outcome }) => outcome === "kept").length;
+      onStage(`Proposal ${this.proposals.length + 1}, ${kept} kept`);
       const reply = await this.trials.write(askForPrompt(this.best, failures, this.lessons), needed);
       if (!reply) return "limit";
       for (const { example } of failures) this.timesShown.set(example, this.shown(example) + 1);

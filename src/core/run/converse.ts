@@ -1,4 +1,4 @@
-import { CaseError, ERROR_KINDS } from "../errors.js";
+import { CaseError, endedRun } from "../errors.js";
 import { hashRequest } from "../hash.js";
 import { NoUsableMessage, userGrader } from "../judge/simulated-user.js";
 import { graderKey } from "../scorer.js";
@@ -76,8 +76,7 @@ async function askAsUser(open: OpenCase, request: Request): Promise<FlatReply> {
     if (thrown instanceof CaseError && thrown.reply)
       draft.discarded.push({ ...flatten(thrown.reply), hash: "", role: "user" });
     const { kind, message } = errorOf(thrown, "crash", control);
-    if (kind === "unscored" || ERROR_KINDS[kind].stops)
-      throw thrown instanceof CaseError ? new CaseError(kind, message) : thrown;
+    if (endedRun({ kind })) throw thrown instanceof CaseError ? new CaseError(kind, message) : thrown;
     throw new CaseError(kind === "missing_reply" ? kind : "simulated_user", `The simulated user failed: ${message}`);
   }
 }

@@ -1,4 +1,4 @@
-import { CaseError, ERROR_KINDS } from "../errors.js";
+import { CaseError, endedRun } from "../errors.js";
 import { hashRequest } from "../hash.js";
 import type { Result, SideCall } from "../result.js";
 import { type FlatReply, flatten, type Reply } from "../target.js";
@@ -23,8 +23,7 @@ export async function runCase(job: Job, trial: Trial, control: CaseControl): Pro
     if (open.turn)
       draft.error = { ...draft.error, message: `Turn ${open.turn}: ${draft.error.message}`, turn: open.turn };
     draft.reply ??= thrown instanceof CaseError ? thrown.reply && flatten(thrown.reply) : undefined;
-    const cutShort = draft.error.kind === "unscored" || ERROR_KINDS[draft.error.kind].stops;
-    return cutShort && !hasBought(draft) ? undefined : toRow(job, trial, draft);
+    return endedRun(draft.error) && !hasBought(draft) ? undefined : toRow(job, trial, draft);
   }
 
   draft.reply = reply;

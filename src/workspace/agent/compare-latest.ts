@@ -1,6 +1,6 @@
 import { sameEntrant } from "../../core/browse/columns.js";
 import { UsageError } from "../../core/errors.js";
-import { collect, newestFirst, startedTogether } from "../../core/run.js";
+import { collect, isOwnRow, newestFirst, startedTogether } from "../../core/run.js";
 import type { GateReport } from "../../report/gate-outline.js";
 import { gateReport } from "../../report/gate-report.js";
 import { besideSuite } from "../../store/names.js";
@@ -33,7 +33,7 @@ export async function compareLatest(workspace: Workspace, file: string, against:
       (run) =>
         run.scope.kind === "full" && run.state === "complete" && newestFirst(header, run) < 0 && run.id !== header.id,
     );
-    const isLaidOver = now.results.some(({ attempt = 0 }) => !(header.attempts ?? [0]).includes(attempt));
+    const isLaidOver = now.results.some((row) => !isOwnRow(header, row));
     const before = isLaidOver
       ? header
       : (earlier.find((run) => sameEntrant(run, header)) ?? earlier.find((run) => !startedTogether(run, header)));

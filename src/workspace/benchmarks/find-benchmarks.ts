@@ -6,9 +6,8 @@ import { suggestName } from "../../core/problem.js";
 import { type Benchmark, DATA_FILES, folderBenchmark, MANIFEST } from "../../formats/benchmarks/benchmark.js";
 import { BUILT_IN_BENCHMARKS } from "../../formats/benchmarks/built-in-benchmarks.js";
 import type { DataFile } from "../../formats/benchmarks/read-data.js";
-import { TEST_FILE_ENDINGS } from "../../formats/test-file-names.js";
 import { diskFiles } from "../disk-files.js";
-import { pathKey, relativeName } from "../file-paths.js";
+import { isDataFile, pathKey, relativeName } from "../file-paths.js";
 import type { Workspace } from "../workspace.js";
 
 /** A benchmark at its place on disk, so `folder` is absolute. */
@@ -31,7 +30,7 @@ export async function findBenchmarks(workspace: Workspace): Promise<LocalBenchma
   // A checkout of Pulze Evals may sit inside the workspace, where its one benchmark with a manifest gives it away.
   const nested = folders.find((folder) => basename(folder) === "pulze-v0.1");
   const hasRows = (folder: string) =>
-    files.glob(DATA_FILES, folder).some(isData) || files.glob("results/*.jsonl", folder).length > 0;
+    files.glob(DATA_FILES, folder).some(isDataFile) || files.glob("results/*.jsonl", folder).length > 0;
   const own = folders.filter(hasRows);
   const isReplaced = ({ id, replaceable }: Benchmark) =>
     replaceable && own.some((folder) => basename(folder).toLowerCase() === id);
@@ -77,7 +76,7 @@ export function dataFilesOf({ files }: Workspace, benchmark: LocalBenchmark): (D
     published: true,
   }));
   const prefixes = (benchmark.replaceable ? ["_", "-"] : ["_"]).map((mark) => basename(benchmark.folder) + mark);
-  const all = benchmark.data.flatMap((pattern) => files.glob(pattern, benchmark.folder)).filter(isData);
+  const all = benchmark.data.flatMap((pattern) => files.glob(pattern, benchmark.folder)).filter(isDataFile);
   // Other files beside JSONL are what it was made from, or notes on it.
   const lines = all.filter((path) => /\.jsonl$/i.test(path));
   const own = (lines.length > 0 ? lines : all).map((path) => {
@@ -105,7 +104,5 @@ export function subjectNamed(known: string[], name: string): string | undefined 
 
 /** A benchmark may have many files, so even small ones are held as bytes. */
 export const DATA_ON_DISK = diskFiles(undefined, { largeKb: 16, mostMb: 1024 });
-
-const isData = (path: string) => TEST_FILE_ENDINGS.includes(extname(path).slice(1).toLowerCase());
 
 const MOST_LEVELS = 4;

@@ -2,6 +2,7 @@ import { basename, dirname, join } from "node:path";
 import { UsageError } from "../../core/errors.js";
 import { streamSuiteFile } from "../../formats/read-suite-file.js";
 import type { FileCase, Files, StreamedSuiteFile } from "../../formats/suite-file.js";
+import { withText } from "../disk-files.js";
 import type { Workspace } from "../workspace.js";
 import { examplesIn, previewDraft } from "./preview-draft.js";
 import { emptyRolesIn, type StatedColumns, withColumns, yamlOf } from "./stated-columns.js";
@@ -135,7 +136,7 @@ const doubtsOf = ({ suite }: TestFileDraft) =>
 const isInDoubt = (draft: TestFileDraft) => doubtsOf(draft).length > 0;
 
 function readAs(path: string, text: string, files: Files): Promise<StreamedSuiteFile> {
-  return streamSuiteFile(path, { ...files, read: (file) => (file === path ? text : files.read(file)) });
+  return streamSuiteFile(path, withText(files, path, text));
 }
 
 export function freePathBeside(file: string, files: Files): string {

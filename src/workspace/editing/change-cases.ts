@@ -1,11 +1,16 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import writeFileAtomic from "write-file-atomic";
+import { patiently } from "../../core/busy-files.js";
 import { UsageError } from "../../core/errors.js";
 import { hashCase } from "../../core/hash.js";
 import { applyEdits, type CaseChange, editCases, type TextEdit } from "../../formats/edit/edit-cases.js";
 import { readSuiteFile } from "../../formats/read-suite-file.js";
 import type { FileCase, SuiteFile } from "../../formats/suite-file.js";
 import { isBinaryFile, isTestFile } from "../../formats/test-file-names.js";
-import { pathKey, relativeName } from "../file-paths.js";
+import { withText } from "../disk-files.js";
+import { relativeName } from "../file-paths.js";
 import type { Workspace } from "../workspace.js";
 
 /** An edit that is yet to be made, by whoever can make it: an editor, so that it can be undone, or the disk. */
@@ -18,12 +23,22 @@ export interface FileEdit {
   isNew?: boolean;
 }
 
+/** Makes the edit on disk, in the encoding that the file has and with its byte-order mark. */
+export async function writeEdit({ path, before, edit, isNew }: FileEdit): Promise<void> {
+  const edited = applyEdits(before, [edit]);
+  if (isNew) return writeFileSync(path, edited, { flag: "wx" });
+  const encoding = getBOMEncoding(readFileSync(path));
+  const bytes = Buffer.from((encoding ? "\uFEFF" : "") + edited, encoding?.startsWith("utf-16") ? "utf16le" : "utf8");
+  if (encoding === "utf-16be") bytes.swap16();
+  await patiently(() => writeFileAtomic(path, bytes));
+}
+
 /** The edit that adds a case to a test file. Throws a `UsageError` for a case that would not run, or is there already. */
 export async function addCase(workspace: Workspace, file: string, written: object) {
   const suite = await readToEdit(workspace, file);
   const { path } = suite;
   const had = casesOf(suite);
-  if (had.length === 0 && !isTestFile(path, isBinaryFile(path) ? "" : workspace.files.read(path)))
+  if (had.length === 0 && !isTestFile(path, textToEdit(workspace, path)))
     throw new UsageError(`${file} is not a test file.`);
   const { after, ...edit } = await tryChange(workspace, suite, path, { append: [written] });
   const ids = new Set(had.map(({ id }) => id));
@@ -41,6 +56,8 @@ export function readToEdit({ root, files }: Workspace, file: string): Promise<Su
   return readSuiteFile(resolve(root, file), { ...files, readLarge: undefined });
 }
 
+export const textToEdit = ({ files }: Workspace, path: string) => (isBinaryFile(path) ? "" : files.read(path));
+
 export const casesOf = ({ variants }: SuiteFile, label?: string) =>
   (variants.find((variant) => variant.label === label) ?? variants[0])?.cases ?? [];
 
@@ -55,12 +72,10 @@ export async function tryChange(
   change: CaseChange,
   marksInvalid = false,
 ) {
-  const { files } = workspace;
-  const before = isBinaryFile(path) ? "" : files.read(path);
+  const before = textToEdit(workspace, path);
   const edit = await editCases(path, before, change);
-  const text = applyEdits(before, [edit]);
-  const read = (other: string) => (pathKey(other) === pathKey(path) ? text : files.read(other));
-  const after = await readToEdit({ ...workspace, files: { ...files, read } }, suite.path);
+  const files = withText(workspace.files, path, applyEdits(before, [edit]));
+  const after = await readToEdit({ ...workspace, files }, suite.path);
   const errorsOf = ({ problems }: SuiteFile) =>
     problems.flatMap(({ severity, caseId, message }) => (severity === "error" ? { caseId, message } : []));
   const known = new Set(errorsOf(suite).map((error) => JSON.stringify(error)));

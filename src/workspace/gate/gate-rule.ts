@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { UsageError } from "../../core/errors.js";
 import type { GateRule } from "../../core/gate/gate-result.js";
-import { ProblemsError } from "../../core/problem.js";
+import { refuseErrors } from "../../core/problem.js";
 import type { RunHeader } from "../../core/run.js";
 import type { Workspace } from "../workspace.js";
 
@@ -33,7 +33,6 @@ async function limitsIn({ root, files }: Workspace, { kind, name }: RunHeader["s
   if (!/\bgate["']?\s*:/.test(files.read(path))) return undefined;
   const { streamSuiteFile } = await import("../../formats/read-suite-file.js");
   const { settings, problems } = await streamSuiteFile(path, files);
-  const errors = problems.filter(({ severity, caseId }) => severity === "error" && caseId === undefined);
-  if (errors.length > 0) throw new ProblemsError(errors);
+  refuseErrors(problems.filter(({ caseId }) => caseId === undefined));
   return settings.gate;
 }

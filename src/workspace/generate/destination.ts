@@ -5,18 +5,18 @@ import type { CaseForm } from "../../core/generate/ask-for-cases.js";
 import type { WrittenCase } from "../../core/generate/generation.js";
 import { groupBy } from "../../core/group-by.js";
 import { fieldsOf, recordsIn, stringIn } from "../../core/loose-json.js";
-import { ProblemsError } from "../../core/problem.js";
+import { refuseErrors } from "../../core/problem.js";
 import { listSome } from "../../core/wording.js";
 import { meaningOf, roleOfName } from "../../formats/columns/column-names.js";
 import { editCases } from "../../formats/edit/edit-cases.js";
 import { Reading } from "../../formats/reading.js";
 import type { FileCase, SuiteFile } from "../../formats/suite-file.js";
 import { isFileLink } from "../../formats/syntax/document.js";
-import { isBinaryFile, isTestFile, TEST_FILE_ENDINGS } from "../../formats/test-file-names.js";
+import { isTestFile } from "../../formats/test-file-names.js";
 import { valueNamed, variablesIn } from "../../formats/variables.js";
-import { casesOf, readToEdit, tryChange } from "../editing/change-cases.js";
-import { pathKey, relativeName } from "../file-paths.js";
-import { CODE } from "../optimize/find-prompt.js";
+import { withText } from "../disk-files.js";
+import { casesOf, readToEdit, textToEdit, tryChange } from "../editing/change-cases.js";
+import { isCodeFile, isDataFile, pathKey, relativeName } from "../file-paths.js";
 import type { Workspace } from "../workspace.js";
 
 /** The test file that gets the cases. */
@@ -38,8 +38,8 @@ export async function findDestination(workspace: Workspace, file: string): Promi
     const start = EMPTY_FILES.find(([ending]) => ending.test(given))?.[1];
     if (start !== undefined) return inNewFile(workspace, given, formOf([], []), () => start);
   }
-  if (TEST_FILE_ENDINGS.includes(extname(given).slice(1).toLowerCase())) return inTestFile(workspace, given);
-  if (CODE.test(given)) throw new UsageError(`${file} is code. Put the prompt in a text file of its own.`);
+  if (isDataFile(given)) return inTestFile(workspace, given);
+  if (isCodeFile(given)) throw new UsageError(`${file} is code. Put the prompt in a text file of its own.`);
   const text = new Reading(workspace.files).text(given).trim();
   if (!text) throw new UsageError(`${file} is empty. Write a first prompt there.`);
   const stem = basename(given, extname(given)).replace(/^[.~]+/, "");
@@ -58,6 +58,7 @@ function forPrompt(workspace: Workspace, path: string, name: string, text: strin
   if (named.length > 0 && !holdsQuestion) form.takesPrompt = undefined;
   const foreign = [...new Set(text.match(/\{%.*?%\}|\{\{[#/>].*?\}\}|(?<!\{)\$?\{[A-Za-z_]\w*\}(?!\})/g))];
   const unfilled = `${name} has ${listSome(foreign, 3)}, which a test file sends as written. It fills only {{name}}.`;
+  // Made when it is needed, since the writer's first cases may settle `takesPrompt`.
   const start = () => {
     const key = holdsQuestion || form.takesPrompt === false ? "prompt" : "system_prompt";
     return HEADING + stringify({ defaults: { [key]: `file://${name}` }, test_cases: [] }, { lineWidth: 0 });
@@ -67,10 +68,10 @@ function forPrompt(workspace: Workspace, path: string, name: string, text: strin
 
 /** `start` gives the file's text before it has any case. */
 function inNewFile(workspace: Workspace, path: string, form: CaseForm, start: () => string): Destination {
-  const read = (each: string) => (each === path ? start() : workspace.files.read(each));
-  const withFile = { ...workspace, files: { ...workspace.files, read } };
-  const add: Destination["tryAdding"] = async (...given) =>
-    tryAdding(withFile, await readToEdit(withFile, path), ...given);
+  const add: Destination["tryAdding"] = async (...given) => {
+    const withFile = { ...workspace, files: withText(workspace.files, path, start()) };
+    return tryAdding(withFile, await readToEdit(withFile, path), ...given);
+  };
   return { path, isNew: true, settings: {}, cases: [], form, notes: [], tryAdding: add };
 }
 
@@ -85,15 +86,13 @@ const EMPTY_FILES: [ending: RegExp, text: string][] = [
 async function inTestFile(workspace: Workspace, path: string): Promise<Destination> {
   const name = relativeName(workspace, path);
   // A file that cannot take a case is refused before one is paid for.
-  await editCases(path, isBinaryFile(path) ? "" : workspace.files.read(path), { append: [{ prompt: "?" }] });
+  await editCases(path, textToEdit(workspace, path), { append: [{ prompt: "?" }] });
   const suite = await readToEdit(workspace, path);
   const cases = casesOf(suite);
   if (cases.length === 0 && !isTestFile(path, workspace.files.read(path)))
     throw new UsageError(`${name} is not a test file. Name one, or a text file that holds a prompt.`);
-  const errors = suite.problems.filter(({ severity, caseId, message }) => {
-    return severity === "error" && caseId === undefined && !message.startsWith("This file has no cases");
-  });
-  if (errors.length > 0) throw new ProblemsError(errors);
+  const ofFile = suite.problems.filter(({ caseId }) => caseId === undefined);
+  refuseErrors(ofFile.filter(({ message }) => !message.startsWith("This file has no cases")));
 
   const reading = new Reading(workspace.files);
   const document = await reading.document(path);

@@ -4,21 +4,18 @@ import { askForCases } from "../../core/generate/ask-for-cases.js";
 import { DEFAULT_COUNT, type Generation } from "../../core/generate/generation.js";
 import { hashOf } from "../../core/hash.js";
 import { maskText } from "../../core/mask-secrets.js";
-import { isTransportError, type Result } from "../../core/result.js";
+import type { Result } from "../../core/result.js";
 import { runJob } from "../../core/run/run-job.js";
-import type { Stop } from "../../core/run.js";
 import { formatCount, plural } from "../../core/wording.js";
 import { applyEdits } from "../../formats/edit/edit-cases.js";
 import { trialJournal } from "../../store/trial-journal.js";
-import type { FileEdit } from "../editing/change-cases.js";
-import { writeEdit } from "../editing/write-edit.js";
+import { unchanging } from "../disk-files.js";
+import { type FileEdit, writeEdit } from "../editing/change-cases.js";
 import { relativeName } from "../file-paths.js";
-import type { OptimizeOptions } from "../optimize/plan-optimization.js";
-import { unchanging } from "../optimize/plan-trials.js";
 import type { Plan, PlannedJob } from "../planning/plan-run.js";
 import type { RunRequest } from "../planning/run-request.js";
 import { type Metered, withMeter } from "../running/meter.js";
-import { openWriter } from "../running/writer.js";
+import { failureIn, openWriter, type WritingOptions } from "../running/writer.js";
 import type { OpenTarget } from "../targets/open-targets.js";
 import type { Workspace } from "../workspace.js";
 import { findDestination } from "./destination.js";
@@ -34,7 +31,7 @@ export interface GenerateRequest extends Pick<RunRequest, "models" | "apiKey" | 
   writer?: string;
 }
 
-export interface GenerateOptions extends OptimizeOptions {
+export interface GenerateOptions extends WritingOptions {
   /** Makes the edit. Until it has, the writer's replies are kept for the next attempt. On disk, when absent. */
   apply?(edit: FileEdit): Promise<void>;
 }
@@ -105,7 +102,7 @@ async function planWith(workspace: Workspace, asked: GenerateRequest, { request,
     close: targets.close,
   };
 
-  async function ask(append: (row: Result) => void, { signal, onWait, onProgress }: OptimizeOptions) {
+  async function ask(append: (row: Result) => void, { signal, onWait, onProgress }: WritingOptions) {
     let idle = 0;
     for (let turn = 0; turn < maxCalls && shortlist.lacking > 0 && idle < 2; turn++) {
       const { lacking } = shortlist;
@@ -116,8 +113,7 @@ async function planWith(workspace: Workspace, asked: GenerateRequest, { request,
         append(result);
       };
       const stop = await runJob(writer.jobFor([nextRequest(turn)]), { signal, onWait, onResult });
-      const failure: Stop | undefined =
-        stop ?? (row?.error && (isTransportError(row.error) || !row.tokens) ? row.error : undefined);
+      const failure = stop ?? failureIn(row);
       if (row && !(failure && row.error)) await shortlist.take(row);
       if (failure?.kind === "cancelled") return failure;
       if (failure) return { ...failure, message: `The writer, ${target.name}, could not go on: ${failure.message}` };

@@ -18,10 +18,9 @@ export async function loadRanking(workspace: Workspace, of: RunHeader["suite"] |
   const usable = (label: Label) => suite.kind !== "file" || rubrics.of(label)?.alone === true;
   const words = new Map(labels.list.map(({ judged, wording }) => [judged, wording]));
   const withReply = new Set<Label>();
-  const heard: Heard[] = [];
 
   const byKey = new Map(labels.list.filter(usable).map((label) => [labelKey(label), label]));
-  const trials: Heard[] = [];
+  const heard: Heard[] = [];
   for await (const row of judgingRows(workspace, suite)) {
     const label = byKey.get(row.question_id);
     const entry = label && row.scores[label.scorer];
@@ -31,7 +30,7 @@ export async function loadRanking(workspace: Workspace, of: RunHeader["suite"] |
     if (entry.judged) words.set(entry.judged, row.name);
     const passed = row.error ? null : entry.passed;
     const other = row.name === rubrics.of(label)?.words ? undefined : { key: row.name ?? "", text: row.name };
-    trials.push({
+    heard.push({
       label,
       rater: row.rater_model,
       other,
@@ -41,7 +40,7 @@ export async function loadRanking(workspace: Workspace, of: RunHeader["suite"] |
       from: row.template,
     });
   }
-  heard.push(...trials.sort((a, b) => b.at - a.at));
+  heard.sort((a, b) => b.at - a.at);
 
   const newest = new Map<string, string>();
   for await (const { run, row, label } of labelledRows(workspace, runs, labels)) {
@@ -63,14 +62,14 @@ export async function loadRanking(workspace: Workspace, of: RunHeader["suite"] |
         ? newest.get(slot) === verdict.judged
         : text === rubric?.words;
     const other = isNow ? undefined : { key: text && text !== rubric?.words ? text : verdict.judged, text };
-    const when = { at: row.attempt ?? 0, from: run.id };
     heard.push({
       label,
       rater: under ?? verdict.rater,
       other,
       passed: verdict.judge_passed,
       cost: costOf(row),
-      ...when,
+      at: row.attempt ?? 0,
+      from: run.id,
     });
   }
 

@@ -12,17 +12,15 @@ import type { Case } from "../../core/suite.js";
 import type { Reply, Target } from "../../core/target.js";
 import { judgingOf, pathsOf } from "../../store/names.js";
 import { allRows } from "../../store/read-rows.js";
-import { listRuns } from "../../store/run-headers.js";
 import { ReplyIndex, replyOf } from "../../store/stored-replies.js";
 import { History } from "../history/history.js";
-import type { StoringJob } from "../history/stored-work.js";
 import { loadTestFile } from "../planning/load-test-file.js";
 import { type Plan, type PlannedJob, planRun } from "../planning/plan-run.js";
 import type { Judging, RunRequest, SuiteSource } from "../planning/run-request.js";
 import { openTargets } from "../targets/open-targets.js";
 import type { Workspace } from "../workspace.js";
 import { labelledRows } from "./labelled-replies.js";
-import { judgingRows, labelledFile, readLabels, standsAlone, wordsOf } from "./suite-labels.js";
+import { judgingFiles, judgingRows, labelledFile, readLabels, standsAlone, wordsOf } from "./suite-labels.js";
 
 /**
  * A run for each rater and wording, whose cases are a test file's labels and whose replies are the stored ones. It is
@@ -42,6 +40,11 @@ export async function planJudging(workspace: Workspace, request: RunRequest, jud
     if (row.repeat > 0) judgedLater.add(`${labelKey(label)}\n${row.scores[label.scorer]?.judged}`);
   }
   for await (const row of judgingRows(workspace, suite)) if (!rows.has(row.question_id)) rows.set(row.question_id, row);
+  const paths = [
+    ...runs.map(({ id }) => pathsOf(workspace.resultsDir, id).rows),
+    ...(await judgingFiles(workspace, suite)),
+  ];
+  const index = await indexOf(paths, labels);
 
   const apart = judgingOf(workspace.resultsDir, suite);
   // A rater that was picked or flagged would win over those that are being tried.
@@ -51,19 +54,11 @@ export async function planJudging(workspace: Workspace, request: RunRequest, jud
   const targets = openTargets(trying, asked);
   const sources = await loadTestFile(workspace, suite.name, {}, targets.runScript)
     .then((file) => sourcesFor(file, casesFor(file, labels.list, rows), judging, apart.suite))
-    .catch(async (thrown) => {
-      await targets.close();
-      throw thrown;
-    });
+    .catch(targets.closeAndThrow);
   const plan = await planRun(trying, { ...asked, sources }, { targets });
 
-  const paths = [
-    ...runs.map(({ id }) => pathsOf(workspace.resultsDir, id).rows),
-    ...(await listRuns(apart.resultsDir, apart.suite)).map(({ id }) => pathsOf(apart.resultsDir, id).rows),
-  ];
-  const index = await indexOf(paths, labels);
   const calls = new Map<string, Promise<Reply>>();
-  for (const planned of plan.jobs as StoringJob[]) {
+  for (const planned of plan.jobs) {
     const { job, run } = planned;
     const { grader } = job;
     // A panel and its members, tried side by side, ask the same at the same time.
@@ -109,11 +104,10 @@ function casesFor({ suite: { name }, variants }: SuiteSource, labels: Label[], r
     }
   }
   const cases = labels.flatMap((label): Case | [] => {
-    const [id, own] = [labelKey(label), found.get(`${label.template}\n${label.case}`) ?? found.get(label.case)];
-    const [row, check] = [
-      rows.get(id),
-      own?.checks?.find((each) => each.name === label.scorer && each.graders && standsAlone(each)),
-    ];
+    const id = labelKey(label);
+    const row = rows.get(id);
+    const own = found.get(`${label.template}\n${label.case}`) ?? found.get(label.case);
+    const check = own?.checks?.find((each) => each.name === label.scorer && each.graders && standsAlone(each));
     if (!own || !row || !check) return [];
     const { expected, attachments, vars, inputs } = own;
     const asked = { input: row.question, history: row.history, system: row.system };

@@ -7,6 +7,7 @@ import {
   correctedRate,
   type JudgedRow,
 } from "../../core/labels/corrected-rate.js";
+import { isContainer } from "../../core/loose-json.js";
 import { suggestName } from "../../core/problem.js";
 import type { Result } from "../../core/result.js";
 import { type JudgedScore, type Label, Labels, labelKey, slotKey } from "../../core/review.js";
@@ -77,10 +78,8 @@ export async function readRubrics({ root, files }: Workspace, suite: Suite) {
     for (const { id, checks = [], threshold } of cases) {
       for (const check of checks) {
         const { name: scorer, definition } = check;
-        const [slot, rubric] = [
-          slotKey({ case: id, scorer }),
-          { definition, final: !prepare, threshold, alone: standsAlone(check) },
-        ];
+        const slot = slotKey({ case: id, scorer });
+        const rubric = { definition, final: !prepare, threshold, alone: standsAlone(check) };
         rubrics.set(`${label}\n${slot}`, rubric).set(slot, rubrics.get(slot) ?? rubric);
       }
     }
@@ -99,10 +98,8 @@ export async function readRubrics({ root, files }: Workspace, suite: Suite) {
 export const standsAlone = ({ turn, needsRivals }: Check) => turn === undefined && !needsRivals;
 
 export function wordsOf(definition: unknown): string | undefined {
-  if (typeof definition !== "object" || definition === null)
-    return typeof definition === "string" ? definition : undefined;
-  const { text, value } = definition as Record<string, unknown>;
-  return wordsOf(text ?? value) ?? JSON.stringify(definition, null, 2);
+  if (!isContainer(definition)) return typeof definition === "string" ? definition : undefined;
+  return wordsOf(definition.text ?? definition.value) ?? JSON.stringify(definition, null, 2);
 }
 
 /** Who gave the verdict, if it was under the rubric as it is now. A run with several judges joins their names. */
@@ -134,12 +131,15 @@ export function verdictsIn(
   );
 }
 
-/** Every row that `judge` has stored, with the key of its label as its id. */
-export async function* judgingRows({ resultsDir }: Workspace, suite: Suite): AsyncGenerator<Result> {
-  const judging = judgingOf(resultsDir, suite);
-  for (const { id } of await listRuns(judging.resultsDir, judging.suite)) {
-    for await (const { row } of allRows(pathsOf(judging.resultsDir, id).rows)) yield row;
-  }
+/** The files of rows that `judge` has stored. */
+export async function judgingFiles(workspace: Workspace, suite: Suite): Promise<string[]> {
+  const { resultsDir, suite: raters } = judgingOf(workspace.resultsDir, suite);
+  return (await listRuns(resultsDir, raters)).map(({ id }) => pathsOf(resultsDir, id).rows);
+}
+
+/** Each has the key of its label as its id. */
+export async function* judgingRows(workspace: Workspace, suite: Suite): AsyncGenerator<Result> {
+  for (const path of await judgingFiles(workspace, suite)) for await (const { row } of allRows(path)) yield row;
 }
 
 /** What it takes to hold a suite's verdicts against its labels. */

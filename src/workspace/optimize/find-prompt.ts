@@ -8,7 +8,7 @@ import { Reading } from "../../formats/reading.js";
 import type { StreamedSuiteFile } from "../../formats/suite-file.js";
 import { isFileLink, lineStarts, valueAt } from "../../formats/syntax/document.js";
 import { isNamedAsPrompt, isPromptFile } from "../../formats/test-file-names.js";
-import { pathKey, relativeName } from "../file-paths.js";
+import { isCodeFile, pathKey, relativeName } from "../file-paths.js";
 import type { Workspace } from "../workspace.js";
 
 /** A prompt, and where it is written. */
@@ -36,7 +36,7 @@ export async function findPrompt(
   const isNamed = (path: string) => wanted !== undefined && pathKey(path) === pathKey(wanted);
   if (wanted && !isNamed(file.path)) {
     // Whatever the writer put in a script would be run.
-    if (CODE.test(wanted)) throw new UsageError(`${named} is code. Put the prompt in a text file of its own.`);
+    if (isCodeFile(wanted)) throw new UsageError(`${named} is code. Put the prompt in a text file of its own.`);
     return inFile(workspace, file.dependencies.find(isNamed) ?? wanted, !file.dependencies.some(isNamed));
   }
   const ofApp = wanted || linked.length > 0 ? [] : promptsOfApp(workspace, appFiles);
@@ -68,8 +68,6 @@ export function writePrompt(workspace: Workspace, { path, before, after }: Promp
   patientlySync(() => writeFileSync(path, after));
 }
 
-export const CODE = /\.([cm]?[jt]sx?|py|rb|go|sh|php)$/i;
-
 /** A file that few cases use is more likely their document than a prompt. */
 function linkedPrompts({ variants }: StreamedSuiteFile): string[] {
   const shared = variants.flatMap(({ cases }) => {
@@ -82,7 +80,7 @@ function linkedPrompts({ variants }: StreamedSuiteFile): string[] {
 
 /** Told without running it: those that it `depends_on`, and those whose names stand in its code. */
 function promptsOfApp({ files, root }: Workspace, appFiles: string[]): string[] {
-  const code = appFiles.filter((path) => CODE.test(path)).map((path) => files.read(path));
+  const code = appFiles.filter(isCodeFile).map((path) => files.read(path));
   const names = new Set(code.flatMap((text) => text.match(/[\w.-]+\.\w+(?=["'`])/g) ?? []).filter(isPromptFile));
   const found = [...names].flatMap((name) => files.glob(`**/${name}`, root));
   return [...new Set([...appFiles.filter(isPromptFile), ...found])];

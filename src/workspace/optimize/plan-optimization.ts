@@ -4,6 +4,7 @@ import type { Estimate } from "../../core/estimate.js";
 import { splitExamples } from "../../core/optimize/examples.js";
 import type { Optimization } from "../../core/optimize/optimization.js";
 import { leastRoom, optimizePrompt } from "../../core/optimize/optimize.js";
+import type { Result } from "../../core/result.js";
 import { requestFor } from "../../core/run/job.js";
 import type { Case } from "../../core/suite.js";
 import { formatCount, formatUsd, plural } from "../../core/wording.js";
@@ -14,12 +15,12 @@ import { estimatePlan } from "../planning/estimate.js";
 import type { Plan } from "../planning/plan-run.js";
 import type { RunRequest } from "../planning/run-request.js";
 import { type Metered, withMeter } from "../running/meter.js";
-import { openWriter } from "../running/writer.js";
+import { openWriter, type WritingOptions } from "../running/writer.js";
 import type { OpenTarget } from "../targets/open-targets.js";
 import type { Workspace } from "../workspace.js";
 import type { PromptEdit } from "./find-prompt.js";
 import { planTrials } from "./plan-trials.js";
-import { readEarlier, type TrialOptions, TrialRuns } from "./trial-runs.js";
+import { readEarlier, TrialRuns } from "./trial-runs.js";
 
 export interface OptimizeRequest extends Pick<RunRequest, "models" | "params" | "tags" | "apiKey" | "reuse"> {
   /** The test file. */
@@ -33,11 +34,6 @@ export interface OptimizeRequest extends Pick<RunRequest, "models" | "params" | 
   resume?: boolean;
   /** False writes nothing, and so nothing can be resumed. */
   store?: boolean;
-}
-
-export interface OptimizeOptions extends Pick<TrialOptions, "signal" | "onWait"> {
-  /** "Proposal 3, 1 kept: 112 of up to 1,500 calls" */
-  onProgress?(progress: string): void;
 }
 
 export interface FinishedOptimization extends Optimization {
@@ -110,16 +106,16 @@ async function planWith(workspace: Workspace, asked: OptimizeRequest, { request,
     authorize: () => trials.plan.authorize().then(writer.target.authorize),
   };
 
-  async function optimize(options: OptimizeOptions = {}): Promise<FinishedOptimization> {
+  async function optimize(options: WritingOptions): Promise<FinishedOptimization> {
     await plan.authorize();
     const rows = journal?.open();
-    let state: Parameters<NonNullable<typeof rows>["close"]>[0] = "unfinished";
+    let state: "finished" | "unfinished" | "useless" = "unfinished";
     const earlier = await readEarlier(workspace.root, journal);
     const { replies: reusable } = await readStoredWork({ ...plan, request: { reuse: asked.reuse } }, planned);
     let stage = "";
     const report = () =>
       options.onProgress?.(`${stage}: ${formatCount(meter.used.calls)} of up to ${plural(maxCalls, "call")}`);
-    const append: TrialOptions["append"] = (row) => {
+    const append = (row: Result) => {
       rows?.append(row);
       report();
     };
@@ -151,9 +147,12 @@ async function planWith(workspace: Workspace, asked: OptimizeRequest, { request,
 
   const left = Math.max(0, maxCalls - stored);
   const rounds = Math.ceil(left / (CASES_A_ROUND * callsPerCase));
-  const estimate = { ...combined([ofSample, (left - rounds) / ofSample.calls], [ofWriter, rounds]), stored };
+  const estimate = {
+    ...combined(budget?.usd, [ofSample, (left - rounds) / ofSample.calls], [ofWriter, rounds]),
+    stored,
+  };
   const summary = `Improving ${file} for ${model}, with ${writer.target.name} as the writer. ${formatCount(heldOut)} of ${plural(examples.length, "case")} are held out.`;
-  return { plan, summary, wasDone: journal?.wasDone, estimate: withinBudget(estimate, budget?.usd), optimize };
+  return { plan, summary, wasDone: journal?.wasDone, estimate, optimize };
 }
 
 const SAMPLED = 200;
@@ -177,24 +176,21 @@ async function budgetFor({ settings }: Workspace, asked: OpenTarget[], writer: O
   return { usd: settings.budget, headroom, mostForWriter: (request: object) => mostFor(writer, request) };
 }
 
-function combined(...parts: [Estimate, times: number][]): Estimate {
+/** So many times each of the estimates, at no more than the budget. */
+function combined(budgetUsd: number | undefined, ...parts: [Estimate, times: number][]): Estimate {
   const sum = (field: "calls" | "judge_calls" | "input_tokens" | "output_tokens" | "priced_usd" | "judge_cost_usd") =>
     parts.reduce((total, [estimate, times]) => total + (estimate[field] ?? 0) * times, 0);
   const unpriced = [...new Set(parts.flatMap(([estimate]) => estimate.unpriced))];
+  const priced_usd = Math.min(sum("priced_usd"), budgetUsd ?? Number.POSITIVE_INFINITY);
   return {
     ...(parts[0]?.[0] as Estimate),
     calls: Math.round(sum("calls")),
     judge_calls: Math.round(sum("judge_calls")),
     input_tokens: Math.round(sum("input_tokens")),
     output_tokens: Math.round(sum("output_tokens")),
-    priced_usd: sum("priced_usd"),
-    cost_usd: unpriced.length > 0 ? null : sum("priced_usd"),
+    priced_usd,
+    cost_usd: unpriced.length > 0 ? null : priced_usd,
     judge_cost_usd: unpriced.length > 0 ? null : sum("judge_cost_usd"),
     unpriced,
   };
-}
-
-function withinBudget(estimate: Estimate, usd = Number.POSITIVE_INFINITY): Estimate {
-  const priced_usd = Math.min(estimate.priced_usd, usd);
-  return { ...estimate, priced_usd, cost_usd: estimate.cost_usd === null ? null : priced_usd };
 }

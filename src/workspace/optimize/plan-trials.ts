@@ -5,10 +5,10 @@ import type { Case } from "../../core/suite.js";
 import type { StandIn } from "../../core/target-spec.js";
 import { listSome } from "../../core/wording.js";
 import { readSuiteFile } from "../../formats/read-suite-file.js";
-import type { Files } from "../../formats/suite-file.js";
 import { variablesIn } from "../../formats/variables.js";
 import { standInsFor } from "../../targets/scripts/stand-in.js";
-import { pathKey, relativeName } from "../file-paths.js";
+import { unchanging, withText } from "../disk-files.js";
+import { relativeName } from "../file-paths.js";
 import { type Plan, type PlannedJob, planRun } from "../planning/plan-run.js";
 import type { RunRequest } from "../planning/run-request.js";
 import type { Targets } from "../targets/open-targets.js";
@@ -18,6 +18,7 @@ import type { Trial } from "./trial-runs.js";
 
 /** Finds the prompt and the cases that use it, and gives the means to run them with any other. Writes to no file of the user's. */
 export async function planTrials(given: Workspace, request: RunRequest, targets: Targets, named?: string) {
+  // The suite is read again for each prompt, and an edit meanwhile must not count for or against one.
   const workspace = { ...given, files: unchanging(given.files) };
   const path = resolve(workspace.root, String(request.files?.[0]));
   // Each plan would close them, and they serve every prompt.
@@ -32,12 +33,7 @@ export async function planTrials(given: Workspace, request: RunRequest, targets:
     throw new UsageError(`${name} holds a secret, which a writer must not see.`);
 
   const planWith = async (prompt: string, standIn?: StandIn) => {
-    const isSite = (each: string) => pathKey(each) === pathKey(site.path);
-    const files: Files = {
-      ...workspace.files,
-      read: (each) => (isSite(each) ? site.fileWith(prompt) : workspace.files.read(each)),
-      readLarge: (each) => (isSite(each) ? undefined : workspace.files.readLarge?.(each)),
-    };
+    const files = withText(workspace.files, site.path, site.fileWith(prompt));
     const open: Targets["open"] = (spec, ...rest) =>
       targets.open(standIn && spec.kind === "function" ? { ...spec, standIn } : spec, ...rest);
     const read = site.readByApp ? file : await readSuiteFile(path, files);
@@ -126,17 +122,3 @@ const asked = ({ system, input, history, turns }: Case) =>
 
 const sameJob = (plan: Plan | undefined, { run: { model, template } }: PlannedJob) =>
   plan?.jobs.find(({ run }) => run.model === model && run.template === template);
-
-/** The suite is read again for each prompt, and an edit meanwhile must not count for or against one. */
-export function unchanging(files: Files): Files {
-  const once = <Args extends string[], Value>(read: (...args: Args) => Value) => {
-    const known = new Map<string, Value>();
-    return (...args: Args) => {
-      const key = args.join("\n");
-      return (known.has(key) ? known : known.set(key, read(...args))).get(key) as Value;
-    };
-  };
-  const { read, readLarge, readBytes, glob } = files;
-  const large = { readLarge: readLarge && once(readLarge), readBytes: readBytes && once(readBytes) };
-  return { ...files, ...large, read: once(read), glob: once(glob) };
-}

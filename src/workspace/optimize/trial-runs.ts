@@ -1,17 +1,17 @@
-import { ERROR_KINDS, UsageError } from "../../core/errors.js";
+import { endedRun, UsageError } from "../../core/errors.js";
 import { hashCase, hashOf } from "../../core/hash.js";
 import type { Example } from "../../core/optimize/examples.js";
 import { Stopped } from "../../core/optimize/optimize.js";
 import type { Trials } from "../../core/optimize/search.js";
 import { isTransportError, type Result } from "../../core/result.js";
-import type { Job, StoredReplies, Watchers } from "../../core/run/job.js";
+import type { Job, StoredReplies } from "../../core/run/job.js";
 import { runJob } from "../../core/run/run-job.js";
 import type { Case } from "../../core/suite.js";
 import { ReplyIndex } from "../../store/stored-replies.js";
 import type { TrialJournal } from "../../store/trial-journal.js";
 import { FilesRead } from "../history/current-code.js";
 import type { Meter } from "../running/meter.js";
-import type { Writer } from "../running/writer.js";
+import { failureIn, type Writer, type WritingOptions } from "../running/writer.js";
 
 /** The suite as it is with one prompt. */
 export interface Trial {
@@ -21,7 +21,7 @@ export interface Trial {
   confirmUse?(): void;
 }
 
-export interface TrialSetup extends Pick<Trials, "forget"> {
+interface TrialSetup extends Pick<Trials, "forget"> {
   trialOf(prompt: string): Promise<Trial>;
   writer: Writer;
   meter: Meter;
@@ -34,8 +34,7 @@ export interface TrialSetup extends Pick<Trials, "forget"> {
   reusable?: StoredReplies;
 }
 
-export interface TrialOptions extends Pick<Watchers, "onWait"> {
-  signal?: AbortSignal;
+interface TrialOptions extends WritingOptions {
   /** Gets each row that is worth keeping. */
   append(row: Result): void;
 }
@@ -78,12 +77,10 @@ export class TrialRuns implements Trials {
     if (this.room([...this.usage.keys()], { calls: 1, usd }) < keep) return undefined;
     meter.limit = maxCalls;
     const job = writer.jobFor([]);
-    const cases = [{ id: `step ${++this.step}`, ...job.secrets.redact(request) }];
-    const [row] = await this.runCases({ ...job, window: 1 }, cases);
+    const [row] = await this.runCases(job, [{ id: `step ${++this.step}`, ...job.secrets.redact(request) }]);
     // A writer that cannot answer has not shown that there is no gain.
-    if (row?.error && (isTransportError(row.error) || !row.tokens)) {
-      throw new Stopped({ ...row.error, message: `The writer, ${writer.target.name}, failed: ${row.error.message}` });
-    }
+    const error = failureIn(row);
+    if (error) throw new Stopped({ ...error, message: `The writer, ${writer.target.name}, failed: ${error.message}` });
     return row;
   };
 
@@ -131,7 +128,7 @@ export class TrialRuns implements Trials {
       examples.map(({ place }) => cases[place] as Case),
     );
     const lost = rows.filter((row) => isTransportError(row?.error));
-    const [{ error } = { error: undefined }] = lost.filter((row) => row !== undefined);
+    const error = lost[0]?.error;
     if (error && lost.length > Math.max(2, rows.length / 2)) {
       throw new Stopped({ ...error, message: `${lost.length} of ${rows.length} cases met errors: ${error.message}` });
     }
@@ -146,7 +143,7 @@ export class TrialRuns implements Trials {
     const rows = cases.map((testCase) => {
       const row = earlier.errors.get(keyOf({ ...job.labels, ...hashCase(testCase), question_id: testCase.id }));
       // An error that the search went on from must stand, or it would take another path and waste all that followed.
-      if (!row || (row.attempt === earlier.lastStep && (isTransportError(row.error) || !row.tokens))) return undefined;
+      if (!row || (row.attempt === earlier.lastStep && failureIn(row))) return undefined;
       meter.reuse(row);
       return row;
     });
@@ -178,7 +175,7 @@ export class TrialRuns implements Trials {
 
 const MARGIN = 1.25;
 
-type Earlier = Awaited<ReturnType<typeof readEarlier>>;
+export type Earlier = Awaited<ReturnType<typeof readEarlier>>;
 
 /** What earlier attempts bought, and the errors that they met. Close `replies` when done. */
 export async function readEarlier(root: string, journal?: TrialJournal) {
@@ -191,7 +188,7 @@ export async function readEarlier(root: string, journal?: TrialJournal) {
     const { row } = stored;
     if (row.read_files) await read.check(row.read_files);
     replies.add(journal?.path ?? "", stored, "own");
-    if (row.error && row.error.kind !== "unscored" && !ERROR_KINDS[row.error.kind].stops) errors.set(keyOf(row), row);
+    if (row.error && !endedRun(row.error)) errors.set(keyOf(row), row);
     else errors.delete(keyOf(row));
     for (const hash of [row.request_hash, ...(row.side_calls ?? []).map((call) => call.hash)]) calls.add(hash);
     lastStep = row.attempt;

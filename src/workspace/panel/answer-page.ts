@@ -20,7 +20,6 @@ import { type MayReplace, saveBaseline } from "../gate/baseline.js";
 import { isScoredOutputs, suiteKey } from "../history/history.js";
 import { loadRanking } from "../labels/load-ranking.js";
 import { setMeaningChanged } from "../labels/suite-labels.js";
-import { rerunsOf } from "../planning/run-again.js";
 import type { Rerun } from "../planning/run-request.js";
 import { listForeignRuns } from "../results/foreign-runs.js";
 import { loadLeaderboard } from "../results/leaderboard.js";
@@ -28,6 +27,7 @@ import type { Asking } from "../running/prefer.js";
 import type { Workspace } from "../workspace.js";
 import { asGated, describeBaseline, historyOf, listedRun, type RunIndex, rivalsOf } from "./choose-runs.js";
 import { OpenLists } from "./open-lists.js";
+import { rerunsOf } from "./reruns.js";
 import { correcting } from "./review-judge.js";
 
 export { OpenLists };

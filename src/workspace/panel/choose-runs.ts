@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { assignColumns, columnKey, entrantLabel } from "../../core/browse/columns.js";
 import { UsageError } from "../../core/errors.js";
 import { baselineFor } from "../../core/gate/pairing.js";
-import { type Run, type RunHeader, type StreamedRun, startedTogether, streamed } from "../../core/run.js";
+import { isOwnRow, type Run, type RunHeader, type StreamedRun, startedTogether, streamed } from "../../core/run.js";
 import { formatCount, plural } from "../../core/wording.js";
 import type { Overview, RunList, Source } from "../../report/viewer-messages.js";
 import { besideSuite } from "../../store/names.js";
@@ -83,11 +83,7 @@ export async function asGated(index: RunIndex, run: StreamedRun): Promise<{ run:
   const history = historyOf(index, header.suite);
   if (!history?.isCurrent(header) || history.sourcesSince(header).length === 0) return { run, notes: [] };
   const now = await history.withLaterResults(header);
-  const again = new Set(
-    now.results.flatMap((row) =>
-      (header.attempts?.includes(row.attempt ?? 0) ?? !row.attempt) ? [] : row.question_id,
-    ),
-  );
+  const again = new Set(now.results.filter((row) => !isOwnRow(header, row)).map((row) => row.question_id));
   const notes =
     again.size > 0 ? [`The candidate has the newer results of ${plural(again.size, "case")} run again since.`] : [];
   return { run: streamed(now), notes };

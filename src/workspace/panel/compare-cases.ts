@@ -59,7 +59,7 @@ export async function compareCases(
 }
 
 /** The gate cannot pause, so large runs go to another thread, where the library's own copy of it judges them. */
-export async function gateAside(baseline: Run, candidate: Run, rule: GateOptions): Promise<GateResult> {
+async function gateAside(baseline: Run, candidate: Run, rule: GateOptions): Promise<GateResult> {
   const runs = [baseline, candidate];
   if (baseline.results.length + candidate.results.length <= BATCH * 4) return gate(baseline, candidate, rule);
   const workerData = { library: join(DIST_DIR, "index.js"), rule, runs: runs.map((run) => ({ ...run, results: [] })) };

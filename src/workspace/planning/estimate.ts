@@ -10,6 +10,7 @@ import { checksFor, type Job, requestFor } from "../../core/run/job.js";
 import { runsAlone } from "../../core/run.js";
 import type { Check, ScoreContext } from "../../core/scorer.js";
 import type { Case } from "../../core/suite.js";
+import { meanKnown, type Summary } from "../../core/summary.js";
 import { type FlatReply, flatten, type Request } from "../../core/target.js";
 import { shouldYield, yieldToEventLoop } from "../../core/time-slice.js";
 import { textOf } from "../../core/transcript.js";
@@ -25,15 +26,21 @@ export async function estimatePlan(plan: Plan): Promise<Estimate> {
   const estimate: Estimate = { ...zero, cost_usd: 0, judge_cost_usd: 0, unpriced: [], guessed_reply_tokens: null };
   const guessed = { calls: 0, tokens: 0 };
   for (const planned of plan.jobs) {
-    const usualReply = await usualReplyTokens(plan, planned);
+    const runs = await listRuns(plan.workspace.resultsDir, planned.run.suite);
+    const before = runs.filter(({ model }) => model === planned.run.model).map(({ summary }) => summary);
+    // How long this model's replies to this suite were last time, thinking included.
+    const usualReply = before.map(({ output_tokens }) => meanKnown(output_tokens)).find((mean) => mean !== null);
+    const lastTraced = before.find(({ traced }) => traced)?.traced;
     const { loads, stored } = await loadsOf(plan, planned, usualReply);
     estimate.stored += stored;
-    const extra = plan.request.replay ? [] : await recheckLoads(plan, planned, loads.length > 0, usualReply);
-    for (const load of plan.request.replay ? [] : [...loads, ...extra]) {
+    if (plan.request.replay) continue;
+    const extra = await recheckLoads(plan, planned, loads.length > 0, usualReply);
+    for (const load of [...loads, ...extra]) {
       const { target, grades, calls, asUser, input, output } = load;
-      const traced = target.keepCallsIn && !grades ? await addTraced(estimate, plan, planned, calls) : undefined;
-      estimate.calls += traced ?? calls;
-      if (extra.includes(load)) estimate.recheck_calls = (estimate.recheck_calls ?? 0) + (traced ?? calls);
+      const isTraced = lastTraced && target.keepCallsIn && !grades;
+      const made = isTraced ? addTraced(estimate, plan, planned, lastTraced, calls) : calls;
+      estimate.calls += made;
+      if (extra.includes(load)) estimate.recheck_calls = (estimate.recheck_calls ?? 0) + made;
       if (asUser > 0) estimate.user_calls = (estimate.user_calls ?? 0) + asUser;
       estimate.judge_calls += grades ? calls : 0;
       if (target.kind === "system") continue;
@@ -58,11 +65,7 @@ export async function estimatePlan(plan: Plan): Promise<Estimate> {
 }
 
 /** A system makes as many model calls as it did last time, which this gives. Which are stored shows only as it runs. */
-async function addTraced(estimate: Estimate, { workspace, request }: Plan, planned: PlannedJob, times: number) {
-  const { run, earlier } = planned;
-  const runs = await listRuns(workspace.resultsDir, run.suite);
-  const last = runs.find(({ model, summary }) => model === run.model && summary.traced)?.summary.traced;
-  if (!last) return undefined;
+function addTraced(estimate: Estimate, { request }: Plan, { run, earlier }: PlannedJob, last: Traced, times: number) {
   const share = times / last.asked;
   estimate.input_tokens += Math.round(last.input * share);
   estimate.output_tokens += Math.round(last.output * share);
@@ -73,6 +76,8 @@ async function addTraced(estimate: Estimate, { workspace, request }: Plan, plann
   if (request.reuse || request.only === "changed" || earlier) estimate.less_stored = true;
   return Math.round(last.calls * share);
 }
+
+type Traced = NonNullable<Summary["traced"]>;
 
 const CHARACTERS_PER_TOKEN = 4;
 const REPLY_TOKENS = 300;
@@ -93,7 +98,7 @@ interface Load {
 /** The most that asking again could take, as so many of the average case. */
 async function recheckLoads(plan: Plan, planned: PlannedJob, buys: boolean, usualReply?: number): Promise<Load[]> {
   if (!existsSync(besideSuite(plan.workspace, planned.run.suite, "baseline"))) return [];
-  const { tries, cases } = await (await import("../running/recheck-failures.js")).mostTries(plan, planned, buys);
+  const { tries, cases } = await (await import("./plan-recheck.js")).mostTries(plan, planned, buys);
   const job = { ...planned.job, suite: { ...planned.job.suite, cases }, repeat: 1, repeatsOf: undefined };
   const { loads } = await loadsOf({ ...plan, request: {} }, { ...planned, job, earlier: undefined }, usualReply);
   const times = (amount: number) => Math.ceil((amount * tries) / cases.length);
@@ -187,13 +192,6 @@ async function loadsOf(plan: Plan, planned: PlannedJob, usualReply?: number) {
 }
 
 const tokensIn = (data: unknown) => JSON.stringify(data).length / CHARACTERS_PER_TOKEN;
-
-/** How long this model's replies to this suite were last time, thinking included. */
-async function usualReplyTokens({ workspace }: Plan, { run }: PlannedJob): Promise<number | undefined> {
-  const runs = await listRuns(workspace.resultsDir, run.suite);
-  const last = runs.find(({ model, summary }) => model === run.model && summary.output_tokens.known > 0);
-  return last && last.summary.output_tokens.sum / last.summary.output_tokens.known;
-}
 
 /** A case that only a short reply can pass will have asked for one. */
 function guessReplyTokens(checks: Check[]): number {

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { lazyMap } from "../../core/lazy-list.js";
-import { formatProblems, ProblemsError, problemAt } from "../../core/problem.js";
+import { formatProblems, problemAt, refuseErrors } from "../../core/problem.js";
 import type { ScoreContext } from "../../core/scorer.js";
 import { namesSecret } from "../../core/secrets.js";
 import { matcherFor } from "../../core/select-cases.js";
-import { streamSuiteFile } from "../../formats/read-suite-file.js";
+import { streamSuiteFile, suiteFromData } from "../../formats/read-suite-file.js";
 import type { FileCase, PrepareHost, SuiteFile } from "../../formats/suite-file.js";
 import type { TestCase, TestFile } from "../../formats/test-file-schema.js";
 import { relativeName } from "../file-paths.js";
@@ -25,8 +25,7 @@ export async function loadTestFile(
     for (const testCase of cases) if (matches(testCase)) leftOut.delete(testCase.id);
   }
   const problems = read.problems.filter(({ caseId }) => caseId === undefined || !leftOut.has(caseId));
-  const errors = problems.filter(({ severity }) => severity === "error");
-  if (errors.length > 0) throw new ProblemsError(errors);
+  refuseErrors(problems);
 
   const name = relativeName(workspace, read.path);
   const host = runScript && prepareHost(workspace, runScript);
@@ -65,6 +64,5 @@ function prepareHost({ variable, secrets }: Workspace, runScript: PrepareHost["r
 
 /** Cases that a program holds, read as if they were a test file in the root. */
 export async function readTests({ root, files }: Workspace, tests: TestCase[] | TestFile): Promise<SuiteFile> {
-  const { suiteFromData } = await import("../../formats/read-suite-file.js");
   return suiteFromData(tests, root, files);
 }

@@ -19,8 +19,8 @@ import { hashSettings } from "../history/freshness.js";
 import { isScoredOutputs } from "../history/history.js";
 import { findEarlierAttempt, keyOf } from "../history/resume.js";
 import { givenValues, namesOf, recordSetup } from "../history/setup.js";
-import { checkJudges } from "../targets/check-judges.js";
-import { advising, openGraders } from "../targets/open-graders.js";
+import type { StoredWork } from "../history/stored-work.js";
+import { advising, checkJudges, openGraders } from "../targets/open-graders.js";
 import { flaggedParams, type OpenTarget, openTargets, type Source, type Targets } from "../targets/open-targets.js";
 import type { Workspace } from "../workspace.js";
 import { type Chosen, casesForTarget, chooseCases, withAnswerers } from "./choose-cases.js";
@@ -58,6 +58,8 @@ export interface PlannedJob extends Pick<JobOptions, "admit">, Pick<Share, "byst
   /** The run that this one continues. */
   earlier?: RunHeader;
   batch?: BatchJournal;
+  /** The replies of a job whose suite has no earlier runs to find them in. */
+  stored?: StoredWork["replies"];
   /** For a traced system's own model calls. */
   calls?: CallFile;
   /** The conversation that a file of outputs gives, which a judge is paid to read. */

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { CaseError } from "../../core/errors.js";
-import { ProblemsError } from "../../core/problem.js";
+import { refuseErrors } from "../../core/problem.js";
 import type { Case } from "../../core/suite.js";
 import type { Reply, Request, Target } from "../../core/target.js";
 import { partsOf, type Transcript, textOf, toolCallsIn } from "../../core/transcript.js";
@@ -24,13 +24,12 @@ export async function planScoring(
 ): Promise<Plan> {
   const { root, files } = workspace;
   const suite = await readSuiteFile(resolve(root, file), files);
-  const errors = suite.problems.filter(({ severity }) => severity === "error");
-  if (errors.length > 0) throw new ProblemsError(errors);
+  refuseErrors(suite.problems);
   const [variant] = suite.variants;
-  const outputs = await readGivenOutputs(resolve(root, outputsFile), variant?.cases ?? [], files);
+  const path = resolve(root, outputsFile);
+  const outputs = await readGivenOutputs(path, variant?.cases ?? [], files);
 
   const name = relativeName(workspace, outputsFile);
-  const path = resolve(root, outputsFile);
   // A pipe cannot be read again.
   const read_files = statOf(path)?.isFile() ? { [name]: await stateOf(path) } : undefined;
   const given: Target = {

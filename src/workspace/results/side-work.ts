@@ -119,16 +119,10 @@ async function sortTrials(workspace: Workspace, folder: string, kept: RunHeader[
     // After a rename, its rows name a file that is gone.
     const suite = kept.find((run) => folderOf(run.suite) === folder)?.suite ?? { kind: "file", name: benchmark };
     const isNeeded = work === "generate" ? !!unfinished : await promptStands(workspace, suite.name, ofOriginal);
-    const files = [...(found.get(id)?.files ?? []), rows];
-    found.set(id, {
-      id,
-      suite,
-      model,
-      template: work,
-      rows,
-      files,
-      isNeeded: isNeeded || !!found.get(id)?.isNeeded,
-    });
+    // The finished and the unfinished journal of one piece of work go together.
+    const twin = found.get(id);
+    const files = [...(twin?.files ?? []), rows];
+    found.set(id, { id, suite, model, template: work, rows, files, isNeeded: isNeeded || !!twin?.isNeeded });
   }
   return [...found.values()];
 }

@@ -3,7 +3,7 @@ import { messageOf, UsageError } from "../../core/errors.js";
 import { type Result, resultKey } from "../../core/result.js";
 import type { Watchers } from "../../core/run/job.js";
 import { runJob } from "../../core/run/run-job.js";
-import { type RunEvent, type RunHeader, type Stop, storageStop, wasRefused } from "../../core/run.js";
+import { type RunEvent, type RunHeader, type Stop, type StreamedRun, storageStop, wasRefused } from "../../core/run.js";
 import { summarize } from "../../core/summary.js";
 import { writeHtmlReport } from "../../report/html-report.js";
 import { besideSuite, pathsOf } from "../../store/names.js";
@@ -15,6 +15,7 @@ import { followRename } from "../history/renamed-file.js";
 import { readStoredWork, type StoredWork } from "../history/stored-work.js";
 import type { Plan, PlannedJob } from "../planning/plan-run.js";
 import type { FinishedRun } from "../planning/run-request.js";
+import type { Workspace } from "../workspace.js";
 
 export interface ExecuteOptions {
   signal?: AbortSignal;
@@ -157,7 +158,7 @@ async function executeJob(
     const { rows, report } = pathsOf(resultsDir, header.id);
     finished.paths = { rows, report };
     try {
-      await writeHtmlReport(report, [finished], (record) => findRecorded(plan.workspace.root, record));
+      await writeReportOf(plan.workspace, finished);
     } catch (thrown) {
       finished.paths = { rows };
       plan.notes.push(`The results are saved, but their HTML report is not: ${messageOf(thrown)}`);
@@ -165,6 +166,11 @@ async function executeJob(
   }
   onEvent({ type: "finish", header });
   return finished;
+}
+
+/** The HTML report beside a stored run. */
+export function writeReportOf({ root, resultsDir }: Workspace, run: StreamedRun): Promise<void> {
+  return writeHtmlReport(pathsOf(resultsDir, run.header.id).report, [run], (record) => findRecorded(root, record));
 }
 
 /** What was paid for is shown, also where it could not be stored. */

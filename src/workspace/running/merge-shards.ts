@@ -1,17 +1,16 @@
 import { UsageError } from "../../core/errors.js";
 import { type Group, groupBy } from "../../core/group-by.js";
 import type { RunHeader, Scope } from "../../core/run.js";
-import { writeHtmlReport } from "../../report/html-report.js";
 import { pathsOf } from "../../store/names.js";
 import { storedRun } from "../../store/read-rows.js";
 import { nextAttempt } from "../../store/run-headers.js";
 import { createRun } from "../../store/run-writer.js";
 import { copyCalls } from "../../store/stored-calls.js";
-import { findRecorded } from "../attachment-files.js";
 import { keyOf } from "../history/resume.js";
 import type { FinishedRun } from "../planning/run-request.js";
 import { type FoundRun, openRuns } from "../results/find-run.js";
 import type { Workspace } from "../workspace.js";
+import { writeReportOf } from "./execute-plan.js";
 
 /** Joins shards into whole runs, one for each suite, prompt and model among them. Nothing is written unless all fit. */
 export async function mergeShards(workspace: Workspace, names: string[]): Promise<FinishedRun[]> {
@@ -67,7 +66,8 @@ async function refuseMisfits(shards: Group<Shard>): Promise<void> {
   }
 }
 
-async function join({ root, resultsDir }: Workspace, shards: Group<Shard>, now: Date): Promise<FinishedRun> {
+async function join(workspace: Workspace, shards: Group<Shard>, now: Date): Promise<FinishedRun> {
+  const { resultsDir } = workspace;
   const { suite, model, template, rater, repeat, settings, given, scope: part } = shards[0].header;
   const scope: Scope = { ...part, kind: part.limit || part.tags ? "sample" : "full", shard: undefined };
   const planned = shards.reduce((sum, { header }) => sum + header.planned, 0);
@@ -80,6 +80,6 @@ async function join({ root, resultsDir }: Workspace, shards: Group<Shard>, now: 
     for await (const row of rows()) writer.append({ ...row, attempt, index: row.index * count + index - 1 });
   }
   const run = storedRun(resultsDir, await writer.finish());
-  await writeHtmlReport(report, [run], (record) => findRecorded(root, record));
+  await writeReportOf(workspace, run);
   return { ...run, paths: { rows, report } };
 }

@@ -10,10 +10,7 @@ import type { Workspace } from "../workspace.js";
 export function withMeter<Plan>(workspace: Workspace, request: RunRequest, plan: (opened: Metered) => Promise<Plan>) {
   const meter = new Meter();
   const targets = openTargets(workspace, request, meter.wrap);
-  return plan({ request, targets, meter }).catch(async (thrown) => {
-    await targets.close();
-    throw thrown;
-  });
+  return plan({ request, targets, meter }).catch(targets.closeAndThrow);
 }
 
 export interface Metered {
@@ -22,7 +19,7 @@ export interface Metered {
   meter: Meter;
 }
 
-/** Counts every call of one optimisation, whoever makes it, and refuses those past the limit. */
+/** Counts every call of one optimisation or generation, whoever makes it, and refuses those past the limit. */
 export class Meter {
   /** What this attempt bought. */
   readonly made: Measured = { sum: 0, known: 0, unknown: 0 };

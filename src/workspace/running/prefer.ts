@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { ERROR_KINDS, UsageError } from "../../core/errors.js";
+import { endedRun, UsageError } from "../../core/errors.js";
 import { caseOf, hashPairs, ORDERS, type Pair, pairUp } from "../../core/prefer/pairs.js";
 import {
   DEFAULT_QUESTION,
@@ -14,8 +14,7 @@ import {
 import { DEFAULT_SEED } from "../../core/race/race.js";
 import { Referee } from "../../core/race/referee.js";
 import type { Result } from "../../core/result.js";
-import { collect, type Run, type RunEvent, type RunHeader, type StreamedRun } from "../../core/run.js";
-import { spentInAll } from "../../core/summary.js";
+import { collect, type Run, type RunHeader, type StreamedRun } from "../../core/run.js";
 import { type FlatReply, unflatten } from "../../core/target.js";
 import { readSuiteFile } from "../../formats/read-suite-file.js";
 import { preferencesIn } from "../../store/names.js";
@@ -24,13 +23,12 @@ import { listRuns } from "../../store/run-headers.js";
 import { makerOf } from "../../targets/models/route.js";
 import { isLoopback } from "../../targets/network/destination.js";
 import { findRecorded } from "../attachment-files.js";
-import type { Plan, PlannedJob } from "../planning/plan-run.js";
 import type { FinishedRun, Rerun } from "../planning/run-request.js";
 import { findRuns, type RunChoice } from "../results/find-run.js";
 import type { OpenTarget } from "../targets/open-targets.js";
 import type { Workspace } from "../workspace.js";
 import type { ExecuteOptions } from "./execute-plan.js";
-import { recordVerdict, reusedVerdicts } from "./race.js";
+import { type Executable, executeUntilDecided, recordVerdict } from "./until-decided.js";
 
 /** A run, or the name of a file that holds it. */
 export type PreferSide = Run | (RunChoice & { name: string });
@@ -45,8 +43,6 @@ export interface PreferOptions {
 export interface Asking extends Rerun {
   execute(plan: Executable, options: ExecuteOptions, report?: (progress: string) => void): Promise<FinishedPreference>;
 }
-
-type Executable = Plan & { execute(options: ExecuteOptions): Promise<FinishedRun[]> };
 
 export interface FinishedPreference {
   preference: Preference;
@@ -81,38 +77,34 @@ export async function askPreference(
 
   const execute: Asking["execute"] = async (plan, options, report) => {
     const referee = stopEarly ? new Referee({ repeat: 1 }) : undefined;
-    const planned = plan.jobs[0] as PlannedJob;
-    planned.admit = referee && ((index) => referee.admit(index));
     const judged: (JudgedPair & Pick<Result, "index" | "question_id" | "error">)[] = [];
     const counts = { win: 0, loss: 0, tie: 0, error: 0 };
-    let reused = 0;
-    const onEvent = (event: RunEvent) => {
-      options.onEvent?.(event);
-      if (event.type !== "result") return;
-      const { index, question_id, error } = event.result;
-      const outcome = outcomeOf(event.result);
-      reused += reusedVerdicts(event.result);
+    const weigh = (row: Result) => {
+      const { index, question_id, error } = row;
+      const outcome = outcomeOf(row);
       // A pair that cannot be judged is no evidence for either side.
       const blank = error && { ...error, grader: true };
       referee?.record(0, { index, score: SHARE[outcome], error: blank });
       referee?.record(1, { index, score: 1 - SHARE[outcome], error: blank });
-      if (error && (error.kind === "unscored" || ERROR_KINDS[error.kind].stops)) return;
-      judged.push({ index, question_id, error, outcome, ...evidenceIn(event.result, byId.get(question_id) as Pair) });
+      if (error && endedRun(error)) return;
+      judged.push({ index, question_id, error, outcome, ...evidenceIn(row, byId.get(question_id) as Pair) });
       counts[outcome]++;
       report?.(`${counts.win} for the candidate, ${counts.loss} for the baseline, ${counts.tie} tied`);
     };
-    const [run] = (await plan.execute({ ...options, onEvent })) as [FinishedRun];
+    const { runs, graderCalls: calls, cost, stop } = await executeUntilDecided(plan, referee, options, weigh);
+    const [run] = runs as [FinishedRun];
     const race = referee?.progress();
     const reached = race ? race.cases + race.skipped : pairs.length;
     const counted = judged.filter(({ index }) => index < reached).sort((a, b) => a.index - b.index);
     const findings = weighPairs(counted, race);
-    const stop = race && race.verdict !== "undecided" ? undefined : (run.header.stop ?? referee?.trouble);
     const preference: Preference = {
       ...findings,
       // Whoever cancels has seen the score, and the pairs that were quick are no fair sample.
       verdict: stop ? "undecided" : findings.verdict,
       ...{ question: secrets.redact(question), rater: run.header.rater, pairs: pairs.length, left_out: leftOut },
-      ...{ calls: { made: planned.graderCalls.made, reused }, cost: spentInAll([run.header.summary]), stop },
+      calls,
+      cost,
+      stop,
       error: counted.find(({ error }) => error)?.error?.message,
     };
     Object.assign(run.header, { preference, pairs_hash: hashPairs(pairs) } satisfies Judged);
@@ -127,19 +119,14 @@ export async function askPreference(
 
 /** The newest preference that was asked on these very replies, with the judge's words on each case. */
 export async function findPreference(workspace: Workspace, baseline: StreamedRun, candidate: StreamedRun) {
-  const headers: (RunHeader & Partial<Judged>)[] = await listRuns(
-    preferencesIn(workspace.resultsDir),
-    candidate.header.suite,
-  );
+  const folder = preferencesIn(workspace.resultsDir);
+  const headers: (RunHeader & Partial<Judged>)[] = await listRuns(folder, candidate.header.suite);
   if (headers.length === 0) return undefined;
   const hash = hashPairs(pairUp((await collect(baseline)).results, (await collect(candidate)).results).pairs);
   const header = headers.find(({ pairs_hash }) => pairs_hash === hash);
   if (!header?.preference) return undefined;
   const cases = new Map<string, Pick<Result, "scores" | "error">>();
-  for await (const { index, question_id, scores, error } of storedRun(
-    preferencesIn(workspace.resultsDir),
-    header,
-  ).rows()) {
+  for await (const { index, question_id, scores, error } of storedRun(folder, header).rows()) {
     if (index < (header.race?.reached ?? 0)) cases.set(question_id, { scores, error });
   }
   const of = ({ id }: { id: string }) => {

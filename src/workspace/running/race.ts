@@ -2,16 +2,14 @@ import { UsageError } from "../../core/errors.js";
 import { describeRace, type RaceResult, type RaceStatus } from "../../core/race/race-result.js";
 import { Referee } from "../../core/race/referee.js";
 import type { Result } from "../../core/result.js";
-import { isMeasurement, type RunEvent, type RunHeader } from "../../core/run.js";
-import { type Summary, spentInAll } from "../../core/summary.js";
-import { writeHtmlReport } from "../../report/html-report.js";
-import { writeHeader } from "../../store/run-headers.js";
-import { findRecorded } from "../attachment-files.js";
+import { isMeasurement, type RunHeader } from "../../core/run.js";
+import type { Summary } from "../../core/summary.js";
 import { History } from "../history/history.js";
 import { estimatePlan } from "../planning/estimate.js";
 import type { Plan, PlannedJob } from "../planning/plan-run.js";
 import type { FinishedRun } from "../planning/run-request.js";
-import { type ExecuteOptions, executePlan } from "./execute-plan.js";
+import type { ExecuteOptions } from "./execute-plan.js";
+import { type Executable, executeUntilDecided, recordVerdict } from "./until-decided.js";
 
 export interface RaceOptions extends Omit<ExecuteOptions, "store"> {
   margin?: number;
@@ -30,42 +28,33 @@ const PROGRESS_MS = 250;
  * Runs two targets, or two prompts, until the evidence decides, and stores both runs. The plan's request must have a
  * `shuffleSeed`; its price is the most that the race can cost.
  */
-export async function runRace(plan: Plan, options: RaceOptions = {}): Promise<FinishedRace> {
-  const { margin, signal, onProgress } = options;
+export async function runRace(plan: Executable, options: RaceOptions): Promise<FinishedRace> {
+  const { margin, onProgress } = options;
   const [first, second] = rivalsOf(plan);
   const { repeat, planned, model, template } = first.run;
   const referee = new Referee({ margin, repeat, free: plan.request.replay });
   const nameOf = ({ run }: PlannedJob) => (model === second.run.model ? run.template : run.model);
   const names: RaceStatus["names"] = [nameOf(first), nameOf(second)];
   const status = (): RaceStatus => ({ ...referee.progress(), names, totalCases: planned / repeat });
-  for (const rival of plan.jobs) rival.admit = (index) => referee.admit(index);
 
-  const judged = { made: 0, reused: 0 };
   let laterSteps = 0;
   let reportedAt = Number.NEGATIVE_INFINITY;
-  const onEvent = (event: RunEvent) => {
-    options.onEvent?.(event);
-    if (event.type === "finish" && event.header.stop) referee.close();
-    if (event.type !== "result") return;
-    judged.reused += reusedVerdicts(event.result);
+  const weigh = (row: Result, run: RunHeader) => {
     // A tool loop or a conversation is one reply, and a call for each step.
-    if (!event.result.reused) laterSteps += Math.max(0, (event.result.step_usage?.filter(Boolean).length ?? 0) - 1);
-    referee.record(event.header.model === model && event.header.template === template ? 0 : 1, event.result);
+    if (!row.reused) laterSteps += Math.max(0, (row.step_usage?.filter(Boolean).length ?? 0) - 1);
+    referee.record(run.model === model && run.template === template ? 0 : 1, row);
     if (!onProgress || performance.now() - reportedAt < PROGRESS_MS) return;
     reportedAt = performance.now();
     onProgress(status());
   };
-  const runs = await executePlan(plan, { signal, onEvent, watch: options.watch });
+  const { runs, graderCalls: judged, cost, stop } = await executeUntilDecided(plan, referee, options, weigh);
 
-  judged.made = first.graderCalls.made + second.graderCalls.made;
-  const headers = runs.map(({ header }) => header);
   const end = status();
   const decided = end.verdict !== "undecided";
-  const [one, other] = headers.map(({ summary }) => summary) as [Summary, Summary];
+  const [one, other] = runs.map(({ header }) => header.summary) as [Summary, Summary];
   const rows = one.total + other.total;
   const reused = one.reused + other.reused;
   const made = plan.request.replay ? 0 : rows - reused + laterSteps;
-  const stop = headers.find((header) => header.stop)?.stop ?? referee.trouble;
   const asked = rows + laterSteps + judged.made + judged.reused;
   const full = rows > 0 ? Math.round((2 * planned * asked) / rows) : 2 * planned;
   const reached = end.cases + end.skipped;
@@ -76,26 +65,13 @@ export async function runRace(plan: Plan, options: RaceOptions = {}): Promise<Fi
       ...{ made: made + judged.made, judge: judged.made, reused: reused + judged.reused, full },
       ...{ saved: decided ? full - asked : 0, late: decided ? rows - 2 * repeat * reached : 0 },
     },
-    cost: spentInAll([one, other]),
-    stop: decided ? undefined : stop,
+    cost,
+    stop,
     runs,
     notes: plan.notes,
   };
   for (const run of runs) await recordVerdict(plan, run, { verdict: describeRace(result)[0], reached });
   return result;
-}
-
-export function reusedVerdicts({ side_calls = [] }: Result): number {
-  return side_calls.filter(({ role, reused }) => reused && role !== "step").length;
-}
-
-/** One side may have ended before the verdict was known, so its header and report are written again. */
-export async function recordVerdict({ workspace }: Plan, run: FinishedRun, race: RunHeader["race"]): Promise<void> {
-  run.header.race = race;
-  // Without a report the disk is full, and nothing more is written.
-  if (!run.paths?.report || run.header.state === "interrupted") return;
-  writeHeader(workspace.resultsDir, run.header);
-  await writeHtmlReport(run.paths.report, [run], (record) => findRecorded(workspace.root, record));
 }
 
 /** How many of the replies that a race may need are stored, and would be used with `reuse`. */
@@ -111,7 +87,7 @@ export async function storedForRace(plan: Plan): Promise<number> {
 }
 
 /** Throws a `UsageError` for a plan that is no race. */
-export function rivalsOf({ jobs }: Plan): [PlannedJob, PlannedJob] {
+function rivalsOf({ jobs }: Plan): [PlannedJob, PlannedJob] {
   const [first, second] = jobs;
   if (jobs.some(({ run }) => run.suite.name !== first?.run.suite.name)) {
     throw new UsageError("A race takes one test file or benchmark.");

@@ -1,5 +1,7 @@
 import { membersOf } from "../../core/judge/panel.js";
+import { isTransportError, type Result, type ResultError } from "../../core/result.js";
 import type { Job } from "../../core/run/job.js";
+import type { JobOptions } from "../../core/run/run-job.js";
 import type { Picked } from "../../core/run.js";
 import type { Case } from "../../core/suite.js";
 import { pickDefault } from "../planning/pick-defaults.js";
@@ -15,7 +17,13 @@ export interface Writer {
   jobFor(requests: Case[]): Job & { target: OpenTarget; grader(): Promise<OpenTarget> };
 }
 
-interface WriterOptions extends Pick<SuiteSource, "settings">, Partial<Pick<SuiteSource, "suite">> {
+/** For the work that a writer is opened for. */
+export interface WritingOptions extends Pick<JobOptions, "signal" | "onWait"> {
+  /** "Proposal 3, 1 kept: 112 of up to 1,500 calls" */
+  onProgress?(progress: string): void;
+}
+
+interface WriterChoice extends Pick<SuiteSource, "settings">, Partial<Pick<SuiteSource, "suite">> {
   /** The rater, when absent; of a panel, its first member. */
   name?: string;
   /** What a local model says goes to a hosted writer only if the user named one. */
@@ -24,7 +32,7 @@ interface WriterOptions extends Pick<SuiteSource, "settings">, Partial<Pick<Suit
 }
 
 /** The model that writes prompts and cases. Needs no key and makes no call. */
-export async function openWriter(workspace: Workspace, targets: Targets, options: WriterOptions): Promise<Writer> {
+export async function openWriter(workspace: Workspace, targets: Targets, options: WriterChoice): Promise<Writer> {
   const { name, tested, suite, request } = options;
   // The rater's headers may hold its key, and another writer may be on another host.
   const settings = name === undefined ? options.settings : { ...options.settings, raterParams: undefined };
@@ -42,11 +50,16 @@ export async function openWriter(workspace: Workspace, targets: Targets, options
     target,
     labels: { benchmark: suite?.name ?? "", model: target.name, template: "writer", rater_model: null },
     repeat: 1,
-    window: cases.length,
+    window: 1,
     grader: async () => target,
     runScript: targets.runScript,
     secrets: workspace.secrets,
     root: workspace.root,
   });
   return { target, picks, jobFor };
+}
+
+/** The error of a request that was never answered, as against an answer that is of no use. */
+export function failureIn(row: Result | undefined): ResultError | undefined {
+  return row?.error && (isTransportError(row.error) || !row.tokens) ? row.error : undefined;
 }

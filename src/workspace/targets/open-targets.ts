@@ -7,7 +7,6 @@ import type { ModelParams } from "../../core/suite.js";
 import { type FlatReply, flatten, type Target } from "../../core/target.js";
 import { type ModelSpec, mergeParams, parseTargetName, type TargetSpec } from "../../core/target-spec.js";
 import { type BatchJournal, type ModelTarget, openModels } from "../../targets/models/open-models.js";
-import { providerNamed } from "../../targets/models/providers.js";
 import { VARIABLE } from "../../targets/network/destination.js";
 import { openScripts } from "../../targets/scripts/open-scripts.js";
 import { functionTarget } from "../../targets/systems/function-target.js";
@@ -16,6 +15,7 @@ import { withinBudget } from "../../targets/systems/within-budget.js";
 import type { CallPath } from "../../targets/watching/watcher.js";
 import type { RunRequest, SuiteSource } from "../planning/run-request.js";
 import type { Workspace } from "../workspace.js";
+import { prefixOf } from "./possible-defaults.js";
 
 /** A target, with whatever more it can say of itself. */
 export type OpenTarget = Target &
@@ -45,7 +45,6 @@ export function openTargets(workspace: Workspace, request: RunRequest, wrap = (t
   const callPath = settings.trace ? { environment, budget: models.budget, pacerFor: models.pacerFor } : undefined;
   const scripts = openScripts(environment);
   const systems = new Map<string, Promise<OpenTarget>>();
-
   const keyed = new Set<OpenTarget>();
 
   const named = (name: string, typed: boolean): TargetSpec => {
@@ -68,7 +67,21 @@ export function openTargets(workspace: Workspace, request: RunRequest, wrap = (t
     return wrap(await system);
   };
 
+  const close = async () => {
+    const opened = await Promise.allSettled(systems.values());
+    await Promise.all([
+      scripts.close(),
+      ...opened.map((system) => system.status === "fulfilled" && system.value.close?.()),
+    ]);
+  };
+
   return {
+    close,
+    /** For a plan that cannot be made. */
+    async closeAndThrow(thrown: unknown): Promise<never> {
+      await close();
+      throw thrown;
+    },
     runScript: (...call: Parameters<ScoreContext["runScript"]>) => scripts.run(...call),
 
     /** What a suite runs against. Empty where nothing names a model. */
@@ -129,14 +142,6 @@ export function openTargets(workspace: Workspace, request: RunRequest, wrap = (t
       const names = grader.role === "judge" && !specOf(name) ? ratersIn(panelName(name)) : [name];
       return names.length > 1 ? panelOf(await Promise.all(names.map(openOne))) : openOne(names[0] ?? name);
     },
-
-    async close() {
-      const opened = await Promise.allSettled(systems.values());
-      await Promise.all([
-        scripts.close(),
-        ...opened.map((system) => system.status === "fulfilled" && system.value.close?.()),
-      ]);
-    },
   };
 }
 
@@ -167,9 +172,7 @@ function filled(text: string, { variable }: Workspace): string {
   return text.replace(VARIABLE, filling);
 }
 
-function providerOf({ model }: ModelSpec): string {
-  return providerNamed(/^(.+?)\//.exec(model)?.[1] ?? "")?.prefix ?? "openai";
-}
+const providerOf = ({ model }: ModelSpec) => prefixOf(model) ?? "openai";
 
 /** The parameters that flags set, which win over a file's. */
 export function flaggedParams({ settings, sourceOf }: Workspace, request: RunRequest): ModelParams {

@@ -28,9 +28,12 @@ export const [BARE] = DEFAULTS;
 export function ownDefaults({ tested = [], settings: { targets = [] } = {} }: Asking): Defaults[] {
   const inFile = tested.length > 0 && tested.every(({ name }) => targets.some((target) => target.name === name));
   const models = (inFile ? targets : tested).flatMap((spec) => ("model" in spec ? spec.model : []));
-  const providers = new Set(models.map((model) => providerNamed(/^(.+?)\//.exec(model)?.[1] ?? "")?.prefix));
+  const providers = new Set(models.map(prefixOf));
   return DEFAULTS.filter(({ provider }) => providers.size === 1 && providers.has(provider));
 }
+
+/** The provider that a model's name begins with, if any. */
+export const prefixOf = (model: string) => providerNamed(/^(.+?)\//.exec(model)?.[1] ?? "")?.prefix;
 
 export function endpointNamedBy(environment: Environment, settings?: FileSettings): string {
   try {

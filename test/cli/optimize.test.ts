@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { parse } from "yaml";
@@ -192,6 +192,19 @@ describe("optimize", { timeout: 120_000 }, () => {
     const result = await optimizeFile("a.eval.json", { root, baseUrl, model: "model", writer: "writer" });
     expect([result.prompt, result.test?.gain.mean]).toEqual(["Answer.\nAgree.", 1]);
     expect(readdirSync(root).sort()).toEqual(["a.eval.json", "prompt.txt"]);
+  });
+
+  it("holds no lock once stored replies have turned out to be unreadable", async () => {
+    const root = tempFolder(simple());
+    const { url: baseUrl } = await setUp({}, agreeing());
+    await runCli(root, ["run", "a.eval.json", "--model", "model", "--base-url", baseUrl]);
+    const stored = () => readdirSync(join(root, "results"), { recursive: true, encoding: "utf8" });
+    const rows = join(root, "results", String(stored().find((name) => name.endsWith(".jsonl"))));
+    rmSync(rows);
+    mkdirSync(rows);
+    const options = { root, baseUrl, model: "model", writer: "writer", reuse: true };
+    await expect(optimizeFile("a.eval.json", options)).rejects.toThrow(/EISDIR|EPERM/);
+    expect(stored().filter((name) => name.endsWith(".lock"))).toEqual([]);
   });
 
   it("improves a promptfoo config's template, and runs no code that the writer puts in it", async () => {

@@ -20,7 +20,7 @@ import type { OpenTarget } from "../targets/open-targets.js";
 import type { Workspace } from "../workspace.js";
 import type { PromptEdit } from "./find-prompt.js";
 import { planTrials } from "./plan-trials.js";
-import { readEarlier, TrialRuns } from "./trial-runs.js";
+import { type Earlier, readEarlier, TrialRuns } from "./trial-runs.js";
 
 export interface OptimizeRequest extends Pick<RunRequest, "models" | "params" | "tags" | "apiKey" | "reuse"> {
   /** The test file. */
@@ -108,10 +108,10 @@ async function planWith(workspace: Workspace, asked: OptimizeRequest, { request,
 
   async function optimize(options: WritingOptions): Promise<FinishedOptimization> {
     await plan.authorize();
+    const { replies: reusable } = await readStoredWork({ ...plan, request: { reuse: asked.reuse } }, planned);
     const rows = journal?.open();
     let state: "finished" | "unfinished" | "useless" = "unfinished";
-    const earlier = await readEarlier(workspace.root, journal);
-    const { replies: reusable } = await readStoredWork({ ...plan, request: { reuse: asked.reuse } }, planned);
+    let earlier: Earlier | undefined;
     let stage = "";
     const report = () =>
       options.onProgress?.(`${stage}: ${formatCount(meter.used.calls)} of up to ${plural(maxCalls, "call")}`);
@@ -120,6 +120,7 @@ async function planWith(workspace: Workspace, asked: OptimizeRequest, { request,
       report();
     };
     try {
+      earlier = await readEarlier(workspace.root, journal);
       const setup = { trialOf, forget, writer, meter, maxCalls, callsPerCase, budget, reusable };
       const runs = new TrialRuns(setup, earlier, { ...options, append });
       const finding = await optimizePrompt(site.text, split, runs, (next) => {
@@ -139,7 +140,7 @@ async function planWith(workspace: Workspace, asked: OptimizeRequest, { request,
       if (thrown instanceof UsageError) state = "useless";
       throw thrown;
     } finally {
-      earlier.replies.close();
+      earlier?.replies.close();
       reusable?.close();
       rows?.close(state);
     }

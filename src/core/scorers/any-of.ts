@@ -48,6 +48,8 @@ export function anyOfCriterion<Inner extends Record<string, Criterion>>(inner: I
         scorer: anyOf(...alternatives.map((checks) => allOf(checks.map(({ scorer }) => scorer)))),
         needsExpected: all.some((check) => check.needsExpected),
         needsStream: all.some((check) => check.needsStream) || undefined,
+        needsUser: all.some((check) => check.needsUser) || undefined,
+        tools: all.flatMap(({ tools = [] }) => tools),
         runsCode: all.some((check) => check.runsCode) || undefined,
       };
     },

@@ -58,6 +58,10 @@ it.each([
     "{ turns: [a], criteria: { goal_met: true } }",
     expect.stringContaining('goal_met is for a case with a simulated "user"'),
   ],
+  [
+    "{ turns: [a], criteria: { any_of: [{ goal_met: true }, { contains: b }] } }",
+    expect.stringContaining('is for a case with a simulated "user"'),
+  ],
 ])("says what is wrong with %s, and where", async (written, problem) => {
   const { said, cases } = await read({ "a.eval.yaml": `test_cases:\n  - ${written}` });
   expect(said.map((line) => line.replace("a.eval.yaml:", ""))).toEqual([problem]);

@@ -83,6 +83,9 @@ export async function testEntries(list: Entry, faults: Fault[], config: Config):
 const SOURCE = "tests from";
 const TEST_KEYS = ["vars", "assert", "description", "options", "metadata", "threshold", "provider", "providerOutput"];
 
+/** A row with no `vars` or `assert`, as in a plain data set, is its variables. */
+const isOnlyVariables = (row: object) => ![SOURCE, ...TEST_KEYS].some((key) => key in row);
+
 /** A test as it is written. In a scenario, `base` is the entry of `config` that it runs with. */
 type TestEntry = Entry & { base?: Entry };
 
@@ -114,8 +117,7 @@ export async function readTest(
 
   const expand = !options.disableVarExpansion;
   const inherited = await fromDefaults((found) => readVariables(child(defaults, "vars"), expand, found, config));
-  // A row with no `vars` or `assert`, as in a plain data set, is its variables.
-  const isBare = !(SOURCE in own) && !TEST_KEYS.some((key) => key in own);
+  const isBare = isOnlyVariables(own);
   const variables = await readVariables(isBare ? entry : child(entry, "vars"), expand, faults, config);
 
   const layerOf = (key: string) => child(!isBare && own[key] ? entry : defaults, key);
@@ -198,7 +200,9 @@ export async function scenarioEntries(list: Entry, faults: Fault[], config: Conf
 }
 
 function merged(base: Entry, test: Entry): Entry {
-  const [below, above] = [fieldsOf(base.data), fieldsOf(test.data)];
+  const keysOf = (own: Record<string, unknown>): Record<string, unknown> =>
+    isOnlyVariables(own) && !own.providers && !own.prompts ? { vars: own } : own;
+  const [below, above] = [keysOf(fieldsOf(base.data)), keysOf(fieldsOf(test.data))];
   const both = (key: string) => ({ [key]: { ...fieldsOf(below[key]), ...fieldsOf(above[key]) } });
   // The test's own come first, so that their places are right.
   const assert = [test, base].flatMap((entry) => itemsOf(child(entry, "assert"))).map(({ data }) => data);

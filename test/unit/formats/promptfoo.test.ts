@@ -230,3 +230,10 @@ test("a scenario's config and tests are merged when they are rows of CSV", async
     expect([said, read]).toEqual([[], [["Hello in German", ["contains", "regex"]]]]);
   }
 });
+
+test("a scenario's tests may be rows of a plain data set", async () => {
+  const scenario = "{config: [{vars: {to: German}, assert: [{type: regex, value: ^H}]}], tests: 'file://rows.jsonl'}";
+  const files = { "rows.jsonl": '{"q": "Hello"}\n{"q": "Bye"}\n' };
+  const { cases, said } = await config(`prompts: ['{{q}} in {{to}}']\nscenarios: [${scenario}]`, files);
+  expect([said, cases.map(({ input }) => input)]).toEqual([[], ["Hello in German", "Bye in German"]]);
+});

@@ -90,9 +90,10 @@ export class LensLine<About> {
     }
     if (awaitsNews()) {
       surroundings.askAgain();
-      // New words are held back only once, since on a busy machine the next question may drop them.
-      const limitMs = (await this.isDrawn()) ? PAST_NEXT_QUESTION_MS : hasStoodBy ? 0 : BEFORE_NEXT_QUESTION_MS;
-      await surroundings.until(() => !awaitsNews(), limitMs);
+      const isDrawn = await this.isDrawn();
+      // New words are held back only once, and go just before the next lenses. After those, they would be written into them.
+      const isDue = () => !awaitsNews() || (!isDrawn && surroundings.isAskingAgain());
+      await surroundings.until(isDue, isDrawn ? PAST_NEXT_QUESTION_MS : hasStoodBy ? 0 : BEFORE_NEXT_QUESTION_MS);
     }
     const latest = awaitsNews() ? [] : await surroundings.latest();
     return latest.length > 0 ? describeAll(latest) : this.now();
@@ -110,7 +111,9 @@ export interface Surroundings<About> {
   isBusy(): boolean;
   /** Has the editor put its next question, which drops this one. */
   askAgain(): void;
-  /** The same, once the editor has had time to finish with its earlier questions. */
+  /** Whether the editor has begun to ask where the next lenses are. */
+  isAskingAgain(): boolean;
+  /** As `askAgain`, once the editor has had time to finish with its earlier questions. */
   askAgainAtRest(): void;
   until(holds: () => boolean, limitMs: number): Promise<void>;
 }

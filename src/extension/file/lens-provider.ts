@@ -1,5 +1,6 @@
 import vscode = require("vscode");
 
+import { setImmediate } from "node:timers/promises";
 import { groupBy } from "../../core/group-by.js";
 import { shouldYield, yieldToEventLoop } from "../../core/time-slice.js";
 import { loadRunner } from "../../engine/editor-engine.js";
@@ -25,10 +26,15 @@ export function registerLenses(): void {
     async provideCodeLenses(document, token) {
       asked.set(document, document.version);
       const start = performance.now();
+      const question = {};
+      questions.set(document, question);
+      // Answers that were held back until now must reach the editor before these lenses do.
+      asking.fire();
+      await setImmediate();
       const lenses = await lensesFor(document);
       // It must not pass for what the editor was last given.
       if (token.isCancellationRequested) return undefined;
-      const places = lenses && (await placesFor(document, lenses));
+      const places = lenses && (await placesFor(document, lenses, question));
       // For a profiler or the benchmark to observe.
       performance.clearMeasures(performance.measure("evallens: lenses", { start }).name);
       if (lenses) hadLenses.add(document);
@@ -54,7 +60,7 @@ interface Place extends vscode.CodeLens {
   findCommand(token: vscode.CancellationToken): Promise<vscode.Command>;
 }
 
-async function placesFor(document: vscode.TextDocument, lenses: Lens<About>[]): Promise<Place[]> {
+async function placesFor(document: vscode.TextDocument, lenses: Lens<About>[], question: object): Promise<Place[]> {
   const before = served.get(document);
   const now = new Map<number, LensLine<About>>();
   served.set(document, now);
@@ -67,6 +73,7 @@ async function placesFor(document: vscode.TextDocument, lenses: Lens<About>[]): 
       latest: async () => (await lensesFor(document))?.filter(({ line }) => line === at) ?? [],
       newest: () => served.get(document)?.get(at),
       askAgain: renewLenses,
+      isAskingAgain: () => questions.get(document) !== question,
       askAgainAtRest: renewAtRest,
       until,
     };
@@ -94,6 +101,10 @@ async function placesFor(document: vscode.TextDocument, lenses: Lens<About>[]): 
 /** The lines of each document that have lenses. */
 let served = new WeakMap<vscode.TextDocument, Map<number, LensLine<About>>>();
 
+/** The editor's latest request for each document's lenses. */
+const questions = new WeakMap<vscode.TextDocument, object>();
+const asking = new vscode.EventEmitter<void>();
+
 function until(holds: () => boolean, limitMs: number): Promise<void> {
   return new Promise((resolve) => {
     const end = () => {
@@ -103,7 +114,7 @@ function until(holds: () => boolean, limitMs: number): Promise<void> {
     };
     const check = () => holds() && end();
     const timer = setTimeout(end, limitMs);
-    const listeners = [projects.onDidChangeCatalog(check), projects.onDidChangeFolder(check)];
+    const listeners = [projects.onDidChangeCatalog(check), projects.onDidChangeFolder(check), asking.event(check)];
     check();
   });
 }

@@ -21,14 +21,20 @@ export function registerOutcomeMarks(): void {
     overviewRulerLane: vscode.OverviewRulerLane.Right,
     rangeBehavior: vscode.DecorationRangeBehavior.ClosedClosed,
   });
-  const note = vscode.window.createTextEditorDecorationType({ after: { margin: "0 0 0 2ch" } });
+  const noteType = (after = {}) =>
+    vscode.window.createTextEditorDecorationType({ after: { ...after, margin: "0 0 0 2ch" } });
+  const note = noteType();
+  // A note of its own words needs a new style rule, for which the whole window is styled again. The usual ones do not.
+  const usual = new Map(
+    [RUNNING, NOTES.passed, NOTES.failed].map(afterOf).map((after) => [after.contentText, noteType(after)]),
+  );
   const justFinished = new Map<CatalogEntry, Set<string>>();
 
   const draw = async (editor: vscode.TextEditor) => {
     const { document } = editor;
     const { version } = document;
     const underlined: vscode.Range[] = [];
-    const notes = new Map<number, vscode.DecorationOptions>();
+    const notes = new Map<number, { range: vscode.Range; after: ReturnType<typeof afterOf> }>();
     for (const { entry } of projects.using(document.uri)) {
       const listing = await entry.list();
       // Notes are drawn only where they can be seen: the editor makes a style rule for each.
@@ -45,13 +51,22 @@ export function registerOutcomeMarks(): void {
           : state && { ...NOTES[state.status], text: describeVerdict(state) };
         if (!look || span.line > document.lineCount || (notes.has(span.line) && state?.status === "passed")) continue;
         const { end } = document.lineAt(span.line - 1).range;
-        const after = { contentText: `${look.sign} ${look.text}`.trim(), color: new vscode.ThemeColor(look.color) };
-        notes.set(span.line, { range: new vscode.Range(end, end), renderOptions: { after } });
+        notes.set(span.line, { range: new vscode.Range(end, end), after: afterOf(look) });
       }
       for (const { span } of reasonsIn(listing, shown, document.uri.fsPath, faultsOf)) underlined.push(rangeOf(span));
     }
     if (document.version !== version) return;
-    editor.setDecorations(note, [...notes.values()]);
+    const notesOf = (type: vscode.TextEditorDecorationType) =>
+      [...notes.values()].filter(({ after }) => (usual.get(after.contentText) ?? note) === type);
+    for (const type of usual.values())
+      editor.setDecorations(
+        type,
+        notesOf(type).map(({ range }) => range),
+      );
+    editor.setDecorations(
+      note,
+      notesOf(note).map(({ range, after }) => ({ range, renderOptions: { after } })),
+    );
     editor.setDecorations(underline, underlined);
   };
   const drawNow = () => Promise.all(vscode.window.visibleTextEditors.map(draw));
@@ -66,6 +81,7 @@ export function registerOutcomeMarks(): void {
   keep(
     underline,
     note,
+    ...usual.values(),
     vscode.window.onDidChangeVisibleTextEditors(drawAll),
     vscode.window.onDidChangeTextEditorVisibleRanges(debounced(drawAll, 60)),
   );
@@ -95,6 +111,11 @@ function doing(entry: CatalogEntry, id: string): string | undefined {
   return undefined;
 }
 
+const afterOf = ({ sign, text, color }: typeof RUNNING) => ({
+  contentText: `${sign} ${text}`.trim(),
+  color: new vscode.ThemeColor(color),
+});
+
 const REPLY_LENGTH = 60;
 
 /** By then the lens says the same. */
@@ -103,8 +124,8 @@ const MARGIN_LINES = 150;
 
 const RUNNING = { sign: "", text: "Running…", color: "editorCodeLens.foreground" };
 const NOTES = {
-  passed: { sign: "✓", color: "testing.iconPassed" },
-  failed: { sign: "✗", color: "testing.iconFailed" },
+  passed: { sign: "✓", text: "Passed", color: "testing.iconPassed" },
+  failed: { sign: "✗", text: "Failed", color: "testing.iconFailed" },
   error: { sign: "!", color: "list.warningForeground" },
   waiting: { sign: "?", color: "editorCodeLens.foreground" },
 };

@@ -15,12 +15,14 @@ function caseInEditor({ running = true, isBusy = false } = {}) {
     }));
   const latest = () => (running ? lensesOf("Cancel", "Preview") : lensesOf("Run", "Passed", "Preview"));
   let wake = () => {};
+  let isAskingAgain = false;
   const surroundings = {
     version: 1,
     isBusy: () => running || isBusy,
     latest: async () => latest(),
     newest: (): LensLine<null> => line,
     askAgain: vi.fn(),
+    isAskingAgain: () => isAskingAgain,
     askAgainAtRest: vi.fn(),
     until: (holds: () => boolean, limitMs: number) =>
       new Promise<void>((resolve) => {
@@ -51,6 +53,10 @@ function caseInEditor({ running = true, isBusy = false } = {}) {
       await vi.advanceTimersByTimeAsync(ms);
       return said;
     },
+    beginToAsk() {
+      isAskingAgain = true;
+      wake();
+    },
     finish() {
       running = false;
       wake();
@@ -77,6 +83,13 @@ test("Cancel comes before the editor's next question, and at once if that droppe
   const shown = caseInEditor();
   expect(await shown.saidAfter(499)).toBe("Cancel | Preview");
   shown.ask();
+  expect(await shown.saidAfter(0)).toBe("Cancel | Preview");
+});
+
+test("Cancel goes ahead of the next lenses, where it would stand beside the verdict", async () => {
+  const shown = caseInEditor();
+  expect(await shown.saidAfter(250)).toBeUndefined();
+  shown.beginToAsk();
   expect(await shown.saidAfter(0)).toBe("Cancel | Preview");
 });
 

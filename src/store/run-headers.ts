@@ -40,10 +40,14 @@ export async function listRuns(
   return listed.sort((a, b) => Number(a.time < b.time) - Number(a.time > b.time)).map(({ header }) => header);
 }
 
-/** Takes the suite's next attempt number. */
-export async function nextAttempt(resultsDir: string, suite: RunHeader["suite"]): Promise<number> {
-  let last = 0;
-  for (const id of await idsIn(resultsDir, folderOf(suite)).catch(() => [])) {
+/** Takes the suite's next attempt number. `listed` is all of its runs, where they have just been read. */
+export async function nextAttempt(
+  resultsDir: string,
+  suite: RunHeader["suite"],
+  listed?: RunHeader[],
+): Promise<number> {
+  let last = listed?.reduce((most, run) => Math.max(most, lastAttempt(run)), 0) ?? 0;
+  for (const id of listed ? [] : await idsIn(resultsDir, folderOf(suite)).catch(() => [])) {
     if (shouldYield()) await yieldToEventLoop();
     try {
       last = Math.max(last, lastAttempt(parseHeader(resultsDir, id)));

@@ -12,7 +12,7 @@ export interface Workspace extends Settings, Pick<SettingSources, "editorSetting
   root: string;
   resultsDir: string;
   files: Files;
-  environment: Environment & { root: string; variables(): Record<string, string> };
+  environment: Environment;
   secrets: Secrets;
   hostTarget: NonNullable<WorkspaceOptions["hostTarget"]>;
 }

@@ -1,4 +1,4 @@
-import { ERROR_KINDS } from "../errors.js";
+import { endedRun } from "../errors.js";
 import type { ResultError, ScoreEntry, Vote } from "../result.js";
 import type { Target } from "../target.js";
 
@@ -36,7 +36,7 @@ export function countVotes(members: Target[], outcomes: Outcome[], decide = byMa
     return { rater: (members[at] as Target).name, ...entry, ...(error && { error: true }) };
   });
   const errors = outcomes.flatMap(({ error }, at) => (error ? { ...error, rater: panel[at]?.rater } : []));
-  const cutOff = errors.find(({ kind }) => kind === "unscored" || ERROR_KINDS[kind].stops);
+  const cutOff = errors.find(endedRun);
   const decided = cutOff ? undefined : decide(panel);
   if (decided) return { entry: { ...decided, panel } };
   const { kind, rater, message: why } = cutOff ?? (errors[0] as (typeof errors)[0]);

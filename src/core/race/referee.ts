@@ -1,4 +1,4 @@
-import { ERROR_KINDS } from "../errors.js";
+import { endedRun } from "../errors.js";
 import { isTransportError, type Result } from "../result.js";
 import type { Stop } from "../run.js";
 import { meanOver } from "../summary.js";
@@ -48,7 +48,7 @@ export class Referee {
 
   record(side: 0 | 1, { index, score, error }: Row & Pick<Result, "index">): void {
     // The run was cut off here. Stepping over the gap would count only the cases that were quick.
-    if (error && (error.kind === "unscored" || ERROR_KINDS[error.kind].stops)) return;
+    if (error && endedRun(error)) return;
     const rows = this.arrived.get(index) ?? [[], []];
     rows[side].push({ score, error });
     this.arrived.set(index, rows);

@@ -19,13 +19,11 @@ export interface StoredWork {
   progress?: Progress;
 }
 
-/** `stored` gives the replies of a job whose suite has no earlier runs to find them in. */
-export type StoringJob = PlannedJob & { stored?: StoredWork["replies"] };
-
 /** What a job need not buy again. There is none unless the user asked to resume, reuse, replay or run what changed. */
 export async function readStoredWork(
   { workspace, request }: Plan,
-  { job, run, earlier, stored, bystanders }: StoringJob,
+  { job, run, earlier, stored, bystanders }: PlannedJob,
+  opened?: History,
 ): Promise<StoredWork> {
   if (stored) return { replies: stored };
   const reuse = request.reuse || request.replay;
@@ -47,7 +45,7 @@ export async function readStoredWork(
   }
   const progress = earlier && (await readProgress(index(earlier, "own"), job, isUsable));
 
-  const history = await History.open(workspace, run.suite);
+  const history = opened ?? (await History.open(workspace, run.suite));
   const mayHold = (other: RunHeader) =>
     other.id !== earlier?.id &&
     // The single cases of a system, and those stored by 0.1.0, share a file whatever their target's version.

@@ -11,6 +11,7 @@ import { readLatestRows, recounted, storedRun } from "../../store/read-rows.js";
 import { nextAttempt } from "../../store/run-headers.js";
 import { createRun, memoryWriter, type RunWriter, reopenRun } from "../../store/run-writer.js";
 import { findRecorded } from "../attachment-files.js";
+import { History } from "../history/history.js";
 import { followRename } from "../history/renamed-file.js";
 import { readStoredWork, type StoredWork } from "../history/stored-work.js";
 import type { Plan, PlannedJob } from "../planning/plan-run.js";
@@ -29,12 +30,13 @@ export interface ExecuteOptions {
 /** Runs every job of the plan at once, storing each row as it finishes, and then closes the plan. */
 export async function executePlan(plan: Plan, options: ExecuteOptions = {}): Promise<FinishedRun[]> {
   const writers: RunWriter[] = [];
+  const histories = new Map<string, History>();
   const discard = () => Promise.allSettled(writers.map((writer) => writer.discard?.()));
   try {
     await plan.authorize();
     // Every file is claimed before the first call, so that a refusal wastes nothing.
     try {
-      for await (const writer of openWriters(plan, options)) writers.push(writer);
+      for await (const writer of openWriters(plan, options, histories)) writers.push(writer);
     } catch (thrown) {
       await Promise.allSettled(
         writers.map((writer) => writer.finish({ kind: "cancelled", message: messageOf(thrown) })),
@@ -44,7 +46,9 @@ export async function executePlan(plan: Plan, options: ExecuteOptions = {}): Pro
       throw new UsageError(`Results cannot be written to ${plan.workspace.resultsDir}: ${messageOf(thrown)}`);
     }
     const runs = await Promise.all(
-      plan.jobs.map((planned, at) => executeJob(plan, planned, writers[at] as RunWriter, options)),
+      plan.jobs.map((planned, at) =>
+        executeJob(plan, planned, writers[at] as RunWriter, options, histories.get(planned.run.suite.name)),
+      ),
     );
     // Any other empty run is kept, or the gate would take the run before it for the latest.
     if (runs.every(({ header }) => wasRefused(header))) await discard();
@@ -54,15 +58,25 @@ export async function executePlan(plan: Plan, options: ExecuteOptions = {}): Pro
   }
 }
 
-/** The jobs of one suite are one attempt. */
-async function* openWriters({ workspace, jobs }: Plan, { store = true }: ExecuteOptions): AsyncGenerator<RunWriter> {
+/** The jobs of one suite are one attempt. Runs that reuse need the suite's history too, which is read once for both. */
+async function* openWriters(
+  { workspace, jobs, request }: Plan,
+  { store = true }: ExecuteOptions,
+  histories: Map<string, History>,
+): AsyncGenerator<RunWriter> {
   const { resultsDir } = workspace;
   const now = new Date();
   if (!store) return yield* jobs.map(({ run }) => memoryWriter(run, now));
   const attempts = new Map<string, number>();
+  const begin = async (suite: RunHeader["suite"]) => {
+    await followRename(workspace, suite);
+    // A resume changes the header of its run, and must see that.
+    const history = request.reuse && !jobs.some(({ earlier }) => earlier) && (await History.open(workspace, suite));
+    if (history && history.unreadable.length === 0) histories.set(suite.name, history);
+    return nextAttempt(resultsDir, suite, histories.get(suite.name)?.runs);
+  };
   for (const { run, earlier } of jobs) {
-    if (!attempts.has(run.suite.name)) await followRename(workspace, run.suite);
-    const attempt = attempts.get(run.suite.name) ?? (await nextAttempt(resultsDir, run.suite));
+    const attempt = attempts.get(run.suite.name) ?? (await begin(run.suite));
     attempts.set(run.suite.name, attempt);
     yield earlier
       ? reopenRun(resultsDir, { ...earlier, ...run, attempts: [...(earlier.attempts ?? [0]), attempt] }, now)
@@ -75,6 +89,7 @@ async function executeJob(
   planned: PlannedJob,
   writer: RunWriter,
   options: ExecuteOptions,
+  history?: History,
 ): Promise<FinishedRun> {
   const { resultsDir } = plan.workspace;
   const { store = true, signal, onEvent = () => {} } = options;
@@ -88,7 +103,7 @@ async function executeJob(
   let notStored: Stop | undefined;
   try {
     calls?.open(store ? writer.header : undefined);
-    work = await readStoredWork(plan, planned);
+    work = await readStoredWork(plan, planned, history);
     const { done, wasted } = work.progress ?? {};
     const attempt = writer.header.attempts?.at(-1);
     const wastedOn = (row: Result) => {

@@ -1,6 +1,6 @@
 import { UsageError } from "../../core/errors.js";
 import { type Group, groupBy } from "../../core/group-by.js";
-import type { RunHeader, Scope } from "../../core/run.js";
+import { type RunHeader, type Scope, storageStop } from "../../core/run.js";
 import { pathsOf } from "../../store/names.js";
 import { storedRun } from "../../store/read-rows.js";
 import { nextAttempt } from "../../store/run-headers.js";
@@ -75,9 +75,15 @@ async function join(workspace: Workspace, shards: Group<Shard>, now: Date): Prom
   const attempt = await nextAttempt(resultsDir, suite);
   const writer = createRun(resultsDir, { ...whole, key: keyOf(whole), given, attempts: [attempt] }, now);
   const { rows, report, calls } = pathsOf(resultsDir, writer.header.id);
-  for (const { rows, index, count, base } of shards) {
-    await copyCalls(`${base}.calls`, calls, attempt);
-    for await (const row of rows()) writer.append({ ...row, attempt, index: row.index * count + index - 1 });
+  try {
+    for (const { rows, index, count, base } of shards) {
+      await copyCalls(`${base}.calls`, calls, attempt);
+      for await (const row of rows()) writer.append({ ...row, attempt, index: row.index * count + index - 1 });
+    }
+  } catch (thrown) {
+    // Lets go of the run, which would otherwise look as if it were still going.
+    await writer.finish(storageStop(thrown));
+    throw thrown;
   }
   const run = storedRun(resultsDir, await writer.finish());
   await writeReportOf(workspace, run);

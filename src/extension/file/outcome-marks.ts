@@ -21,20 +21,14 @@ export function registerOutcomeMarks(): void {
     overviewRulerLane: vscode.OverviewRulerLane.Right,
     rangeBehavior: vscode.DecorationRangeBehavior.ClosedClosed,
   });
-  const noteType = (after = {}) =>
-    vscode.window.createTextEditorDecorationType({ after: { ...after, margin: "0 0 0 2ch" } });
-  const note = noteType();
-  // A note of its own words needs a new style rule, for which the whole window is styled again. The usual ones do not.
-  const usual = new Map(
-    [RUNNING, NOTES.passed, NOTES.failed].map(afterOf).map((after) => [after.contentText, noteType(after)]),
-  );
+  const note = vscode.window.createTextEditorDecorationType({ after: { margin: "0 0 0 2ch" } });
   const justFinished = new Map<CatalogEntry, Set<string>>();
 
   const draw = async (editor: vscode.TextEditor) => {
     const { document } = editor;
     const { version } = document;
     const underlined: vscode.Range[] = [];
-    const notes = new Map<number, { range: vscode.Range; after: ReturnType<typeof afterOf> }>();
+    const notes = new Map<number, vscode.DecorationOptions>();
     for (const { entry } of projects.using(document.uri)) {
       const listing = await entry.list();
       // Notes are drawn only where they can be seen: the editor makes a style rule for each.
@@ -51,22 +45,13 @@ export function registerOutcomeMarks(): void {
           : state && { ...NOTES[state.status], text: describeVerdict(state) };
         if (!look || span.line > document.lineCount || (notes.has(span.line) && state?.status === "passed")) continue;
         const { end } = document.lineAt(span.line - 1).range;
-        notes.set(span.line, { range: new vscode.Range(end, end), after: afterOf(look) });
+        const after = { contentText: `${look.sign} ${look.text}`.trim(), color: new vscode.ThemeColor(look.color) };
+        notes.set(span.line, { range: new vscode.Range(end, end), renderOptions: { after } });
       }
       for (const { span } of reasonsIn(listing, shown, document.uri.fsPath, faultsOf)) underlined.push(rangeOf(span));
     }
     if (document.version !== version) return;
-    const notesOf = (type: vscode.TextEditorDecorationType) =>
-      [...notes.values()].filter(({ after }) => (usual.get(after.contentText) ?? note) === type);
-    for (const type of usual.values())
-      editor.setDecorations(
-        type,
-        notesOf(type).map(({ range }) => range),
-      );
-    editor.setDecorations(
-      note,
-      notesOf(note).map(({ range, after }) => ({ range, renderOptions: { after } })),
-    );
+    editor.setDecorations(note, [...notes.values()]);
     editor.setDecorations(underline, underlined);
   };
   const drawNow = () => Promise.all(vscode.window.visibleTextEditors.map(draw));
@@ -81,7 +66,6 @@ export function registerOutcomeMarks(): void {
   keep(
     underline,
     note,
-    ...usual.values(),
     vscode.window.onDidChangeVisibleTextEditors(drawAll),
     vscode.window.onDidChangeTextEditorVisibleRanges(debounced(drawAll, 60)),
   );
@@ -111,11 +95,6 @@ function doing(entry: CatalogEntry, id: string): string | undefined {
   return undefined;
 }
 
-const afterOf = ({ sign, text, color }: typeof RUNNING) => ({
-  contentText: `${sign} ${text}`.trim(),
-  color: new vscode.ThemeColor(color),
-});
-
 const REPLY_LENGTH = 60;
 
 /** By then the lens says the same. */
@@ -124,8 +103,8 @@ const MARGIN_LINES = 150;
 
 const RUNNING = { sign: "", text: "Running…", color: "editorCodeLens.foreground" };
 const NOTES = {
-  passed: { sign: "✓", text: "Passed", color: "testing.iconPassed" },
-  failed: { sign: "✗", text: "Failed", color: "testing.iconFailed" },
+  passed: { sign: "✓", color: "testing.iconPassed" },
+  failed: { sign: "✗", color: "testing.iconFailed" },
   error: { sign: "!", color: "list.warningForeground" },
   waiting: { sign: "?", color: "editorCodeLens.foreground" },
 };

@@ -40,7 +40,7 @@ export const PARSERS: Record<string, Parser> = {
   "an object": criterion("expected", { total: 12.5, items: ["a"] }),
   "a key": (text) => score("expected", text, "The answer is 1/2, or x."),
   "a question": (text) => score("expected", "B", "It is green.", text),
-  "a class": (text) => new ClassNames(["billing", "lost card", "card"]).read(text),
+  "a class": (text) => new ClassNames(["billing", "lost card", "card"]).mentionedIn(text),
   "JSON in a reply": (text) => objectsIn(text),
   "a judge's scale": (text) => scaleIn(text),
   thinking: (text) => splitThinking(text, true),

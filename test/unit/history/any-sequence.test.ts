@@ -150,7 +150,7 @@ class Folder {
       truth.left.length > 0 ? [[truth.lastRun?.name, truth.left.length]] : [],
     );
 
-    const gated = await gateRuns(this.open(), { name: join(this.root, "baseline.json") }, { name: this.name }, {}).then(
+    const gated = await gateRuns(this.open(), { name: join(this.root, "baseline.json") }, { name: this.name }).then(
       ({ verdict }) => verdict,
       refusal,
     );

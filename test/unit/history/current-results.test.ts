@@ -147,7 +147,7 @@ describe("the gate", () => {
     const { ask, lists } = openPanel(root);
     await ask("setBaseline", { runId: candidate });
     const verdicts = async () => [
-      (await gateRuns(workspace(), { name: `${FILE}.baseline.json` }, { name: FILE }, { maxDrop: 1 })).verdict,
+      (await gateRuns(workspace(), { name: `${FILE}.baseline.json` }, { name: FILE })).verdict,
       (await ask("verdict", { source: { kind: "compare", suite, baseline: "baseline", candidate } })).verdict,
     ];
     lists.refresh();

@@ -85,7 +85,16 @@ const ACTIONS: Record<string, Action> = {
     command: "evallens.cancel",
   },
   "Run Benchmark": { command: "evallens.runBenchmark", picks: ["Quiz", "good", "OK"] },
-  "Use as Test Cases": { command: "evallens.useAsTestCases rows.csv", shows: inPanel(/^1–5 of/) },
+  "Use as Test Cases": {
+    command: "evallens.useAsTestCases rows.csv",
+    // The preview opens beside the panel.
+    shows: (w) =>
+      w.page
+        .frameLocator("iframe.webview:visible")
+        .last()
+        .frameLocator("#active-frame")
+        .getByText(/^1–5 of/),
+  },
   "Import Cases from a Log": {
     command: "evallens.importLog log.jsonl",
     picks: ["Up to 100 cases"],

@@ -6,7 +6,7 @@ import { shouldYield, yieldToEventLoop } from "../../core/time-slice.js";
 import { loadRunner } from "../../engine/editor-engine.js";
 import type { Subject } from "../commands/subject.js";
 import { keep } from "../lifetime.js";
-import { projects } from "../projects/projects.js";
+import { projects, type TestFile } from "../projects/projects.js";
 import { execute, withoutIcons } from "../prompts.js";
 import { debounced, throttled } from "../throttle.js";
 import { LensLine } from "./lens-line.js";
@@ -51,7 +51,7 @@ export function registerLenses(): void {
   onMovedAway(refresh, renewLenses);
   editorsChanged();
   // Whichever file is opened first will need them, so they are read once the window has started.
-  setTimeout(() => readTestFiles().then(loadListing), 1000);
+  setTimeout(() => readTestFiles().then(prepareLongest), 1000);
   projects.redrawWith(refresh);
   projects.onDidChangeFolder(({ kind }) => kind === "choosing" && renewLenses());
 }
@@ -123,11 +123,9 @@ function until(holds: () => boolean, limitMs: number): Promise<void> {
 function editorsChanged(): void {
   served = new WeakMap();
   expectRequests();
-  const prepare = async ({ document }: vscode.TextEditor) => {
-    const lenses = document.uri.scheme === "file" ? await lensesFor(document) : [];
-    await Promise.all((lenses ?? []).map((lens) => lens.line === 0 && lens.describe()));
-  };
-  setTimeout(() => Promise.allSettled(vscode.window.visibleTextEditors.map(prepare)));
+  const inEditor = async ({ document }: vscode.TextEditor) =>
+    document.uri.scheme === "file" && prepare(await lensesFor(document));
+  setTimeout(() => Promise.allSettled(vscode.window.visibleTextEditors.map(inEditor)));
 }
 
 /** Nothing, for a test file that cannot be parsed. */
@@ -160,8 +158,16 @@ async function readTestFiles(path?: string): Promise<void> {
   }
 }
 
-/** The code that lays results beside cases, by the use of it. */
-const loadListing = () => projects.testFiles.find(({ entry }) => entry.lastRead)?.entry.list();
+/** It would keep the user waiting longest, and doing so loads the code that every other file needs. */
+async function prepareLongest(): Promise<void> {
+  const count = ({ entry }: TestFile) => entry.lastRead?.variants[0]?.cases.length ?? 0;
+  const [longest] = projects.testFiles.filter(count).sort((a, b) => count(b) - count(a));
+  if (!longest) return;
+  await prepare(await topLenses(longest, await longest.entry.list(), longest.entry.path));
+}
+
+/** The top line's words take longest: the standing and the price. */
+const prepare = (lenses: Lens<About>[] = []) => Promise.all(lenses.map((lens) => lens.line === 0 && lens.describe()));
 
 /** A Run lens is on screen, so our code for running is loaded before it is clicked. Nothing is called. */
 function loadRunnerSoon({ entry }: Subject): void {

@@ -20,6 +20,30 @@ async function runJson(root: string, ...args: string[]): Promise<Run> {
 const close = (figure: number | null) => (figure === null ? null : expect.closeTo(figure, 12));
 
 describe("classify", () => {
+  it("checks a bare table of texts and classes, so that a rare class cannot collapse past the gate", async () => {
+    const rows = Array.from({ length: 1000 }, (_, at) => `Message ${at},${at < 12 ? "fraud" : "routine"}`);
+    const bot = (caught: number) => `module.exports = (text) => (text.slice(8) < ${caught} ? "Fraud" : "Routine");`;
+    const root = tempFolder({ "a.csv": ["text,category", ...rows].join("\n"), "bot.cjs": bot(12) });
+    expect((await runJson(root, "run", "a.csv", "-m", "./bot.cjs")).macro_f1).toBe(1);
+    await runCli(root, ["baseline", "a.csv"]);
+    writeFiles(root, { "bot.cjs": bot(0) });
+    await runJson(root, "run", "a.csv", "-m", "./bot.cjs");
+    const { code, stdout } = await runCli(root, ["gate", "a.csv.baseline.json", "a.csv"]);
+    expect([code, stdout]).toEqual([1, expect.stringMatching(/class "fraud"/i)]);
+  });
+
+  it.each([
+    ["text,label", "true", "false", "Yes, it is."],
+    ["text,label", "1", "0", "One."],
+    ["question,label", "Paris", "London", "Paris. London is in England."],
+  ])("leaves %s with %s and %s to be read as answers", async (header, first, second, reply) => {
+    const rows = [first, first, first, second].map((label, at) => `Item ${at},${label}`);
+    const bot = `module.exports = () => ${JSON.stringify(reply)};`;
+    const root = tempFolder({ "a.csv": [header, ...rows].join("\n"), "bot.cjs": bot });
+    const { results } = await runJson(root, "run", "a.csv", "-m", "./bot.cjs");
+    expect(results.slice(0, 3).map(({ status }) => status)).toEqual(["passed", "passed", "passed"]);
+  });
+
   it.skipIf(!HAS_DATA)(
     "gives scikit-learn's figures on Banking77, from merged shards",
     async () => {

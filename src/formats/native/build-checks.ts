@@ -14,7 +14,7 @@ import { attempt, type Fault, inside, isError, keyFault, type Place } from "../s
 import { fill, mapTexts, valueNamed, variablesIn } from "../variables.js";
 import type { CaseContext } from "./build-case.js";
 import { type Draft, EXPECTED, namesField, placeOf } from "./read-draft.js";
-import { choiceOf, keyOf } from "./read-expected.js";
+import { choiceOf, isNamedClass, keyOf } from "./read-expected.js";
 import { doubtAboutAnswer } from "./read-value.js";
 
 export interface Checks {
@@ -105,7 +105,8 @@ export function buildChecks(draft: Draft, vars: Case["vars"], faults: Fault[], c
   const isAnswerIdle = expected !== undefined && !isAnswerUsed;
   if (choice && !criteria.has("choice")) add("choice", choice, placeOf(answering, "expected"), false);
   else if (isAnswerIdle && !isKeyed && checks.every(({ name }) => MERE_LIMITS.test(name))) {
-    add("expected", expected, placeOf(answering, "expected"), false);
+    const [name, value] = isNamedClass(answering, dataSet) ? ["classify", true] : ["expected", expected];
+    add(name, value, placeOf(answering, "expected"), false);
   } else if (isAnswerIdle && draft.keys.expected?.[0] !== "expected" && checks.every(ignoresExpected)) {
     dataSet.notes.remark(NOT_COMPARED);
   }

@@ -32,8 +32,8 @@ export function choiceOf(answer: unknown, choices: Choices, draft: Draft, dataSe
   return right === undefined ? undefined : choiceSpec(choices, right);
 }
 
-/** For a data set of texts with their classes or fields, what a model must be told to have any chance. */
-export function classPrompt(draft: Draft, dataSet: DataSet): string | undefined {
+/** The columns that hold a text's class, or its fields. */
+function labelsOf(draft: Draft, dataSet: DataSet) {
   const columns = draft.roles.get("expected");
   if (!columns || (columns.length === 1 && meaningOf(columns[0]?.key ?? "").kind === "field")) return undefined;
   const [column, another] = columns;
@@ -41,7 +41,26 @@ export function classPrompt(draft: Draft, dataSet: DataSet): string | undefined 
   if (!column || !prompt || draft.choices || !(another || isClassName(column.key))) return undefined;
   const classesOf = ({ name, path }: Heading) =>
     dataSet.fact(draft.place, `classes ${name}`, (rows) => classesIn(rows, path));
-  if (another) {
+  // Beside a question, a "label" may be an answer.
+  const isText = (namedRole(prompt.key)?.rank ?? TEXT_RANK) >= TEXT_RANK || !/label/i.test(column.key);
+  return { columns, column, classesOf, isText };
+}
+
+/** Whether the answer is one of a data set's named classes. A number, a letter or a yes may be said in other words. */
+export function isNamedClass(draft: Draft, dataSet: DataSet): boolean {
+  const labels = labelsOf(draft, dataSet);
+  if (!labels?.isText || labels.columns.length > 1) return false;
+  const { classes = [], recur = false } = labels.classesOf(labels.column) ?? {};
+  const hasOne = (pattern: RegExp) => classes.some((name) => pattern.test(name));
+  return recur && hasOne(/\p{L}{2}/u) && !hasOne(/^(?:true|yes)$/i);
+}
+
+/** For a data set of texts with their classes or fields, what a model must be told to have any chance. */
+export function classPrompt(draft: Draft, dataSet: DataSet): string | undefined {
+  const labels = labelsOf(draft, dataSet);
+  if (!labels) return undefined;
+  const { columns, column, classesOf, isText } = labels;
+  if (columns.length > 1) {
     dataSet.notes.remark("A system prompt asks for these fields as JSON.");
     const lines = columns.map((each) => {
       const { classes, recur } = classesOf(each) ?? {};
@@ -50,8 +69,7 @@ export function classPrompt(draft: Draft, dataSet: DataSet): string | undefined 
     return `Reply with one JSON object about the user's text, and nothing else. Its fields:\n${lines.join("\n")}`;
   }
   const { classes, recur } = classesOf(column) ?? {};
-  // Beside a question, a "label" that seldom repeats is an answer, and a list of them would give it away.
-  const isText = (namedRole(prompt.key)?.rank ?? TEXT_RANK) >= TEXT_RANK || !/label/i.test(column.key);
+  // A list of answers that seldom repeat would give them away.
   if (!classes || !(isText || recur)) return undefined;
   return dataSet.fact(draft.place, `prompt ${column.name}`, () => {
     const areNumbers = classes.every((name) => /^-?\d+$/.test(name));

@@ -175,9 +175,10 @@ export async function fill(root: string, { cases, replyWords, files, models }: (
     // All that is kept of the requests is that there was one.
     server.requests.length = 1;
     if (method === "GET") return { json: { data: [{ id: "good" }, { id: "poor" }] } };
-    if (prompt.includes("NEVER")) return undefined;
     if (/Write \d+ new case/.test(prompt))
       return JSON.stringify(times(20, () => ({ prompt: `Add up order ${cases + written++}`, expected: "42" })));
+    // After the writer, who is shown this case too.
+    if (prompt.includes("NEVER")) return undefined;
     if (down && model === "flaky" && /5\?/.test(prompt)) return apiError(500, { message: "Down" });
     return model === "judge" ? '{"pass": true, "reason": "It does."}' : model === "poor" ? "No idea." : reply;
   });

@@ -105,7 +105,8 @@ export function buildChecks(draft: Draft, vars: Case["vars"], faults: Fault[], c
   const isAnswerIdle = expected !== undefined && !isAnswerUsed;
   if (choice && !criteria.has("choice")) add("choice", choice, placeOf(answering, "expected"), false);
   else if (isAnswerIdle && !isKeyed && checks.every(({ name }) => MERE_LIMITS.test(name))) {
-    const [name, value] = isNamedClass(answering, dataSet) ? ["classify", true] : ["expected", expected];
+    const isClass = !criteria.has("classify") && isNamedClass(answering, dataSet);
+    const [name, value] = isClass ? ["classify", true] : ["expected", expected];
     add(name, value, placeOf(answering, "expected"), false);
   } else if (isAnswerIdle && draft.keys.expected?.[0] !== "expected" && checks.every(ignoresExpected)) {
     dataSet.notes.remark(NOT_COMPARED);

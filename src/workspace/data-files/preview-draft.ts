@@ -25,12 +25,13 @@ export function previewDraft(draft: TestFileDraft, examples: Map<string, string>
   for (const testCase of all) if (at++ >= start && cases.push(testCase) === CASES_ON_A_PAGE) break;
   const given = Object.entries(suite.mapping?.roles ?? {});
   const rarer = given.filter(([role]) => !Object.hasOwn(ROLES, role)).map(([role]): [string, string] => [role, role]);
+  const isClassified = cases.some(({ checks }) => checks?.some(({ name }) => name === "classify"));
   return {
     dataName: basename(cases[0]?.writtenIn ?? suite.dependencies[0] ?? path),
     testFileName: basename(path),
     isNew,
     isGuess,
-    classifies: isNew && suite.mapping?.roles.expected?.length === 1 ? Boolean(draft.classifies) : undefined,
+    classifies: isNew && suite.mapping?.roles.expected?.length === 1 ? isClassified : undefined,
     unsaved: isNew ? text : columns && text !== saved ? columnsAsYaml(columns) : undefined,
     columns: (suite.mapping?.columns ?? []).map((name) => ({
       name,

@@ -18,8 +18,6 @@ export interface TestFileDraft {
   columns?: StatedColumns;
   /** The names of the columns did not settle their roles, so the likely ones are stated. */
   isGuess: boolean;
-  /** A new file scores its expected answers with `classify`. */
-  classifies?: boolean;
   suite: StreamedSuiteFile;
 }
 
@@ -87,17 +85,18 @@ export async function assignRole(
 }
 
 /** A system prompt that no column gives is the one that lists the classes of the answers' column. */
-function hasClasses({ suite: { mapping, variants } }: TestFileDraft): boolean {
+function hasClasses({ suite: { mapping, variants } }: TestFileDraft): true | undefined {
   const [first] = variants[0]?.cases ?? [];
   const { expected, system_prompt, messages } = mapping?.roles ?? {};
-  return expected?.length === 1 && !system_prompt && !messages && first?.system !== undefined;
+  return (expected?.length === 1 && !system_prompt && !messages && first?.system !== undefined) || undefined;
 }
 
-async function withClasses(draft: TestFileDraft, classifies: boolean, files: Files): Promise<TestFileDraft> {
-  if (!draft.isNew || classifies === Boolean(draft.classifies)) return draft;
-  const lines = yamlOf({ defaults: { criteria: { classify: true } } });
-  const text = classifies ? draft.text.replace(/^test_cases:/m, `${lines}$&`) : draft.text.replace(lines, "");
-  return { ...draft, text, classifies, suite: await readAs(draft.path, text, files) };
+/** Says in a new file whether its answers are classes. With no value, the reader decides. */
+async function withClasses(draft: TestFileDraft, classify: boolean | undefined, files: Files): Promise<TestFileDraft> {
+  const lines = (value: boolean) => yamlOf({ defaults: { criteria: { classify: value } } });
+  const unsaid = draft.text.replace(lines(true), "").replace(lines(false), "");
+  const text = classify === undefined ? unsaid : unsaid.replace(/^test_cases:/m, `${lines(classify)}$&`);
+  return !draft.isNew || text === draft.text ? draft : { ...draft, text, suite: await readAs(draft.path, text, files) };
 }
 
 /** After a file has changed, with the roles that were chosen. */

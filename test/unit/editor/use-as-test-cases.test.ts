@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { requestFor } from "../../../src/core/run/job.js";
 import { examplesIn, previewDraft } from "../../../src/workspace/data-files/preview-draft.js";
 import { withColumns } from "../../../src/workspace/data-files/stated-columns.js";
-import { assignRole, openDraft, readAgain } from "../../../src/workspace/data-files/test-file-draft.js";
+import { assignRole, openDataFile, openDraft, readAgain } from "../../../src/workspace/data-files/test-file-draft.js";
 import { diskFiles } from "../../../src/workspace/disk-files.js";
 import { PROJECT } from "../../support/paths.js";
 import { type FolderContent, tempFolder, writeFiles } from "../../support/temp-folder.js";
@@ -53,6 +53,16 @@ describe("Use as Test Cases", () => {
     expect(cases[0]).toMatchObject({ checks: [{ name: "classify", values: ["spam"] }], reference: [] });
     const other = await use(content, ["category", "expected"], ["reply", "expected"]);
     expect([other.classifies, parse(other.draft.text).defaults]).toEqual([false, undefined]);
+  });
+
+  test("the box for classes decides the check, even where the reader would classify", async () => {
+    const root = tempFolder({ "mail.csv": "text,category\nWin,spam\nPrize,spam\nLunch?,ham\nTea?,ham\n" });
+    const data = await openDataFile({ files: diskFiles() }, join(root, "mail.csv"), () => true);
+    for (const isOn of [false, true]) {
+      await data.classify(isOn);
+      const { classifies, cases } = data.preview(0);
+      expect([classifies, cases[0]?.checks.map(({ name }) => name)]).toEqual([isOn, [isOn ? "classify" : "expected"]]);
+    }
   });
 
   test("keeps choices in the file's order, whichever is picked first", async () => {
